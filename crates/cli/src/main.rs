@@ -1,0 +1,2 @@
+//! The command line of the Invar C verifier.
+fn main() {}

@@ -1,0 +1,1 @@
+//! Preprocesses, parses, types and lowers C for the Invar verifier.

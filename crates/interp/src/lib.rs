@@ -1,0 +1,1 @@
+//! The reference interpreter and testing engine of the Invar C verifier.

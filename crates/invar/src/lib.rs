@@ -1,0 +1,1 @@
+//! A C verifier that runs in the browser and on the command line.

@@ -1,0 +1,32 @@
+//! What users of Invar give and see, as plain data. The page links this crate and no engine.
+
+mod check;
+mod diagnostic;
+mod fixpoint;
+mod options;
+mod project;
+mod report;
+mod trace;
+
+pub use check::*;
+pub use diagnostic::*;
+pub use fixpoint::*;
+pub use options::*;
+pub use project::*;
+pub use report::*;
+pub use strum::VariantArray;
+pub use trace::*;
+
+/// Declares an enum that has one kebab-case name in JSON, on the command line and in text.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* pub enum $name:ident $body:tt) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        $(#[$meta])*
+        pub enum $name $body
+    };
+}
+pub(crate) use named_enum;

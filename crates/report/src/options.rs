@@ -1,0 +1,127 @@
+//! Everything that a user can choose. Links store these, so a name never changes its meaning.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CheckKind, named_enum};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// Follow SV-COMP's rules for one property instead of checking everything.
+    pub property: Option<Property>,
+    pub data_model: DataModel,
+    pub integers: Integers,
+    /// Start only at this function.
+    pub entry: Option<String>,
+    /// Run one engine instead of the portfolio.
+    pub engine: Option<Engine>,
+    /// The abstract interpreter's domains; empty lets it choose.
+    pub domains: Vec<Domain>,
+    /// Kinds of check that are switched off.
+    pub disabled: BTreeSet<CheckKind>,
+    /// Drop the assumption that `scanf` reads all that it is asked for.
+    pub scanf_may_fail: bool,
+    /// Macros, each `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+    /// Folders in which `#include` looks.
+    pub include_paths: Vec<String>,
+}
+
+impl Options {
+    /// Whether checks of this kind are made and reported.
+    pub fn checks(&self, kind: CheckKind) -> bool {
+        let wanted = self.property.is_none_or(|property| property.kinds().contains(&kind));
+        kind == CheckKind::Unsupported || wanted && !self.disabled.contains(&kind)
+    }
+}
+
+named_enum! {
+    pub enum Property {
+        UnreachCall,
+        NoOverflow,
+        ValidMemsafety,
+    }
+}
+
+impl Property {
+    pub fn kinds(self) -> &'static [CheckKind] {
+        use CheckKind::*;
+        match self {
+            Self::UnreachCall => &[ReachError],
+            Self::NoOverflow => &[Overflow],
+            Self::ValidMemsafety => &[Bounds, NullDereference, Dangling, InvalidFree, Leak],
+        }
+    }
+}
+
+named_enum! {
+    #[derive(Default)]
+    pub enum DataModel {
+        /// gcc for x86-64.
+        #[default]
+        #[serde(rename = "LP64")]
+        #[strum(serialize = "LP64")]
+        Lp64,
+        /// gcc for i386.
+        #[serde(rename = "ILP32")]
+        #[strum(serialize = "ILP32")]
+        Ilp32,
+    }
+}
+
+impl DataModel {
+    pub fn pointer_bytes(self) -> u8 {
+        match self {
+            Self::Lp64 => 8,
+            Self::Ilp32 => 4,
+        }
+    }
+}
+
+named_enum! {
+    #[derive(Default)]
+    pub enum Integers {
+        #[default]
+        Machine,
+        /// Signed integers other than characters are unbounded.
+        Math,
+    }
+}
+
+named_enum! {
+    pub enum Engine {
+        Testing,
+        Absint,
+    }
+}
+
+named_enum! {
+    pub enum Domain {
+        Intervals,
+    }
+}
+
+/// How the abstract interpreter iterates to a fixpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Iteration {
+    /// Rounds of a loop that join before the first widening.
+    pub widening_delay: u32,
+    /// Widen to the program's constants before the type's limit.
+    pub thresholds: bool,
+    /// The most descending rounds after a loop is stable.
+    pub narrowing_rounds: u32,
+}
+
+impl Iteration {
+    /// What lecture slides show: widen at once, to infinity, then narrow.
+    pub const TEXTBOOK: Self = Self { widening_delay: 0, thresholds: false, narrowing_rounds: 8 };
+}
+
+impl Default for Iteration {
+    fn default() -> Self {
+        Self { widening_delay: 2, thresholds: true, narrowing_rounds: 2 }
+    }
+}

@@ -1,0 +1,119 @@
+//! The answer for a whole program.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Check, DataModel, Integers, Location, Property, Status};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub verdict: Status,
+    /// Every check, in source order.
+    pub checks: Vec<Check>,
+    /// What the answers take for granted.
+    pub assumptions: Vec<String>,
+    pub suggestions: Vec<Suggestion>,
+    pub loops: Vec<LoopInvariant>,
+    /// The executions that the answers cover: "for the calls that `main` makes".
+    pub scope: String,
+    pub property: Option<Property>,
+    pub data_model: DataModel,
+    pub integers: Integers,
+}
+
+/// A contract clause that Invar offers for a function.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Suggestion {
+    pub function: String,
+    pub clause: String,
+}
+
+/// What holds each time a loop's condition is about to be tested.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoopInvariant {
+    /// The loop's header: `while (i < n)`.
+    pub location: Location,
+    pub knowledge: Knowledge,
+}
+
+/// What holds whenever execution gets to a point.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Knowledge {
+    NeverReached,
+    /// All of these. None at all means that nothing is known beyond the types.
+    Facts(Vec<Fact>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fact {
+    /// The variables that it speaks of.
+    pub variables: Vec<String>,
+    /// A C expression over the user's names: `0 <= i && i <= 100`.
+    pub text: String,
+}
+
+impl Knowledge {
+    /// The conjunction as one C expression.
+    pub fn to_c(&self) -> String {
+        match self {
+            Self::NeverReached => "false".into(),
+            Self::Facts(facts) if facts.is_empty() => "true".into(),
+            Self::Facts(facts) => {
+                facts.iter().map(|fact| fact.text.as_str()).collect::<Vec<_>>().join(" && ")
+            }
+        }
+    }
+}
+
+/// What holds around the statements of one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineKnowledge {
+    pub before: Knowledge,
+    /// Absent where the line branches or returns.
+    pub after: Option<Knowledge>,
+}
+
+/// How many checks have each answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub violated: usize,
+    pub unknown: usize,
+    pub proved: usize,
+    pub never_reached: usize,
+}
+
+impl Report {
+    pub fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        for check in &self.checks {
+            *match check.status {
+                Status::Violated => &mut tally.violated,
+                Status::Unknown => &mut tally.unknown,
+                Status::Proved if check.never_reached.is_some() => &mut tally.never_reached,
+                Status::Proved => &mut tally.proved,
+            } += 1;
+        }
+        tally
+    }
+}
+
+/// One sentence: "1 bug, 6 checks proved".
+impl std::fmt::Display for Tally {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let parts = [
+            (self.violated, "bug", "bugs"),
+            (self.proved, "check proved", "checks proved"),
+            (self.unknown, "unknown", "unknown"),
+            (self.never_reached, "never reached", "never reached"),
+        ];
+        let parts: Vec<String> = parts
+            .iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|&(count, one, many)| format!("{count} {}", if count == 1 { one } else { many }))
+            .collect();
+        if parts.is_empty() {
+            return out.write_str("Nothing here can fail");
+        }
+        out.write_str(&parts.join(", "))
+    }
+}

@@ -1,0 +1,1 @@
+//! The Web Worker that runs Invar behind the playground.

@@ -1,0 +1,2 @@
+//! Sets up, builds, serves, tests and measures Invar.
+fn main() {}
