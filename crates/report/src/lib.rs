@@ -3,6 +3,7 @@
 mod check;
 mod diagnostic;
 mod fixpoint;
+pub mod link;
 mod options;
 mod project;
 mod report;
