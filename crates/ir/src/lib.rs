@@ -21,13 +21,16 @@
 
 pub mod arithmetic;
 mod check;
+mod dump;
 mod evidence;
 mod expr;
+mod naming;
 mod program;
 mod scalar;
 mod source;
 mod statement;
 mod symbols;
+mod validate;
 
 pub use check::*;
 pub use evidence::*;

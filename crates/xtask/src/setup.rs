@@ -1,0 +1,155 @@
+//! Installs what is missing. Build tools go into the user's cache folder, where every checkout
+//! finds them and nothing else on the machine is disturbed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use xshell::{Shell, cmd};
+
+use crate::say;
+
+const WASM_TARGET: &str = "wasm32-unknown-unknown";
+const TRUNK_VERSION: &str = "0.21.14";
+const BINARYEN_VERSION: &str = "121";
+
+/// Provides all that building the page needs, and returns the path of Trunk.
+pub fn page_tools(shell: &Shell) -> Result<PathBuf> {
+    let tools = dirs::cache_dir().context("this user has no cache folder")?.join("invar-tools");
+    let path = shell.var_os("PATH").unwrap_or_default();
+    let mut folders: Vec<PathBuf> = std::env::split_paths(&path).collect();
+    if !folders.contains(&tools.join("bin")) {
+        folders.insert(0, tools.join("bin"));
+        // Last, so that the slower wasm-opt from npm serves only where there is no native one.
+        folders.push(shell.current_dir().join("node_modules/.bin"));
+        shell.set_var("PATH", std::env::join_paths(folders)?);
+    }
+
+    wasm_target(shell)?;
+    npm_packages(shell)?;
+    if !has_version(shell, "trunk", TRUNK_VERSION) && !prebuilt_tools(shell, &tools) {
+        cargo_install(shell, &tools, "trunk", TRUNK_VERSION)?;
+    }
+    // The tool must match the library exactly.
+    let id = cmd!(shell, "cargo pkgid wasm-bindgen").quiet().read()?;
+    let (_, bindgen_version) = id.rsplit_once('@').context("wasm-bindgen has no version")?;
+    if !has_version(shell, "wasm-bindgen", bindgen_version) {
+        cargo_install(shell, &tools, "wasm-bindgen-cli", bindgen_version)?;
+    }
+    find(shell, "trunk").context("Trunk was installed, but cannot be found")
+}
+
+pub fn rust_linters(shell: &Shell) -> Result<()> {
+    for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        if cmd!(shell, "cargo {subcommand} --version").quiet().output().is_err() {
+            say(&format!("Installing {component}"));
+            cmd!(shell, "rustup component add {component}").run()?;
+        }
+    }
+    Ok(())
+}
+
+/// Finds or installs a browser for the tests, and names it in `CHROMIUM`.
+pub fn chromium(shell: &Shell) -> Result<()> {
+    const NAMES: [&str; 4] = [
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    ];
+    if shell.var_os("CHROMIUM").is_some() {
+        return Ok(());
+    }
+    let installed = || NAMES.iter().find_map(|name| find(shell, name));
+    let browser = installed().or_else(|| apt_install(shell, &["chromium"]).then(installed)?);
+    shell.set_var("CHROMIUM", browser.context("install Chromium, or set CHROMIUM to its path")?);
+    Ok(())
+}
+
+/// Whether the programs that Invar is compared with are there. Only CI insists on them, since
+/// they must be for x86 Linux.
+pub fn c_oracles(shell: &Shell) -> Result<bool> {
+    let are_there = || {
+        let scratch = shell.create_temp_dir().ok()?;
+        let binary = scratch.path().join("probe");
+        let probe = cmd!(shell, "gcc -m32 -x c - -o {binary}").quiet();
+        probe.stdin("#include <csmith/csmith_minimal.h>\nint main(void) {}").output().ok()?;
+        find(shell, "csmith")
+    };
+    let packages = ["gcc-multilib", "csmith", "libcsmith-dev"];
+    if are_there().is_some() || apt_install(shell, &packages) && are_there().is_some() {
+        return Ok(true);
+    }
+    if shell.var_os("CI").is_some() {
+        bail!("could not install {}", packages.join(", "));
+    }
+    say(&format!("Skipping the comparisons with gcc, which need {}", packages.join(", ")));
+    Ok(false)
+}
+
+fn find(shell: &Shell, program: &str) -> Option<PathBuf> {
+    which::which_in(program, shell.var_os("PATH"), shell.current_dir()).ok()
+}
+
+fn has_version(shell: &Shell, program: &str, version: &str) -> bool {
+    let said =
+        find(shell, program).and_then(|path| cmd!(shell, "{path} --version").quiet().read().ok());
+    said.is_some_and(|said| said.split_whitespace().any(|word| word == version))
+}
+
+fn wasm_target(shell: &Shell) -> Result<()> {
+    let libraries =
+        cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").quiet().read()?;
+    if !shell.path_exists(libraries) {
+        say("Installing Rust's WebAssembly target");
+        cmd!(shell, "rustup target add {WASM_TARGET}").run()?;
+    }
+    Ok(())
+}
+
+fn npm_packages(shell: &Shell) -> Result<()> {
+    const INSTALLED: &str = "node_modules/.installed-lock.json";
+    let wanted = shell.read_file("package-lock.json")?;
+    if shell.read_file(INSTALLED).ok().as_ref() != Some(&wanted) {
+        find(shell, "npm").context("install Node.js 20 or later, which brings npm")?;
+        say("Installing the npm packages");
+        cmd!(shell, "npm ci --no-audit --no-fund").run()?;
+        shell.write_file(INSTALLED, wanted)?;
+    }
+    Ok(())
+}
+
+/// Takes Trunk and Binaryen from conda-forge where it can, which saves compiling Trunk.
+fn prebuilt_tools(shell: &Shell, tools: &Path) -> bool {
+    let Some(micromamba) = find(shell, "micromamba") else { return false };
+    say("Installing Trunk and Binaryen from conda-forge");
+    let verb = if tools.join("conda-meta").exists() { "install" } else { "create" };
+    let packages = [format!("trunk={TRUNK_VERSION}"), format!("binaryen={BINARYEN_VERSION}")];
+    cmd!(
+        shell,
+        "{micromamba} {verb} --yes --quiet --prefix {tools} --channel conda-forge {packages...}"
+    )
+    .run()
+    .is_ok()
+}
+
+fn cargo_install(shell: &Shell, tools: &Path, package: &str, version: &str) -> Result<()> {
+    say(&format!("Compiling {package} {version} into {}; this happens once", tools.display()));
+    // Unoptimised, a tool compiles in a fraction of the time and is quick enough.
+    Ok(cmd!(shell, "cargo install --locked --debug --force --root {tools} {package}@{version}")
+        .run()?)
+}
+
+/// Works on Debian and its kin, as root or where `sudo` asks for no password.
+fn apt_install(shell: &Shell, packages: &[&str]) -> bool {
+    if find(shell, "apt-get").is_none() {
+        return false;
+    }
+    say(&format!("Installing {} with apt-get", packages.join(", ")));
+    let is_root = cmd!(shell, "id -u").quiet().read().is_ok_and(|id| id == "0");
+    let apt = || match is_root {
+        true => cmd!(shell, "env DEBIAN_FRONTEND=noninteractive apt-get -qq"),
+        false => cmd!(shell, "sudo -n env DEBIAN_FRONTEND=noninteractive apt-get -qq"),
+    };
+    apt().arg("update").run().is_ok()
+        && apt().args(["install", "--yes"]).args(packages).run().is_ok()
+}
