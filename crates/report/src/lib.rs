@@ -6,6 +6,7 @@ mod fixpoint;
 pub mod link;
 mod options;
 mod project;
+pub mod protocol;
 mod report;
 mod trace;
 

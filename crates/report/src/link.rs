@@ -54,7 +54,6 @@ named_enum! {
     #[derive(Default)]
     pub enum View {
         Steps,
-        Graph,
         Equations,
         Table,
         Run,
