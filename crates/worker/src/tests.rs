@@ -1,0 +1,82 @@
+//! The worker on a clock that advances a millisecond whenever it is read.
+
+use std::cell::Cell;
+
+use invar::protocol::{MAX_OUTPUT, Stage};
+use invar::{Ending, Status};
+
+use super::*;
+
+const BUG: &str = "int f(int a) { return 100 / a; }";
+/// One easy bug, and an assertion that needs the Collatz conjecture's arithmetic.
+const HARD: &str = "int f(int a) { return 100 / a; }
+    void g(unsigned long n) {
+        unsigned long steps = 0;
+        while (n > 1) { n = n % 2 ? 3 * n + 1 : n / 2; steps++; }
+        assert(steps != 987654321);
+    }";
+
+#[derive(Default)]
+struct Page {
+    clock: Cell<f64>,
+    heard: Vec<Response>,
+}
+
+impl Host for Page {
+    fn now(&self) -> f64 {
+        self.clock.replace(self.clock.get() + 1.0)
+    }
+
+    fn post(&mut self, response: Response) {
+        self.heard.push(response);
+    }
+}
+
+fn check(job: u32, code: &str) -> Request {
+    let files = vec![SourceFile::new("main.c", code)];
+    Request::Check { job, files, options: Options::default() }
+}
+
+/// What the worker says in at most `slices` slices, and whether it is still busy.
+fn serve(service: &mut Service, requests: Vec<Request>, slices: u32) -> (Vec<Response>, bool) {
+    let mut page = Page::default();
+    requests.into_iter().for_each(|request| service.receive(request));
+    let is_busy = (0..slices).all(|_| service.work(&mut page));
+    (page.heard, is_busy)
+}
+
+#[test]
+fn only_the_last_of_several_edits_is_answered_and_as_the_library_answers() {
+    let edits = vec![check(1, HARD), Request::Stop, check(2, "int ("), check(3, BUG)];
+    let (heard, is_busy) = serve(&mut Service::default(), edits, u32::MAX);
+    assert!(!is_busy && heard.iter().all(|response| response.job == 3));
+    let report = invar::check(&[SourceFile::new("main.c", BUG)], &Options::default()).unwrap();
+    assert_eq!(heard.last().unwrap().news, News::Report(report, Stage::Finished));
+}
+
+#[test]
+fn long_work_streams_its_answers_and_stopping_keeps_them() {
+    let mut service = Service::default();
+    let (heard, is_busy) = serve(&mut service, vec![check(1, HARD)], 100);
+    assert!(is_busy && heard.iter().any(|response| matches!(response.news, News::Busy(_))));
+    assert!(heard.iter().any(|response| matches!(response.news, News::Report(_, Stage::Working))));
+    let (heard, is_busy) = serve(&mut service, vec![Request::Stop], 1);
+    let News::Report(report, Stage::Stopped) = &heard[0].news else { panic!("{heard:?}") };
+    assert!(!is_busy && report.verdict == Status::Violated && report.tally().unknown > 0);
+}
+
+#[test]
+fn a_run_reads_its_input_and_its_output_is_bounded() {
+    let code = "#include <stdio.h>
+        int main(void) { int c = getchar(); for (int i = 0; i < 200000; i++) putchar(c); return 3; }";
+    let run = Request::Run { run: 1, input: "x".into() };
+    let (heard, _) =
+        serve(&mut Service::default(), vec![check(1, code), Request::Stop, run], u32::MAX);
+    let ended = heard.into_iter().find_map(|response| match response.news {
+        News::Run { output, ending: Some(ending), .. } => {
+            Some((output.text, output.is_cut, ending))
+        }
+        _ => None,
+    });
+    assert!(ended == Some(("x".repeat(MAX_OUTPUT), true, Ending::Exited(3))));
+}

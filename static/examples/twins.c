@@ -1,0 +1,12 @@
+// This is correct, but intervals bound each
+// variable alone and cannot say x == y.
+#include <assert.h>
+
+void twins(unsigned n) {
+    unsigned x = 0, y = 0;
+    while (x < n) {
+        x++;
+        y++;
+    }
+    assert(x == y);
+}

@@ -1,0 +1,59 @@
+// A tour of every view, each reached from the one before.
+
+const example = async (tab, title, verdict) => {
+  await tab.openExample(title);
+  await tab.expectVerdict(verdict);
+};
+
+const lastStep = async (tab) => {
+  await tab.click("Show me");
+  await tab.sees(".narration-text");
+  await tab.click("Last step");
+  await tab.sees(".narration.violated");
+};
+
+export const VIEWS = {
+  first: (tab) => tab.expectVerdict("violated"),
+  trace: lastStep,
+  async proved(tab) {
+    await tab.click("Try the fix");
+    await tab.expectVerdict("proved");
+  },
+  share: (tab) => tab.click("Share"),
+  examples: (tab) => tab.click("Examples"),
+  learn: (tab) => tab.click("Learn"),
+  settings: (tab) => tab.click("Settings"),
+  results: (tab) => example(tab, "Use after free", "violated"),
+  heap: lastStep,
+  async graph(tab) {
+    await example(tab, "Widening and narrowing", "proved");
+    await tab.sees(".graph");
+    await tab.click("Next widening");
+  },
+  equations: (tab) => tab.click("Equations"),
+  async table(tab) {
+    await tab.click("Table");
+    await tab.click("Last step");
+  },
+  async proof(tab) {
+    await example(tab, "Nested loops", "proved");
+    await tab.page.locator(".row.proved", { hasText: "col" }).last().click();
+  },
+  async unknown(tab) {
+    await example(tab, "Twin counters", "unknown");
+    await tab.page.locator(".row.unknown").click();
+  },
+  files: (tab) => example(tab, "Several files", "proved"),
+  async run(tab) {
+    await example(tab, "Splitting the bill", "violated");
+    await tab.show("Run");
+    await tab.page.getByLabel("Input", { exact: true }).fill("4250 3");
+    await tab.click("Run");
+    await tab.sees(".ending", "Exited");
+  },
+  async error(tab) {
+    await tab.show("Results");
+    await tab.paste((await tab.code()).replace("/ guests", "/ guest"));
+    await tab.expectVerdict("error");
+  },
+};

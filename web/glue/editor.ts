@@ -1,0 +1,165 @@
+// The code editor: CodeMirror, with one undo history for each file.
+
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import {
+  defaultKeymap,
+  history,
+  historyKeymap,
+  indentWithTab,
+  isolateHistory,
+} from "@codemirror/commands";
+import { cpp } from "@codemirror/lang-cpp";
+import {
+  bracketMatching,
+  indentOnInput,
+  indentUnit,
+  syntaxHighlighting,
+} from "@codemirror/language";
+import { searchKeymap } from "@codemirror/search";
+import { EditorState, Transaction, type Extension } from "@codemirror/state";
+import {
+  EditorView,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  placeholder,
+} from "@codemirror/view";
+import { tagHighlighter, tags } from "@lezer/highlight";
+import { hover, type Known } from "./hover";
+import { overlays, rangeOf, setOverlay, type Layer, type Overlay, type Span } from "./overlay";
+
+/** As `EditorEvent` in web/src/components/editor.rs. */
+type EditorEvent =
+  | { edit: string }
+  | { cursor: number }
+  | { pick: number }
+  | { hover: [line: number, word: string] };
+
+const highlighter = tagHighlighter([
+  { tag: tags.keyword, class: "c-keyword" },
+  { tag: [tags.typeName, tags.modifier, tags.definitionKeyword], class: "c-type" },
+  { tag: [tags.literal, tags.null, tags.escape], class: "c-literal" },
+  { tag: tags.comment, class: "c-comment" },
+  { tag: tags.processingInstruction, class: "c-keyword" },
+  { tag: tags.function(tags.definition(tags.variableName)), class: "c-definition" },
+]);
+
+/** Tab indents only once the user works in the editor, so tabbing through the page never sticks. */
+const passingFocus = EditorView.domEventObservers({
+  blur: (_, view) => view.setTabFocusMode(true),
+  mousedown: (_, view) => view.setTabFocusMode(false),
+  keydown({ key }, view) {
+    if (key !== "Tab" && key !== "Shift") view.setTabFocusMode(key === "Escape");
+  },
+});
+
+/** The one stretch in which two texts differ. */
+function difference(before: string, after: string) {
+  const most = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < most && before[head] === after[head]) head++;
+  while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) };
+}
+
+export class Editor {
+  private readonly view: EditorView;
+  private readonly extensions: Extension;
+  private readonly closed = new Map<string, EditorState>();
+  private shown = { program: -1, name: "" };
+  private answer: (known: Known[]) => void = () => {};
+
+  constructor(parent: Element, tell: (event: EditorEvent) => void) {
+    const ask = (line: number, word: string) =>
+      new Promise<Known[]>((resolve) => {
+        this.answer([]);
+        this.answer = resolve;
+        tell({ hover: [line, word] });
+      });
+    this.extensions = [
+      overlays((line) => tell({ pick: line })),
+      lineNumbers(),
+      hover(ask),
+      cpp(),
+      syntaxHighlighting(highlighter),
+      highlightSpecialChars(),
+      history(),
+      indentUnit.of("    "),
+      indentOnInput(),
+      bracketMatching(),
+      closeBrackets(),
+      placeholder("Type or paste C here, or drop files."),
+      passingFocus,
+      keymap.of([
+        // The page runs the program on this key.
+        { key: "Mod-Enter", run: () => true },
+        ...closeBracketsKeymap,
+        ...defaultKeymap,
+        ...historyKeymap,
+        ...searchKeymap,
+        indentWithTab,
+      ]),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "C source code", tabindex: "0" }),
+      EditorView.clipboardInputFilter.of((text) => text.replace(/^\ufeff/, "")),
+      // The page opens dropped files as tabs.
+      EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
+      EditorView.updateListener.of(({ state, docChanged, selectionSet, transactions }) => {
+        if (transactions.some((change) => change.annotation(Transaction.remote))) return;
+        if (docChanged) tell({ edit: state.doc.toString() });
+        if (docChanged || selectionSet) {
+          tell({ cursor: state.doc.lineAt(state.selection.main.head).number });
+        }
+      }),
+    ];
+    this.view = new EditorView({ parent });
+    this.view.setTabFocusMode(true);
+  }
+
+  /** Shows a file. A new `program` number forgets all files' histories. */
+  show(program: number, name: string, text: string) {
+    const { view, shown, closed } = this;
+    this.shown = { program, name };
+    if (program === shown.program && name === shown.name) return this.rewrite(text);
+    if (program === shown.program) closed.set(shown.name, view.state);
+    else closed.clear();
+    const kept = closed.get(name);
+    const isCurrent = kept?.doc.toString() === text;
+    view.setState(
+      isCurrent ? kept : EditorState.create({ doc: text, extensions: this.extensions }),
+    );
+    view.dispatch({
+      effects: EditorView.scrollIntoView(view.state.selection.main.head, { y: "center" }),
+    });
+  }
+
+  /** Changes the text as one step that the user can undo. */
+  private rewrite(text: string) {
+    const before = this.view.state.doc.toString();
+    if (before === text) return;
+    const changes = difference(before, text);
+    const annotations = [Transaction.remote.of(true), isolateHistory.of("full")];
+    this.view.dispatch({
+      changes,
+      annotations,
+      selection: { anchor: changes.from },
+      scrollIntoView: true,
+    });
+  }
+
+  decorate(layer: Layer, overlay: Overlay) {
+    this.view.dispatch({ effects: setOverlay.of({ layer, overlay }) });
+  }
+
+  /** Scrolls to a place. With `focus`, the cursor goes there too. */
+  reveal(span: Span, focus: boolean) {
+    const { from } = rangeOf(this.view.state.doc, span);
+    const effects = EditorView.scrollIntoView(from, { y: "nearest", yMargin: 72 });
+    this.view.dispatch(focus ? { effects, selection: { anchor: from } } : { effects });
+    if (focus) this.view.focus();
+  }
+
+  answerHover(known: Known[]) {
+    this.answer(known);
+  }
+}

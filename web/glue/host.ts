@@ -1,0 +1,35 @@
+// Small services of the browser.
+
+/** Whether the text got to the clipboard, which a page served over plain HTTP does not have. */
+export async function copyText(text: string): Promise<boolean> {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function download(name: string, text: string) {
+  const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Scrolls `frame` alone, and only if need be, so that its first match of `selector` shows. */
+export function keepInView(frame: Element, selector: string) {
+  const inner = frame.querySelector(selector)?.getBoundingClientRect();
+  if (!inner) return;
+  const outer = frame.getBoundingClientRect();
+  const shift = (start: "top" | "left", end: "bottom" | "right") =>
+    inner[start] >= outer[start] && inner[end] <= outer[end]
+      ? 0
+      : (inner[start] + inner[end] - outer[start] - outer[end]) / 2;
+  frame.scrollBy(shift("left", "right"), shift("top", "bottom"));
+}
+
+/** Gives the focus to the first match in `frame`, if the element that had it has gone. */
+export function rescueFocus(frame: Element, selector: string) {
+  if (document.activeElement !== document.body) return;
+  frame.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true });
+}

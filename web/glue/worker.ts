@@ -1,0 +1,30 @@
+// The worker's event loop: it loads the analyser, and runs it a slice at a time so that newer
+// requests get in between.
+
+import initialise, { Worker } from "invar-worker";
+import binary from "invar-worker-binary";
+
+function serve(worker: Worker, early: unknown[]) {
+  // A message to oneself yields as setTimeout does, but without its 4 ms minimum.
+  const { port1: turns, port2: nextTurn } = new MessageChannel();
+  let scheduled = false;
+  turns.onmessage = () => {
+    scheduled = worker.work();
+    if (scheduled) nextTurn.postMessage(null);
+  };
+  const receive = (request: unknown) => {
+    worker.receive(request);
+    if (!scheduled) nextTurn.postMessage(null);
+    scheduled = true;
+  };
+  postMessage("loaded");
+  early.forEach(receive);
+  self.onmessage = (event) => receive(event.data);
+}
+
+const early: unknown[] = [];
+self.onmessage = (event) => early.push(event.data);
+initialise({ module_or_path: new URL(binary, location.href) })
+  .then(() => serve(new Worker(), early))
+  // The page hears of errors, and not of rejected promises.
+  .catch(reportError);

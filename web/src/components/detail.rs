@@ -1,0 +1,132 @@
+//! The answer to "why?" for one check or loop: the trace, the invariant, or the reason.
+
+use invar_report::{Check, Knowledge, LoopInvariant, Status};
+use yew::prelude::*;
+
+use super::memory::Memory;
+use super::results::{failure, remedies, stale, trouble, watch};
+use super::scrubber::Scrubber;
+use super::widgets::{button, icon, paragraph, place_link, prose};
+use super::{Props, Ui};
+use crate::state::Action;
+use crate::state::selection::Selected;
+use crate::words::{self, sentence};
+
+#[component]
+pub fn Detail(Props { ui }: &Props) -> Html {
+    let content = match ui.selected() {
+        Some(Selected::Check(check)) => match check.status {
+            Status::Violated => counterexample(ui, check),
+            Status::Unknown => unknown(ui, check),
+            Status::Proved => proof(ui, check),
+        },
+        Some(Selected::Loop(_, invariant)) => a_loop(ui, invariant),
+        None => Html::default(),
+    };
+    html! {
+        <div class="stack detail">
+            <div class="toolbar">
+                {button("quiet small back", "left", "All results", ui.on(Action::Select(None)))}
+                <span class="spacer" />
+                if let Some(check) = ui.violation() {
+                    <span title="C that feeds these inputs to the program under gcc">
+                        {button("quiet small", "download", "Download harness", ui.on(Action::DownloadHarness))}
+                    </span>
+                    {remedies(ui, check)}
+                }
+            </div>
+            {trouble(ui)}
+            <div class={classes!("stack", stale(ui))}>{content}</div>
+        </div>
+    }
+}
+
+fn counterexample(ui: &Ui, check: &Check) -> Html {
+    let step = ui.trace.shown.as_ref();
+    let is_failure = step.is_some_and(|step| step.index + 1 == step.length);
+    html! {
+        <>
+            <div class="card violated">{failure(ui, check)}</div>
+            <div class="player" aria-busy={ui.trace.is_waiting(ui.analysis.job).to_string()}>
+                <Scrubber ui={ui.clone()} />
+                <p class={classes!("narration", is_failure.then_some("violated"))} aria-live="polite">
+                    if let Some(step) = step {
+                        if is_failure { {icon("violated")} }
+                        <span class="narration-text">{prose(&sentence(&step.sentence))}</span>
+                        {place_link(ui, &step.location)}
+                    } else {
+                        {icon("running")}{"Replaying the failing run…"}
+                    }
+                </p>
+            </div>
+            if let Some(step) = step {
+                <Memory step={step.clone()} />
+                if !step.output.is_empty() {
+                    <section><h2 class="heading">{"Output so far"}</h2><pre class="console">{&step.output}</pre></section>
+                }
+            }
+        </>
+    }
+}
+
+fn section(title: &str, content: Html) -> Html {
+    html!(<section><h2 class="heading">{title}</h2>{content}</section>)
+}
+
+fn unknown(ui: &Ui, check: &Check) -> Html {
+    let tone = ui.analysis.tone(check);
+    let title = if tone == "running" { "Still checking" } else { "Neither proved nor broken" };
+    html! {
+        <>
+            <div class={classes!("card", tone)}>
+                <h2>{icon(tone)}{title}{place_link(ui, &check.location)}</h2>
+                {paragraph("message", &sentence(&check.message))}
+                <p class="muted">{"This is no bug report: the code may well be right."}</p>
+            </div>
+            {for check.hint.iter().map(|hint| section("One thing to try", paragraph("", &sentence(hint))))}
+            <div class="actions">{watch(ui)}</div>
+        </>
+    }
+}
+
+fn proof(ui: &Ui, check: &Check) -> Html {
+    let tone = ui.analysis.tone(check);
+    let title = if check.never_reached.is_some() { "Never reached" } else { "Proved" };
+    let scope = ui.analysis.report.as_ref().map_or("", |report| &report.scope);
+    html! {
+        <>
+            <div class={classes!("card", tone)}>
+                <h2>{icon(tone)}{title}{place_link(ui, &check.location)}</h2>
+                {paragraph("message", &sentence(&check.message))}
+                {paragraph("muted", &format!("This holds {scope}."))}
+            </div>
+            {for check.never_reached.iter().map(|cause| section("Why nothing gets here", paragraph("", &sentence(cause))))}
+            {for check.invariant.iter().map(|it| section("Whenever execution gets here", html!(<pre class="formula">{it}</pre>)))}
+            {section("Evidence", paragraph("", &words::evidence(check)))}
+            <div class="actions">{watch(ui)}</div>
+        </>
+    }
+}
+
+fn a_loop(ui: &Ui, LoopInvariant { location, knowledge }: &LoopInvariant) -> Html {
+    let (text, facts) = match knowledge {
+        Knowledge::NeverReached => ("No execution gets to this loop.", &[][..]),
+        Knowledge::Facts(facts) if facts.is_empty() => {
+            ("Invar knows nothing here beyond the types of the variables.", &[][..])
+        }
+        Knowledge::Facts(facts) => {
+            ("This holds each time that the loop's condition is about to be tested.", &facts[..])
+        }
+    };
+    let lines: Vec<&str> = facts.iter().map(|fact| fact.text.as_str()).collect();
+    html! {
+        <>
+            <div class="card invariant">
+                <h2>{icon("invariant")}{"Loop invariant"}{place_link(ui, location)}</h2>
+                <p>{text}</p>
+                if !lines.is_empty() { <pre class="formula">{lines.join(" &&\n")}</pre> }
+            </div>
+            <div class="actions">{watch(ui)}</div>
+        </>
+    }
+}

@@ -1,0 +1,70 @@
+//! The Learn menu: the answers, invariants, the steps and the keys, in a minute's reading.
+
+use invar_report::StepKind;
+use yew::prelude::*;
+
+use super::widgets::{icon, paragraph, prose};
+use crate::words;
+
+const ANSWERS: [(&str, &str, &str); 4] = [
+    ("proved", "Proved", "No input can make it fail."),
+    ("violated", "Violated", "Invar found inputs, ran them, and saw it fail."),
+    ("unknown", "Unknown", "No proof and no failure. The code may well be right."),
+    ("unreached", "Never reached", "It cannot fail, because nothing runs it."),
+];
+
+const STEPS: [(StepKind, &str); 5] = [
+    (StepKind::Transfer, "A statement turns one state into the next."),
+    (StepKind::Join, "Paths meet, and the state covers them all."),
+    (StepKind::Widening, "A growing bound leaps ahead, so the loop ends."),
+    (StepKind::Narrowing, "Another round wins back what the leap lost."),
+    (StepKind::Stable, "Nothing changes: this is the invariant."),
+];
+
+const KEYS: [(&[&str], &str); 8] = [
+    (&["←", "→"], "Step back, forward"),
+    (&["Home", "End"], "First, last step"),
+    (&["Space"], "Play or pause"),
+    (&["W"], "Next widening"),
+    (&["F8"], "Next problem"),
+    (&["Ctrl", "Enter"], "Run the program"),
+    (&["Ctrl", "F"], "Find in the code"),
+    (&["Esc", "Tab"], "Leave the editor"),
+];
+
+pub fn view() -> Html {
+    let term = |term: Html, meaning: &str| html!(<><dt>{term}</dt><dd>{prose(meaning)}</dd></>);
+    let answers = ANSWERS.map(|(tone, name, meaning)| {
+        term(html!(<span class={classes!("answer", tone)}>{icon(tone)}{name}</span>), meaning)
+    });
+    let steps = STEPS.map(|(kind, meaning)| {
+        term(html!(<span class={classes!("badge", kind.to_string())}>{words::step_kind(kind)}</span>), meaning)
+    });
+    let keys = KEYS.map(|(keys, meaning)| {
+        term(keys.iter().map(|&key| html!(<kbd>{key}</kbd>)).collect(), meaning)
+    });
+    html! {
+        <div class="columns" tabindex="0">
+            <div>
+                <h2>{"Three answers"}</h2>
+                {paragraph("muted", "Each index, division, signed sum, pointer and `assert` is a check. \
+                    Inputs are parameters and whatever `scanf`, `rand` or `unknown()` gives.")}
+                <dl class="terms">{for answers}</dl>
+                <h2>{"Invariants"}</h2>
+                {paragraph("muted", "An invariant holds every time a loop comes round, such as \
+                    `0 <= i && i <= 100`. That is how one proof covers any number of rounds. Each loop \
+                    shows its own. Point at any line or variable to see what is known there.")}
+                <h2>{"Steps"}</h2>
+                {paragraph("muted", "Invar finds invariants by running the program on ranges of values \
+                    until they stop changing. The Steps tab replays that, and its Textbook switch does \
+                    it as lecture slides do.")}
+            </div>
+            <div>
+                <h2>{"Kinds of step"}</h2>
+                <dl class="terms">{for steps}</dl>
+                <h2>{"Keys"}</h2>
+                <dl class="terms keys">{for keys}</dl>
+            </div>
+        </div>
+    }
+}

@@ -1,0 +1,217 @@
+//! The overview of a report: violations first, then what is unknown, invariants and proofs.
+
+use invar_report::link::View;
+use invar_report::{Check, CheckKind, Diagnostic, Report, Status};
+use yew::prelude::*;
+
+use super::verdict::is_all_proved;
+use super::widgets::{button, icon, paragraph, place, place_link, placeholder, prose};
+use super::{Props, Ui};
+use crate::examples::fix_for;
+use crate::state::Action;
+use crate::state::analysis::Phase;
+use crate::state::selection::Selected;
+use crate::state::settings::toggled;
+use crate::words::{self, sentence};
+
+/// A driver has thousands of checks, so a list grows by this many rows on demand.
+const ROWS: usize = 50;
+/// Further violations are rows.
+const CARDS: usize = 3;
+
+#[component]
+pub fn Results(Props { ui }: &Props) -> Html {
+    let rows = use_state(|| ROWS);
+    let more = rows.clone();
+    let more = Callback::from(move |_| more.set(*more * 4));
+    let report = ui.analysis.report.as_deref();
+    if ui.chrome.is_first_sight && ui.analysis.phase != Phase::Crashed {
+        return first_sight(ui, report);
+    }
+    if ui.workspace.is_blank() {
+        let text = "Type or paste C, or drop files here. A function on its own will do, and so will \
+                    a few statements from a slide.";
+        return placeholder("pencil", "Ready when you are", text);
+    }
+    html! {
+        <div class="stack">
+            {trouble(ui)}
+            if let Some(report) = report {
+                <div class={classes!("stack", stale(ui))}>{overview(ui, report, *rows, &more)}</div>
+            }
+        </div>
+    }
+}
+
+/// The class of what is shown about an earlier text.
+pub fn stale(ui: &Ui) -> Option<&'static str> {
+    ui.analysis.fresh().is_none().then_some("stale")
+}
+
+/// Why the current text has no report, if it will not get one.
+pub fn trouble(ui: &Ui) -> Html {
+    match (ui.analysis.phase, &ui.analysis.error) {
+        (Phase::Crashed, _) => html! {
+            <div class="card error" role="alert">
+                <h2>{icon("error")}{"The analysis failed twice"}</h2>
+                <p>{"Your code is safe. If this happens with any program, check your connection and \
+                     reload the page. If it is only this one, you have found a fault in Invar."}</p>
+                <div class="actions">{button("", "again", "Try again", ui.on(Action::CheckAgain))}</div>
+            </div>
+        },
+        (_, Some(Diagnostic { message, location, help, source_line })) => {
+            let is_foreign =
+                location.as_ref().is_some_and(|it| ui.workspace.index_of(&it.file).is_none());
+            html! {
+                <div class="card error">
+                    <h2>{icon("error")}{"Invar cannot read this"}{for location.iter().map(|it| place_link(ui, it))}</h2>
+                    {paragraph("message", &sentence(message))}
+                    if let Some(line) = source_line.as_ref().filter(|_| is_foreign) { <pre class="formula">{line}</pre> }
+                    {for help.iter().map(|help| paragraph("muted", &sentence(help)))}
+                </div>
+            }
+        }
+        _ => Html::default(),
+    }
+}
+
+fn first_sight(ui: &Ui, report: Option<&Report>) -> Html {
+    let checks = report.iter().flat_map(|report| &report.checks);
+    let violations = checks.filter(|check| check.status == Status::Violated);
+    let proved = report.map_or(0, |report| report.tally().proved);
+    html! {
+        <div class="stack welcome">
+            <div class="pitch">
+                <h2>{"Tests try some inputs."}<br />{"Invar checks them all."}</h2>
+                <p>{"As you type, it proves that your C cannot fail, or finds the inputs that make it."}</p>
+            </div>
+            {for violations.map(|check| violation(ui, check))}
+            if proved > 0 {
+                <button class="row proved" onclick={ui.on(Action::Show(View::Results))}>
+                    {icon("proved")}
+                    <span class="row-text">{format!("See the {} that no input can break", words::count(proved, "check"))}</span>
+                    {icon("right")}
+                </button>
+            }
+        </div>
+    }
+}
+
+fn overview(ui: &Ui, report: &Report, rows: usize, more: &Callback<MouseEvent>) -> Html {
+    let with = |tone| report.checks.iter().filter(move |check| ui.analysis.tone(check) == tone);
+    let list = |title: &str, items: Vec<Selected>| {
+        let left = items.len().saturating_sub(rows);
+        html! {
+            if !items.is_empty() {
+                <section>
+                    <h2 class="heading">{title}<span class="count">{items.len()}</span></h2>
+                    <div class="rows">{for items.iter().take(rows).map(|it| row(ui, *it))}</div>
+                    if left > 0 { {button("quiet small", "plus", &format!("Show more of the {left} left"), more.clone())} }
+                </section>
+            }
+        }
+    };
+    let checks =
+        |title, tone, skipped| list(title, with(tone).skip(skipped).map(Selected::Check).collect());
+    let loops = report.loops.iter().enumerate().map(|(index, it)| Selected::Loop(index, it));
+    html! {
+        <>
+            if report.verdict == Status::Proved { {success(ui, report)} }
+            {for with("violated").take(CARDS).map(|check| violation(ui, check))}
+            {checks("More bugs", "violated", CARDS)}
+            {checks("Still checking", "running", 0)}
+            {checks("Unknown", "unknown", 0)}
+            {list("Loop invariants", loops.collect())}
+            {checks("Proved", "proved", 0)}
+            {checks("Never reached", "unreached", 0)}
+            if !report.assumptions.is_empty() {
+                <section>
+                    <h2 class="heading">{"Assuming that"}</h2>
+                    <ul class="assumptions">{for report.assumptions.iter().map(|it| html!(<li>{prose(it)}</li>))}</ul>
+                </section>
+            }
+            if report.verdict != Status::Proved { {paragraph("footnote", &format!("Checked {}.", report.scope))} }
+        </>
+    }
+}
+
+fn success(ui: &Ui, report: &Report) -> Html {
+    let (tone, title) = match is_all_proved(report) {
+        true => ("proved", "No input can make a check fail"),
+        false if report.checks.is_empty() => ("unreached", "There is nothing to check"),
+        false => ("unreached", "No check is ever reached"),
+    };
+    let proviso = if report.assumptions.is_empty() { "" } else { ", under the assumptions below" };
+    let text = match report.checks.is_empty() {
+        true => "No operation here can fail. Add an `assert` to say what must hold.".into(),
+        false => format!("This holds {}{proviso}.", report.scope),
+    };
+    html! {
+        <div class={classes!("card", tone)}>
+            <h2>{icon(tone)}{title}</h2>
+            {paragraph("", &text)}
+            <div class="actions">{watch(ui)}</div>
+        </div>
+    }
+}
+
+pub fn watch(ui: &Ui) -> Html {
+    button("", "steps", "Watch the analysis", ui.on(Action::Show(View::Steps)))
+}
+
+fn violation(ui: &Ui, check: &Check) -> Html {
+    let show = ui.on(Action::ShowMe(Selected::Check(check).selection()));
+    html! {
+        <div class="card violated">
+            {failure(ui, check)}
+            <div class="actions">{button("primary", "play", "Show me", show)}{remedies(ui, check)}</div>
+        </div>
+    }
+}
+
+/// What fails, where, and on which inputs.
+pub fn failure(ui: &Ui, check: &Check) -> Html {
+    let inputs = check.inputs.iter().map(|input| {
+        let title = format!("Read at {}", place(ui, &input.location));
+        html!(<li {title}><code>{&input.name}{" = "}<b>{&input.value}</b></code></li>)
+    });
+    html! {
+        <>
+            <h2>{icon("violated")}{words::failure(check.kind)}{place_link(ui, &check.location)}</h2>
+            {paragraph("message", &sentence(&check.message))}
+            if !check.inputs.is_empty() {
+                <div class="inputs"><span>{"Fails with"}</span><ul aria-label="Inputs">{for inputs}</ul></div>
+            }
+        </>
+    }
+}
+
+pub fn remedies(ui: &Ui, check: &Check) -> Html {
+    let is_uninitialised = check.kind == CheckKind::Uninitialized && ui.options.checks(check.kind);
+    html! {
+        <>
+            if fix_for(&ui.workspace.files).is_some() { {button("", "wand", "Try the fix", ui.on(Action::TryFix))} }
+            if is_uninitialised {
+                {button("", "input", "Treat as input", ui.on(Action::SetOptions(toggled(&ui.options, check.kind))))}
+            }
+        </>
+    }
+}
+
+fn row(ui: &Ui, item: Selected) -> Html {
+    let (tone, text) = match item {
+        Selected::Check(check) => match ui.analysis.tone(check) {
+            "running" => ("running", format!("{}?", words::failure(check.kind))),
+            tone => (tone, check.message.clone()),
+        },
+        Selected::Loop(_, it) => {
+            ("invariant", format!("`{}`", words::shorten(&it.knowledge.to_c(), 200)))
+        }
+    };
+    html! {
+        <button class={classes!("row", tone)} onclick={ui.on(Action::Select(Some(item.selection())))}>
+            {icon(tone)}<span class="row-text">{prose(&text)}</span>
+            <span class="place">{place(ui, item.location())}</span>
+        </button>
+    }
+}

@@ -1,0 +1,126 @@
+//! The programs of the Examples menu. A test requires each to get the verdict of its group, and
+//! each fix to be proved.
+
+use invar_report::link::{Link, View};
+use invar_report::{Engine, Options, Property, SourceFile, Status};
+
+pub struct Example {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub summary: &'static str,
+    pub verdict: Status,
+    files: &'static [(&'static str, &'static str)],
+    /// The first file, mended.
+    pub fix: Option<&'static str>,
+    prepare: fn(&mut Link),
+}
+
+macro_rules! source {
+    ($($path:literal),+) => {
+        include_str!(concat!("../../static/examples/", $($path),+))
+    };
+}
+
+/// An example in the one file `ID.c`. One with a `fix` has `ID.fixed.c` too.
+macro_rules! example {
+    (fix $id:literal, $title:literal, $summary:literal) => {
+        Example { fix: Some(source!($id, ".fixed.c")), ..example!(Violated $id, $title, $summary) }
+    };
+    ($verdict:ident $id:literal, $title:literal, $summary:literal) => {
+        Example {
+            id: $id,
+            title: $title,
+            summary: $summary,
+            verdict: Status::$verdict,
+            files: &[(concat!($id, ".c"), source!($id, ".c"))],
+            fix: None,
+            prepare: |_| {},
+        }
+    };
+}
+
+/// The first is what a first visit shows.
+pub const EXAMPLES: &[Example] = &[
+    example!(fix "grade", "Top of the class", "One student in 10,201 breaks it"),
+    example!(fix "midpoint", "Binary search", "The midpoint that overflows"),
+    example!(fix "primes", "Off by one", "A loop that goes one step too far"),
+    example!(fix "bill", "Splitting the bill", "A first-year exercise with scanf"),
+    example!(fix "list", "Use after free", "A linked list, drawn at each step"),
+    example!(fix "greeting", "String copy", "No room for the final zero"),
+    example!(fix "leak", "Memory leak", "Only when malloc fails"),
+    example!(Violated "slide", "Snippet from a slide", "Bare statements, unwritten variables"),
+    Example {
+        prepare: |link| (link.view, link.textbook) = (View::Steps, true),
+        ..example!(Proved "count-up", "Widening and narrowing", "The textbook loop, step by step")
+    },
+    example!(Proved "ring", "Ring buffer", "Safe for ever, by an invariant"),
+    example!(Proved "triangle", "Nested loops", "Every index into a matrix"),
+    example!(Proved "bits", "Counting bits", "Proved by trying all 256 bytes"),
+    Example {
+        id: "stack",
+        title: "Several files",
+        summary: "A stack with its own header",
+        verdict: Status::Proved,
+        files: &[
+            ("main.c", source!("stack/main.c")),
+            ("stack.c", source!("stack/stack.c")),
+            ("stack.h", source!("stack/stack.h")),
+        ],
+        fix: None,
+        prepare: |_| {},
+    },
+    Example {
+        prepare: |link| link.options.property = Some(Property::UnreachCall),
+        ..example!(Proved "task", "Competition task", "Checked by SV-COMP's rules")
+    },
+    Example {
+        prepare: |link| link.options.engine = Some(Engine::Absint),
+        ..example!(Unknown "twins", "Twin counters", "What intervals cannot express")
+    },
+];
+
+impl Example {
+    pub fn find(id: &str) -> Option<&'static Self> {
+        EXAMPLES.iter().find(|example| example.id == id)
+    }
+
+    pub fn link(&self) -> Link {
+        let files = self.files.iter().map(|&(name, code)| SourceFile::new(name, code)).collect();
+        let mut link = Link::new(files, Options::default());
+        (self.prepare)(&mut link);
+        link
+    }
+}
+
+/// The fix that comes with an example, for as long as its code is unchanged.
+pub fn fix_for(files: &[SourceFile]) -> Option<&'static str> {
+    let [only] = files else { return None };
+    EXAMPLES.iter().find(|example| example.files[0].1 == only.code)?.fix
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(link: &Link) -> Status {
+        invar::check(&link.files, &link.options).unwrap().verdict
+    }
+
+    #[test]
+    fn each_example_gets_its_verdict_and_each_fix_is_proved() {
+        let mut wrong = Vec::new();
+        for example in EXAMPLES {
+            let mut link = example.link();
+            if verdict(&link) != example.verdict {
+                wrong.push(example.id.to_owned());
+            }
+            if let Some(fix) = fix_for(&link.files) {
+                link.files[0].code = fix.into();
+                if verdict(&link) != Status::Proved {
+                    wrong.push(format!("the fix of {}", example.id));
+                }
+            }
+        }
+        assert_eq!(wrong, [""; 0]);
+    }
+}

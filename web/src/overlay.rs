@@ -1,0 +1,222 @@
+//! What the editor draws over the open file, as data for web/glue/overlay.ts.
+
+use std::collections::BTreeMap;
+
+use invar_report::{Content, Datum, Fact, Knowledge, LineKnowledge, Location, Status, TraceStep};
+use serde::Serialize;
+
+use crate::state::State;
+use crate::state::analysis::Phase;
+use crate::state::selection::Selected;
+use crate::state::steps::summary;
+use crate::words::{self, mentions, shorten};
+
+/// The panel has the rest of a note that is longer.
+const LONGEST_NOTE: usize = 90;
+/// A state with more variables than this shows only those on its line.
+const FEW_VARIABLES: usize = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Overlay {
+    marks: Vec<Mark>,
+    gutter: Vec<GutterMark>,
+    notes: Vec<Note>,
+    current: Option<Current>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+struct Mark {
+    span: Location,
+    tone: &'static str,
+    selected: bool,
+    message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+struct GutterMark {
+    line: u32,
+    tone: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+struct Note {
+    line: u32,
+    tone: &'static str,
+    label: String,
+    text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+struct Current {
+    span: Location,
+    tone: &'static str,
+}
+
+/// A row of the tooltip, or of the strip under the code.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Known {
+    pub label: String,
+    pub text: String,
+}
+
+fn note(line: u32, tone: &'static str, label: &str, text: &str) -> Note {
+    Note { line, tone, label: label.into(), text: shorten(text, LONGEST_NOTE) }
+}
+
+/// The checks and invariants. Absent while they are stale: the old ones then move with the text.
+pub fn results(state: &State) -> Option<Overlay> {
+    let (report, file) = (state.analysis.fresh()?, &state.workspace.file().name);
+    let selected = match state.selected() {
+        Some(Selected::Check(check)) => Some(check.id),
+        _ => None,
+    };
+    let mut overlay = Overlay::default();
+    let mut worst = BTreeMap::new();
+    for check in report.checks.iter().filter(|check| check.location.file == *file) {
+        let selected = selected == Some(check.id);
+        let is_quiet = check.status == Status::Proved && !selected;
+        let is_long = check.extent.end_line > check.extent.line + 1;
+        let span = if is_quiet || is_long { &check.location } else { &check.extent }.clone();
+        let (tone, message) = (state.analysis.tone(check), words::sentence(&check.message));
+        overlay.marks.push(Mark { span, tone, selected, message });
+        let rank = |it: &invar_report::Check| (it.status, it.never_reached.is_some());
+        let entry = worst.entry(check.location.line).or_insert(check);
+        if rank(check) < rank(entry) {
+            *entry = check;
+        }
+    }
+    for (line, check) in worst {
+        overlay.gutter.push(GutterMark { line, tone: state.analysis.tone(check) });
+        if check.status == Status::Violated {
+            let when = if check.inputs.is_empty() { "" } else { " when" };
+            let label = format!("{}{when}", words::failure(check.kind));
+            overlay.notes.push(note(line, "violated", &label, &words::inputs(&check.inputs)));
+        }
+    }
+    for each in report.loops.iter().filter(|each| each.location.file == *file) {
+        let line = each.location.end_line;
+        overlay.notes.push(match &each.knowledge {
+            Knowledge::NeverReached => note(line, "unreached", "never reached", ""),
+            knowledge => note(line, "invariant", "invariant", &knowledge.to_c()),
+        });
+    }
+    // The final invariants would give away where the iteration is going.
+    overlay.notes.retain(|_| !state.shows_steps());
+    Some(overlay)
+}
+
+pub fn error(state: &State) -> Option<Overlay> {
+    let mut overlay = Overlay::default();
+    let error = state.analysis.error.as_ref().filter(|_| state.analysis.phase == Phase::Rejected);
+    if let Some(error) = error
+        && let Some(span) = error.location.clone()
+        && span.file == state.workspace.file().name
+    {
+        let (line, tone, message) = (span.line, "error", words::sentence(&error.message));
+        overlay.gutter.push(GutterMark { line, tone });
+        overlay.notes.push(note(line, tone, &message, ""));
+        overlay.marks.push(Mark { span, tone, selected: false, message });
+    }
+    Some(overlay)
+}
+
+/// The current step of the trace or of the iteration, with its values.
+pub fn timeline(state: &State) -> Option<Overlay> {
+    let job = state.analysis.job;
+    if state.shows_steps() && state.steps.recording.is_some() {
+        return state.steps.is_fresh(job).then(|| iteration(state).unwrap_or_default());
+    }
+    match (state.violation(), &state.trace.shown) {
+        (Some(_), Some(_)) => state.trace.fresh(job).map(|step| execution(state, step)),
+        _ => Some(Overlay::default()),
+    }
+}
+
+fn iteration(state: &State) -> Option<Overlay> {
+    let (moment, file) = (state.steps.moment()?, &state.workspace.file().name);
+    let active = &moment.point().location;
+    let mut shown = BTreeMap::new();
+    for index in moment.window() {
+        let (point, latest) = (&moment.graph.points[index], moment.latest[index]);
+        let Some((_, step)) = latest.filter(|_| point.location.file == *file) else { continue };
+        // Of the points on one line, the active one says most, and after it a loop's head.
+        let rank = (step.point == moment.step.point, point.is_loop_head);
+        let entry = shown.entry(point.location.line).or_insert((rank, point, step));
+        if rank > entry.0 {
+            *entry = (rank, point, step);
+        }
+    }
+    let notes = shown.into_iter().map(|(line, ((is_active, _), point, step))| {
+        let is_small = step.state.as_ref().is_none_or(|state| state.len() <= FEW_VARIABLES);
+        let text = summary(step, |name| is_small || mentions(&point.text, name));
+        note(line, if is_active { "value" } else { "past" }, &point.name, &text)
+    });
+    let current = (active.file == *file).then(|| Current { span: active.clone(), tone: "value" });
+    Some(Overlay { notes: notes.collect(), current, ..Overlay::default() })
+}
+
+fn execution(state: &State, step: &TraceStep) -> Overlay {
+    let span = step.location.clone();
+    if span.file != state.workspace.file().name {
+        return Overlay::default();
+    }
+    let line = state.workspace.line(span.line);
+    let locals = step.stack.last().map_or(&[][..], |frame| &frame.variables);
+    let is_hidden = |global: &Datum| locals.iter().any(|local| local.name == global.name);
+    let values: Vec<String> =
+        (locals.iter().chain(step.globals.iter().filter(|it| !is_hidden(it))))
+            .filter(|datum| datum.changed || mentions(line, &datum.name))
+            .filter_map(|datum| match &datum.content {
+                Content::Scalar(text) | Content::Pointer { text, .. } => {
+                    Some(format!("{} = {text}", datum.name))
+                }
+                _ => None,
+            })
+            .collect();
+    let notes = (!values.is_empty()).then(|| note(span.line, "value", "", &values.join(", ")));
+    let tone = if step.index + 1 == step.length { "violated" } else { "value" };
+    let current = Some(Current { span, tone });
+    Overlay { notes: Vec::from_iter(notes), current, ..Overlay::default() }
+}
+
+/// What holds around a line: about `word` alone if anything is known of it.
+pub fn known(line: u32, knowledge: &LineKnowledge, word: &str) -> Vec<Known> {
+    let is_about = |fact: &Fact| fact.variables.iter().any(|name| mentions(word, name));
+    let facts = |knowledge: &Knowledge| match knowledge {
+        Knowledge::Facts(facts) => facts.clone(),
+        Knowledge::NeverReached => Vec::new(),
+    };
+    let sides = [Some(&knowledge.before), knowledge.after.as_ref()];
+    let is_variable = sides.iter().flatten().flat_map(|side| facts(side)).any(|it| is_about(&it));
+    let text = |side: &Knowledge| {
+        let kept = facts(side).into_iter().filter(|fact| !is_variable || is_about(fact));
+        match (side, kept.collect::<Vec<_>>()) {
+            (Knowledge::NeverReached, _) => "never reached".into(),
+            (_, kept) if kept.is_empty() => "any values".into(),
+            (_, kept) => Knowledge::Facts(kept).to_c(),
+        }
+    };
+    let before = Known { label: format!("Before line {line}"), text: text(&knowledge.before) };
+    let after = knowledge.after.as_ref().map(text).filter(|after| *after != before.text);
+    [Some(before), after.map(|text| Known { label: "After it".into(), text })]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hovering_a_variable_narrows_what_is_shown_to_it() {
+        let fact = |name: &str| Fact { variables: vec![name.into()], text: format!("{name} > 0") };
+        let before = Knowledge::Facts(vec![fact("i")]);
+        let after = Some(Knowledge::Facts(vec![fact("i"), fact("n")]));
+        let knowledge = LineKnowledge { before, after };
+        let texts = |word| Vec::from_iter(known(3, &knowledge, word).into_iter().map(|it| it.text));
+        assert_eq!(texts("while"), ["i > 0", "i > 0 && n > 0"]);
+        assert_eq!(texts("i"), ["i > 0"]);
+        assert_eq!(texts("n"), ["any values", "n > 0"]);
+    }
+}

@@ -1,0 +1,116 @@
+//! The verification of the current text, and the health of the worker that does it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use invar_report::protocol::{Request, Stage};
+use invar_report::{Check, Diagnostic, LineKnowledge, Report, Status};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Phase {
+    /// The worker has yet to be told of the current text.
+    #[default]
+    Unsent,
+    /// The worker has yet to answer. What is shown is about an earlier text.
+    Sent,
+    Reported(Stage),
+    Rejected,
+    /// The user stopped the worker before its first answer.
+    Halted,
+    /// Two workers in a row died on this text.
+    Crashed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Analysis {
+    pub job: u32,
+    pub phase: Phase,
+    /// The latest report, which outlives its text so that the page stays still during typing.
+    pub report: Option<Rc<Report>>,
+    pub error: Option<Diagnostic>,
+    pub percent: u8,
+    /// The lines that were asked about, and the answers that are in.
+    lines: BTreeMap<(String, u32), Option<Option<LineKnowledge>>>,
+    /// How many workers have died on this text.
+    deaths: u32,
+}
+
+impl Analysis {
+    /// The text or the options changed.
+    pub fn restart(&mut self) {
+        self.job += 1;
+        (self.phase, self.percent, self.deaths) = (Phase::Unsent, 0, 0);
+    }
+
+    /// Says whether another worker gets to try.
+    pub fn survive_death(&mut self) -> bool {
+        let deaths = self.deaths + 1;
+        self.restart();
+        self.deaths = deaths;
+        if deaths > 1 {
+            self.phase = Phase::Crashed;
+        }
+        deaths == 1
+    }
+
+    pub fn accept(&mut self, report: Report, stage: Stage) {
+        (self.phase, self.report, self.error) = (Phase::Reported(stage), Some(report.into()), None);
+        self.lines.clear();
+    }
+
+    pub fn reject(&mut self, diagnostic: Diagnostic) {
+        (self.phase, self.error) = (Phase::Rejected, Some(diagnostic));
+    }
+
+    /// The report, if it is about the text that is there now.
+    pub fn fresh(&self) -> Option<&Report> {
+        self.report.as_deref().filter(|_| matches!(self.phase, Phase::Reported(_)))
+    }
+
+    /// Whether the verdict is still to come.
+    pub fn is_running(&self) -> bool {
+        matches!(self.phase, Phase::Unsent | Phase::Sent | Phase::Reported(Stage::Working))
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_running() || self.phase == Phase::Reported(Stage::Settled)
+    }
+
+    /// The value of `data-verdict`.
+    pub fn verdict(&self) -> &'static str {
+        match (self.phase, self.fresh()) {
+            _ if self.is_running() => "running",
+            (_, Some(report)) => report.verdict.into(),
+            (Phase::Halted, _) => "unknown",
+            _ => "error",
+        }
+    }
+
+    /// The class and icon of a check.
+    pub fn tone(&self, check: &Check) -> &'static str {
+        match check.status {
+            Status::Unknown if self.phase == Phase::Reported(Stage::Working) => "running",
+            Status::Proved if check.never_reached.is_some() => "unreached",
+            status => status.into(),
+        }
+    }
+
+    /// The outer option is empty until the worker has answered.
+    pub fn line(&self, file: &str, line: u32) -> Option<Option<&LineKnowledge>> {
+        self.fresh()?;
+        Some(self.lines.get(&(file.into(), line))?.as_ref()?.as_ref())
+    }
+
+    pub fn ask_line(&mut self, file: &str, line: u32) -> Option<Request> {
+        let key = (file.to_owned(), line);
+        if self.fresh().is_none() || self.lines.contains_key(&key) {
+            return None;
+        }
+        self.lines.insert(key, None);
+        Some(Request::Line { file: file.into(), line })
+    }
+
+    pub fn learn_line(&mut self, file: String, line: u32, knowledge: Option<LineKnowledge>) {
+        self.lines.insert((file, line), Some(knowledge));
+    }
+}

@@ -1,0 +1,127 @@
+//! The page's side of the conversation with the worker: what to ask, what to make of the answers,
+//! and when to give the worker up.
+
+use invar_report::protocol::{News, Request, Response, Stage};
+
+use super::analysis::Phase;
+use super::chrome::Notice;
+use super::{Effect, State};
+
+/// The milliseconds between two looks at a busy worker. Ticks are counted instead of time, so that
+/// a sleeping laptop does not look like a hung worker.
+pub const TICK: u32 = 500;
+const PATIENCE_IN_TICKS: u32 = 16;
+/// Reading the source is the one thing that the worker cannot interrupt.
+const BYTES_READ_IN_A_TICK: usize = 50_000;
+
+impl State {
+    /// All that the page wants to know and has not asked yet.
+    pub(super) fn questions(&mut self) -> Vec<Request> {
+        let job = self.analysis.job;
+        let mut questions = Vec::new();
+        if self.analysis.phase == Phase::Unsent {
+            self.analysis.phase = Phase::Sent;
+            let (files, options) = (self.workspace.files.clone(), self.options.clone());
+            questions.push(Request::Check { job, files, options });
+        }
+        questions.extend(self.run.ask());
+        if self.analysis.fresh().is_some() {
+            if let Some(check) = self.violation().map(|check| check.id) {
+                questions.extend(self.trace.ask(job, check));
+            }
+            if self.shows_steps() {
+                questions.extend(self.steps.ask(job));
+            }
+            let lines = self.cursor_line.into_iter().chain(self.hover.as_ref().map(|it| it.0));
+            let file = &self.workspace.file().name;
+            questions.extend(lines.filter_map(|line| self.analysis.ask_line(file, line)));
+        }
+        questions
+    }
+
+    pub fn awaits_worker(&self) -> bool {
+        let job = self.analysis.job;
+        let has_question = self.trace.is_waiting(job) || self.steps.is_waiting(job);
+        self.analysis.is_busy() || self.run.is_running() || has_question
+    }
+
+    pub(super) fn hear(&mut self, Response { job, news }: Response) -> Option<Effect> {
+        self.silence = 0;
+        if job != self.analysis.job {
+            return None;
+        }
+        match news {
+            News::Busy(percent) => self.analysis.percent = percent,
+            News::Rejected(diagnostic) => self.analysis.reject(diagnostic),
+            News::Report(report, stage) => {
+                let is_first = self.analysis.report.is_none();
+                self.analysis.accept(report, stage);
+                match self.selected() {
+                    Some(selected) => {
+                        let (selection, location) =
+                            (selected.selection(), selected.location().clone());
+                        self.selection = Some(selection);
+                        if is_first {
+                            self.look_at(location, false);
+                        }
+                    }
+                    // A loop is listed only once the invariants are in.
+                    None if self.analysis.is_busy() => {}
+                    None => self.selection = None,
+                }
+            }
+            News::Line { file, line, knowledge } => self.analysis.learn_line(file, line, knowledge),
+            News::Trace { check, step, state } => {
+                let location = state.as_ref().map(|state| state.location.clone());
+                // A step that is only refreshed after an edit must not scroll from under the cursor.
+                let has_moved = self.trace.shown.as_ref().is_none_or(|old| old.index != step);
+                if self.trace.accept((job, check, step), state) && has_moved {
+                    self.look_at(location.filter(|_| self.violation().is_some())?, false);
+                }
+            }
+            News::Harness(text) => {
+                return Some(Effect::Download { name: "harness.c", text: text? });
+            }
+            News::Fixpoint(iteration, recording) => {
+                let is_first = self.steps.recording.is_none();
+                self.steps.accept((job, iteration), recording);
+                if is_first {
+                    self.follow_steps();
+                }
+            }
+            News::Run { run, output, ending } => self.run.accept(run, output, ending),
+        }
+        None
+    }
+
+    pub(super) fn stop(&mut self) -> Option<Effect> {
+        match self.analysis.phase {
+            Phase::Reported(Stage::Working | Stage::Settled) => Some(Effect::Send(Request::Stop)),
+            // The worker may be deep in a long source, where it hears nothing.
+            Phase::Sent => {
+                self.check_again();
+                (self.analysis.phase, self.silence) = (Phase::Halted, 0);
+                Some(Effect::EndWorker)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn tick(&mut self) -> Option<Effect> {
+        self.silence += 1;
+        let patience = PATIENCE_IN_TICKS + (self.workspace.bytes() / BYTES_READ_IN_A_TICK) as u32;
+        (self.silence > patience).then(|| self.lose_worker("stopped responding"))?
+    }
+
+    pub(super) fn lose_worker(&mut self, how: &str) -> Option<Effect> {
+        self.silence = 0;
+        self.run.stop();
+        self.chrome.notice = match self.analysis.survive_death() {
+            true => Notice::trouble(format!(
+                "The analysis {how}, so Invar started it again. Your code is safe."
+            )),
+            false => None,
+        };
+        Some(Effect::EndWorker)
+    }
+}

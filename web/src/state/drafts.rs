@@ -1,0 +1,168 @@
+//! Keeps what the user typed. No text is overwritten except by an edit of that very text.
+//!
+//! Each draft has a key of its own. Editing a link or an example starts a new draft. When two tabs
+//! show one draft and either changes it, the other moves its own text to a new key.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use invar_report::link::Link;
+
+const PREFIX: &str = "invar.draft.";
+const OWN: &str = "own";
+const FROM_LINK: &str = "link";
+
+/// As the browser's `Storage`.
+pub trait Store {
+    fn keys(&self) -> Vec<String>;
+    fn get(&self, key: &str) -> Option<String>;
+    /// Says whether there was room.
+    fn set(&self, key: &str, value: &str) -> bool;
+    fn remove(&self, key: &str);
+}
+
+#[derive(Default)]
+pub struct Memory(RefCell<BTreeMap<String, String>>);
+
+impl Store for Memory {
+    fn keys(&self) -> Vec<String> {
+        self.0.borrow().keys().cloned().collect()
+    }
+
+    fn get(&self, key: &str) -> Option<String> {
+        self.0.borrow().get(key).cloned()
+    }
+
+    fn set(&self, key: &str, value: &str) -> bool {
+        self.0.borrow_mut().insert(key.into(), value.into());
+        true
+    }
+
+    fn remove(&self, key: &str) {
+        self.0.borrow_mut().remove(key);
+    }
+}
+
+/// How long a saved draft lasts, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Durability {
+    #[default]
+    Lasting,
+    UntilClosed,
+    UntilReloaded,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Draft {
+    pub id: String,
+    /// In milliseconds since 1970.
+    pub saved: u64,
+    pub is_from_link: bool,
+    pub link: Link,
+}
+
+#[derive(Clone)]
+pub struct Drafts {
+    /// Best first. A store is absent where the browser blocks it.
+    stores: Vec<(Durability, Rc<dyn Store>)>,
+    pub now: fn() -> u64,
+    /// The draft that this tab edits, and its record as this tab last read or wrote it.
+    current: Option<(String, Rc<str>)>,
+    is_from_link: bool,
+    pub durability: Durability,
+}
+
+impl Drafts {
+    pub fn new(
+        local: Option<Rc<dyn Store>>,
+        session: Option<Rc<dyn Store>>,
+        now: fn() -> u64,
+    ) -> Self {
+        let memory: Rc<dyn Store> = Rc::new(Memory::default());
+        let stores = [
+            local.map(|store| (Durability::Lasting, store)),
+            session.map(|store| (Durability::UntilClosed, store)),
+            Some((Durability::UntilReloaded, memory)),
+        ];
+        let stores = stores.into_iter().flatten().collect();
+        Self { stores, now, current: None, is_from_link: false, durability: Durability::Lasting }
+    }
+
+    pub fn current(&self) -> Option<&str> {
+        self.current.as_ref().map(|(id, _)| id.as_str())
+    }
+
+    /// A worse store holds a draft only while it is newer than the one in a better store.
+    fn record(&self, id: &str) -> Option<String> {
+        self.stores.iter().rev().find_map(|(_, store)| store.get(&format!("{PREFIX}{id}")))
+    }
+
+    pub fn read(&self, id: &str) -> Option<Draft> {
+        let record = self.record(id)?;
+        let (saved, rest) = record.split_once(' ')?;
+        let (origin, json) = rest.split_once(' ')?;
+        let (saved, link) = (saved.parse().ok()?, Link::from_json(json).ok()?);
+        Some(Draft { id: id.into(), saved, is_from_link: origin == FROM_LINK, link })
+    }
+
+    /// Newest first.
+    pub fn list(&self) -> Vec<Draft> {
+        let keys = self.stores.iter().flat_map(|(_, store)| store.keys());
+        let drafts = keys.filter_map(|key| self.read(key.strip_prefix(PREFIX)?));
+        let sorted: BTreeMap<_, _> = drafts.map(|it| ((it.saved, it.id.clone()), it)).collect();
+        sorted.into_values().rev().collect()
+    }
+
+    /// What a new visit continues: the user's own work rather than changes to someone's link.
+    pub fn latest(&self) -> Option<Draft> {
+        self.list().into_iter().min_by_key(|draft| draft.is_from_link)
+    }
+
+    /// Edits now go to this draft.
+    pub fn attach(&mut self, draft: &Draft) {
+        self.current = self.record(&draft.id).map(|record| (draft.id.clone(), record.into()));
+        self.is_from_link = draft.is_from_link;
+    }
+
+    /// The next edit starts a new draft.
+    pub fn detach(&mut self, is_from_link: bool) {
+        (self.current, self.is_from_link) = (None, is_from_link);
+    }
+
+    pub fn keep(&mut self, link: &Link) {
+        let origin = if self.is_from_link { FROM_LINK } else { OWN };
+        self.write(format!("{} {origin} {}", (self.now)(), link.to_json()).into());
+    }
+
+    /// Saves this tab's text apart if another tab has changed or deleted its draft.
+    pub fn defend(&mut self) {
+        if let Some((_, record)) = self.current.clone().filter(|_| self.untouched().is_none()) {
+            self.write(record);
+        }
+    }
+
+    pub fn delete(&mut self, id: &str) {
+        self.stores.iter().for_each(|(_, store)| store.remove(&format!("{PREFIX}{id}")));
+        self.current.take_if(|(current, _)| current == id);
+    }
+
+    /// This tab's draft, unless another tab has written to it.
+    fn untouched(&self) -> Option<String> {
+        let (id, record) = self.current.as_ref()?;
+        (self.record(id)? == **record).then(|| id.clone())
+    }
+
+    fn write(&mut self, record: Rc<str>) {
+        let mut new_ids = ((self.now)()..).map(|time| time.to_string());
+        let id = self.untouched().or_else(|| new_ids.find(|id| self.record(id).is_none()));
+        let id = id.expect("some number is not taken");
+        let key = format!("{PREFIX}{id}");
+        let mut stores = self.stores.iter();
+        if let Some((durability, _)) = stores.find(|(_, store)| store.set(&key, &record)) {
+            self.durability = *durability;
+        }
+        stores.for_each(|(_, worse)| worse.remove(&key));
+        self.current = Some((id, record));
+    }
+}

@@ -1,0 +1,342 @@
+//! All that the page knows, and the reducer that changes it.
+//!
+//! An action changes what the page wants to show. What the worker must be asked then follows from
+//! the state alone, so that a new worker picks up where a dead one left off.
+
+pub mod analysis;
+pub mod chrome;
+mod conversation;
+pub mod drafts;
+mod program;
+pub mod run;
+pub mod selection;
+pub mod settings;
+pub mod steps;
+pub mod timeline;
+pub mod trace;
+pub mod workspace;
+
+use std::rc::Rc;
+
+use invar_report::link::{Link, View};
+use invar_report::protocol::{Request, Response};
+use invar_report::{Check, Location, Options, SourceFile, Status};
+
+use self::analysis::{Analysis, Phase};
+use self::chrome::{Chrome, Menu, Notice, Sharing, Sheet, Theme};
+pub use self::conversation::TICK;
+use self::drafts::Drafts;
+use self::run::Run;
+use self::selection::{Selected, Selection};
+use self::steps::Steps;
+use self::timeline::{Move, Timeline};
+use self::trace::Trace;
+use self::workspace::{FileAction, Workspace};
+
+#[derive(Clone)]
+pub struct State {
+    pub workspace: Workspace,
+    pub options: Options,
+    pub analysis: Analysis,
+    pub view: View,
+    pub selection: Option<Selection>,
+    pub trace: Trace,
+    pub steps: Steps,
+    pub run: Run,
+    pub chrome: Chrome,
+    pub drafts: Drafts,
+    /// The example that is shown, until it is edited.
+    pub example: Option<&'static str>,
+    /// The link in the address bar, until the program is edited.
+    pub fragment: Option<Rc<str>>,
+    pub cursor_line: Option<u32>,
+    /// The line and word under the pointer, until the editor has been told what is known there.
+    pub hover: Option<(u32, String)>,
+    /// The last place that the editor was to scroll to.
+    pub reveal: Option<Reveal>,
+    /// The ticks for which a busy worker has not been heard.
+    silence: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reveal {
+    pub location: Location,
+    pub takes_focus: bool,
+    /// Tells a repeated request from the one before.
+    serial: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// The page was loaded, or its address changed. `bookmark` is what [`State::bookmark`] gave.
+    Navigate {
+        fragment: String,
+        bookmark: String,
+    },
+    OpenExample(&'static str),
+    OpenDraft(String),
+    DeleteDraft(String),
+    /// Opens a deleted draft as a new one.
+    Recover(Rc<Link>),
+    /// Another tab wrote to the storage, or this one is about to be left.
+    DefendDraft,
+    NewProgram,
+    /// Takes back what closed or replaced files.
+    Restore(Rc<Link>),
+    File(FileAction),
+    /// Files from the user's disk, or why one was not read.
+    Import(Result<Vec<SourceFile>, String>),
+    TryFix,
+    SetOptions(Options),
+
+    Show(View),
+    Select(Option<Selection>),
+    /// Selects a violation and plays its trace.
+    ShowMe(Selection),
+    /// Selects what is on this line of the open file.
+    Pick(u32),
+    /// Selects the next check that is not proved, or the one before.
+    NextProblem {
+        backwards: bool,
+    },
+    GoTo(Location),
+    Move(Move),
+    NextWidening,
+    ToggleTextbook,
+    Cursor(u32),
+    Hover(Option<(u32, String)>),
+    DownloadHarness,
+
+    SetInput(String),
+    Run,
+    StopRun,
+    Stop,
+    CheckAgain,
+
+    Menu(Menu),
+    Copied(bool),
+    SetTheme(Theme),
+    SetSheet(Sheet),
+    Dismiss,
+
+    Worker(Rc<Response>),
+    WorkerDied,
+    /// [`TICK`] has passed while the worker had work.
+    Tick,
+}
+
+/// What the reducer asks of the browser.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// Starts a worker if there is none.
+    Send(Request),
+    EndWorker,
+    /// Copies the page's address, which by then holds the link.
+    CopyAddress,
+    Download {
+        name: &'static str,
+        text: String,
+    },
+    ApplyTheme(Theme),
+}
+
+impl State {
+    pub fn new(drafts: Drafts, theme: Theme) -> Self {
+        Self {
+            workspace: Workspace::default(),
+            options: Options::default(),
+            analysis: Analysis::default(),
+            view: View::Results,
+            selection: None,
+            trace: Trace::default(),
+            steps: Steps::default(),
+            run: Run::default(),
+            chrome: Chrome { theme, ..Chrome::default() },
+            drafts,
+            example: None,
+            fragment: None,
+            cursor_line: None,
+            hover: None,
+            reveal: None,
+            silence: 0,
+        }
+    }
+
+    pub fn reduce(&mut self, action: Action) -> Vec<Effect> {
+        let mut effects = Vec::from_iter(self.apply(action));
+        effects.extend(self.questions().into_iter().map(Effect::Send));
+        effects
+    }
+
+    fn apply(&mut self, action: Action) -> Option<Effect> {
+        match action {
+            Action::Navigate { fragment, bookmark } => self.navigate(&fragment, &bookmark),
+            Action::OpenExample(id) => self.open_example(id),
+            Action::OpenDraft(id) => self.open_draft(&id),
+            Action::DeleteDraft(id) => self.delete_draft(&id),
+            Action::DefendDraft => self.drafts.defend(),
+            Action::Recover(link) => self.start_afresh(Rc::unwrap_or_clone(link)),
+            Action::NewProgram => self.start_afresh(Link::new(Vec::new(), Options::default())),
+            Action::Restore(link) => self.restore(Rc::unwrap_or_clone(link)),
+            Action::File(action) => self.change_files(action),
+            Action::Import(Ok(files)) => self.import(files),
+            Action::Import(Err(refusal)) => self.chrome.notice = Notice::trouble(refusal),
+            Action::TryFix => self.try_fix(),
+            Action::SetOptions(options) => {
+                self.options = options;
+                self.edited();
+            }
+
+            Action::Show(view) => self.show(view),
+            Action::Select(selection) => self.select(selection, Trace::default()),
+            Action::ShowMe(selection) => self.select(Some(selection), Trace::playing()),
+            Action::Pick(line) => {
+                let picked =
+                    Selected::on_line(self.analysis.fresh()?, &self.workspace.file().name, line)?;
+                self.select(Some(picked.selection()), Trace::default());
+            }
+            Action::NextProblem { backwards } => {
+                self.select(Some(self.next_problem(backwards)?), Trace::default());
+            }
+            Action::GoTo(location) => {
+                self.chrome.sheet = Sheet::Half;
+                self.look_at(location, true);
+            }
+            Action::Move(step) if self.shows_steps() => {
+                self.steps.timeline.reduce(step);
+                self.follow_steps();
+            }
+            Action::Move(step) => self.trace.timeline.reduce(step),
+            Action::NextWidening => {
+                let position = self.steps.next_widening().filter(|_| self.shows_steps())?;
+                return self.apply(Action::Move(Move::To(position)));
+            }
+            Action::ToggleTextbook => self.steps.toggle_textbook(),
+            Action::Cursor(line) => self.cursor_line = Some(line),
+            Action::Hover(hover) => self.hover = hover,
+            Action::DownloadHarness => {
+                self.analysis.fresh()?;
+                return Some(Effect::Send(Request::Harness { check: self.violation()?.id }));
+            }
+
+            Action::SetInput(input) => {
+                self.run.input = input;
+                self.keep();
+            }
+            Action::Run => {
+                if matches!(self.analysis.phase, Phase::Halted | Phase::Crashed) {
+                    self.analysis.restart();
+                }
+                self.show(View::Run);
+                self.run.start(self.analysis.job);
+            }
+            Action::StopRun => {
+                self.run.stop();
+                return Some(Effect::Send(Request::StopRun));
+            }
+            Action::Stop => return self.stop(),
+            Action::CheckAgain => self.check_again(),
+
+            Action::Menu(menu) => return self.open_menu(menu),
+            Action::Copied(true) => self.chrome.sharing = Some(Sharing::Copied),
+            Action::Copied(false) => self.chrome.sharing = Some(Sharing::NotCopied),
+            Action::SetTheme(theme) => {
+                self.chrome.theme = theme;
+                return Some(Effect::ApplyTheme(theme));
+            }
+            Action::SetSheet(sheet) => self.chrome.sheet = sheet,
+            Action::Dismiss => self.chrome.notice = None,
+
+            Action::Worker(response) => return self.hear(Rc::unwrap_or_clone(response)),
+            Action::WorkerDied => return self.lose_worker("stopped unexpectedly"),
+            Action::Tick => return self.tick(),
+        }
+        None
+    }
+
+    pub fn shows_steps(&self) -> bool {
+        matches!(self.view, View::Steps | View::Equations | View::Table)
+    }
+
+    pub fn selected(&self) -> Option<Selected<'_>> {
+        self.selection.as_ref()?.resolve(self.analysis.report.as_ref()?)
+    }
+
+    /// The violated check whose trace the panel shows.
+    pub fn violation(&self) -> Option<&Check> {
+        match self.selected().filter(|_| self.view == View::Results)? {
+            Selected::Check(check) if check.status == Status::Violated => Some(check),
+            _ => None,
+        }
+    }
+
+    pub fn timeline(&self) -> &Timeline {
+        if self.shows_steps() { &self.steps.timeline } else { &self.trace.timeline }
+    }
+
+    fn show(&mut self, view: View) {
+        let showed_steps = self.shows_steps();
+        self.view = view;
+        self.chrome.is_first_sight = false;
+        self.trace.timeline.is_playing = false;
+        self.steps.timeline.is_playing &= showed_steps;
+        if self.chrome.sheet == Sheet::Low {
+            self.chrome.sheet = Sheet::Half;
+        }
+        self.follow_steps();
+    }
+
+    fn select(&mut self, selection: Option<Selection>, trace: Trace) {
+        self.show(View::Results);
+        (self.selection, self.trace) = (selection, trace);
+        if let Some(selected) = self.selected() {
+            self.look_at(selected.location().clone(), false);
+        }
+    }
+
+    fn next_problem(&self, backwards: bool) -> Option<Selection> {
+        let checks = self.analysis.fresh()?.checks.iter();
+        let problems = checks.filter(|check| check.status != Status::Proved);
+        let mut problems: Vec<_> = problems.map(|it| Selected::Check(it).selection()).collect();
+        if backwards {
+            problems.reverse();
+        }
+        let current = problems.iter().position(|it| Some(it) == self.selection.as_ref());
+        problems.get(current.map_or(0, |index| (index + 1) % problems.len())).cloned()
+    }
+
+    fn follow_steps(&mut self) {
+        if let Some(moment) = self.steps.moment().filter(|_| self.shows_steps()) {
+            self.look_at(moment.point().location.clone(), false);
+        }
+    }
+
+    /// Brings a place into view, unless it is in one of Invar's own headers.
+    fn look_at(&mut self, location: Location, takes_focus: bool) {
+        let Some(index) = self.workspace.index_of(&location.file) else { return };
+        if std::mem::replace(&mut self.workspace.open, index) != index {
+            self.cursor_line = None;
+        }
+        let serial = self.reveal.as_ref().map_or(0, |last| last.serial.wrapping_add(1));
+        self.reveal = Some(Reveal { location, takes_focus, serial });
+    }
+
+    fn open_menu(&mut self, menu: Menu) -> Option<Effect> {
+        self.chrome.menu = Some(menu);
+        match menu {
+            Menu::Examples => self.chrome.drafts = self.drafts.list().into(),
+            Menu::Share => {
+                self.fragment = self.link().encode().ok().map(Rc::from);
+                let sharing =
+                    self.fragment.as_ref().map_or(Sharing::TooLarge, |_| Sharing::Copying);
+                self.chrome.sharing = Some(sharing);
+                return self.fragment.as_ref().map(|_| Effect::CopyAddress);
+            }
+            Menu::Learn | Menu::Settings => {}
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,229 @@
+//! Where the program comes from and where it goes: links, examples, drafts and the user's disk.
+
+use invar_report::link::Link;
+use invar_report::{Options, SourceFile};
+
+use super::chrome::Notice;
+use super::drafts::Durability;
+use super::selection::Selection;
+use super::steps::Steps;
+use super::trace::Trace;
+use super::workspace::{FileAction, Workspace};
+use super::{Action, State};
+use crate::examples::{EXAMPLES, Example, fix_for};
+use crate::words;
+
+impl State {
+    /// The program and the view of it, as a link restores them.
+    pub fn link(&self) -> Link {
+        let has_timeline = self.shows_steps() || self.violation().is_some();
+        Link {
+            input: self.run.input.clone(),
+            open: self.workspace.open,
+            view: self.view,
+            at: self.selection.as_ref().map(|selection| selection.anchor.clone()),
+            step: if has_timeline { self.timeline().position } else { 0 },
+            textbook: self.steps.is_textbook,
+            ..Link::new(self.workspace.files.clone(), self.options.clone())
+        }
+    }
+
+    /// What this tab shows, for the browser's history to hand back after a reload.
+    pub fn bookmark(&self) -> String {
+        match (self.drafts.current(), self.example) {
+            (Some(id), _) => format!("draft/{id}"),
+            (None, Some(id)) if !self.chrome.is_first_sight => format!("example/{id}"),
+            _ => String::new(),
+        }
+    }
+
+    /// Replaces the program. The draft of the old one stays as it is.
+    fn load(&mut self, link: Link) {
+        self.drafts.defend();
+        self.drafts.detach(false);
+        self.replace(link);
+    }
+
+    fn replace(&mut self, link: Link) {
+        let Link { files, options, input, open, view, at, step, textbook } = link;
+        self.workspace.load(files, open);
+        (self.options, self.view, self.selection) = (options, view, at.map(Selection::new));
+        let (in_steps, in_trace) = if self.shows_steps() { (step, 0) } else { (0, step) };
+        (self.steps, self.trace) = (Steps::at(in_steps, textbook), Trace::at(in_trace));
+        self.run.reset(input);
+        self.analysis.restart();
+        (self.analysis.report, self.analysis.error) = (None, None);
+        (self.example, self.fragment, self.cursor_line, self.reveal) = (None, None, None, None);
+        (self.chrome.notice, self.chrome.is_first_sight) = (None, false);
+    }
+
+    pub(super) fn navigate(&mut self, fragment: &str, bookmark: &str) {
+        if !Link::is_link(fragment) {
+            return self.resume(bookmark);
+        }
+        match Link::decode(fragment) {
+            Ok(link) => self.open_link(link, bookmark),
+            Err(error) => {
+                if self.workspace.program == 0 {
+                    self.resume(bookmark);
+                }
+                let shown = if self.example.is_some() { "an example" } else { "your own code" };
+                self.chrome.notice = Notice::trouble(format!("{error} Below is {shown} instead."));
+            }
+        }
+        self.fragment = Some(fragment.into());
+    }
+
+    fn open_link(&mut self, link: Link, bookmark: &str) {
+        // Sharing puts the link into the address bar, and a reload then continues the draft.
+        let own = bookmark.strip_prefix("draft/").and_then(|id| self.drafts.read(id));
+        let own = own.filter(|draft| draft.link.files == link.files);
+        let last = self.drafts.current().map(str::to_owned);
+        self.load(link);
+        if let Some(draft) = own {
+            return self.drafts.attach(&draft);
+        }
+        self.drafts.detach(true);
+        if let Some(id) = last.or_else(|| Some(self.drafts.latest()?.id)) {
+            let text = "This program is from a link. Your own draft is kept.";
+            self.chrome.notice = Notice::offering(text, "Back to my draft", Action::OpenDraft(id));
+        }
+    }
+
+    fn resume(&mut self, bookmark: &str) {
+        if let Some(example) = bookmark.strip_prefix("example/").and_then(Example::find) {
+            return self.open_example(example.id);
+        }
+        let own = bookmark.strip_prefix("draft/").and_then(|id| self.drafts.read(id));
+        match own.or_else(|| self.drafts.latest()) {
+            Some(draft) => self.open_draft(&draft.id),
+            None => {
+                self.open_example(EXAMPLES[0].id);
+                self.chrome.is_first_sight = true;
+            }
+        }
+    }
+
+    pub(super) fn open_example(&mut self, id: &'static str) {
+        if let Some(example) = Example::find(id) {
+            self.load(example.link());
+            self.example = Some(id);
+        }
+    }
+
+    pub(super) fn open_draft(&mut self, id: &str) {
+        match self.drafts.read(id) {
+            Some(draft) => {
+                self.load(draft.link.clone());
+                self.drafts.attach(&draft);
+            }
+            None => self.chrome.notice = Notice::trouble("That draft has been deleted."),
+        }
+    }
+
+    pub(super) fn delete_draft(&mut self, id: &str) {
+        if let Some(draft) = self.drafts.read(id) {
+            let text = format!("Deleted the draft of `{}`.", draft.link.files[0].name);
+            self.chrome.notice = Notice::offering(text, "Undo", Action::Recover(draft.link.into()));
+        }
+        self.drafts.delete(id);
+        self.chrome.drafts = self.drafts.list().into();
+    }
+
+    pub(super) fn start_afresh(&mut self, link: Link) {
+        self.load(link);
+        if !self.workspace.is_blank() {
+            self.keep();
+        }
+    }
+
+    pub(super) fn restore(&mut self, link: Link) {
+        self.replace(link);
+        self.keep();
+    }
+
+    pub(super) fn change_files(&mut self, action: FileAction) {
+        let undo = (action == FileAction::Close && !self.workspace.file().code.trim().is_empty())
+            .then(|| self.undo(format!("Closed `{}`.", self.workspace.file().name)));
+        if !matches!(action, FileAction::Edit(_)) {
+            self.cursor_line = None;
+        }
+        match self.workspace.reduce(action) {
+            Ok(false) => {}
+            Ok(true) => {
+                self.edited();
+                self.chrome.notice = undo.flatten().or(self.chrome.notice.take());
+            }
+            Err(refusal) => self.chrome.notice = Notice::trouble(refusal),
+        }
+    }
+
+    fn undo(&self, text: String) -> Option<Notice> {
+        Notice::offering(text, "Undo", Action::Restore(self.link().into()))
+    }
+
+    /// Files join the user's own program, and take the place of an example or a blank page.
+    pub(super) fn import(&mut self, files: Vec<SourceFile>) {
+        let what = match files.as_slice() {
+            [] => return,
+            [only] => format!("`{}`", only.name),
+            several => words::count(several.len(), "file"),
+        };
+        let stands_alone = self.example.is_some() || self.workspace.is_blank();
+        let mut workspace = self.workspace.clone();
+        if stands_alone {
+            workspace = Workspace { files: Vec::new(), ..Workspace::default() };
+        }
+        if let Err(refusal) = workspace.reduce(FileAction::Merge(files)) {
+            self.chrome.notice = Notice::trouble(refusal);
+        } else if stands_alone {
+            let options = self.example.map_or(self.options.clone(), |_| Options::default());
+            self.start_afresh(Link::new(workspace.files, options));
+        } else {
+            let undo = self.undo(format!("Added {what} to this program."));
+            self.workspace = workspace;
+            self.edited();
+            self.chrome.notice = undo;
+        }
+    }
+
+    pub(super) fn try_fix(&mut self) {
+        if let Some(fix) = fix_for(&self.workspace.files) {
+            let fixed = SourceFile::new(&self.workspace.file().name, fix);
+            self.change_files(FileAction::Merge(vec![fixed]));
+            self.select(None, Trace::default());
+        }
+    }
+
+    /// The question has changed, so all answers are stale.
+    pub(super) fn edited(&mut self) {
+        self.check_again();
+        self.keep();
+    }
+
+    pub(super) fn check_again(&mut self) {
+        self.analysis.restart();
+        self.run.stop();
+        (self.trace.timeline.is_playing, self.steps.timeline.is_playing) = (false, false);
+    }
+
+    pub(super) fn keep(&mut self) {
+        (self.example, self.fragment, self.chrome.is_first_sight) = (None, None, false);
+        // To undo now would take this edit with it.
+        self.chrome.notice.take_if(|notice| {
+            notice.offer.as_ref().is_some_and(|(_, it)| matches!(**it, Action::Restore(_)))
+        });
+        let before = self.drafts.durability;
+        self.drafts.keep(&Link { at: None, step: 0, ..self.link() });
+        let when = match self.drafts.durability {
+            now if now == before => return,
+            Durability::Lasting => return,
+            Durability::UntilClosed => "close this tab",
+            Durability::UntilReloaded => "close or reload this tab",
+        };
+        self.chrome.notice = Notice::trouble(format!(
+            "This browser's storage is full or blocked, so your changes will be lost when you \
+             {when}. Use Share to keep them in a link."
+        ));
+    }
+}

@@ -1,0 +1,175 @@
+//! The user's files. There is always one, no two share a name, and all lines end in `\n`.
+
+use invar_report::SourceFile;
+use invar_report::link::{DEFAULT_NAME, MAX_BYTES, MAX_FILES};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Workspace {
+    pub files: Vec<SourceFile>,
+    pub open: usize,
+    pub is_renaming: bool,
+    /// Changes when another program is loaded, which ends the editor's undo histories.
+    pub program: u32,
+    /// Changes when the text changes other than by typing, so that the editor follows.
+    pub rewrites: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FileAction {
+    /// The editor's text is now this.
+    Edit(String),
+    Open(usize),
+    Add,
+    StartRenaming,
+    Rename(String),
+    Close,
+    /// Replaces the files that have these names, and adds the others.
+    Merge(Vec<SourceFile>),
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        let files = vec![SourceFile::new(DEFAULT_NAME, "")];
+        Self { files, open: 0, is_renaming: false, program: 0, rewrites: 0 }
+    }
+}
+
+impl Workspace {
+    pub fn file(&self) -> &SourceFile {
+        &self.files[self.open]
+    }
+
+    /// A line of the open file, counting from 1.
+    pub fn line(&self, line: u32) -> &str {
+        self.file().code.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default()
+    }
+
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        self.files.iter().position(|file| file.name == name)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.files.iter().all(|file| file.code.trim().is_empty())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.files.iter().map(|file| file.code.len()).sum()
+    }
+
+    pub fn load(&mut self, files: Vec<SourceFile>, open: usize) {
+        let files = files.into_iter().map(normalised).collect();
+        *self = Self { files, open, program: self.program + 1, ..Self::default() };
+    }
+
+    /// Says whether the program changed, or why the action is refused.
+    pub fn reduce(&mut self, action: FileAction) -> Result<bool, String> {
+        let was_renaming = std::mem::take(&mut self.is_renaming);
+        match action {
+            FileAction::Edit(code) => self.files[self.open].code = code,
+            FileAction::Open(index) => {
+                self.open = index.min(self.files.len() - 1);
+                return Ok(false);
+            }
+            FileAction::StartRenaming => {
+                self.is_renaming = true;
+                return Ok(false);
+            }
+            FileAction::Add => {
+                let mut names = (2..).map(|number| format!("file{number}.c"));
+                let name = names.find(|name| self.index_of(name).is_none()).unwrap_or_default();
+                self.merge(vec![SourceFile::new(name, "")])?;
+                self.is_renaming = true;
+            }
+            FileAction::Rename(name) => return Ok(was_renaming && self.rename(name.trim())?),
+            FileAction::Close if self.files.len() == 1 => return Ok(false),
+            FileAction::Close => {
+                self.files.remove(self.open);
+                self.open = self.open.saturating_sub(1);
+            }
+            FileAction::Merge(files) => self.merge(files)?,
+        }
+        Ok(true)
+    }
+
+    fn rename(&mut self, name: &str) -> Result<bool, String> {
+        if name.is_empty() || name == self.file().name {
+            return Ok(false);
+        }
+        if self.index_of(name).is_some() {
+            return Err(format!("There is already a file named `{name}`."));
+        }
+        self.files[self.open].name = name.into();
+        Ok(true)
+    }
+
+    fn merge(&mut self, files: Vec<SourceFile>) -> Result<(), String> {
+        let added = files.iter().filter(|file| self.index_of(&file.name).is_none()).count();
+        if self.files.len() + added > MAX_FILES {
+            return Err(format!("The playground holds at most {MAX_FILES} files."));
+        }
+        for file in files.into_iter().map(normalised) {
+            self.open = self.index_of(&file.name).unwrap_or(self.files.len());
+            match self.files.get_mut(self.open) {
+                Some(old) => *old = file,
+                None => self.files.push(file),
+            }
+        }
+        self.rewrites += 1;
+        Ok(())
+    }
+}
+
+/// The text as the editor will hold it, so that the editor and the worker count lines alike.
+fn normalised(SourceFile { name, code }: SourceFile) -> SourceFile {
+    let code = code.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    SourceFile { name, code }
+}
+
+/// Refuses a file by its size alone, before anything reads it.
+pub fn admit(name: &str, bytes: f64) -> Result<(), String> {
+    match bytes <= MAX_BYTES as f64 {
+        true => Ok(()),
+        false => Err(format!("`{name}` is too large: the limit is {} MB.", MAX_BYTES >> 20)),
+    }
+}
+
+/// Reads a file from the user's disk as UTF-8, and any byte that is not as Latin-1.
+pub fn decode(name: String, bytes: &[u8]) -> Result<SourceFile, String> {
+    if bytes.contains(&0) {
+        return Err(format!("`{name}` is not C source in UTF-8 or Latin-1."));
+    }
+    let mut code = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        code.push_str(chunk.valid());
+        code.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+    }
+    Ok(SourceFile { name, code })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_added_renamed_and_closed_but_names_stay_distinct_and_one_file_stays() {
+        let mut workspace = Workspace::default();
+        assert_eq!(workspace.reduce(FileAction::Close), Ok(false));
+        assert_eq!(workspace.reduce(FileAction::Add), Ok(true));
+        assert!(workspace.reduce(FileAction::Rename("main.c".into())).is_err());
+        assert_eq!(workspace.file().name, "file2.c");
+        assert_eq!(workspace.reduce(FileAction::StartRenaming), Ok(false));
+        assert_eq!(workspace.reduce(FileAction::Rename(" a.h ".into())), Ok(true));
+        assert_eq!(workspace.file().name, "a.h");
+        assert_eq!(workspace.reduce(FileAction::Close), Ok(true));
+        assert_eq!(workspace.files, Workspace::default().files);
+    }
+
+    #[test]
+    fn a_file_from_disk_loses_its_bom_and_carriage_returns_and_keeps_its_accents() {
+        let file = decode("main.c".into(), b"\xef\xbb\xbf// caf\xe9 \xc3\xa9\r\nint x;\r").unwrap();
+        let mut workspace = Workspace::default();
+        assert_eq!(workspace.reduce(FileAction::Merge(vec![file])), Ok(true));
+        assert_eq!(workspace.files, [SourceFile::new("main.c", "// café é\nint x;\n")]);
+        assert!(decode("a.out".into(), b"\x7fELF\0").is_err() && admit("big.c", 1e9).is_err());
+    }
+}

@@ -1,0 +1,133 @@
+//! The page's names for the report's terms.
+
+use invar_report::{Check, CheckKind, Engine, Input, Location, StepKind};
+
+/// What goes wrong when a check of this kind fails.
+pub fn failure(kind: CheckKind) -> &'static str {
+    match kind {
+        CheckKind::Assertion => "Failed assertion",
+        CheckKind::ReachError => "Error reached",
+        CheckKind::Precondition => "Broken precondition",
+        CheckKind::Postcondition => "Broken postcondition",
+        CheckKind::Invariant => "Broken invariant",
+        CheckKind::Variant => "Variant does not decrease",
+        CheckKind::Behaviors => "Behaviors do not fit",
+        CheckKind::Assigns => "Write outside the frame",
+        CheckKind::Overflow => "Signed overflow",
+        CheckKind::DivisionByZero => "Division by zero",
+        CheckKind::Shift => "Invalid shift",
+        CheckKind::Conversion => "Float does not fit",
+        CheckKind::Bounds => "Out of bounds",
+        CheckKind::NullDereference => "Null dereference",
+        CheckKind::Dangling => "Dangling pointer",
+        CheckKind::ReadOnly => "Read-only write",
+        CheckKind::InvalidFree => "Invalid free",
+        CheckKind::Leak => "Memory leak",
+        CheckKind::Uninitialized => "Uninitialised read",
+        CheckKind::Format => "Wrong format",
+        CheckKind::Unsupported => "Not supported",
+    }
+}
+
+pub fn engine(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Testing => "Testing",
+        Engine::Absint => "Abstract interpretation",
+    }
+}
+
+pub fn step_kind(kind: StepKind) -> &'static str {
+    match kind {
+        StepKind::Start => "Start",
+        StepKind::Transfer => "Transfer",
+        StepKind::Join => "⊔ Join",
+        StepKind::Widening => "∇ Widening",
+        StepKind::Narrowing => "Δ Narrowing",
+        StepKind::Stable => "Stable",
+    }
+}
+
+/// `exam = 100, homework = 100`.
+pub fn inputs(inputs: &[Input]) -> String {
+    let each = inputs.iter().map(|input| format!("{} = {}", input.name, input.value));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+/// How a proved check was proved, and whether anything vouches for the engine.
+pub fn evidence(check: &Check) -> String {
+    match (check.runs, check.engine) {
+        (Some(1), _) => "The program has only one execution, and Invar ran it.".into(),
+        (Some(runs), _) => format!("Invar ran all {} possible executions.", number(runs.into())),
+        (None, by) => format!(
+            "Proved by {}. The proof was {} by a separate checker.",
+            by.map_or("the analysis", engine).to_lowercase(),
+            if check.certified { "confirmed" } else { "not re-checked" }
+        ),
+    }
+}
+
+/// `line 7`, or `stack.c:7` where there are several files.
+pub fn place(location: &Location, has_several_files: bool) -> String {
+    match has_several_files {
+        true => format!("{}:{}", location.file, location.line),
+        false => format!("line {}", location.line),
+    }
+}
+
+/// `1,234,567`.
+pub fn number(value: u64) -> String {
+    match value / 1000 {
+        0 => value.to_string(),
+        thousands => format!("{},{:03}", number(thousands), value % 1000),
+    }
+}
+
+pub fn count(how_many: usize, noun: &str) -> String {
+    format!("{} {noun}{}", number(how_many as u64), if how_many == 1 { "" } else { "s" })
+}
+
+pub fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.into(),
+    }
+}
+
+/// A message as a sentence. Code at its start keeps its case, since a backtick comes first.
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.chars();
+    let first = letters.next().map(|first| first.to_ascii_uppercase());
+    let stop = if message.ends_with(['.', '?', '!']) { "" } else { "." };
+    first.into_iter().chain(letters).chain(stop.chars()).collect()
+}
+
+/// Whether a line of C mentions the variable that `name` is, or is a part of.
+pub fn mentions(line: &str, name: &str) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    }
+    words(name).next().is_some_and(|variable| words(line).any(|word| word == variable))
+}
+
+pub fn age(milliseconds: u64) -> String {
+    match (milliseconds / 60_000) as usize {
+        0 => "just now".into(),
+        minutes @ ..60 => format!("{} ago", count(minutes, "minute")),
+        minutes @ ..1440 => format!("{} ago", count(minutes / 60, "hour")),
+        minutes => format!("{} ago", count(minutes / 1440, "day")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_are_well_formed() {
+        assert_eq!(number(2_000_047), "2,000,047");
+        assert_eq!((shorten("née x", 4), shorten("née", 3)), ("née…".into(), "née".into()));
+        assert_eq!((sentence("`i` is 3"), sentence("why?")), ("`i` is 3.".into(), "Why?".into()));
+        assert_eq!(age(7_300_000), "2 hours ago");
+        assert!(mentions("*p = idx;", "p->next") && !mentions("*p = idx;", "i"));
+    }
+}
