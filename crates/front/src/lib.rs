@@ -1,1 +1,4 @@
 //! Preprocesses, parses, types and lowers C for the Invar verifier.
+
+pub mod library;
+pub mod syntax;

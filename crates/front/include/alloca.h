@@ -1,0 +1,3 @@
+#pragma once
+#include <bits/size.h>
+void *alloca(size_t);

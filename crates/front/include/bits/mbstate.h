@@ -1,0 +1,2 @@
+#pragma once
+typedef struct { int __count; unsigned __value; } mbstate_t;

@@ -1,0 +1,2 @@
+#pragma once
+typedef __WCHAR_TYPE__ wchar_t;
