@@ -1,1 +1,26 @@
-//! The reference interpreter and testing engine of the Invar C verifier.
+//! The reference semantics of the IR, and what is built on running programs: the `testing` engine
+//! ([`test()`]), the re-checking of violations ([`replay()`]), plain runs ([`run()`]), traces
+//! ([`Tracer`]) and a window on executions for testing other engines ([`observe()`]).
+
+mod code;
+mod eval;
+mod execution;
+mod liveness;
+mod machine;
+mod memory;
+mod observe;
+mod printing;
+mod reach;
+mod replay;
+mod run;
+mod tape;
+mod testing;
+mod trace;
+mod value;
+mod words;
+
+pub use observe::{View, observe};
+pub use replay::{Violation, replay};
+pub use run::{Console, Outcome, run};
+pub use testing::test;
+pub use trace::Tracer;

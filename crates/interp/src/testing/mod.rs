@@ -1,0 +1,165 @@
+//! The `testing` engine: finds violations by running the program, and proves checks by running it
+//! on all of its inputs.
+//!
+//! Three strategies take turns, each as a task of its own. [`fuzz`] makes many short runs, guided
+//! by coverage and comparisons. [`fuzz::marathon`] follows a few of those that did not end, for
+//! ever longer. [`enumerate`] goes through all executions, shortest first.
+
+mod enumerate;
+mod fingerprint;
+mod fuzz;
+mod mutate;
+mod runner;
+mod shrink;
+mod values;
+
+use std::cell::{Cell, RefCell};
+
+use invar_base::{Fuel, IndexVec, Task};
+use invar_ir::{Board, CheckId, Finding, Inputs, Program};
+
+use crate::code::{Code, Marks};
+use crate::execution::is_robust;
+use crate::machine::End;
+use crate::value::Doubts;
+
+/// The fuel for one share of a turn. It starts small, so that an easy bug is found at once.
+const FIRST_SHARE: u64 = 500;
+const LAST_SHARE: u64 = 8_000;
+
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    /// Testing has said all that it can.
+    is_settled: bool,
+    is_excused: bool,
+    /// How often it failed by an accident of addresses or rounding.
+    accidents: u32,
+}
+
+/// What the strategies share.
+struct Tester<'a> {
+    program: &'a Program,
+    code: &'a Code,
+    board: &'a Board,
+    standings: RefCell<IndexVec<CheckId, Standing>>,
+    domains: RefCell<values::Domains>,
+    /// The inputs of some runs that were cut short.
+    overdue: RefCell<Vec<Inputs>>,
+    /// Whether enumeration may still end in a proof.
+    may_prove: Cell<bool>,
+    has_excused: Cell<bool>,
+}
+
+/// A run that failed a check.
+#[derive(Clone)]
+struct Witness {
+    inputs: Inputs,
+    ticks: u64,
+    doubts: Doubts,
+}
+
+/// Works until no check is open or all executions have been tried.
+pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
+    let code = Code::new(program, Marks::None);
+    fuel.burn(code.cost()).await;
+    let tester = &Tester {
+        program,
+        code: &code,
+        board,
+        standings: RefCell::new(program.checks.iter().map(|_| Standing::default()).collect()),
+        domains: RefCell::default(),
+        overdue: RefCell::default(),
+        may_prove: Cell::new(true),
+        has_excused: Cell::new(false),
+    };
+    let mut enumeration =
+        Some(Task::new(|fuel| async move { enumerate::enumerate(tester, &fuel).await }));
+    let mut fuzzing = Task::new(|fuel| async move { fuzz::fuzz(tester, &fuel).await });
+    let mut marathon = Task::new(|fuel| async move { fuzz::marathon(tester, &fuel).await });
+    let mut share = FIRST_SHARE;
+    while program.checks.indices().any(|check| tester.wants(check)) {
+        if let Some(task) = &mut enumeration {
+            match take_turn(task, share * if tester.may_prove.get() { 3 } else { 1 }, fuel).await {
+                Some(true) => return,
+                Some(false) => enumeration = None,
+                None => {}
+            }
+        }
+        // Until an input has been drawn there is one run for each entry, and enumeration has it.
+        if enumeration.is_none() || !tester.domains.borrow().is_empty() {
+            take_turn(&mut fuzzing, 4 * share, fuel).await;
+        }
+        if !tester.overdue.borrow().is_empty() {
+            take_turn(&mut marathon, 2 * share, fuel).await;
+        }
+        share = LAST_SHARE.min(share + share / 4);
+    }
+}
+
+async fn take_turn<T>(task: &mut Task<'_, T>, amount: u64, fuel: &Fuel) -> Option<T> {
+    let before = task.spent();
+    let result = task.advance(amount);
+    fuel.burn(1 + task.spent() - before).await;
+    result
+}
+
+impl Tester<'_> {
+    fn wants(&self, check: CheckId) -> bool {
+        self.board.is_open(check) && !self.standings.borrow()[check].is_settled
+    }
+
+    /// Shrinks the inputs of a failing run and posts them, unless the failure is an accident.
+    async fn report(&self, check: CheckId, witness: Witness, fuel: &Fuel) {
+        let accidents = self.standings.borrow()[check].accidents;
+        if !self.wants(check) {
+            return;
+        }
+        let is_real = async |Witness { inputs, ticks, doubts }: &Witness| {
+            is_robust((self.program, self.code), (inputs, check), *doubts, *ticks, fuel).await
+        };
+        let is_worth_a_look = accidents < 16 || accidents.is_power_of_two();
+        let is_plain = !witness.doubts.has(Doubts::ADDRESS) && !witness.doubts.has(Doubts::INEXACT);
+        if !is_plain && !(is_worth_a_look && is_real(&witness).await) {
+            self.standings.borrow_mut()[check].accidents = accidents.saturating_add(1);
+            return;
+        }
+        // Another strategy may come to the same check while this one shrinks.
+        let shrunk = shrink::shrink(self, check, witness.clone(), fuel).await;
+        let is_shrunk = shrunk.inputs != witness.inputs && is_real(&shrunk).await;
+        if self.wants(check) {
+            self.standings.borrow_mut()[check].is_settled = true;
+            let inputs = if is_shrunk { shrunk.inputs } else { witness.inputs };
+            self.board.post(Finding::Violated { check, inputs });
+        }
+    }
+
+    /// Takes note of a run that stopped where the program would go on.
+    fn note_end(&self, end: End) {
+        let reason = match end {
+            End::Unsupported(check) => {
+                let reason = &self.program.checks[check].claim;
+                self.excuse(check, reason);
+                self.standings.borrow_mut()[check].is_settled = true;
+                reason
+            }
+            End::GaveUp(limit) => limit.reason(),
+            _ => return,
+        };
+        self.excuse_all(reason);
+    }
+
+    fn excuse_all(&self, reason: &str) {
+        if !self.has_excused.replace(true) {
+            self.program.checks.indices().for_each(|check| self.excuse(check, reason));
+        }
+    }
+
+    /// Says, once, why testing cannot prove a check.
+    fn excuse(&self, check: CheckId, reason: &str) {
+        if self.wants(check)
+            && !std::mem::replace(&mut self.standings.borrow_mut()[check].is_excused, true)
+        {
+            self.board.post(Finding::Undecided { check, reason: reason.into() });
+        }
+    }
+}

@@ -1,0 +1,304 @@
+//! Makes up input values.
+//!
+//! Each run keeps to one *style* for each stream, as in swarm testing (Groce and others): a loop
+//! that needs a hundred non-zero values in a row would never get them from independent choices.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+use invar_base::Int;
+use invar_ir::*;
+
+use crate::machine::Request;
+use crate::value::low_bits;
+
+/// How many values that have been of use are remembered for each stream.
+const POOL_SIZE: usize = 32;
+/// After this many, values come in ever longer repeats, which keeps a long run's inputs short.
+const SINGLE_DRAWS: usize = 256;
+
+/// The values that a stream has been asked for.
+#[derive(Clone, Debug)]
+pub(super) struct Domain {
+    pub ty: Scalar,
+    range: Option<(Int, Int)>,
+}
+
+pub(super) type Domains = BTreeMap<Stream, Domain>;
+
+/// Notes a request. Memory that is read at several types counts as 64-bit integers.
+pub(super) fn learn(domains: &mut Domains, request: &Request) {
+    let known = domains.entry(request.stream).or_insert_with(|| Domain::of(request));
+    if known.ty != request.ty {
+        *known = Domain { ty: Scalar::signed(64), range: None };
+    }
+}
+
+impl Domain {
+    pub fn of(request: &Request) -> Self {
+        Self { ty: request.ty, range: request.range.cloned() }
+    }
+
+    fn request(&self) -> Request<'_> {
+        Request { range: self.range.as_ref(), ..Request::new(Stream::InvalidRead, self.ty) }
+    }
+
+    pub fn admit(&self, number: Int) -> Int {
+        self.request().admit(number)
+    }
+
+    /// The least and greatest value of an integer.
+    pub fn limits(&self) -> Option<(Int, Int)> {
+        self.request().bounds().filter(|_| self.ty.is_integer())
+    }
+
+    /// The number that a value is, nearly.
+    pub fn real(&self, value: &Int) -> f64 {
+        match self.ty {
+            Scalar::Float(format) => format.to_f64(low_bits(value)),
+            _ => value.to_f64().value(),
+        }
+    }
+
+    /// The value that is near a number.
+    pub fn near(&self, real: f64) -> Int {
+        match self.ty {
+            Scalar::Float(format) => format.from_f64(if real.is_nan() { 0.0 } else { real }).into(),
+            _ => self.admit((real as i128).into()),
+        }
+    }
+
+    pub fn whole(&self, number: i128) -> Int {
+        match self.ty {
+            Scalar::Float(_) => self.near(number as f64),
+            _ => self.admit(number.into()),
+        }
+    }
+
+    pub fn add(&self, value: &Int, step: i128) -> Int {
+        match self.ty {
+            Scalar::Float(_) => self.near(self.real(value) + step as f64),
+            _ => self.admit(value + step),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Bit,
+    /// 1, but 0 once in two to this power.
+    MostlyOne(u32),
+    MostlyZero(u32),
+    /// From 0 up to this.
+    Small(u32),
+    SmallSigned,
+    Boundary,
+    /// Near one of the program's constants.
+    Constant,
+    /// Of any length in bits.
+    AnyLength,
+    Uniform,
+    /// Near an earlier value of this run.
+    Recent,
+    /// A value that has helped this stream before.
+    Learned,
+    Mixed,
+}
+
+pub(super) struct Values<'a> {
+    program: &'a Program,
+    pub random: Rng,
+    constants: Vec<i128>,
+    reals: Vec<f64>,
+    pools: BTreeMap<Stream, Vec<Int>>,
+    /// For this run: the style that streams tend to share, each one's own, and the last values.
+    theme: Option<Style>,
+    styles: BTreeMap<Stream, Style>,
+    recent: Vec<i128>,
+}
+
+/// An index that is the same on 32-bit and 64-bit hosts.
+pub(super) fn below(random: &mut Rng, length: usize) -> usize {
+    random.u32(..length as u32) as usize
+}
+
+pub(super) fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> Option<&'a T> {
+    (!items.is_empty()).then(|| &items[below(random, items.len())])
+}
+
+pub(super) fn one_in(random: &mut Rng, odds: u32) -> bool {
+    random.u32(..odds) == 0
+}
+
+/// A number whose length in bits is uniform.
+pub(super) fn any_length(random: &mut Rng, bits: u32) -> u64 {
+    random.u64(..) >> (64 - random.u32(1..=bits.clamp(1, 64)))
+}
+
+impl<'a> Values<'a> {
+    pub fn new(program: &'a Program, seed: u64) -> Self {
+        let (mut constants, mut reals) = (BTreeSet::new(), Vec::new());
+        for (_, expr) in program.exprs.iter() {
+            match (&expr.kind, expr.ty) {
+                (ExprKind::Int(value), _) => constants.extend(i64::try_from(value).map(i128::from)),
+                (ExprKind::Float(bits), Scalar::Float(format)) => reals.push(format.to_f64(*bits)),
+                _ => {}
+            }
+        }
+        let (random, constants) = (Rng::with_seed(seed), constants.into_iter().collect());
+        let (pools, styles) = Default::default();
+        Self { program, random, constants, reals, pools, theme: None, styles, recent: Vec::new() }
+    }
+
+    pub fn begin_run(&mut self) {
+        self.theme = self.random.bool().then(|| self.style());
+        self.styles.clear();
+        self.recent.clear();
+    }
+
+    fn style(&mut self) -> Style {
+        match self.random.u32(..20) {
+            0 | 1 => Style::Bit,
+            2 | 3 => Style::MostlyOne(self.random.u32(2..12)),
+            4 => Style::MostlyZero(self.random.u32(2..8)),
+            5..=7 => Style::Small(2 << self.random.u32(..7)),
+            8 => Style::SmallSigned,
+            9 | 10 => Style::Boundary,
+            11 | 12 => Style::Constant,
+            13 => Style::AnyLength,
+            14 => Style::Uniform,
+            15 => Style::Recent,
+            16 | 17 => Style::Learned,
+            _ => Style::Mixed,
+        }
+    }
+
+    /// The next repeat of a stream that has had `drawn` of them.
+    pub fn next(&mut self, stream: Stream, domain: &Domain, drawn: usize) -> Repeat {
+        let known = self.styles.get(&stream).copied();
+        let style = known.unwrap_or_else(|| match (stream, self.theme) {
+            (Stream::Site(input), _)
+                if self.program.inputs[input].source == InputSource::AllocationFails =>
+            {
+                Style::MostlyZero(self.random.u32(1..12))
+            }
+            (_, Some(theme)) if !one_in(&mut self.random, 8) => theme,
+            _ => self.style(),
+        });
+        self.styles.insert(stream, style);
+        let is_constant = known.is_none() && one_in(&mut self.random, 6);
+        let value = self.styled(stream, domain, style);
+        let longest = 1 << (drawn / SINGLE_DRAWS * 2).min(40);
+        Repeat { value, count: if is_constant { 1 << 60 } else { self.random.u64(1..=longest) } }
+    }
+
+    /// A value in any style.
+    pub fn any(&mut self, stream: Stream, domain: &Domain) -> Int {
+        self.styled(stream, domain, Style::Mixed)
+    }
+
+    pub fn constant(&mut self) -> i128 {
+        let nudge = [0, 0, 0, 1, -1][below(&mut self.random, 5)];
+        pick(&mut self.random, &self.constants).unwrap_or(&0) + nudge
+    }
+
+    pub fn remember(&mut self, stream: Stream, value: &Int) {
+        let pool = self.pools.entry(stream).or_default();
+        if !pool.contains(value) {
+            if pool.len() == POOL_SIZE {
+                pool.swap_remove(below(&mut self.random, POOL_SIZE));
+            }
+            pool.push(value.clone());
+        }
+    }
+
+    fn styled(&mut self, stream: Stream, domain: &Domain, mut style: Style) -> Int {
+        while style == Style::Mixed {
+            style = self.style();
+        }
+        let random = &mut self.random;
+        let pool = self.pools.get(&stream).filter(|_| style == Style::Learned);
+        if let Some(value) = pool.and_then(|pool| pick(random, pool)) {
+            return value.clone();
+        }
+        match domain.ty {
+            Scalar::Pointer => [0, 1024, 1024, 1024, 1 << 20][below(random, 5)].into(),
+            Scalar::Float(format) => self.real(format, domain, style),
+            _ => {
+                let number = self.integer(domain, style);
+                self.recent.push(number);
+                domain.admit(number.into())
+            }
+        }
+    }
+
+    fn integer(&mut self, domain: &Domain, style: Style) -> i128 {
+        let random = &mut self.random;
+        let limits = || {
+            let cut =
+                |limit: Int| i128::try_from(limit).unwrap_or(i128::MAX).clamp(-1 << 100, 1 << 100);
+            domain
+                .limits()
+                .map_or((-1 << 32, 1 << 32), |(least, greatest)| (cut(least), cut(greatest)))
+        };
+        let sign = if one_in(random, 4) { -1 } else { 1 };
+        match style {
+            Style::Bit => random.bool().into(),
+            Style::MostlyOne(odds) => (!one_in(random, 1 << odds)).into(),
+            Style::MostlyZero(odds) => one_in(random, 1 << odds).into(),
+            Style::Small(most) => random.u32(..=most).into(),
+            Style::Boundary => {
+                let ((least, greatest), inward) = (limits(), [0, 0, 0, 1, 2][below(random, 5)]);
+                match random.u32(..8) {
+                    0..=2 => greatest - inward,
+                    3 | 4 => least + inward,
+                    5 => greatest / 2 + inward,
+                    6 => -inward,
+                    _ => sign * ((1 << random.u32(..=greatest.max(1).ilog2())) - inward),
+                }
+            }
+            Style::Constant => self.constant() * if one_in(&mut self.random, 8) { -1 } else { 1 },
+            Style::AnyLength => {
+                sign * i128::from(any_length(random, limits().1.max(1).ilog2() + 1))
+            }
+            Style::Uniform => {
+                let (least, greatest) = limits();
+                least + i128::from(random.u64(..)) % (greatest - least + 1).max(1)
+            }
+            Style::Recent if !self.recent.is_empty() => {
+                let last = &self.recent[self.recent.len().saturating_sub(4)..];
+                last[below(random, last.len())] + [0, 0, 1, -1][below(random, 4)]
+            }
+            _ => i128::from(random.u32(..21)) - 10,
+        }
+    }
+
+    fn real(&mut self, format: FloatFormat, domain: &Domain, style: Style) -> Int {
+        let random = &mut self.random;
+        let sign = if one_in(random, 3) { -1.0 } else { 1.0 };
+        let fraction = f64::from(random.u32(..)) / f64::from(u32::MAX);
+        let is_single = format == FloatFormat::Single;
+        let real = match style {
+            Style::Boundary => {
+                let (huge, tiny) =
+                    if is_single { (f32::MAX.into(), 1e-45) } else { (f64::MAX, 5e-324) };
+                let edges =
+                    [0.0, huge, tiny, f64::INFINITY, f64::NAN, 2147483648.0, 16777216.0, 1e19];
+                return format.from_f64(edges[below(random, edges.len())].copysign(sign)).into();
+            }
+            Style::Constant | Style::Recent if !self.reals.is_empty() => {
+                let constant = self.reals[below(random, self.reals.len())];
+                sign * constant * if random.bool() { 1.0 } else { fraction }
+            }
+            Style::AnyLength => {
+                sign * any_length(random, 64) as f64 / (1 + any_length(random, 40)) as f64
+            }
+            Style::Uniform if is_single => return random.u32(..).into(),
+            Style::Uniform => return format.from_f64(f64::from_bits(random.u64(..))).into(),
+            Style::Small(most) if random.bool() => fraction * f64::from(most),
+            Style::SmallSigned => sign * fraction,
+            _ => self.integer(domain, style) as f64,
+        };
+        domain.near(real)
+    }
+}
