@@ -1,0 +1,3 @@
+//! The interpreter, through its public interface.
+
+mod operators;
