@@ -1,0 +1,255 @@
+//! Loops: unrolling, then ascending to a post-fixpoint with delayed widening, then narrowing.
+//!
+//! A round runs the body once from the states at the head. An unrolled round is final at once. Of
+//! the others only the last counts: the states that left the loop earlier, and what the journal
+//! noted, are thrown away.
+
+use invar_base::IndexMap;
+use invar_domains::{Lattice, Merge, Numeric};
+use invar_report::Iteration;
+
+use super::paths::{self, Archive, Detail, charge_merge};
+use super::{Action, Analysis};
+use crate::state::State;
+
+/// Loops that are nested deeper start from their last invariant.
+const DEEPEST_FRESH_START: usize = 5;
+
+pub struct LoopRun<N> {
+    pub head: usize,
+    pub end: usize,
+    /// What this round has brought back to the head.
+    pub back: Vec<State<N>>,
+    pub exits: Vec<(usize, State<N>)>,
+    /// How many of `exits` are from rounds that are final.
+    final_exits: usize,
+    phase: Phase<N>,
+}
+
+enum Phase<N> {
+    Unrolling(Unrolling<N>),
+    Fixpoint(Fixpoint<N>),
+}
+
+struct Unrolling<N> {
+    seen: Archive<State<N>>,
+    /// How many states have gone round, and how many of them in a loop that could have ended.
+    rounds: u32,
+    open_rounds: u32,
+    /// The work at which it stops.
+    deadline: u64,
+}
+
+struct Fixpoint<N> {
+    entry: Vec<State<N>>,
+    detail: Detail,
+    /// The states at the head by their keys, each with how often it has grown.
+    heads: IndexMap<u64, (State<N>, u32)>,
+    /// How many descending rounds there have been, once it is stable.
+    descents: Option<u32>,
+    is_seeded: bool,
+}
+
+/// How to merge into a state that has grown `count` times before.
+pub fn schedule(iteration: Iteration, count: u32, thresholds: &[i128], stops: u32) -> Merge<'_> {
+    const PLAIN_WIDENINGS: u32 = 8;
+    let stops = if iteration.thresholds { stops } else { 0 };
+    match count.checked_sub(iteration.widening_delay) {
+        None => Merge::Join,
+        Some(count) if count < stops => Merge::Widen(thresholds),
+        Some(count) if count < stops + PLAIN_WIDENINGS => Merge::Widen(&[]),
+        Some(_) => Merge::Force,
+    }
+}
+
+impl<N: Numeric> Fixpoint<N> {
+    fn states(&self) -> Vec<State<N>> {
+        self.heads.values().map(|head| head.0.clone()).collect()
+    }
+}
+
+impl<N: Numeric> Analysis<'_, N> {
+    fn innermost(&mut self) -> &mut LoopRun<N> {
+        self.frame().loops.last_mut().expect("a loop is in progress")
+    }
+
+    pub(super) fn begin_loop(&mut self, head: usize) {
+        let share = self.cx.settings.effort >> (1 + 2 * self.nesting.min(4));
+        let unrolling = Unrolling {
+            seen: Archive::default(),
+            rounds: 0,
+            open_rounds: 0,
+            deadline: self.cx.work() + share,
+        };
+        self.nesting += 1;
+        let frame = self.frame();
+        let end = frame.plan.order.positions[head].end.unwrap_or(head + 1);
+        let back = frame.pending.remove(&head).unwrap_or_default();
+        // States that jump into the body wait there already. They get to the head like any others.
+        let phase = Phase::Unrolling(unrolling);
+        frame.loops.push(LoopRun { head, end, back, exits: Vec::new(), final_exits: 0, phase });
+    }
+
+    pub(super) fn end_round(&mut self) {
+        let run = self.innermost();
+        let back = std::mem::take(&mut run.back);
+        match run.phase {
+            Phase::Unrolling(_) => self.unroll(back),
+            Phase::Fixpoint(Fixpoint { descents: None, .. }) => self.ascend(back),
+            Phase::Fixpoint(_) => self.descend(back),
+        }
+    }
+
+    fn unroll(&mut self, back: Vec<State<N>>) {
+        let (cx, is_hurried, run) = (self.cx, self.is_hurried(), self.innermost());
+        let Phase::Unrolling(unrolling) = &mut run.phase else { return };
+        let could_end = std::mem::replace(&mut run.final_exits, run.exits.len()) < run.exits.len();
+        let may_go_on = unrolling.rounds < cx.settings.certain_rounds
+            && unrolling.open_rounds < cx.settings.open_rounds
+            && cx.work() < unrolling.deadline
+            && !is_hurried;
+        if !may_go_on {
+            return if back.is_empty() { self.end_loop() } else { self.begin_fixpoint(back) };
+        }
+        let mut back = paths::regroup(cx, back, cx.settings.paths, false);
+        let mut repeated = Vec::new();
+        // A lone state that counts along is looked up now and then, which finds any cycle in the end.
+        if could_end || back.len() > 1 || unrolling.rounds < 8 || unrolling.rounds % 64 == 0 {
+            repeated.extend(back.extract_if(.., |state| {
+                let key = Detail::Constants.key(cx, state);
+                let is_repeated = unrolling
+                    .seen
+                    .candidates(key)
+                    .inspect(|_| cx.charge(40))
+                    .any(|seen| state.is_within(seen));
+                if !is_repeated {
+                    unrolling.seen.add(key, state.clone());
+                }
+                is_repeated
+            }));
+        }
+        unrolling.rounds += back.len() as u32;
+        unrolling.open_rounds += if could_end { back.len() as u32 } else { 0 };
+        let head = run.head;
+        repeated.iter().for_each(|state| self.look_for_leaks(state));
+        if back.is_empty() { self.end_loop() } else { self.start_node(head, back) }
+    }
+
+    fn begin_fixpoint(&mut self, mut entry: Vec<State<N>>) {
+        let (cx, is_hurried, head, count) =
+            (self.cx, self.is_hurried(), self.innermost().head, entry.len());
+        let frame = self.frame();
+        let is_seeded = is_hurried || frame.loops.len() > DEEPEST_FRESH_START;
+        let seed = frame.seeds.remove(&head);
+        let grown = if seed.is_some() { u32::MAX / 2 } else { 0 };
+        let detail = if is_seeded { Detail::Nothing } else { Detail::finest(cx) };
+        let (detail, mut heads) = paths::partition(cx, &entry, detail, cx.settings.partitions);
+        entry = heads.values().cloned().collect();
+        if let Some(seed) = seed {
+            heads.values_mut().for_each(|state| *state = seed.merge(state, Merge::Force));
+        }
+        let heads = heads.into_iter().map(|(key, state)| (key, (state, grown))).collect();
+        self.innermost().phase =
+            Phase::Fixpoint(Fixpoint { entry, detail, heads, descents: None, is_seeded });
+        self.journal.mark(false);
+        self.next_round(Action::Arrive(count), &[]);
+    }
+
+    fn next_round(&mut self, action: Action, back: &[State<N>]) {
+        self.journal.erase();
+        let run = self.innermost();
+        run.exits.truncate(run.final_exits);
+        let Phase::Fixpoint(fixpoint) = &run.phase else { return };
+        let (head, states) = (run.head, fixpoint.states());
+        self.observe(head, action, &states, back);
+        self.start_node(head, states);
+    }
+
+    fn ascend(&mut self, back: Vec<State<N>>) {
+        let (cx, plan) = (self.cx, self.frame().plan);
+        let mut iteration = cx.settings.iteration;
+        // Each round of an inner loop is paid for again in every round of those around it.
+        if self.observer.is_none() {
+            iteration.widening_delay = iteration.widening_delay.saturating_sub(self.nesting - 1);
+        }
+        let stops = if self.is_hurried() { 2 } else { cx.settings.threshold_rounds };
+        let run = self.innermost();
+        let Phase::Fixpoint(fixpoint) = &mut run.phase else { return };
+        let mut action = None;
+        let arrived = loop {
+            let (detail, arrived) =
+                paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
+            let new = arrived.keys().filter(|key| !fixpoint.heads.contains_key(*key)).count();
+            if detail == fixpoint.detail && fixpoint.heads.len() + new <= cx.settings.partitions {
+                break arrived;
+            }
+            let (detail, heads) =
+                paths::partition(cx, &fixpoint.states(), fixpoint.detail.coarser(), usize::MAX);
+            fixpoint.heads = heads.into_iter().map(|(key, state)| (key, (state, 0))).collect();
+            (fixpoint.detail, action) = (detail, Some(Action::Join));
+        };
+        for (key, state) in arrived {
+            charge_merge(cx, &state);
+            let Some((head, grown)) = fixpoint.heads.get_mut(&key) else {
+                fixpoint.heads.insert(key, (state, 0));
+                action = action.or(Some(Action::Join));
+                continue;
+            };
+            if !state.is_within(head) {
+                let how = schedule(iteration, *grown, &plan.thresholds, stops);
+                charge_merge(cx, &state);
+                (*head, *grown) = (head.merge(&state, how), *grown + 1);
+                action =
+                    Some(if matches!(how, Merge::Join) { Action::Join } else { Action::Widen });
+            }
+        }
+        if let Some(action) = action {
+            return self.next_round(action, &back);
+        }
+        fixpoint.descents = Some(0);
+        let (head, states) = (run.head, fixpoint.states());
+        self.observe(head, Action::Stable, &states, &[]);
+        self.descend(back);
+    }
+
+    /// The head covers every execution, and so does what enters the loop or comes back from there.
+    fn descend(&mut self, mut back: Vec<State<N>>) {
+        let (cx, run) = (self.cx, self.innermost());
+        let Phase::Fixpoint(fixpoint) = &mut run.phase else { return };
+        let descents = fixpoint.descents.unwrap_or(0);
+        if descents >= cx.settings.iteration.narrowing_rounds || fixpoint.is_seeded {
+            return self.end_loop();
+        }
+        back.splice(0..0, fixpoint.entry.iter().cloned());
+        let (_, narrowed) = paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
+        let is_kept = |(key, (head, _)): (&u64, &(State<N>, u32))| {
+            charge_merge(cx, head);
+            narrowed.get(key).is_some_and(|state| head.is_within(state))
+        };
+        if fixpoint.heads.iter().all(is_kept) {
+            let (head, states) = (run.head, fixpoint.states());
+            if descents > 0 {
+                self.observe(head, Action::Narrowed, &states, &[]);
+            }
+            return self.end_loop();
+        }
+        fixpoint.heads = narrowed.into_iter().map(|(key, state)| (key, (state, 0))).collect();
+        fixpoint.descents = Some(descents + 1);
+        self.next_round(Action::Narrow, &[]);
+    }
+
+    fn end_loop(&mut self) {
+        let Some(run) = self.frame().loops.pop() else { return };
+        self.nesting -= 1;
+        if let Phase::Fixpoint(fixpoint) = run.phase {
+            self.journal.accept();
+            for (state, _) in fixpoint.heads.into_values() {
+                self.look_for_leaks(&state);
+                if fixpoint.is_seeded {
+                    self.frame().seeds.insert(run.head, state);
+                }
+            }
+        }
+        run.exits.into_iter().for_each(|(position, state)| self.deliver(position, state));
+    }
+}

@@ -1,0 +1,160 @@
+//! Which states are kept apart (trace partitioning, after Mauborgne and Rival, 2005).
+//!
+//! States are told apart by a key, as finely as a limit allows. Keys only steer joins, so a
+//! collision costs precision and never soundness.
+
+use invar_base::{HashMap, IndexMap};
+use invar_domains::{Lattice, Numeric};
+
+use crate::memory::keys::{self, Meaning};
+use crate::memory::{Base, BlockName};
+use crate::semantics::Context;
+use crate::state::State;
+
+/// What a key depends on. Each has all of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Nothing,
+    /// Which allocated blocks are live.
+    Heap,
+    /// The constant values of flags.
+    Flags,
+    /// All constant values, and which variables point to one base.
+    Constants,
+}
+
+impl Detail {
+    /// The finest that may make partitions.
+    pub fn finest(cx: &Context) -> Self {
+        match cx.settings.partitions {
+            ..=1 => Self::Nothing,
+            _ if cx.settings.splits_on_flags => Self::Flags,
+            _ => Self::Heap,
+        }
+    }
+
+    pub fn coarser(self) -> Self {
+        match self {
+            Self::Constants => Self::Flags,
+            Self::Flags => Self::Heap,
+            Self::Heap | Self::Nothing => Self::Nothing,
+        }
+    }
+
+    pub fn key<N: Numeric>(self, cx: &Context, state: &State<N>) -> u64 {
+        let mut key = 0u64;
+        let mut mix = |word: u64| {
+            cx.charge(3);
+            key = (key.rotate_left(23) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        };
+        if self >= Self::Heap {
+            state.blocks.range(BlockName::ALLOCATED_KEYS).for_each(|(name, _)| mix(name));
+        }
+        if self >= Self::Flags {
+            let among = if self == Self::Flags { keys::VARIABLES } else { 0..=u64::MAX };
+            for dimension in state.numbers.dimensions(among) {
+                let is_flag = matches!(keys::meaning(dimension), Meaning::Variable(v) if cx.structure.is_flag[v]);
+                let constant = state.numbers.range(dimension).as_point();
+                mix_constant(
+                    &mut mix,
+                    dimension.0,
+                    constant.filter(|_| is_flag || self == Self::Constants),
+                );
+            }
+        }
+        for (holder, slot) in state.slots.iter().take_while(|_| self == Self::Constants) {
+            let base = slot.value.as_ref().and_then(|value| value.as_pointer()?.only());
+            mix_constant(
+                &mut mix,
+                holder,
+                base.map(
+                    |(base, _)| if let Base::Block(name) = base { name.key().into() } else { -1 },
+                ),
+            );
+        }
+        key
+    }
+}
+
+fn mix_constant(mix: &mut impl FnMut(u64), holder: u64, constant: Option<i128>) {
+    constant.into_iter().for_each(|constant| mix(holder.rotate_left(32) ^ constant as u64));
+}
+
+pub fn charge_merge<N: Numeric>(cx: &Context, state: &State<N>) {
+    let weight = state.numbers.weight();
+    cx.charge(100 + 30 * weight * weight.min(4));
+}
+
+/// Joins the states that have one key, at the finest detail that leaves at most `limit`.
+pub fn partition<N: Numeric>(
+    cx: &Context,
+    states: &[State<N>],
+    mut detail: Detail,
+    limit: usize,
+) -> (Detail, IndexMap<u64, State<N>>) {
+    loop {
+        let keys: Vec<u64> = states.iter().map(|state| detail.key(cx, state)).collect();
+        let mut distinct = keys.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+        if distinct.len() <= limit.max(1) {
+            let mut groups: IndexMap<u64, State<N>> = IndexMap::default();
+            for (key, state) in keys.into_iter().zip(states) {
+                let join = |all: &mut State<N>| {
+                    charge_merge(cx, state);
+                    *all = all.join(state);
+                };
+                groups.entry(key).and_modify(join).or_insert_with(|| state.clone());
+            }
+            return (detail, groups);
+        }
+        detail = detail.coarser();
+    }
+}
+
+/// Covers `states` with at most `paths` of them, or else with their partitions.
+pub fn regroup<N: Numeric>(
+    cx: &Context,
+    mut states: Vec<State<N>>,
+    paths: usize,
+    is_hurried: bool,
+) -> Vec<State<N>> {
+    const MOST_TO_COMPARE: usize = 8;
+    if paths > 1 && (2..=MOST_TO_COMPARE).contains(&states.len()) {
+        let mut kept: Vec<State<N>> = Vec::new();
+        for state in states {
+            cx.charge(25 * kept.len() as u64);
+            if !kept.iter().any(|earlier| state.is_within(earlier)) {
+                kept.retain(|earlier| !earlier.is_within(&state));
+                kept.push(state);
+            }
+        }
+        states = kept;
+    }
+    if states.len() <= paths {
+        return states;
+    }
+    let finest = if is_hurried { Detail::Nothing } else { Detail::finest(cx) };
+    let detail = if finest == Detail::Flags { Detail::Constants } else { finest };
+    partition(cx, &states, detail, cx.settings.partitions).1.into_values().collect()
+}
+
+/// States by their constants, so that one is compared only with the few that are like it.
+pub struct Archive<T>(HashMap<u64, Vec<T>>);
+
+impl<T> Default for Archive<T> {
+    fn default() -> Self {
+        Self(HashMap::default())
+    }
+}
+
+impl<T> Archive<T> {
+    /// The latest entries under a key.
+    pub fn candidates(&self, key: u64) -> impl Iterator<Item = &T> {
+        self.0.get(&key).into_iter().flatten().rev().take(12)
+    }
+
+    pub fn add(&mut self, key: u64, entry: T) {
+        self.0.entry(key).or_default().push(entry);
+    }
+}

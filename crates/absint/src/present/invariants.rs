@@ -1,0 +1,184 @@
+//! What a pass knows at each point, joined over contexts only when it is asked for.
+
+use invar_base::{HashMap, IndexMap};
+use invar_ir::*;
+use invar_report::{Knowledge, LineKnowledge};
+
+use super::{formulas, sight, wording};
+use crate::Numbers;
+use crate::iteration::Spot;
+use crate::state::{State, join_all};
+
+/// Facts that hold of every execution.
+pub struct Invariants {
+    /// `None` if the analysis found out nothing.
+    states: Option<IndexMap<Spot, Vec<State<Numbers>>>>,
+    /// The conditions of the statements that serve each check.
+    conditions: HashMap<CheckId, Vec<ExprId>>,
+}
+
+impl Invariants {
+    pub(crate) fn new(
+        program: &Program,
+        states: Option<IndexMap<Spot, Vec<State<Numbers>>>>,
+    ) -> Self {
+        let mut conditions: HashMap<CheckId, Vec<ExprId>> = HashMap::default();
+        for statement in program
+            .functions
+            .iter()
+            .flat_map(|function| &function.nodes)
+            .flat_map(|node| &node.statements)
+        {
+            if let Statement::Check { check, holds, failure } = *statement {
+                conditions.entry(check).or_default().push(match program.failures[failure] {
+                    Failure::Assertion { condition } => condition,
+                    _ => holds,
+                });
+            }
+        }
+        Self { states, conditions }
+    }
+
+    /// `None` if no execution gets there.
+    fn state(&self, spot: Spot) -> Option<State<Numbers>> {
+        match &self.states {
+            Some(states) => join_all(states.get(&spot)?),
+            None => Some(State::new(Numbers::new(0))),
+        }
+    }
+
+    fn knowledge(
+        &self,
+        program: &Program,
+        spot: Spot,
+        shown: &[Place],
+        is_visible: &dyn Fn(Place) -> bool,
+    ) -> Knowledge {
+        self.state(spot).map_or(Knowledge::NeverReached, |state| {
+            Knowledge::Facts(wording::facts(
+                program,
+                &state,
+                &sight::look(program, &state, shown),
+                is_visible,
+            ))
+        })
+    }
+
+    /// The locals in a scope, and the globals that the function itself mentions.
+    fn in_scope(
+        &self,
+        program: &Program,
+        spot: Spot,
+        function: FunctionId,
+        scope: ScopeId,
+    ) -> Knowledge {
+        let shown = sight::relevant(program, scope, &sight::used_by(program, function));
+        let visible = sight::visible(program, scope);
+        self.knowledge(program, spot, &shown, &|place| visible.contains(&place))
+    }
+
+    pub fn is_reachable(&self, function: FunctionId, node: NodeId) -> bool {
+        self.states.as_ref().is_none_or(|states| states.contains_key(&Spot::Before(function, node)))
+    }
+
+    /// What holds at the start of each round.
+    pub fn at_loop(&self, program: &Program, function: FunctionId, source: &Loop) -> Knowledge {
+        let scope = program.functions[function].nodes[source.head].scope;
+        self.in_scope(program, Spot::Before(function, source.head), function, scope)
+    }
+
+    /// What holds of the variables that a check uses, just before it.
+    pub fn before_check(&self, program: &Program, check: CheckId) -> Knowledge {
+        let Some(conditions) = self.conditions.get(&check) else {
+            return Knowledge::Facts(Vec::new());
+        };
+        let mut used: Vec<Place> = Vec::new();
+        for place in conditions.iter().flat_map(|&condition| sight::mentioned(program, condition)) {
+            if !used.contains(&place) {
+                used.push(place);
+            }
+        }
+        let owner = program.checks[check].function;
+        let is_visible = |place| match place {
+            Place::Object(object) => {
+                !matches!(program.objects[object].storage, ObjectStorage::Local(other) if other != owner)
+            }
+            Place::Variable(_) => true,
+        };
+        self.knowledge(program, Spot::Check(check), &used, &is_visible)
+    }
+
+    /// What holds before the first statement or condition that starts on a line, and after the last.
+    pub fn at_line(&self, program: &Program, file: FileId, line: u32) -> Option<LineKnowledge> {
+        let source = &program.sources.files[file];
+        let start: usize = source
+            .text
+            .split_inclusive('\n')
+            .take(line.checked_sub(1)? as usize)
+            .map(str::len)
+            .sum();
+        let bytes = start..start + source.text[start..].split_inclusive('\n').next()?.len();
+        let is_here = |node: &Node| {
+            node.role != Role::Hidden
+                && node.span.file == file
+                && bytes.contains(&(node.span.start as usize))
+        };
+        let mut functions = program
+            .functions
+            .iter_enumerated()
+            .filter(|(_, function)| function.origin == Origin::User);
+        let (id, function) = functions.find(|(_, function)| function.nodes.iter().any(is_here))?;
+        let steps = || function.nodes.iter_enumerated().filter(|(_, node)| is_here(node));
+        let (first, node) = steps().min_by_key(|(_, node)| node.span.start)?;
+        let before = self.in_scope(program, Spot::Before(id, first), id, node.scope);
+        let is_straight = steps().all(|(_, node)| node.role == Role::Statement);
+        let last = steps().max_by_key(|(_, node)| node.span.start).filter(|_| is_straight);
+        let after = last.and_then(|(last, _)| last_node_of_step(function, last));
+        let after = after.map(|last| {
+            self.in_scope(program, Spot::After(id, last), id, function.nodes[last].scope)
+        });
+        Some(LineKnowledge { before, after })
+    }
+
+    /// What holds at the start of a node, of whatever is written. `None` if it is never reached.
+    pub fn formulas(
+        &self,
+        program: &Program,
+        function: FunctionId,
+        node: NodeId,
+        exprs: &mut Exprs,
+    ) -> Option<Conjunction> {
+        Some(formulas::conjunction(
+            program,
+            function,
+            &self.state(Spot::Before(function, node))?,
+            exprs,
+        ))
+    }
+}
+
+/// The one node at which a statement's step ends, unless it ends at several or returns.
+fn last_node_of_step(function: &Function, first: NodeId) -> Option<NodeId> {
+    let span = function.nodes[first].span;
+    let is_inside = |node: &Node| {
+        node.role == Role::Hidden
+            && node.span.file == span.file
+            && span.start <= node.span.start
+            && node.span.end <= span.end
+    };
+    let (mut step, mut ends, mut next) = (invar_base::IndexSet::from_iter([first]), Vec::new(), 0);
+    while let Some(&id) = step.get_index(next) {
+        next += 1;
+        let exit = &function.nodes[id].exit;
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            exit.successors().partition(|&after| is_inside(&function.nodes[after]));
+        if !outside.is_empty() || matches!(exit, Exit::Return(_)) {
+            ends.push(id);
+        }
+        step.extend(inside);
+    }
+    match ends[..] {
+        [last] if matches!(function.nodes[last].exit, Exit::Goto(_)) => Some(last),
+        _ => None,
+    }
+}

@@ -1,0 +1,282 @@
+//! Values and relations as C, and in the notation of lecture slides.
+
+use invar_domains::{FloatInterval, INFINITY, Interval, Lattice, Linear, Numeric, Strided};
+use invar_ir::*;
+use invar_report::Fact;
+
+use super::sight::Sighting;
+use crate::memory::{Base, Pointer, Site, Value};
+use crate::state::State;
+
+/// The bounds that say more than the type does.
+pub fn informative(range: Interval, ty: Scalar) -> (Option<i128>, Option<i128>) {
+    let all = Interval::of_type(ty);
+    if range.as_point().is_some() {
+        return (range.as_point(), range.as_point());
+    }
+    let is_sure = |bound: &i128| bound.abs() < INFINITY - 1;
+    let low = Some(range.low()).filter(|&low| low > all.low()).filter(is_sure);
+    (low, Some(range.high()).filter(|&high| high < all.high()).filter(is_sure))
+}
+
+fn between(name: &str, low: Option<String>, high: Option<String>) -> Option<String> {
+    Some(match (low, high) {
+        (Some(low), Some(high)) if low == high => format!("{name} == {low}"),
+        (Some(low), Some(high)) => format!("{low} <= {name} && {name} <= {high}"),
+        (Some(low), None) => format!("{name} >= {low}"),
+        (None, Some(high)) => format!("{name} <= {high}"),
+        (None, None) => return None,
+    })
+}
+
+fn float(value: f64, ty: Scalar) -> String {
+    let format = if ty == Scalar::Float(FloatFormat::Single) {
+        FloatFormat::Single
+    } else {
+        FloatFormat::Double
+    };
+    format.to_c(format.from_f64(value + 0.0))
+}
+
+/// What a target is in C, where it is one place with a name that `is_visible`.
+fn address(
+    program: &Program,
+    (base, offsets): (Base, Strided),
+    pointee: Option<TypeId>,
+    is_visible: &dyn Fn(Place) -> bool,
+) -> Option<String> {
+    let offset = u64::try_from(offsets.range().as_point()?).ok()?;
+    let object = match base {
+        Base::Null if offset == 0 => return Some("NULL".into()),
+        Base::Function(function) if offset == 0 => {
+            return Some(program.functions[function].name.clone());
+        }
+        Base::Block(name) if name.is_single() => match name.site() {
+            Site::Object(object) if is_visible(Place::Object(object)) => object,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let Declaration { name, c_type, .. } = program.objects[object].declaration.as_ref()?;
+    let symbols = &program.symbols;
+    let is_pointee = |part: &SourceType, _| {
+        pointee.is_some_and(|pointee| symbols.types[pointee].name.ends_with(&part.name))
+    };
+    let is_element = |part: &SourceType, _| !matches!(part.shape, Shape::Array { .. });
+    let (path, _) = symbols
+        .path(*c_type, offset, is_pointee)
+        .or_else(|| symbols.path(*c_type, offset, is_element))?;
+    Some(format!("&{name}{path}"))
+}
+
+fn pointee(program: &Program, sighting: &Sighting) -> Option<TypeId> {
+    if let Shape::Pointer(pointee) = program.symbols.types[sighting.c_type].shape {
+        Some(pointee)
+    } else {
+        None
+    }
+}
+
+fn pointer_fact(
+    program: &Program,
+    sighting: &Sighting,
+    pointer: &Pointer,
+    is_visible: &dyn Fn(Place) -> bool,
+) -> Option<String> {
+    let name = &sighting.name;
+    let spell = |target| address(program, target, pointee(program, sighting), is_visible);
+    let choices: Option<Vec<String>> = pointer
+        .targets()
+        .iter()
+        .map(|&target| Some(format!("{name} == {}", spell(target)?)))
+        .collect();
+    let stretch = || {
+        let (base, offsets) = pointer.only()?;
+        let [low, high] = [offsets.range().low(), offsets.range().high()]
+            .map(|at| spell((base, Interval::point(at).into())));
+        between(name, Some(low?), Some(high?))
+    };
+    let may_be_null = pointer
+        .targets()
+        .iter()
+        .any(|target| target.0.is_absolute() && target.1.range().contains(0));
+    match choices.as_deref() {
+        Some([only]) => Some(only.clone()),
+        Some(choices @ ([_, _] | [_, _, _])) => Some(format!("({})", choices.join(" || "))),
+        _ => stretch().or_else(|| (!may_be_null).then(|| format!("{name} != NULL"))),
+    }
+}
+
+/// A relation as C, if all its dimensions are in sight and their ranges do not imply it.
+pub fn relation(seen: &[Sighting], form: &Linear, range: Interval) -> Option<Fact> {
+    let (mut sides, mut variables, mut implied) =
+        ([Vec::new(), Vec::new()], Vec::new(), Interval::ZERO);
+    for &(dimension, coefficient) in form.summands() {
+        let sighting = seen.iter().find(|sighting| sighting.dimension == Some(dimension))?;
+        let Value::Int(own) = sighting.value else { return None };
+        implied = implied + own * Interval::point(coefficient.into());
+        let factor = if coefficient.abs() == 1 {
+            String::new()
+        } else {
+            format!("{} * ", coefficient.abs())
+        };
+        sides[usize::from(coefficient < 0)].push(format!("{factor}{}", sighting.name));
+        variables.push(sighting.root.clone());
+    }
+    let [left, right] = sides.map(|side| side.join(" + "));
+    let plus = |constant: i128| match constant {
+        _ if right.is_empty() => constant.to_string(),
+        0 => right.clone(),
+        _ => format!("{right} {} {}", if constant < 0 { '-' } else { '+' }, constant.abs()),
+    };
+    // A bound that comes from the limits of a type is true, and of no interest.
+    let is_modest = |bound: &i128| bound.abs() < 1 << 30;
+    let low = Some(range.low()).filter(|&low| low > implied.low()).filter(is_modest);
+    let high = Some(range.high()).filter(|&high| high < implied.high()).filter(is_modest);
+    let is_strict = |bound: i128, strict: i128| bound == strict && !right.is_empty();
+    let parts = match range.as_point() {
+        Some(value) if low.or(high).is_some() => vec![format!("{left} == {}", plus(value))],
+        _ => {
+            let low = low.map(|low| {
+                if is_strict(low, 1) {
+                    format!("{right} < {left}")
+                } else {
+                    format!("{} <= {left}", plus(low))
+                }
+            });
+            let high = high.map(|high| {
+                if is_strict(high, -1) {
+                    format!("{left} < {right}")
+                } else {
+                    format!("{left} <= {}", plus(high))
+                }
+            });
+            low.into_iter().chain(high).collect()
+        }
+    };
+    (!parts.is_empty()).then(|| Fact { variables, text: parts.join(" && ") })
+}
+
+/// All that C can say of what is in sight, and that the types do not.
+pub fn facts<N: Numeric>(
+    program: &Program,
+    state: &State<N>,
+    seen: &[Sighting],
+    is_visible: &dyn Fn(Place) -> bool,
+) -> Vec<Fact> {
+    let own = seen.iter().filter(|sighting| !sighting.is_whole_array).filter_map(|sighting| {
+        let text = match &sighting.value {
+            Value::Int(range) => {
+                let (low, high) = informative(*range, sighting.ty);
+                between(
+                    &sighting.name,
+                    low.map(|low| low.to_string()),
+                    high.map(|high| high.to_string()),
+                )
+            }
+            Value::Float(range) => {
+                let (low, high) = range.bounds().filter(|_| !range.may_be_nan)?;
+                let [low, high] =
+                    [low, high].map(|bound| bound.is_finite().then(|| float(bound, sighting.ty)));
+                between(&sighting.name, low, high)
+            }
+            Value::Pointer(pointer) => pointer_fact(program, sighting, pointer, is_visible),
+        };
+        Some(Fact { variables: vec![sighting.root.clone()], text: text? })
+    });
+    let related = state
+        .numbers
+        .relations()
+        .into_iter()
+        .filter_map(|(form, range)| relation(seen, &form, range));
+    own.chain(related).collect()
+}
+
+/// A bound at its type's limit shows as infinity, unless that is 0 or the type is tiny.
+pub fn interval(range: Interval, ty: Scalar) -> String {
+    let (low, high) = informative(range, ty);
+    let is_plain = |bound: i128| bound.abs() <= 1;
+    let low = low
+        .or(Some(range.low()).filter(|&low| is_plain(low)))
+        .map_or("-∞".into(), |low| low.to_string());
+    let high = high
+        .or(Some(range.high()).filter(|&high| is_plain(high)))
+        .map_or("+∞".into(), |high| high.to_string());
+    format!("[{low}, {high}]")
+}
+
+fn float_interval(range: FloatInterval, ty: Scalar) -> String {
+    let Some((low, high)) = range.bounds() else { return "NaN".into() };
+    let bound = |value: f64| match value {
+        f64::INFINITY => "+∞".into(),
+        f64::NEG_INFINITY => "-∞".into(),
+        _ => float(value, ty),
+    };
+    format!("[{}, {}]{}", bound(low), bound(high), if range.may_be_nan { " or NaN" } else { "" })
+}
+
+/// Where a target is, in a few words.
+pub fn target(
+    program: &Program,
+    target @ (base, offsets): (Base, Strided),
+    pointee: Option<TypeId>,
+) -> String {
+    if let Some(exact) =
+        address(program, target, pointee, &|place| super::sight::is_users(program, place))
+    {
+        return exact;
+    }
+    let place = match base {
+        Base::Null => "NULL".into(),
+        Base::Nowhere => return "no object".into(),
+        Base::Dead => return "dangling".into(),
+        Base::Any => return "any object".into(),
+        Base::Function(function) => program.functions[function].name.clone(),
+        Base::Block(name) => match name.site() {
+            Site::Allocation(site) => format!(
+                "block from line {}",
+                program.sources.locate(program.allocations[site].span).line
+            ),
+            Site::Object(object) if super::sight::is_users(program, Place::Object(object)) => {
+                format!(
+                    "&{}",
+                    program.objects[object].declaration.as_ref().map_or("", |found| &found.name)
+                )
+            }
+            Site::Object(_) => "unnamed object".into(),
+        },
+    };
+    match offsets.range().as_point() {
+        Some(0) => place,
+        Some(bytes) => format!("{place} + {bytes} bytes"),
+        None => {
+            format!("{place} + {} bytes", interval(offsets.range(), Scalar::Unbounded { bytes: 8 }))
+        }
+    }
+}
+
+/// A value as its domain writes it: `[0, +∞]`, `{NULL, &x}`.
+pub fn notation(program: &Program, sighting: &Sighting) -> String {
+    match &sighting.value {
+        Value::Int(range) => interval(*range, sighting.ty),
+        Value::Float(range) => float_interval(*range, sighting.ty),
+        Value::Pointer(pointer) if Pointer::given(Scalar::unsigned(32)).is_within(pointer) => {
+            "any pointer".into()
+        }
+        Value::Pointer(pointer) => {
+            let mut targets: Vec<String> = pointer
+                .targets()
+                .iter()
+                .map(|&found| target(program, found, pointee(program, sighting)))
+                .collect();
+            targets.dedup();
+            format!("{{{}}}", targets.join(", "))
+        }
+    }
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn list(mut items: Vec<String>, conjunction: &str) -> String {
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} {conjunction} {last}", items.join(", ")) }
+}

@@ -1,0 +1,110 @@
+//! Reading, writing and forgetting variables.
+//!
+//! An unwritten variable has an arbitrary value that stays the same, so guards refine it like any
+//! other.
+
+use invar_domains::{Dimension, Interval, Numeric, Term, Truth};
+use invar_ir::{ExprId, ExprKind, Scalar, VarId};
+
+use super::{Address, Context, Evaluated};
+use crate::memory::{Value, keys};
+use crate::notes::{Note, Reads};
+use crate::state::{Slot, State};
+
+impl<N: Numeric> State<N> {
+    pub(super) fn term_of(&self, dimension: Dimension, range: Interval) -> Term {
+        Term::dimension(dimension, self.numbers.range(dimension).clamp(range))
+    }
+
+    /// A value, with what the numeric domain adds about the dimension that holds it.
+    pub fn held_in(&self, dimension: Dimension, value: Value) -> Evaluated {
+        match value {
+            Value::Int(range) => Evaluated::Int(self.term_of(dimension, range)),
+            Value::Float(range) => Evaluated::Float(range),
+            Value::Pointer(pointer) => {
+                let offset = self.term_of(dimension, pointer.offsets());
+                Evaluated::Pointer(Address::new(pointer, offset))
+            }
+        }
+    }
+
+    pub fn get(&self, holder: Dimension, ty: Scalar) -> Evaluated {
+        let slot = if ty.is_integer() { None } else { self.slots.get(holder.0) };
+        self.held_in(
+            holder,
+            slot.and_then(|slot| slot.value.clone()).unwrap_or_else(|| Value::all(ty)),
+        )
+    }
+
+    pub fn written(&self, holder: Dimension) -> Truth {
+        self.slots.get(holder.0).map_or(Truth::Unknown, |slot| slot.written)
+    }
+
+    /// Changes what is known of a variable, and not the variable.
+    pub(super) fn refine_slot(&mut self, holder: Dimension, refine: impl FnOnce(&mut Slot)) {
+        let mut slot = self.slots.get(holder.0).cloned().unwrap_or(Slot::UNKNOWN);
+        refine(&mut slot);
+        if slot == Slot::UNKNOWN {
+            self.slots.remove(holder.0)
+        } else {
+            self.slots.insert(holder.0, slot)
+        }
+    }
+
+    pub(super) fn set(&mut self, holder: Dimension, value: &Evaluated) {
+        if let Some(term) = value.term() {
+            self.numbers.assign(holder, term);
+        }
+        let value = (!matches!(value, Evaluated::Int(_))).then(|| value.value());
+        self.slots.insert(holder.0, Slot { written: Truth::True, value });
+    }
+
+    pub(super) fn clear(&mut self, holder: Dimension) {
+        self.numbers.forget(holder);
+        self.slots.remove(holder.0);
+    }
+
+    pub(super) fn set_variable(&mut self, cx: &Context, variable: VarId, value: &Evaluated) {
+        self.set(keys::variable(variable), value);
+        self.invalidate_notes_on(cx, variable);
+    }
+
+    pub fn forget_variable(&mut self, cx: &Context, variable: VarId) {
+        let holder = keys::variable(variable);
+        let is_known = self.slots.get(holder.0).is_some();
+        cx.charge(if is_known { 10 + 4 * self.numbers.weight() } else { 3 });
+        self.clear(holder);
+        self.invalidate_notes_on(cx, variable);
+    }
+
+    pub(super) fn assign(&mut self, cx: &Context, variable: VarId, value: ExprId) {
+        let evaluated = self.evaluate(cx, value);
+        self.set_variable(cx, variable, &evaluated);
+        let is_constant =
+            matches!(&evaluated, Evaluated::Int(term) if term.range.as_point().is_some());
+        if !is_constant && !mentions(cx, value, variable) {
+            let reads = cx.structure.reads[value].and(Reads::of(variable));
+            self.notes.add(Note::Equals(variable, value), reads);
+        }
+    }
+
+    pub(super) fn invalidate_notes_on(&mut self, cx: &Context, variable: VarId) {
+        self.notes.invalidate(Reads::of(variable), |note| match note {
+            Note::Equals(defined, value) => defined == variable || mentions(cx, value, variable),
+            Note::Differ(a, b) => mentions(cx, a, variable) || mentions(cx, b, variable),
+            Note::Within(load, _) => mentions(cx, load, variable),
+        });
+    }
+
+    pub(super) fn invalidate_notes_on_memory(&mut self) {
+        self.notes.invalidate(Reads::MEMORY, |_| true);
+    }
+}
+
+fn mentions(cx: &Context, expr: ExprId, variable: VarId) -> bool {
+    cx.structure.reads[expr].overlaps(Reads::of(variable))
+        && match &cx.expr(expr).kind {
+            ExprKind::Var(found) | ExprKind::Written(found) => *found == variable,
+            kind => kind.operands().any(|operand| mentions(cx, operand, variable)),
+        }
+}

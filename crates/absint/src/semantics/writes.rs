@@ -1,0 +1,387 @@
+//! Stores, copies and fills. Each lays a patch of contents over the blocks that an address may be in.
+//!
+//! The update is strong only where the write certainly happens at one place in one block. One that
+//! may be invalid may be dropped, and so is weak.
+
+use std::ops::Range;
+
+use invar_domains::{Interval, Lattice, Numeric, Strided, Term, Truth, gcd};
+use invar_ir::{Access, ExprId};
+
+use super::access::valid_offsets;
+use super::{Address, Context, Evaluated};
+use crate::memory::keys::{self, Meaning, Measure};
+use crate::memory::{Base, Block, BlockName, Contents, Element, Site, Stretch, Value, masks};
+use crate::state::State;
+
+/// The longest write that is told from an endless one.
+const LONGEST: i128 = Contents::END / 4;
+/// A constant that is stored in a larger block gets no dimension.
+const LARGEST_RECORD: i128 = 256;
+
+struct Patch {
+    /// As long as the write can be.
+    contents: Contents,
+    length: Term,
+    /// Whether every bit that it writes is a written one.
+    is_written: bool,
+    /// The bits that it changes, for a store, which may take only a part of its bytes.
+    access: Option<Access>,
+}
+
+impl Patch {
+    fn uniform(stretch: Stretch, length: Term) -> Self {
+        let is_written = stretch.must == 0xff;
+        Self {
+            contents: Contents::uniform(length.range.high().clamp(1, LONGEST), stretch),
+            length,
+            is_written,
+            access: None,
+        }
+    }
+
+    /// Lays it over one block's contents, at offsets where at least its shortest length is valid.
+    fn apply(
+        &self,
+        contents: &mut Contents,
+        offsets: Strided,
+        room: i128,
+        is_strong: bool,
+        limit: usize,
+    ) {
+        let (start, least) = (offsets.range().low(), self.length.range.low());
+        let longest = self.contents.length().min(room - start);
+        let step = if self.length.range.as_point().is_some() {
+            0
+        } else {
+            self.length.factor().min(LONGEST as u128) as i128
+        };
+        if longest <= 0 {
+            return;
+        }
+        if offsets.stride() == 0 {
+            let certain = if is_strong { least.min(longest) } else { 0 };
+            if certain > 0 {
+                contents.write(start, &self.contents.slice(0..certain));
+            }
+            if certain < longest {
+                let grain = gcd(step as u128, certain as u128) as i128;
+                contents.write_weakly(
+                    start + certain,
+                    &self.contents.slice(certain..longest),
+                    grain,
+                );
+            }
+            return;
+        }
+        let mut stretches = self.contents.stretches().map(|(_, stretch)| stretch);
+        let only = stretches.next().filter(|_| stretches.next().is_none());
+        let run = only.filter(|only| offsets.stride() % only.element_size() == 0);
+        match offsets.values(limit / self.contents.count()) {
+            Some(places) if step == 0 && (run.is_none() || offsets.stride() > longest) => {
+                places.for_each(|place| contents.write_weakly(place, &self.contents, 0));
+            }
+            _ => {
+                let run = run.cloned().unwrap_or(Stretch {
+                    must: if self.is_written { 0xff } else { 0 },
+                    ..Stretch::UNKNOWN
+                });
+                let span = offsets.range().high() - start + self.contents.length();
+                let grain = gcd(offsets.stride() as u128, self.length.factor()) as i128;
+                contents.write_weakly(start, &Contents::uniform(span, run), grain);
+            }
+        }
+    }
+}
+
+/// The bytes of an access after a store. A bit-field shares them with neighbours, which `old` has
+/// at an offset. Without that the update is weak, and keeps them as written as they were.
+pub(super) fn stored(
+    cx: &Context,
+    old: Option<(&Contents, i128)>,
+    access: Access,
+    value: Value,
+) -> Contents {
+    let size = i128::from(access.bytes(cx.model()));
+    let Some(first_bit) = access.first_bit else {
+        return Contents::uniform(size, Stretch::of(Element::new(access.ty, value, cx.model())));
+    };
+    let Some((old, offset)) = old else { return Contents::uniform(size, Stretch::ARBITRARY) };
+    if let Value::Int(range) = value
+        && let Some(new) = range.as_point()
+        && let Some(old) = old.bits(offset, masks(access, cx.model()).map(|_| 0xff))
+    {
+        let new = ((new as u128) << first_bit).to_le_bytes();
+        let bytes = old.to_le_bytes().into_iter().zip(new).zip(masks(access, cx.model()));
+        return Contents::of_bytes(bytes.map(|((old, new), mask)| old & !mask | new & mask));
+    }
+    let mut patch = old.slice(offset..offset + size).map(|_, stretch| stretch.untyped());
+    patch.mark_written(0, access, cx.model());
+    patch
+}
+
+impl<N: Numeric> State<N> {
+    /// The single block that a write certainly goes to.
+    fn certain_block(&self, cx: &Context, address: &Address, length: &Term) -> Option<BlockName> {
+        let (name, block) = self.readable(cx, address, address.pointer.only()?, length)?;
+        (name.is_single() && block.read_only == Truth::False).then_some(name)
+    }
+
+    /// Returns the single block that it certainly went to.
+    fn write(&mut self, cx: &Context, address: &Address, patch: &Patch) -> Option<BlockName> {
+        if patch.length.range.high() <= 0 {
+            return None;
+        }
+        self.invalidate_notes_on_memory();
+        let certain = self.certain_block(cx, address, &patch.length);
+        for &(base, offsets) in address.pointer.targets() {
+            match base {
+                Base::Block(name) => {
+                    self.write_block(cx, address, (name, offsets), patch, certain.is_some())
+                }
+                Base::Any => self.scramble_memory(cx, patch.is_written, true),
+                _ => {}
+            }
+        }
+        certain
+    }
+
+    fn write_block(
+        &mut self,
+        cx: &Context,
+        address: &Address,
+        (name, offsets): (BlockName, Strided),
+        patch: &Patch,
+        is_certain: bool,
+    ) {
+        let Some(mut block) =
+            self.block(name).filter(|block| block.read_only != Truth::True).cloned()
+        else {
+            return;
+        };
+        let Some(offsets) = valid_offsets(&block, offsets, patch.length.range.low()) else {
+            return;
+        };
+        cx.charge(
+            60 + (if offsets.stride() == 0 { 3 } else { 25 }) * block.contents.count() as u64,
+        );
+        let room = block.size.high().min(Contents::END / 2);
+        patch.apply(&mut block.contents, offsets, room, is_certain, cx.settings.stretches);
+        block.contents.smash(cx.settings.stretches);
+        self.blocks.insert(name.key(), block);
+        if !name.is_single() {
+            return;
+        }
+        // The terms speak of the cells as they were, so the measures go first.
+        self.update_measures(cx, name, address, patch, is_certain);
+        let (first, last) = (offsets.range().low(), offsets.range().high());
+        let bits = |offset: i128| match patch.access {
+            Some(access) => keys::bit_extent(offset, access, cx.model()),
+            None => 8 * offset..8 * (offset + patch.contents.length()),
+        };
+        let changed = bits(first).start..bits(last).end;
+        let own = patch
+            .access
+            .filter(|_| is_certain && first == last)
+            .and_then(|access| keys::cell(name, first, access));
+        for cell in self
+            .numbers
+            .dimensions(keys::cells_near(name, &(first..last + patch.contents.length())))
+        {
+            let Meaning::Cell(_, offset, access) = keys::meaning(cell) else { continue };
+            let Range { start, end } = keys::bit_extent(offset, access, cx.model());
+            let reach = Interval::new(
+                offset + 1 - patch.contents.length(),
+                offset + i128::from(access.bytes(cx.model())) - 1,
+            );
+            if start < changed.end
+                && changed.start < end
+                && offsets.meet(reach).is_some()
+                && Some(cell) != own
+            {
+                self.numbers.forget(cell);
+            }
+        }
+    }
+
+    fn update_measures(
+        &mut self,
+        cx: &Context,
+        name: BlockName,
+        address: &Address,
+        patch: &Patch,
+        is_certain: bool,
+    ) {
+        let (start, end) = (&address.offset, address.offset.plus(&patch.length));
+        let written = self.measure(name, Measure::Written);
+        if written.range.low() >= 0 {
+            let is_whole = patch.access.is_none_or(|access| access.first_bit.is_none());
+            if !patch.is_written {
+                if !self.is_at_most_zero(cx, &written.minus(start)) {
+                    self.numbers.assign(keys::measure(name, Measure::Written), &Term::constant(0));
+                }
+            } else if is_certain
+                && is_whole
+                && self.is_at_most_zero(cx, &start.minus(&written))
+                && self.is_at_most_zero(cx, &written.minus(&end))
+            {
+                self.numbers.assign(keys::measure(name, Measure::Written), &end);
+            }
+        }
+
+        let (terminator, one) = (self.measure(name, Measure::Terminator), Term::constant(1));
+        let is_zero = |(_, stretch): (_, &Stretch)| {
+            stretch.must == 0xff
+                && stretch
+                    .element
+                    .as_ref()
+                    .is_some_and(|element| element.size == 1 && element.bits() == Some(0))
+        };
+        let is_spared = || {
+            patch.contents.stretches().all(is_zero)
+                || self.is_at_most_zero(cx, &end.minus(&terminator))
+                || self.is_at_most_zero(cx, &terminator.plus(&one).minus(start))
+        };
+        let last_bytes = patch.length.range.low() - 1..patch.contents.length();
+        if is_certain
+            && last_bytes.start >= 0
+            && patch.contents.overlapping(last_bytes).all(is_zero)
+        {
+            self.numbers.assign(keys::measure(name, Measure::Terminator), &end.minus(&one));
+        } else if terminator.range.low() < 0 || !is_spared() {
+            self.numbers.forget(keys::measure(name, Measure::Terminator));
+        }
+    }
+
+    /// Perhaps writes anything anywhere, or only where a pointer can lead.
+    pub(super) fn scramble_memory(&mut self, cx: &Context, is_written: bool, needs_pointer: bool) {
+        self.invalidate_notes_on_memory();
+        let is_spared = |name: BlockName, block: &Block| {
+            block.read_only == Truth::True
+                || needs_pointer
+                    && matches!(name.site(), Site::Object(object) if !cx.structure.is_exposed[object])
+        };
+        for (key, block) in self.blocks.clone().iter() {
+            let name = BlockName::from_key(key);
+            cx.charge(2);
+            if is_spared(name, block) {
+                continue;
+            }
+            cx.charge(20 + 4 * block.contents.count() as u64);
+            let scrambled = |_, old: &Stretch| Stretch {
+                must: if is_written { old.must } else { 0 },
+                ..Stretch::UNKNOWN
+            };
+            self.blocks.insert(key, Block { contents: block.contents.map(scrambled), ..*block });
+            for dimension in self.numbers.dimensions(keys::of_block(name)) {
+                match keys::meaning(dimension) {
+                    Meaning::Block(_, Measure::Size) => {}
+                    Meaning::Block(_, Measure::Written) if is_written => {}
+                    _ => self.numbers.forget(dimension),
+                }
+            }
+        }
+    }
+
+    pub(super) fn store(
+        &mut self,
+        cx: &Context,
+        address: &Address,
+        access: Access,
+        value: &Evaluated,
+    ) {
+        let length = Term::constant(access.bytes(cx.model()).into());
+        let offset = address.pointer.offsets().as_point();
+        let place =
+            offset.and_then(|offset| Some((self.certain_block(cx, address, &length)?, offset)));
+        let old = place.and_then(|(name, offset)| Some((&self.block(name)?.contents, offset)));
+        let contents = stored(cx, old, access, value.value());
+        // The value may speak of cells that the write makes the domain forget, so it is staged.
+        let cell = place.and_then(|(name, offset)| {
+            let is_small = self.block(name)?.size.high() <= LARGEST_RECORD;
+            let term = value.term()?;
+            Some((
+                keys::cell(name, offset, access)?,
+                Some(term).filter(|term| is_small || term.range.as_point().is_none()),
+            ))
+        });
+        let is_plain = |term: &Term| term.is_opaque() || term.range.as_point().is_some();
+        let staged = cell.and_then(|cell| cell.1).map(|term| {
+            if is_plain(term) {
+                return term.range.into();
+            }
+            self.numbers.assign(keys::STORED, term);
+            self.term_of(keys::STORED, term.range)
+        });
+        self.write(
+            cx,
+            address,
+            &Patch { contents, length, is_written: true, access: Some(access) },
+        );
+        match (cell, staged) {
+            (Some((cell, _)), Some(term)) => {
+                self.numbers.assign(cell, &term);
+                self.numbers.forget(keys::STORED);
+            }
+            (Some((cell, _)), None) => self.numbers.forget(cell),
+            (None, _) => {}
+        }
+    }
+
+    pub(super) fn fill(&mut self, cx: &Context, to: ExprId, byte: ExprId, length: ExprId) {
+        let stretch = Stretch::of(Element::byte(self.integer(cx, byte).range));
+        self.write(cx, &self.address(cx, to), &Patch::uniform(stretch, self.integer(cx, length)));
+    }
+
+    /// Writes `length` arbitrary bytes; with no length, up to the end of the block.
+    pub(super) fn havoc(&mut self, cx: &Context, address: &Address, length: Option<Term>) {
+        let rest =
+            || self.block_size(&address.pointer).minus(&address.offset).within(Interval::NATURAL);
+        let length = length.unwrap_or_else(|| match address.pointer.only() {
+            Some(target) if self.readable(cx, address, target, &Term::constant(0)).is_some() => {
+                rest()
+            }
+            _ => Interval::NATURAL.into(),
+        });
+        self.write(cx, address, &Patch::uniform(Stretch::ARBITRARY, length));
+    }
+
+    pub(super) fn copy(&mut self, cx: &Context, to: ExprId, from: ExprId, length: ExprId) {
+        let (source, length) = (self.address(cx, from), self.integer(cx, length));
+        let patch = self
+            .copied(cx, &source, &length)
+            .unwrap_or_else(|| Patch::uniform(Stretch::UNKNOWN, length));
+        self.write(cx, &self.address(cx, to), &patch);
+    }
+
+    /// What a copy reads, unless that may be invalid.
+    fn copied(&self, cx: &Context, source: &Address, length: &Term) -> Option<Patch> {
+        let longest = length.range.high().clamp(1, LONGEST);
+        let (mut all, mut is_written): (Option<Contents>, _) = (None, true);
+        for &target in source.pointer.targets() {
+            let (name, block) = self.readable(cx, source, target, length)?;
+            let offsets = valid_offsets(block, target.1, length.range.low())?;
+            let hull = offsets.range().low()..offsets.range().high() + longest;
+            let inside = hull.start..hull.end.min(block.size.high());
+            let is_whole =
+                block.contents.overlapping(inside).all(|(_, stretch)| stretch.must == 0xff)
+                    || self.is_in_written_prefix(cx, name, source, length);
+            is_written &= is_whole;
+            let slices: Vec<Contents> = match offsets.values(cx.settings.stretches) {
+                Some(places) => {
+                    places.map(|place| block.contents.slice(place..place + longest)).collect()
+                }
+                None => vec![Contents::uniform(longest, Stretch::UNKNOWN)],
+            };
+            for slice in slices {
+                cx.charge(30 + 20 * slice.count() as u64);
+                // What the masks do not vouch for here, the prefix does, or the copy does not reach.
+                let vouched =
+                    |_, stretch: &Stretch| Stretch { must: 0xff, may: 0xff, ..stretch.clone() };
+                let slice = if is_whole { slice.map(vouched) } else { slice };
+                all = Some(all.map_or(slice.clone(), |all| all.join(&slice)));
+            }
+        }
+        Some(Patch { contents: all?, length: length.clone(), is_written, access: None })
+    }
+}

@@ -1,0 +1,117 @@
+//! What is worked out once from the shape of a program, before any state is.
+
+mod calls;
+mod components;
+mod liveness;
+mod order;
+mod plan;
+
+use std::cell::OnceCell;
+
+pub use calls::CallGraph;
+use invar_base::IndexVec;
+use invar_ir::*;
+pub use order::Order;
+pub use plan::Plan;
+
+use crate::notes::Reads;
+
+pub struct Structure<'p> {
+    pub program: &'p Program,
+    pub calls: CallGraph,
+    pub reads: IndexVec<ExprId, Reads>,
+    /// Whether a pointer to an object may be kept anywhere. Other objects are only accessed by name.
+    pub is_exposed: IndexVec<ObjectId, bool>,
+    /// Whether a variable is only ever given constants and truth values, like a mode or a lock.
+    pub is_flag: IndexVec<VarId, bool>,
+    pub has_leak_checks: bool,
+    plans: IndexVec<FunctionId, OnceCell<Plan>>,
+}
+
+fn statements(function: &Function) -> impl Iterator<Item = &Statement> {
+    function.nodes.iter().flat_map(|node| &node.statements)
+}
+
+impl<'p> Structure<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        let is_checked =
+            |site: &AllocationSite| matches!(site.lifetime, Lifetime::Heap { leak: Some(_) });
+        Self {
+            program,
+            calls: CallGraph::new(program),
+            reads: reads(program),
+            is_exposed: exposed_objects(program),
+            is_flag: flags(program),
+            has_leak_checks: program.allocations.iter().any(is_checked),
+            plans: program.functions.iter().map(|_| OnceCell::new()).collect(),
+        }
+    }
+
+    pub fn plan(&self, function: FunctionId) -> &Plan {
+        self.plans[function].get_or_init(|| Plan::new(self.program, function, self.has_leak_checks))
+    }
+}
+
+fn reads(program: &Program) -> IndexVec<ExprId, Reads> {
+    let mut reads: IndexVec<ExprId, Reads> = IndexVec::new();
+    for (_, expr) in program.exprs.iter() {
+        use ExprKind::*;
+        let own = match expr.kind {
+            Var(variable) | Written(variable) => Reads::of(variable),
+            Object(_) | Load(..) | Loadable(..) | Points(..) | InBounds { .. } | BlockSize(_) => {
+                Reads::MEMORY
+            }
+            _ => Reads::default(),
+        };
+        reads.push(expr.kind.operands().fold(own, |all, operand| all.and(reads[operand])));
+    }
+    reads
+}
+
+fn exposed_objects(program: &Program) -> IndexVec<ObjectId, bool> {
+    let is_static = |object: &Object| matches!(object.storage, ObjectStorage::Static { .. });
+    let mut is_exposed: IndexVec<ObjectId, bool> = program.objects.iter().map(is_static).collect();
+    let mut expose = |mut value: ExprId| loop {
+        match program.exprs[value].kind {
+            ExprKind::Element { base, .. } => value = base,
+            ExprKind::Object(object) => break is_exposed[object] = true,
+            _ => break,
+        }
+    };
+    for (_, expr) in program.exprs.iter() {
+        if matches!(expr.kind, ExprKind::Select(..) | ExprKind::Convert(_)) {
+            expr.kind.operands().for_each(&mut expose);
+        }
+    }
+    for node in program.functions.iter().flat_map(|function| &function.nodes) {
+        node.exit.operand().into_iter().for_each(&mut expose);
+        for statement in &node.statements {
+            match statement {
+                Statement::Assign(_, value) | Statement::Store { value, .. } => expose(*value),
+                Statement::Call { arguments, .. } => {
+                    arguments.iter().copied().for_each(&mut expose)
+                }
+                _ => {}
+            }
+        }
+    }
+    is_exposed
+}
+
+fn flags(program: &Program) -> IndexVec<VarId, bool> {
+    let mut is_flag: IndexVec<VarId, bool> =
+        program.variables.iter().map(|v| v.ty.is_integer()).collect();
+    let mut copies = Vec::new();
+    for statement in program.functions.iter().flat_map(statements) {
+        let Statement::Assign(target, value) = *statement else { continue };
+        let mut parts = program.exprs.walk(value).map(|part| &program.exprs[part]);
+        match parts.find(|part| !matches!(part.kind, ExprKind::Convert(_))) {
+            Some(Expr { ty: Scalar::BOOL, .. } | Expr { kind: ExprKind::Int(_), .. }) => {}
+            Some(&Expr { kind: ExprKind::Var(source), .. }) => copies.push((target, source)),
+            _ => is_flag[target] = false,
+        }
+    }
+    // Two sweeps catch most copies of counters, and a wrong guess only wastes partitions.
+    copies.iter().chain(&copies).for_each(|&(target, source)| is_flag[target] &= is_flag[source]);
+    is_flag
+}
