@@ -86,7 +86,7 @@ pub(crate) async fn is_robust(
     ticks: u64,
     fuel: &Fuel,
 ) -> bool {
-    if !doubts.has(Doubts::ADDRESS) && !doubts.has(Doubts::INEXACT) {
+    if !doubts.may_vary() {
         return true;
     }
     let (liveness, budget) =

@@ -158,6 +158,11 @@ impl Doubts {
         self.0 & other.0 == other.0
     }
 
+    /// Whether the same inputs might take another implementation elsewhere.
+    pub fn may_vary(self) -> bool {
+        self.has(Self::ADDRESS) || self.has(Self::INEXACT)
+    }
+
     pub fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }

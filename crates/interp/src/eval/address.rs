@@ -221,10 +221,11 @@ impl Evaluator<'_> {
                     _ => {}
                 }
             }
-            (Some(a), ..) if self.exactly(other, ty).is_some_and(|b| a.base == b.base) => {
-                if op == Subtract || op == Xor && result.is_zero() {
-                    return Ok(Value::Int(result));
-                }
+            (Some(a), ..)
+                if self.exactly(other, ty).is_some_and(|b| a.base == b.base)
+                    && (op == Subtract || op == Xor && result.is_zero()) =>
+            {
+                return Ok(Value::Int(result));
             }
             _ => {}
         }

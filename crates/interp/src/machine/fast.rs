@@ -58,11 +58,12 @@ fn pointers_equal(a: Cell, b: Cell) -> Option<bool> {
 }
 
 impl Machine<'_> {
-    /// Runs until it must stop, or else until a group needs the general path.
-    pub(super) fn fast<const PROBED: bool>(&mut self) -> Option<Stop> {
+    /// Runs until it must stop, or else until a group needs the general path. It pauses at a
+    /// backward jump once no more than `reserve` ticks are left.
+    pub(super) fn fast<const PROBED: bool>(&mut self, reserve: i64) -> Option<Stop> {
         let Self { code, state, probes, marks_to_skip, .. } = self;
         let (instructions, cells) = (self.instructions.as_slice(), self.cells.as_mut_slice());
-        let (mut at, mut ticks) = (state.next, self.ticks);
+        let (mut at, mut ticks) = (state.next, self.ticks - reserve);
         let mut probes = probes.as_mut().filter(|_| PROBED);
         let stop = 'run: loop {
             let instruction = instructions[at as usize];
@@ -363,7 +364,7 @@ impl Machine<'_> {
             at += 1;
         };
         state.next = if stop.is_some() { at } else { code.groups[code.owners[at as usize]].start };
-        self.ticks = ticks;
+        self.ticks = ticks + reserve;
         stop
     }
 }

@@ -7,6 +7,7 @@
 mod environment;
 mod fast;
 mod general;
+mod leap;
 mod probes;
 mod state;
 
@@ -25,6 +26,9 @@ use crate::value::{BlockId, Cell, Pointer, Value};
 pub(crate) const TICKS_PER_UNIT: u64 = 4;
 /// How long the machine runs between payments of fuel.
 pub(crate) const SLICE: u64 = 100_000;
+/// The ticks between attempts to leap over a loop, which grow while the attempts fail.
+const LEAST_PATIENCE: i64 = 1_000;
+const MOST_PATIENCE: i64 = 60_000;
 
 #[derive(Debug)]
 pub(crate) enum Stop {
@@ -110,6 +114,7 @@ pub(crate) struct Machine<'a> {
     pub marks_to_skip: u64,
     /// The ticks that are left of this call of `run`.
     ticks: i64,
+    patience: i64,
     /// Those of `code`, but for groups that must take the general path once.
     instructions: Vec<Instruction>,
     /// The state before any entry starts.
@@ -130,6 +135,7 @@ impl<'a> Machine<'a> {
             probes: None,
             marks_to_skip: 0,
             ticks: 0,
+            patience: LEAST_PATIENCE,
             instructions: code.instructions.clone(),
             boot: Snapshot::default(),
         };
@@ -220,6 +226,7 @@ impl<'a> Machine<'a> {
         self.state.clone_from(&self.boot.state);
         self.cells[self.code.globals.clone()].copy_from_slice(&self.boot.cells);
         self.invalid_reads.clear();
+        self.patience = LEAST_PATIENCE;
         let start = self.program.entries[entry].start;
         self.state.call(self.code, &mut self.cells, start, &[], self.code.owners[0]);
         self.boot.ticks()
@@ -228,14 +235,20 @@ impl<'a> Machine<'a> {
     /// Runs for about `ticks` at most. Returns why it stopped, and the ticks that it took.
     pub fn run(&mut self, ticks: u64, environment: &mut dyn Environment) -> (Stop, u64) {
         self.ticks = ticks as i64;
+        let mut leap_at = self.ticks - self.patience;
         let stop = loop {
             if let Some(limit) = self.state.limit() {
                 break Stop::Ended(End::GaveUp(limit));
             }
-            let stop =
-                if self.probes.is_some() { self.fast::<true>() } else { self.fast::<false>() };
-            if let Some(stop) = stop.or_else(|| self.general(environment)) {
-                break stop;
+            let fast = if self.probes.is_some() { Self::fast::<true> } else { Self::fast::<false> };
+            match fast(self, leap_at.max(0)).or_else(|| self.general(environment)) {
+                Some(Stop::Paused) if self.ticks > 0 => {
+                    let longer = (2 * self.patience + 1).min(MOST_PATIENCE);
+                    self.patience = if self.leap() { LEAST_PATIENCE } else { longer };
+                    leap_at = self.ticks - self.patience;
+                }
+                Some(stop) => break stop,
+                None => {}
             }
             if self.ticks <= 0 {
                 break Stop::Paused;

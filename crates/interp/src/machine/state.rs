@@ -47,6 +47,8 @@ pub(crate) struct State {
     pub ready: Vec<Ready>,
     pub unknowns: IndexMap<UnknownId, Rc<Choices>>,
     pub doubts: Doubts,
+    /// How many instructions have been leapt over.
+    pub skipped: u64,
     /// An initialiser of a static has no value.
     pub is_broken: bool,
     saved: Vec<Cell>,
@@ -109,6 +111,10 @@ impl State {
         } else {
             self.is_broken.then_some(Limit::Undefined)
         }
+    }
+
+    pub(super) fn is_running(&self, function: FunctionId) -> bool {
+        self.is_running[function.index()]
     }
 
     pub fn start_of(&self, block: BlockId) -> Cell {

@@ -245,7 +245,7 @@ impl Enumerator<'_> {
         if self.tester.wants(check) {
             let (inputs, ticks) = (self.history.inputs(), self.history.path.ticks);
             self.debt += ticks.min(SLICE);
-            let witness = Witness { inputs, ticks, doubts: self.machine.state.doubts };
+            let witness = Witness::new(inputs, ticks, &self.machine.state);
             self.tester.report(check, witness, self.fuel).await;
         }
     }

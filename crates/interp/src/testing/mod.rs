@@ -20,7 +20,7 @@ use invar_ir::{Board, CheckId, Finding, Inputs, Program};
 
 use crate::code::{Code, Marks};
 use crate::execution::is_robust;
-use crate::machine::End;
+use crate::machine::{End, State};
 use crate::value::Doubts;
 
 /// The fuel for one share of a turn. It starts small, so that an easy bug is found at once.
@@ -55,7 +55,14 @@ struct Tester<'a> {
 struct Witness {
     inputs: Inputs,
     ticks: u64,
+    skipped: u64,
     doubts: Doubts,
+}
+
+impl Witness {
+    fn new(inputs: Inputs, ticks: u64, state: &State) -> Self {
+        Self { inputs, ticks, skipped: state.skipped, doubts: state.doubts }
+    }
 }
 
 /// Works until no check is open or all executions have been tried.
@@ -114,12 +121,11 @@ impl Tester<'_> {
         if !self.wants(check) {
             return;
         }
-        let is_real = async |Witness { inputs, ticks, doubts }: &Witness| {
+        let is_real = async |Witness { inputs, ticks, doubts, .. }: &Witness| {
             is_robust((self.program, self.code), (inputs, check), *doubts, *ticks, fuel).await
         };
         let is_worth_a_look = accidents < 16 || accidents.is_power_of_two();
-        let is_plain = !witness.doubts.has(Doubts::ADDRESS) && !witness.doubts.has(Doubts::INEXACT);
-        if !is_plain && !(is_worth_a_look && is_real(&witness).await) {
+        if witness.doubts.may_vary() && !(is_worth_a_look && is_real(&witness).await) {
             self.standings.borrow_mut()[check].accidents = accidents.saturating_add(1);
             return;
         }

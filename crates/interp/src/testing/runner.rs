@@ -82,7 +82,7 @@ impl<'a> Runner<'a> {
 
     /// The last run, as the witness of a failure.
     pub fn witness(&self, inputs: Inputs, progress: &Progress) -> Witness {
-        Witness { inputs, ticks: progress.ticks, doubts: self.machine.state.doubts }
+        Witness::new(inputs, progress.ticks, &self.machine.state)
     }
 
     /// Passes on what the last run found.

@@ -1,7 +1,7 @@
 //! Makes failing inputs short, small and easy to read.
 //!
-//! A candidate is kept if it fails the same check and is simpler: it draws fewer values, or as
-//! many but plainer ones. So the search ends, and it is also bounded by fuel.
+//! A candidate is kept if it fails the same check and is simpler: its run is far shorter, or it
+//! draws fewer values, or as many but plainer ones. So the search ends, and it is also bounded by fuel.
 
 use invar_base::int_ops::UnsignedAbs;
 use invar_base::{Fuel, Int};
@@ -18,12 +18,14 @@ const LEAST_FUEL: u64 = 150_000;
 const MOST_FUEL: u64 = 10_000_000;
 /// A type's limit is as easy to read as a number of this size.
 const SIZE_OF_A_LIMIT: u32 = 100_000;
+/// Runs with fewer ticks than this all count as short.
+const SHORT_RUN: u64 = 20_000;
 
 struct Shrinker<'a> {
     runner: Runner<'a>,
     check: CheckId,
     best: Witness,
-    size: (u128, u128),
+    size: Size,
     deadline: u64,
 }
 
@@ -37,7 +39,7 @@ pub(super) async fn shrink(
         return witness;
     }
     let deadline = fuel.spent() + (100 * witness.ticks).clamp(LEAST_FUEL, MOST_FUEL);
-    let size = size(tester, &witness.inputs);
+    let size = size(tester, &witness);
     let mut shrinker =
         Shrinker { runner: Runner::new(tester, fuel), check, best: witness, size, deadline };
     loop {
@@ -66,8 +68,12 @@ fn value_size(domain: &Domain, value: &Int) -> u128 {
     2 * size + u128::from(*value < Int::ZERO)
 }
 
-/// How many values are drawn, and how hard they are to read.
-fn size(tester: &Tester, inputs: &Inputs) -> (u128, u128) {
+/// Roughly how long the run is, how many values it draws, and how hard they are to read.
+type Size = (u32, u128, u128);
+
+fn size(tester: &Tester, Witness { inputs, ticks, skipped, .. }: &Witness) -> Size {
+    let length =
+        (ticks.saturating_add(*skipped) / SHORT_RUN).checked_ilog(16).map_or(0, |it| it + 1);
     let domains = tester.domains.borrow();
     let (mut draws, mut sizes) = (0, 0u128);
     for (domain, repeats) in
@@ -78,7 +84,7 @@ fn size(tester: &Tester, inputs: &Inputs) -> (u128, u128) {
             sizes = sizes.saturating_add(value_size(domain, value).saturating_mul((*count).into()));
         }
     }
-    (draws, sizes)
+    (length, draws, sizes)
 }
 
 fn length(repeats: &[Repeat]) -> u64 {
@@ -116,9 +122,10 @@ impl Shrinker<'_> {
             return false;
         }
         let progress = self.runner.run(&mut inputs, None, 2 * self.best.ticks + 2_000).await;
-        let size = progress.cause(self.check).map(|_| size(self.runner.tester, &inputs));
+        let witness = self.runner.witness(inputs, &progress);
+        let size = progress.cause(self.check).map(|_| size(self.runner.tester, &witness));
         let Some(size) = size.filter(|&size| size < self.size) else { return false };
-        (self.best, self.size) = (self.runner.witness(inputs, &progress), size);
+        (self.best, self.size) = (witness, size);
         true
     }
 
@@ -204,11 +211,10 @@ impl Shrinker<'_> {
     ) -> Option<()> {
         let current = |this: &Self| Some(this.repeats(stream).get(index)?.value.clone());
         let offer = async |this: &mut Self, new: Int| {
-            let Some(old) =
-                current(this).filter(|old| value_size(domain, &new) < value_size(domain, old))
-            else {
-                return false;
-            };
+            let is_long = this.size.0 > 0;
+            let may_help =
+                |old: &Int| is_long || value_size(domain, &new) < value_size(domain, old);
+            let Some(old) = current(this).filter(may_help) else { return false };
             let change = |inputs: &mut Inputs| {
                 for (&id, repeats) in &mut inputs.streams {
                     for (at, repeat) in repeats.iter_mut().enumerate() {
@@ -234,9 +240,7 @@ impl Shrinker<'_> {
             );
         } else {
             candidates.push(domain.admit(-&start));
-            candidates.extend(
-                domain.limits().map(|(least, greatest)| if real < 0.0 { least } else { greatest }),
-            );
+            candidates.extend(domain.limits().into_iter().flat_map(|(least, most)| [most, least]));
         }
         for candidate in candidates {
             if offer(self, candidate).await {

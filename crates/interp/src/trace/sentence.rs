@@ -116,7 +116,7 @@ impl Narrator<'_> {
                 let call = self
                     .machine
                     .activations()
-                    .nth(self.machine.state.frames.len().checked_sub(depth).unwrap_or(0));
+                    .nth(self.machine.state.frames.len().saturating_sub(depth));
                 Some(match self.variable(call.as_ref(), variable)? {
                     (name, Some(value)) => format!("`{name}` becomes {value}"),
                     (name, None) => format!("`{name}` has no value yet"),

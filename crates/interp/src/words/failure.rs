@@ -1,6 +1,7 @@
 //! Says what went wrong, from a check's [`Failure`] and the state that fails it.
 
 use invar_base::Int;
+use invar_base::int_ops::RemEuclid;
 use invar_ir::*;
 
 use super::{Contents, Names, count, list};
@@ -247,8 +248,8 @@ impl Scene<'_> {
             && let Some(size) = self.names.size(element).filter(|size| block.size % size == 0)
             && *length <= size.into()
         {
-            let inside = (offset % size + size) % size;
-            if &inside + length <= size.into() {
+            let inside = offset.rem_euclid(Int::from(size));
+            if length + &inside <= size.into() {
                 return outside(&((offset - inside) / size), &target, &(block.size / size).into());
             }
         }

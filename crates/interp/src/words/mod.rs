@@ -6,6 +6,7 @@ use std::fmt::Display;
 
 pub(crate) use failure::explain;
 use invar_base::Int;
+use invar_base::int_ops::RemEuclid;
 use invar_ir::*;
 
 use crate::machine::Machine;
@@ -237,7 +238,8 @@ impl<'a> Names<'a> {
                 .and_then(|offset| inner(c_type, offset))
                 .map(|path| format!("&{root}{path}")),
             Contents::Many(element) => self.size(element).and_then(|size| {
-                let inside = u64::try_from((offset % size + size) % size).ok()?;
+                let inside = offset.rem_euclid(Int::from(size));
+                let inside = u64::try_from(inside).ok()?;
                 let (index, path) = ((offset - inside) / size, inner(element, inside)?);
                 Some(match path.strip_prefix('.') {
                     None if offset.is_zero() && path.is_empty() && !is_object => root.clone(),

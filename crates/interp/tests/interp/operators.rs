@@ -58,7 +58,8 @@ impl Bench {
         let mut bench = Self { program, operands: [ExprId::new(0); 2], statements: vec![], span };
         bench.operands = types.map(|ty| {
             let (source, name) = (InputSource::Environment, String::new());
-            let input = bench.program.inputs.push(InputSite { ty, range: None, source, name, span });
+            let input =
+                bench.program.inputs.push(InputSite { ty, range: None, source, name, span });
             let variable = bench.variable(ty);
             bench.statements.push(Statement::Input(variable, input));
             bench.add(ty, ExprKind::Var(variable))
@@ -88,7 +89,8 @@ impl Bench {
         let (shown, span) = (self.add(ty, ExprKind::Var(target)), self.span);
         let scope = self.program.symbols.scopes.push(Scope::Empty);
         let node = |statements, exit| Node { statements, exit, role: Role::Hidden, span, scope };
-        let nodes = [node(self.statements, Exit::Goto(NodeId::new(1))), node(vec![], Exit::Halt(None))];
+        let nodes =
+            [node(self.statements, Exit::Goto(NodeId::new(1))), node(vec![], Exit::Halt(None))];
         let start = self.program.functions.push(Function {
             name: String::new(),
             origin: Origin::Generated,
@@ -105,7 +107,8 @@ impl Bench {
         for _ in 0..ROUNDS {
             let values = self.operands.map(|operand| sample(random, program.exprs[operand].ty));
             let streams = program.inputs.indices().map(Stream::Site);
-            let repeats = values.iter().map(|value| vec![Repeat { value: value.clone(), count: 1 }]);
+            let repeats =
+                values.iter().map(|value| vec![Repeat { value: value.clone(), count: 1 }]);
             let inputs = &Inputs { entry, streams: streams.zip(repeats).collect() };
             let mut actual = None;
             let visit = &mut |_, _, view: &invar_interp::View| {
@@ -113,8 +116,13 @@ impl Bench {
                 true
             };
             Task::new(|fuel| async move { observe(program, inputs, visit, &fuel).await }).finish();
-            let (types, kind) = (self.operands.map(|it| program.exprs[it].ty), &program.exprs[result].kind);
-            assert_eq!(actual, expected(&values[0], &values[1]), "{kind:?} {types:?} {values:?} to {ty:?}");
+            let (types, kind) =
+                (self.operands.map(|it| program.exprs[it].ty), &program.exprs[result].kind);
+            assert_eq!(
+                actual,
+                expected(&values[0], &values[1]),
+                "{kind:?} {types:?} {values:?} to {ty:?}"
+            );
         }
     }
 }
@@ -140,7 +148,9 @@ fn integer_arithmetic() {
                 bench.assume_fits(operation);
             }
             let result = bench.add(ty, ExprKind::Binary(op, a, b));
-            bench.compare(result, |a, b| guarded(ty, exact(checked, a, b)?).and(guarded(ty, exact(op, a, b)?)));
+            bench.compare(result, |a, b| {
+                guarded(ty, exact(checked, a, b)?).and(guarded(ty, exact(op, a, b)?))
+            });
         }
         for op in [UnaryOp::Negate, UnaryOp::Not] {
             let mut bench = Bench::new([ty; 2]);
@@ -174,7 +184,8 @@ fn comparisons_as_values_and_as_guards() {
     for ty in all_types() {
         for (op, is_guard) in COMPARISONS.into_iter().flat_map(|op| [(op, false), (op, true)]) {
             let mut bench = Bench::new([ty; 2]);
-            let result = bench.add(Scalar::BOOL, ExprKind::Compare(op, bench.operands[0], bench.operands[1]));
+            let result = bench
+                .add(Scalar::BOOL, ExprKind::Compare(op, bench.operands[0], bench.operands[1]));
             bench.statements.extend(is_guard.then_some(Statement::Assume(result)));
             bench.compare(result, |a, b| {
                 let holds = op.holds(match ty {
@@ -224,18 +235,24 @@ fn conversions() {
 #[test]
 fn a_load_gives_what_was_stored_across_a_page_boundary_too() {
     for ty in all_types() {
-        let first_bits = if let Scalar::Int { .. } = ty { vec![None, Some(0), Some(5)] } else { vec![None] };
+        let first_bits =
+            if let Scalar::Int { .. } = ty { vec![None, Some(0), Some(5)] } else { vec![None] };
         for (first_bit, offset) in first_bits.into_iter().flat_map(|it| [(it, 16), (it, 4095)]) {
             let mut bench = Bench::new([ty; 2]);
             let (span, pointer) = (bench.span, bench.variable(Scalar::Pointer));
             let site = AllocationSite { lifetime: Lifetime::Call, span, element: None };
             let site = bench.program.allocations.push(site);
-            let [size, index] = [1 << 40, offset].map(|it: u64| bench.program.exprs.int(Scalar::unsigned(64), it));
+            let [size, index] =
+                [1 << 40, offset].map(|it: u64| bench.program.exprs.int(Scalar::unsigned(64), it));
             let base = bench.add(Scalar::Pointer, ExprKind::Var(pointer));
             let address = bench.add(Scalar::Pointer, ExprKind::Element { base, index, stride: 1 });
             let access = Access { ty, first_bit };
             bench.statements.push(Statement::Allocate { result: pointer, size, site });
-            bench.statements.extend(bench.operands.map(|value| Statement::Store { address, access, value }));
+            bench.statements.extend(bench.operands.map(|value| Statement::Store {
+                address,
+                access,
+                value,
+            }));
             let result = bench.add(ty, ExprKind::Load(address, access));
             bench.compare(result, |_, b| Some(b.clone()));
         }
