@@ -85,8 +85,13 @@ const TWINS: &[(&str, &str)] = &[
     ("__kmalloc", "kmalloc"),
     ("__strdup", "strdup"),
     ("bcmp", "memcmp"),
+    ("finite", "__finite"),
     ("getc", "fgetc"),
+    ("isinf", "__isinf"),
+    ("isnan", "__isnan"),
     ("putc", "fputc"),
+    ("signbitf", "__signbitf"),
+    ("signbitl", "__signbitl"),
     ("srandom", "srand"),
     ("strcoll", "strcmp"),
 ];

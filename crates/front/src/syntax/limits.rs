@@ -11,7 +11,7 @@ pub const INCLUDE_DEPTH: usize = 200;
 pub const MACRO_DEPTH: usize = 200;
 
 /// The greatest sum of [`weight`]s along a path from the root of the syntax tree.
-pub const NESTING: u32 = 4400;
+pub const NESTING: u32 = 4800;
 /// How many tokens lang-c may read or copy, where it reads nested types again and keeps a copy of
 /// each parenthesised expression at every level around it.
 pub const PARSER_STEPS: u64 = 12_000_000;
@@ -27,5 +27,5 @@ pub mod weight {
     /// A statement inside another, such as one `else if`.
     pub const STATEMENT: u32 = 4;
     /// The braces of a block, on top of its weight as a statement.
-    pub const BLOCK: u32 = 6;
+    pub const BLOCK: u32 = 4;
 }

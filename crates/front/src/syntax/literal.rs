@@ -70,7 +70,7 @@ pub fn check_number(token: &Token, text: &str) -> Result {
 }
 
 /// What a character or an escape in a literal stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Element {
     /// To be encoded as the literal's prefix says.
     Character(char),
@@ -78,20 +78,21 @@ pub enum Element {
     Unit(u32),
 }
 
-/// A quoted literal's prefix, its quote and its contents.
-pub fn decode<'a>(token: &Token, text: &'a str) -> Result<(&'a str, char, Vec<Element>)> {
+/// The prefix and the contents of a character constant or a string that is in the tree.
+pub fn decode_literal(text: &str) -> (&str, Vec<Element>) {
+    decode(text).unwrap_or_default()
+}
+
+/// A quoted literal's prefix and its contents, or what is wrong with one of its escapes.
+pub fn decode(text: &str) -> std::result::Result<(&str, Vec<Element>), &'static str> {
     let (prefix, quoted) = text.split_at(text.find(['"', '\'']).unwrap_or(0));
-    let quote = if quoted.starts_with('"') { '"' } else { '\'' };
     let mut rest = &quoted[1..quoted.len() - 1];
     let mut elements = Vec::new();
     while let Some(first) = rest.chars().next() {
         rest = &rest[first.len_utf8()..];
-        elements.push(match first {
-            '\\' => escape(&mut rest).map_err(|message| Fault::new(token.span, message))?,
-            _ => Element::Character(first),
-        });
+        elements.push(if first == '\\' { escape(&mut rest)? } else { Element::Character(first) });
     }
-    Ok((prefix, quote, elements))
+    Ok((prefix, elements))
 }
 
 fn escape(rest: &mut &str) -> std::result::Result<Element, &'static str> {
@@ -150,7 +151,8 @@ pub fn mend_quoted(token: &Token, text: &str) -> Result<Option<String>> {
     if text.split('\\').skip(1).all(is_plain) {
         return Ok(None);
     }
-    let (prefix, quote, elements) = decode(token, text)?;
+    let (prefix, elements) = decode(text).map_err(|message| Fault::new(token.span, message))?;
+    let quote = if text.ends_with('"') { '"' } else { '\'' };
     let mut mended = format!("{prefix}{quote}");
     let mut after_hexadecimal = false;
     for element in elements {

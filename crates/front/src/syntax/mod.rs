@@ -21,6 +21,7 @@ use invar_ir::{FileId, Sources};
 use invar_report::{Diagnostic, Options, SourceFile};
 
 use grammar::{Item, ItemKind, Outline};
+pub use literal::{Element, decode_literal};
 pub use mended::written_name;
 use prepare::Prepared;
 use symbol::Names;

@@ -149,7 +149,8 @@ impl Evaluator<'_> {
     }
 
     fn character(&self, token: Token) -> Result<Value> {
-        let (prefix, _, elements) = decode(&token, &self.names[token.symbol])?;
+        let (prefix, elements) =
+            decode(&self.names[token.symbol]).map_err(|message| Fault::new(token.span, message))?;
         let mut units = Vec::new();
         for element in elements {
             match element {

@@ -62,6 +62,7 @@ impl Preprocessor<'_> {
             // Only models see these: a program must be the same whether it is run or verified.
             "__INVAR_RUN__" if self.environment.is_plain_run && self.is_model() => " 1",
             "__INVAR_SCANF_MAY_FAIL__" if options.scanf_may_fail && self.is_model() => " 1",
+            "__INVAR_PROPERTY__" if options.property.is_some() && self.is_model() => " 1",
             // Results must not depend on the clock.
             "__DATE__" => " \"Jan  1 1970\"",
             "__TIME__" => " \"00:00:00\"",

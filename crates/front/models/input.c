@@ -1,0 +1,68 @@
+#include "stream.h"
+
+unsigned char __invar_stdin_state = NEXT_IS_ANY;
+unsigned char __invar_stdin_held = 0;
+
+/* A byte that follows what `scanf` converted cannot be one that it would have taken too. */
+static void assume_possible(int c) {
+    unsigned char state = __invar_stdin_state;
+    if (state == NEXT_IS_NO_DIGIT) __invar_assume(!IS_DIGIT(c));
+    if (state == NEXT_IS_NO_SPACE) __invar_assume(!IS_SPACE(c));
+    if (state == NEXT_IS_SPACE) __invar_assume(c == EOF || IS_SPACE(c));
+}
+
+int getchar(void) {
+    if (__invar_stdin_state == NEXT_IS_END) return EOF;
+    int c = __invar_stdin_state == NEXT_IS_HELD ? __invar_stdin_held : __invar_input("stdin", EOF, 255);
+    assume_possible(c);
+    __invar_stdin_state = c == EOF ? NEXT_IS_END : NEXT_IS_ANY;
+    return c;
+}
+
+int fgetc(FILE *stream) {
+    __invar_expect_stdin(stream);
+    return getchar();
+}
+
+int ungetc(int c, FILE *stream) {
+    __invar_expect_stdin(stream);
+    if (c == EOF) return EOF;
+    if (__invar_stdin_state == NEXT_IS_HELD)
+        __invar_unsupported("Invar cannot model pushing back more than one character");
+    __invar_stdin_state = NEXT_IS_HELD;
+    return __invar_stdin_held = c;
+}
+
+char *fgets(char *line, int size, FILE *stream) {
+    __invar_expect_stdin(stream);
+    if (size <= 0) return NULL;
+    int length = 0;
+    while (length < size - 1) {
+        int c = getchar();
+        if (c == EOF && length == 0) return NULL;
+        if (c == EOF) break;
+        line[length++] = c;
+        if (c == '\n') break;
+    }
+    line[length] = 0;
+    return line;
+}
+
+char *gets(char *line) {
+    size_t length = 0;
+    for (int c; (c = getchar()) != '\n'; length++) {
+        if (c == EOF && length == 0) return NULL;
+        if (c == EOF) break;
+        line[length] = c;
+    }
+    line[length] = 0;
+    return line;
+}
+
+size_t fread(void *items, size_t size, size_t count, FILE *stream) {
+    __invar_expect_stdin(stream);
+    char *bytes = items;
+    size_t total = size * count, i = 0;
+    for (int c; i < total && (c = getchar()) != EOF; i++) bytes[i] = c;
+    return size == 0 ? 0 : i / size;
+}

@@ -1,0 +1,55 @@
+#include "stream.h"
+
+const char __invar_input_file = 0;
+const char __invar_output_file = 1;
+const char __invar_error_file = 2;
+
+extern FILE *const stdin, *const stdout, *const stderr;
+FILE *const stdin = STDIN;
+FILE *const stdout = STDOUT;
+FILE *const stderr = STDERR;
+
+/* Reading through the pointer first reports one that is null or dangling. */
+static void refuse(FILE *stream) {
+    char first = *(const char *)stream;
+    __invar_unsupported("Invar cannot model files, only reading `stdin` and writing `stdout` and `stderr`");
+}
+
+int __invar_output_sink(FILE *stream) {
+    if (stream == STDOUT) return TO_STDOUT;
+    if (stream != STDERR) refuse(stream);
+    return TO_STDERR;
+}
+
+void __invar_expect_stdin(FILE *stream) {
+    if (stream != STDIN) refuse(stream);
+}
+
+int fileno(FILE *stream) {
+    return stream == STDIN ? 0 : __invar_output_sink(stream);
+}
+
+/* On standard input it does nothing, as in glibc when that is a terminal or a pipe. */
+int fflush(FILE *stream) {
+    if (stream != NULL) fileno(stream);
+    return 0;
+}
+
+int feof(FILE *stream) {
+    return fileno(stream) == 0 && __invar_stdin_state == NEXT_IS_END;
+}
+
+int ferror(FILE *stream) {
+    fileno(stream);
+    return 0;
+}
+
+int setvbuf(FILE *stream, char *buffer, int mode, size_t size) {
+    fileno(stream);
+    if (buffer != NULL) __invar_unsupported("Invar cannot model a stream that uses the program's own buffer");
+    return mode >= 0 && mode <= 2 ? 0 : EOF;
+}
+
+void setbuf(FILE *stream, char *buffer) {
+    setvbuf(stream, buffer, 0, 0);
+}

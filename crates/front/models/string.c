@@ -1,0 +1,49 @@
+#include "model.h"
+
+size_t strlen(const char *text) {
+    size_t length = 0;
+    while (text[length] != 0) length++;
+    return length;
+}
+
+size_t strnlen(const char *text, size_t most) {
+    size_t length = 0;
+    while (length < most && text[length] != 0) length++;
+    return length;
+}
+
+char *strcpy(char *to, const char *from) {
+    __invar_copy(to, from, strlen(from) + 1);
+    return to;
+}
+
+char *stpcpy(char *to, const char *from) {
+    size_t length = strlen(from);
+    __invar_copy(to, from, length + 1);
+    return to + length;
+}
+
+char *strncpy(char *to, const char *from, size_t size) {
+    size_t length = strnlen(from, size);
+    __invar_copy(to, from, length);
+    __invar_fill(to + length, 0, size - length);
+    return to;
+}
+
+char *strcat(char *to, const char *from) {
+    __invar_copy(to + strlen(to), from, strlen(from) + 1);
+    return to;
+}
+
+char *strncat(char *to, const char *from, size_t most) {
+    size_t start = strlen(to), length = strnlen(from, most);
+    __invar_copy(to + start, from, length);
+    to[start + length] = 0;
+    return to;
+}
+
+size_t strxfrm(char *to, const char *from, size_t size) {
+    size_t length = strlen(from);
+    if (size > 0) __invar_copy(to, from, length < size ? length + 1 : size);
+    return length;
+}
