@@ -10,6 +10,8 @@ typedef union { char __bytes[48]; long __alignment; } pthread_cond_t;
 typedef union { char __bytes[4]; int __alignment; } pthread_condattr_t;
 typedef union { char __bytes[sizeof(long) == 8 ? 56 : 32]; long __alignment; } pthread_rwlock_t;
 typedef union { char __bytes[sizeof(long) == 8 ? 32 : 20]; long __alignment; } pthread_barrier_t;
+typedef union { char __bytes[8]; long __alignment; } pthread_rwlockattr_t;
+typedef union { char __bytes[4]; int __alignment; } pthread_barrierattr_t;
 #define PTHREAD_MUTEX_INITIALIZER {{0}}
 #define PTHREAD_COND_INITIALIZER {{0}}
 #define PTHREAD_RWLOCK_INITIALIZER {{0}}
@@ -38,12 +40,12 @@ int pthread_cond_wait(pthread_cond_t *, pthread_mutex_t *);
 int pthread_cond_timedwait(pthread_cond_t *, pthread_mutex_t *, const struct timespec *);
 int pthread_cond_signal(pthread_cond_t *);
 int pthread_cond_broadcast(pthread_cond_t *);
-int pthread_rwlock_init(pthread_rwlock_t *, const void *);
+int pthread_rwlock_init(pthread_rwlock_t *, const pthread_rwlockattr_t *);
 int pthread_rwlock_destroy(pthread_rwlock_t *);
 int pthread_rwlock_rdlock(pthread_rwlock_t *);
 int pthread_rwlock_wrlock(pthread_rwlock_t *);
 int pthread_rwlock_unlock(pthread_rwlock_t *);
-int pthread_barrier_init(pthread_barrier_t *, const void *, unsigned);
+int pthread_barrier_init(pthread_barrier_t *, const pthread_barrierattr_t *, unsigned);
 int pthread_barrier_destroy(pthread_barrier_t *);
 int pthread_barrier_wait(pthread_barrier_t *);
 int pthread_key_create(pthread_key_t *, void (*)(void *));

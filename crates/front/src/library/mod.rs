@@ -1,6 +1,8 @@
 //! The standard library, as models written in C that are parsed when a program needs them.
 
 mod folder;
+#[cfg(test)]
+mod tests;
 mod unmodelled;
 
 use std::collections::hash_map::Entry;

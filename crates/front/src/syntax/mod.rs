@@ -14,6 +14,8 @@ mod prepare;
 mod preprocess;
 mod selection;
 mod symbol;
+#[cfg(test)]
+mod tests;
 mod token;
 mod unit;
 

@@ -79,7 +79,10 @@ impl Walker<'_> {
                 let is_empty = self.look(2) == CLOSE_PAREN;
                 match self.look(after) {
                     OPEN_BRACE => has_names || has_types || is_empty,
-                    _ if has_names => !may_be_snippet && self.starts_declaration(after),
+                    _ if has_names => {
+                        (!may_be_snippet || self.meaning(2) == Meaning::Undeclared)
+                            && self.starts_declaration(after)
+                    }
                     _ => has_types || is_empty && is_new,
                 }
             }
