@@ -3,6 +3,8 @@
 //! It holds the variables of every call in progress, except those that a summarised call has set
 //! aside. Each part is persistent, so a copy is a few pointers.
 
+use std::mem::discriminant;
+
 use invar_domains::{Lattice, Map, Merge, Numeric, Truth, Unmatched};
 
 use crate::memory::{Block, Value};
@@ -102,7 +104,11 @@ impl<N: Numeric> Lattice for State<N> {
         Self {
             numbers: self.numbers.merge(&other.numbers, how),
             slots: self.slots.merge(&other.slots, Unmatched::Drop, |_, a, b| {
-                let value = a.value.as_ref().zip(b.value.as_ref()).map(|(a, b)| a.merge(b, how));
+                // A staged result may be of any kind.
+                let both = a.value.as_ref().zip(b.value.as_ref());
+                let value = both
+                    .filter(|(a, b)| discriminant(*a) == discriminant(*b))
+                    .map(|(a, b)| a.merge(b, how));
                 let slot = Slot { written: a.written.merge(&b.written, how), value };
                 (slot != Slot::UNKNOWN).then_some(slot)
             }),

@@ -17,12 +17,11 @@ impl Intervals {
         Ok(())
     }
 
-    /// The dimensions that are a different constant in each, and the two constants.
-    pub(crate) fn changed_constants(&self, other: &Self) -> Vec<(Dimension, i128, i128)> {
+    /// The dimensions that both bound, but not alike, and their two ranges.
+    pub(crate) fn differences(&self, other: &Self) -> Vec<(Linear, Interval, Interval)> {
         let mut changed = Vec::new();
         self.0.merge(&other.0, Unmatched::Keep, |key, ours, theirs| {
-            let constants = ours.as_point().zip(theirs.as_point()).filter(|(a, b)| a != b);
-            changed.extend(constants.map(|(a, b)| (Dimension(key), a, b)));
+            changed.extend((ours != theirs).then(|| (Linear::of(Dimension(key)), *ours, *theirs)));
             Some(*ours)
         });
         changed

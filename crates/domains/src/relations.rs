@@ -196,33 +196,39 @@ impl Relations {
         let relation = Linear::of(result).combine(factor as i64, &form, -1)?;
         (form.coefficient(result) == 0).then_some((relation, range + rest))
     }
+}
 
-    /// The lines through two points: quantities that are constant on each side move in step.
-    fn lines(&self, other: &Self, bounds: &[(Linear, Interval, Interval)]) -> Vec<Relation> {
-        const MOST: usize = 5;
-        let single = self.intervals.changed_constants(&other.intervals).into_iter();
-        let sums =
-            bounds.iter().filter_map(|(form, a, b)| Some((*form, a.as_point()?, b.as_point()?)));
-        let moved: Vec<(Linear, i128, i64)> = (single.map(|(d, a, b)| (Linear::of(d), a, b)))
-            .chain(sums)
-            .filter_map(|(form, a, b)| {
-                Some((form, a, i32::try_from(b.checked_sub(a)?).ok()?.into()))
-            })
-            .filter(|moved| moved.2 != 0)
-            .take(2 * MOST)
-            .collect();
-        let mut lines = Vec::new();
-        for (index, (a, from_a, by_a)) in moved.iter().enumerate() {
-            let partners = if moved.len() > MOST { index.min(1) } else { index };
-            for (b, from_b, by_b) in &moved[..partners] {
-                let value =
-                    scale(Interval::point(*from_a), *by_b) - scale(Interval::point(*from_b), *by_a);
-                let line = a.combine(*by_b, b, -by_a).filter(|line| (2..=3).contains(&line.size()));
-                lines.extend(line.map(|line| (line, value)));
+/// A form's bounds in two states.
+type Motion = (Linear, Interval, Interval);
+
+/// Edges of the planar hulls of two states: how each bound moves against a quantity that goes from
+/// one constant to another. So `sum` in `[0, 100]` after one round gives `sum <= 100 * i`.
+fn slopes(motions: &[Motion]) -> Vec<Relation> {
+    const MOST_PIVOTS: usize = 3;
+    const MOST_SLOPES: usize = 12;
+    let step = |from: i128, to: i128| {
+        let step = i32::try_from(to.checked_sub(from)?).ok().filter(|&step| step != 0)?;
+        Some(i64::from(step))
+    };
+    let pivot = |(form, a, b): &Motion| Some((*form, *a, *b, step(a.as_point()?, b.as_point()?)?));
+    let (mut slopes, mut used) = (Vec::new(), Vec::new());
+    for (pivot, from, to, run) in motions.iter().filter_map(pivot).take(MOST_PIVOTS) {
+        used.push(pivot);
+        for (form, a, b) in motions.iter().filter(|motion| !used.contains(&motion.0)) {
+            let mut rises = vec![step(a.low(), b.low()), step(a.high(), b.high())];
+            rises.dedup();
+            for rise in rises.into_iter().flatten() {
+                let [a, b] = [(a, from), (b, to)].map(|(y, x)| scale(*y, run) - scale(x, rise));
+                let line =
+                    form.combine(run, &pivot, -rise).filter(|line| (2..=3).contains(&line.size()));
+                slopes.extend(line.map(|line| (line, a.join(&b))));
+            }
+            if slopes.len() >= MOST_SLOPES {
+                return slopes;
             }
         }
-        lines
     }
+    slopes
 }
 
 impl Numeric for Relations {
@@ -343,7 +349,8 @@ impl Lattice for Relations {
                 bounds.push((*form, self.search(form), other.bound_form(form)));
             }
         }
-        let lines = if is_forced { Vec::new() } else { self.lines(other, &bounds) };
+        let motions = || [self.intervals.differences(&other.intervals), bounds.clone()].concat();
+        let lines = if is_forced { Vec::new() } else { slopes(&motions()) };
         let how = if let Merge::Widen([_, ..]) = how { Merge::Widen(THRESHOLDS) } else { how };
         let mut merged = Self { intervals, known: Rc::default(), capacity: self.capacity };
         for relation in bounds.iter().map(|(form, a, b)| (*form, a.merge(b, how))).chain(lines) {

@@ -81,7 +81,7 @@ fn has_signature(
     let function = &program.functions[callee];
     let parameters = function.parameters.iter().map(|&parameter| program.variables[parameter].ty);
     parameters.eq(arguments.iter().map(|&argument| program.exprs[argument].ty))
-        && result.is_none_or(|result| function.result == Some(program.variables[result].ty))
+        && result.zip(function.result).is_none_or(|(result, ty)| program.variables[result].ty == ty)
 }
 
 impl<'a, N: Numeric> Analysis<'a, N> {

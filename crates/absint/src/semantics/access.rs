@@ -38,10 +38,6 @@ impl<N: Numeric> State<N> {
         }
     }
 
-    pub(super) fn measure(&self, name: BlockName, measure: Measure) -> Term {
-        self.term_of(keys::measure(name, measure), Interval::ALL)
-    }
-
     pub fn size_of(&self, name: BlockName, block: &Block) -> Term {
         if block.size.as_point().is_some() || !name.is_single() {
             return block.size.into();
@@ -97,19 +93,6 @@ impl<N: Numeric> State<N> {
         let block = self.block(name).filter(|block| !block.may_be_freed)?;
         (self.is_in_bounds(cx, address, (name, offsets), length) == Truth::True)
             .then_some((name, block))
-    }
-
-    /// Whether `length` bytes from an address lie in the written start of a block.
-    pub(super) fn is_in_written_prefix(
-        &self,
-        cx: &Context,
-        name: BlockName,
-        address: &Address,
-        length: &Term,
-    ) -> bool {
-        let written = self.measure(name, Measure::Written);
-        written.range.low() >= 0
-            && self.is_at_most_zero(cx, &address.offset.plus(length).minus(&written))
     }
 
     fn is_written_at(
@@ -247,22 +230,7 @@ impl<N: Numeric> State<N> {
         if let (Finding::Within(range), false) = (finding, has_cell) {
             self.notes.add(Note::Within(load, range), cx.structure.reads[load]);
         }
-        let Some((name, _)) = address.pointer.single_block().filter(|_| is_byte) else {
-            return Ok(());
-        };
-        let terminator = self.measure(name, Measure::Terminator);
-        let before = address.offset.minus(&terminator);
-        match finding.is_not_zero() {
-            Truth::True if terminator.range.low() >= 0 => {
-                return self.assume_difference(cx, &before, Comparison::NotEqual);
-            }
-            // The earliest terminator says most about a walk along the string.
-            Truth::False if terminator.range.low() < 0 || self.is_at_most_zero(cx, &before) => {
-                self.numbers.assign(keys::measure(name, Measure::Terminator), &address.offset);
-            }
-            _ => {}
-        }
-        Ok(())
+        if is_byte { self.learn_of_byte(cx, &address, finding.is_not_zero()) } else { Ok(()) }
     }
 
     fn has_fact(&self, cx: &Context, fact: PointerFact, (base, offsets): (Base, Strided)) -> Truth {

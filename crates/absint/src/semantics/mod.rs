@@ -6,6 +6,7 @@ mod evaluate;
 mod guards;
 mod leaks;
 mod lifetimes;
+mod measures;
 mod pointers;
 mod statements;
 mod variables;

@@ -48,7 +48,7 @@ impl<N: Numeric> State<N> {
             if ty == Scalar::Pointer {
                 return Some((expr, added));
             }
-            if !ty.is_integer() || ty.bytes(cx.model()) < cx.model().pointer_bytes() {
+            if !ty.is_integer() || ty.bytes(cx.model()) != cx.model().pointer_bytes() {
                 return None;
             }
             expr = match cx.expr(expr).kind {

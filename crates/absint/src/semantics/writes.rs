@@ -19,12 +19,14 @@ const LONGEST: i128 = Contents::END / 4;
 /// A constant that is stored in a larger block gets no dimension.
 const LARGEST_RECORD: i128 = 256;
 
-struct Patch {
+pub(super) struct Patch {
     /// As long as the write can be.
-    contents: Contents,
-    length: Term,
+    pub contents: Contents,
+    pub length: Term,
+    /// The offset of a zero byte in it, where its contents do not show one.
+    pub terminator: Option<Term>,
     /// Whether every bit that it writes is a written one.
-    is_written: bool,
+    pub is_written: bool,
     /// The bits that it changes, for a store, which may take only a part of its bytes.
     access: Option<Access>,
 }
@@ -36,6 +38,7 @@ impl Patch {
             contents: Contents::uniform(length.range.high().clamp(1, LONGEST), stretch),
             length,
             is_written,
+            terminator: None,
             access: None,
         }
     }
@@ -173,7 +176,10 @@ impl<N: Numeric> State<N> {
             return;
         }
         // The terms speak of the cells as they were, so the measures go first.
-        self.update_measures(cx, name, address, patch, is_certain);
+        let start = &address.offset;
+        let is_whole = patch.access.is_none_or(|access| access.first_bit.is_none());
+        self.update_written_prefix(cx, name, start, patch, is_certain && is_whole);
+        self.update_terminator(cx, name, start, patch, is_certain);
         let (first, last) = (offsets.range().low(), offsets.range().high());
         let bits = |offset: i128| match patch.access {
             Some(access) => keys::bit_extent(offset, access, cx.model()),
@@ -201,55 +207,6 @@ impl<N: Numeric> State<N> {
             {
                 self.numbers.forget(cell);
             }
-        }
-    }
-
-    fn update_measures(
-        &mut self,
-        cx: &Context,
-        name: BlockName,
-        address: &Address,
-        patch: &Patch,
-        is_certain: bool,
-    ) {
-        let (start, end) = (&address.offset, address.offset.plus(&patch.length));
-        let written = self.measure(name, Measure::Written);
-        if written.range.low() >= 0 {
-            let is_whole = patch.access.is_none_or(|access| access.first_bit.is_none());
-            if !patch.is_written {
-                if !self.is_at_most_zero(cx, &written.minus(start)) {
-                    self.numbers.assign(keys::measure(name, Measure::Written), &Term::constant(0));
-                }
-            } else if is_certain
-                && is_whole
-                && self.is_at_most_zero(cx, &start.minus(&written))
-                && self.is_at_most_zero(cx, &written.minus(&end))
-            {
-                self.numbers.assign(keys::measure(name, Measure::Written), &end);
-            }
-        }
-
-        let (terminator, one) = (self.measure(name, Measure::Terminator), Term::constant(1));
-        let is_zero = |(_, stretch): (_, &Stretch)| {
-            stretch.must == 0xff
-                && stretch
-                    .element
-                    .as_ref()
-                    .is_some_and(|element| element.size == 1 && element.bits() == Some(0))
-        };
-        let is_spared = || {
-            patch.contents.stretches().all(is_zero)
-                || self.is_at_most_zero(cx, &end.minus(&terminator))
-                || self.is_at_most_zero(cx, &terminator.plus(&one).minus(start))
-        };
-        let last_bytes = patch.length.range.low() - 1..patch.contents.length();
-        if is_certain
-            && last_bytes.start >= 0
-            && patch.contents.overlapping(last_bytes).all(is_zero)
-        {
-            self.numbers.assign(keys::measure(name, Measure::Terminator), &end.minus(&one));
-        } else if terminator.range.low() < 0 || !is_spared() {
-            self.numbers.forget(keys::measure(name, Measure::Terminator));
         }
     }
 
@@ -316,7 +273,7 @@ impl<N: Numeric> State<N> {
         self.write(
             cx,
             address,
-            &Patch { contents, length, is_written: true, access: Some(access) },
+            &Patch { contents, length, is_written: true, terminator: None, access: Some(access) },
         );
         match (cell, staged) {
             (Some((cell, _)), Some(term)) => {
@@ -382,6 +339,7 @@ impl<N: Numeric> State<N> {
                 all = Some(all.map_or(slice.clone(), |all| all.join(&slice)));
             }
         }
-        Some(Patch { contents: all?, length: length.clone(), is_written, access: None })
+        let terminator = self.terminator_among(cx, source, length);
+        Some(Patch { contents: all?, length: length.clone(), is_written, terminator, access: None })
     }
 }
