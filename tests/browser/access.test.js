@@ -74,7 +74,7 @@ test("Tab indents while typing, and leaves the editor after Escape", async () =>
   assert.equal(await tab.code(), "    x");
   await tab.page.keyboard.press("Escape");
   await tab.page.keyboard.press("Tab");
-  assert.equal(await tab.page.locator(".cm-focused").count(), 0);
+  assert.equal(await tab.page.locator(".cm-content:focus").count(), 0);
 });
 
 test("on a phone the panel is a sheet that can be raised and lowered", async () => {

@@ -3,24 +3,40 @@
 
 import { svgElement } from "./dom";
 
-/** How far an arrow runs straight on before it turns. */
-const SWING = 26;
+type Point = readonly [x: number, y: number];
 
-function curve(from: DOMRect, to: DOMRect, isCell: boolean, lane: number): string {
-  const [x, y] = [from.x + from.width / 2, from.y + from.height / 2];
+/** In pixels: the gap between a box and its first lane, between lanes, and a corner's radius. */
+const [CLEARANCE, LANE, RADIUS] = [11, 5, 7];
+const LANES = 3;
+
+/** Leaves the pointer's box on the right, and runs down a lane there, so it crosses no value. */
+function route(dot: DOMRect, box: DOMRect, to: DOMRect, isCell: boolean, lane: number): Point[] {
+  const y = dot.y + dot.height / 2;
+  const x = box.right + CLEARANCE + LANE * (lane % LANES);
+  const start: Point[] = [
+    [dot.right, y],
+    [x, y],
+  ];
   if (isCell) {
-    // The cells of an array touch at their sides, so an arrow comes from above or below.
-    const middle = to.x + to.width / 2;
-    const [edge, away] = y > to.bottom ? [to.bottom + 1, SWING] : [to.top - 1, -SWING];
-    return `M${x},${y} C${x + SWING},${y} ${middle},${edge + away} ${middle},${edge}`;
+    // The cells of an array touch at their sides, so an arrow comes from above.
+    const [middle, above] = [to.x + to.width / 2, to.top - CLEARANCE];
+    return [...start, [x, above], [middle, above], [middle, to.top]];
   }
   const level = to.top + Math.min(to.height / 2, 14);
-  if (to.left > x) {
-    const pull = Math.max(SWING, (to.left - x) / 2);
-    return `M${x},${y} C${x + pull},${y} ${to.left - pull},${level} ${to.left - 1},${level}`;
-  }
-  const outside = Math.max(x, to.right) + SWING + 6 * (lane % 3);
-  return `M${x},${y} C${outside},${y} ${outside},${level} ${to.right + 1},${level}`;
+  return [...start, [x, level], [to.left > x ? to.left : to.right, level]];
+}
+
+function rounded(points: Point[]): string {
+  const towards = ([x, y]: Point, [otherX, otherY]: Point) => {
+    const share = Math.min(0.5, RADIUS / Math.hypot(otherX - x, otherY - y));
+    return `${x + (otherX - x) * share},${y + (otherY - y) * share}`;
+  };
+  const segments = points.map((point, index) => {
+    const [before, after] = [points[index - 1], points[index + 1]];
+    if (!before || !after) return `${before ? "L" : "M"}${point.join()}`;
+    return `L${towards(point, before)} Q${point.join()} ${towards(point, after)}`;
+  });
+  return segments.join(" ");
 }
 
 export class Arrows {
@@ -47,8 +63,9 @@ export class Arrows {
         this.drawing.querySelector(`[data-address="${address}"]`) ??
         this.drawing.querySelector(`[data-block="${address.split(":")[0]}"]`);
       if (!target) return [];
+      const box = measure(pointer.closest(".box") ?? pointer);
       return svgElement("path", {
-        d: curve(measure(pointer), measure(target), target.matches(".cell"), lane),
+        d: rounded(route(measure(pointer), box, measure(target), target.matches(".cell"), lane)),
         class: target.closest(".freed") ? "arrow dangling" : "arrow",
       });
     });

@@ -8,13 +8,14 @@ import {
   indentWithTab,
   isolateHistory,
 } from "@codemirror/commands";
-import { cpp } from "@codemirror/lang-cpp";
 import {
+  StreamLanguage,
   bracketMatching,
   indentOnInput,
   indentUnit,
   syntaxHighlighting,
 } from "@codemirror/language";
+import { c } from "@codemirror/legacy-modes/mode/clike";
 import { searchKeymap } from "@codemirror/search";
 import { EditorState, Transaction, type Extension } from "@codemirror/state";
 import {
@@ -37,11 +38,11 @@ type EditorEvent =
 
 const highlighter = tagHighlighter([
   { tag: tags.keyword, class: "c-keyword" },
-  { tag: [tags.typeName, tags.modifier, tags.definitionKeyword], class: "c-type" },
-  { tag: [tags.literal, tags.null, tags.escape], class: "c-literal" },
+  { tag: tags.typeName, class: "c-type" },
+  { tag: [tags.literal, tags.atom], class: "c-literal" },
   { tag: tags.comment, class: "c-comment" },
-  { tag: tags.processingInstruction, class: "c-keyword" },
-  { tag: tags.function(tags.definition(tags.variableName)), class: "c-definition" },
+  { tag: tags.meta, class: "c-keyword" },
+  { tag: tags.definition(tags.variableName), class: "c-definition" },
 ]);
 
 /** Tab indents only once the user works in the editor, so tabbing through the page never sticks. */
@@ -53,12 +54,14 @@ const passingFocus = EditorView.domEventObservers({
   },
 });
 
-/** The one stretch in which two texts differ. */
+/** The one stretch of whole words in which two texts differ. */
 function difference(before: string, after: string) {
   const most = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < most && before[head] === after[head]) head++;
   while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  while (head > 0 && /\S/.test(before.charAt(head - 1))) head--;
+  while (tail > 0 && /\S/.test(before.charAt(before.length - tail))) tail--;
   return { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) };
 }
 
@@ -80,7 +83,8 @@ export class Editor {
       overlays((line) => tell({ pick: line })),
       lineNumbers(),
       hover(ask),
-      cpp(),
+      // A tokenizer and no parser: it is much smaller, and does not mind half-typed code.
+      StreamLanguage.define(c),
       syntaxHighlighting(highlighter),
       highlightSpecialChars(),
       history(),

@@ -1,7 +1,14 @@
 // What is drawn over the code: underlines, gutter marks, notes and the current line. It comes in
 // layers that are replaced one at a time and move with the text in between.
 
-import { RangeSet, StateEffect, StateField, type Range, type Text } from "@codemirror/state";
+import {
+  RangeSet,
+  StateEffect,
+  StateField,
+  Transaction,
+  type Range,
+  type Text,
+} from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, WidgetType, gutter } from "@codemirror/view";
 import { element, icon, prose } from "./dom";
 
@@ -123,6 +130,22 @@ const fields = LAYERS.map((layer) =>
   }),
 );
 
+/** Marks the text that the page itself rewrote, until the user types. */
+const rewritten = StateField.define({
+  create: () => Decoration.none,
+  update(marked, change) {
+    if (!change.docChanged) return marked;
+    const ranges: Range<Decoration>[] = [];
+    if (change.annotation(Transaction.remote)) {
+      change.changes.iterChangedRanges((_from, _to, from, to) => {
+        if (from < to) ranges.push(Decoration.mark({ class: "rewritten" }).range(from, to));
+      });
+    }
+    return Decoration.set(ranges);
+  },
+  provide: (field) => EditorView.outerDecorations.from(field),
+});
+
 /** What the underlines at a position say. */
 export function messagesAt(view: EditorView, position: number) {
   const found: { tone: string; message: string }[] = [];
@@ -143,6 +166,7 @@ export function overlays(pick: (line: number) => void) {
   };
   return [
     fields,
+    rewritten,
     gutter({
       class: "mark-gutter",
       markers: (view) => fields.map((field) => view.state.field(field).gutter),

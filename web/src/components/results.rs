@@ -11,7 +11,7 @@ use crate::examples::fix_for;
 use crate::state::Action;
 use crate::state::analysis::Phase;
 use crate::state::selection::Selected;
-use crate::state::settings::toggled;
+use crate::state::settings::{switchable_kinds, toggled};
 use crate::words::{self, sentence};
 
 /// A driver has thousands of checks, so a list grows by this many rows on demand.
@@ -83,7 +83,7 @@ fn first_sight(ui: &Ui, report: Option<&Report>) -> Html {
         <div class="stack welcome">
             <div class="pitch">
                 <h2>{"Tests try some inputs."}<br />{"Invar checks them all."}</h2>
-                <p>{"As you type, it proves that your C cannot fail, or finds the inputs that make it."}</p>
+                <p>{"As you type, it proves your C safe, or finds the exact inputs that break it."}</p>
             </div>
             {for violations.map(|check| violation(ui, check))}
             if proved > 0 {
@@ -142,14 +142,17 @@ fn success(ui: &Ui, report: &Report) -> Html {
         false => ("unreached", "No check is ever reached"),
     };
     let proviso = if report.assumptions.is_empty() { "" } else { ", under the assumptions below" };
+    let is_selective = switchable_kinds().any(|kind| !ui.options.checks(kind));
     let text = match report.checks.is_empty() {
-        true => "No operation here can fail. Add an `assert` to say what must hold.".into(),
+        true if is_selective => "Nothing here is of the kinds that the settings look for.".into(),
+        true => "Invar sees no operation that could fail. Add an `assert` to say what must hold.".into(),
         false => format!("This holds {}{proviso}.", report.scope),
     };
     html! {
         <div class={classes!("card", tone)}>
             <h2>{icon(tone)}{title}</h2>
             {paragraph("", &text)}
+            if is_selective { <p class="muted">{"The settings leave some kinds of failure unchecked."}</p> }
             <div class="actions">{watch(ui)}</div>
         </div>
     }

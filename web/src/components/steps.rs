@@ -33,7 +33,7 @@ pub fn Steps(Props { ui }: &Props) -> Html {
         Some(moment) => html! {
             <div class={classes!("iteration", (!is_fresh).then_some("stale"))}>
                 <div class="player"><Scrubber ui={ui.clone()} />{narration(ui, &moment)}</div>
-                <div class={classes!("stage", ui.view.to_string())}>
+                <div class="stage" data-figure={ui.view.to_string()}>
                     <div class="figure" ref={figure} tabindex="0" role="group" aria-label="The function's points">
                         {match ui.view {
                             View::Equations => table::equations(&moment),
@@ -68,7 +68,7 @@ pub fn Steps(Props { ui }: &Props) -> Html {
                 </span>
                 <span class="spacer" />
                 <button
-                    class="button small" onclick={ui.on(Action::NextWidening)}
+                    class="button small" title="Next widening (W)" onclick={ui.on(Action::NextWidening)}
                     aria-disabled={steps.next_widening().is_none().then_some("true")}
                 >
                     {icon("widen")}<span>{"Next widening"}</span>

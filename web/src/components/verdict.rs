@@ -40,10 +40,11 @@ fn sentence(analysis: &Analysis) -> (&'static str, String, String) {
         (_, _, Some(report)) if is_all_proved(report) => {
             ("proved", "Proved for every input".into(), report.tally().to_string())
         }
+        (_, _, Some(report)) if report.checks.is_empty() => fixed("unreached", "Nothing to check"),
         (phase, _, Some(report)) => {
             let remark =
                 if phase == Phase::Reported(Stage::Stopped) { "stopped early" } else { "" };
-            let is_vacuous = report.verdict == Status::Proved && !report.checks.is_empty();
+            let is_vacuous = report.verdict == Status::Proved;
             let tone = if is_vacuous { "unreached" } else { report.verdict.into() };
             (tone, report.tally().to_string(), remark.into())
         }
@@ -53,12 +54,7 @@ fn sentence(analysis: &Analysis) -> (&'static str, String, String) {
 #[component]
 pub fn Verdict(Props { ui }: &Props) -> Html {
     let analysis = &ui.analysis;
-    let (tone, sentence, remark) = match sentence(analysis) {
-        ("proved", ..) if ui.workspace.is_blank() => {
-            ("unreached", "Nothing to check yet".into(), String::new())
-        }
-        said => said,
-    };
+    let (tone, sentence, remark) = sentence(analysis);
     let was_stopped = matches!(analysis.phase, Phase::Halted | Phase::Reported(Stage::Stopped));
     let is_stale =
         analysis.phase == Phase::Sent && (analysis.report.is_some() || analysis.error.is_some());
