@@ -1,4 +1,51 @@
 //! Preprocesses, parses, types and lowers C for the Invar verifier.
+//!
+//! Text becomes lang-c's tree in [`syntax`], a typed `tree` in `typing`, and the IR in `lower`.
+//! This is the only crate that knows C's rules.
 
+mod constant;
 pub mod library;
+mod lower;
+mod module;
 pub mod syntax;
+mod tree;
+mod types;
+mod typing;
+
+use invar_ir::Program;
+use invar_report::{Diagnostic, Options, SourceFile};
+
+use crate::module::{Module, Side};
+use crate::syntax::Environment;
+
+/// What a program is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Verify,
+    /// One run of `main` on real input. Allocation never fails, nothing leaks, and contracts are
+    /// ignored.
+    Run,
+}
+
+/// Compiles and links the files that are not headers. `read` gives the text of an included file
+/// that is not among `files`.
+///
+/// # Errors
+/// The first fault in the program, at the place where it is.
+pub fn compile(
+    files: &[SourceFile],
+    options: &Options,
+    purpose: Purpose,
+    read: &dyn Fn(&str) -> Option<String>,
+) -> Result<Program, Diagnostic> {
+    let environment = Environment { files, options, is_plain_run: purpose == Purpose::Run, read };
+    let mut module = Module::new(&environment);
+    for file in files.iter().filter(|file| !file.is_header()) {
+        let id = module.sources.add(&file.name, &file.code, false);
+        let unit = syntax::parse_file(id, &mut module.sources, &environment)?;
+        typing::add_unit(&mut module, &unit, Side::User).map_err(|error| *error)?;
+    }
+    let program = lower::lower(&mut module, options, purpose).map_err(|error| *error)?;
+    debug_assert_eq!(program.validate(), Ok(()));
+    Ok(program)
+}

@@ -1,0 +1,216 @@
+//! Calls of functions that have a body, directly or through a pointer.
+
+use std::rc::Rc;
+
+use invar_ir::{Callee, CheckKind, ExprId, Origin, PointerFact, Scalar, Statement, UnknownEffect};
+
+use super::externals::Target;
+use super::places::{Location, Memory};
+use super::{Lowerer, Site};
+use crate::tree::{Body, Footprint, RoutineId, Term};
+use crate::types::{Length, Type};
+
+/// An argument that has been evaluated.
+#[derive(Clone, Copy)]
+pub struct Argument {
+    pub value: ExprId,
+    pub ty: Type,
+}
+
+/// What is done with the result of an expression.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    Discarded,
+    /// It is only compared with 0.
+    Sign,
+    /// With what it is taken to point to, if it is converted to a pointer.
+    Value(Option<Type>),
+}
+
+impl Usage {
+    pub fn element(self) -> Option<Type> {
+        if let Self::Value(element) = self { element } else { None }
+    }
+}
+
+/// What the callee takes and gives.
+struct Convention {
+    callee: Callee,
+    fixed: usize,
+    is_variadic: bool,
+    result: Type,
+    always_gives_value: bool,
+}
+
+impl Lowerer<'_, '_> {
+    #[inline(never)]
+    pub(super) fn call(
+        &mut self,
+        call: &Term,
+        callee: &Term,
+        arguments: &[Term],
+        usage: Usage,
+    ) -> ExprId {
+        let is_used = usage != Usage::Discarded;
+        let Some(routine) = callee.as_routine() else {
+            return self.call_through_pointer(call, callee, arguments, is_used);
+        };
+        match self.call_target(routine, arguments) {
+            Target::Body(defined) => {
+                let site = self.site_for(defined, routine, call.span, usage);
+                let arguments = self.arguments(arguments);
+                self.call_body(defined, site, call, arguments, is_used)
+            }
+            Target::External(external) => {
+                self.call_external(external, routine, call, arguments, usage)
+            }
+        }
+    }
+
+    /// Evaluates from right to left, as gcc does.
+    pub(super) fn arguments(&mut self, terms: &[Term]) -> Vec<Argument> {
+        let mut later = vec![Footprint::NOTHING];
+        later.extend(terms.iter().scan(Footprint::NOTHING, |all, term| {
+            *all = all.with(term.writes);
+            Some(*all)
+        }));
+        let mut arguments = Vec::with_capacity(terms.len());
+        for (term, later) in terms.iter().zip(later).rev() {
+            let value = self.value(term);
+            arguments
+                .push(Argument { value: self.protect_value(value, term.ty, later), ty: term.ty });
+        }
+        arguments.reverse();
+        arguments
+    }
+
+    /// The caller may have declared the function with other types than it has, or with none.
+    #[inline(never)]
+    pub(super) fn call_body(
+        &mut self,
+        routine: RoutineId,
+        site: Option<Rc<Site>>,
+        call: &Term,
+        mut arguments: Vec<Argument>,
+        is_used: bool,
+    ) -> ExprId {
+        let body: Rc<Body> = self.module.routines[routine].body.clone().expect("it is defined");
+        let mut parameters = body.parameters.iter().enumerate();
+        let is_sound = parameters.all(|(position, &(_, ty))| {
+            arguments.get(position).is_some_and(|it| self.can_pass(it.ty, ty))
+        }) && (!is_used
+            || self.types().is_void(body.result) && !self.types().is_aggregate(call.ty)
+            || self.can_pass(body.result, call.ty));
+        if !is_sound {
+            let name = &self.module.routines[routine].name;
+            let reason =
+                format!("this call does not match the types that `{name}` is defined with");
+            return self.unmodelled(call, &[], &reason, UnknownEffect::Everything);
+        }
+        for (argument, &(_, ty)) in arguments.iter_mut().zip(&body.parameters) {
+            *argument = Argument { value: self.cast(argument.value, ty, call.span), ty };
+        }
+        let convention = Convention {
+            callee: Callee::Direct(self.function(routine, site)),
+            fixed: body.parameters.len(),
+            is_variadic: body.rest.is_some(),
+            result: body.result,
+            always_gives_value: body.always_gives_value,
+        };
+        self.invoke(&convention, call, &arguments, is_used)
+    }
+
+    /// Whether a value of one type arrives as the same value where another is expected.
+    fn can_pass(&self, from: Type, to: Type) -> bool {
+        match (self.types().scalar(from), self.types().scalar(to)) {
+            (Some(first @ Scalar::Float(_)), Some(second))
+            | (Some(first), Some(second @ Scalar::Float(_))) => first == second,
+            (None, None) => self.types().size(from) == self.types().size(to),
+            (first, second) => first.is_some() && second.is_some(),
+        }
+    }
+
+    #[inline(never)]
+    fn call_through_pointer(
+        &mut self,
+        call: &Term,
+        callee: &Term,
+        arguments: &[Term],
+        is_used: bool,
+    ) -> ExprId {
+        let target = self.value(callee);
+        let target = self.protect(target, Footprint::of_all(arguments));
+        let arguments = self.arguments(arguments);
+        let (memory, never) = (Memory::through(target, callee.span), self.build.truth(false));
+        self.check_fact(PointerFact::NotNull, &memory, call.span, false, never);
+        self.check_fact(PointerFact::NotDangling, &memory, call.span, false, never);
+        let reason = format!(
+            "`{}` may point to a function that takes other types",
+            self.excerpt(callee.span)
+        );
+        let mismatch = self.check_at(CheckKind::Unsupported, call.span.into(), reason);
+        let signature = self
+            .types()
+            .pointee(callee.ty)
+            .and_then(|ty| self.types().signature(ty))
+            .expect("it is a function");
+        let convention = Convention {
+            callee: Callee::Pointer { target, mismatch },
+            fixed: signature.parameters.as_ref().map_or(arguments.len(), Vec::len),
+            is_variadic: signature.is_variadic,
+            result: signature.result,
+            always_gives_value: false,
+        };
+        self.invoke(&convention, call, &arguments, is_used)
+    }
+
+    fn invoke(
+        &mut self,
+        convention: &Convention,
+        call: &Term,
+        given: &[Argument],
+        is_used: bool,
+    ) -> ExprId {
+        let &Convention { callee, fixed, is_variadic, result, always_gives_value } = convention;
+        let record = self.types().is_aggregate(result).then(|| self.temporary_object(result));
+        let mut arguments: Vec<_> =
+            record.into_iter().chain(given[..fixed].iter().map(|it| it.value)).collect();
+        if is_variadic {
+            arguments.push(self.pack(&given[fixed..], call));
+        }
+        let ty = self.scalar(if self.types().is_void(result) { call.ty } else { result });
+        let result = (is_used && record.is_none()).then(|| self.temporary(ty));
+        let span = self.frame.site.as_ref().map_or(call.span, |site| site.span);
+        self.emit(Statement::Call { result, callee, arguments, span });
+        let Some(result) = result else { return record.unwrap_or_else(|| self.no_value()) };
+        let is_model = matches!(callee, Callee::Direct(id) if self.program.functions[id].origin == Origin::Model);
+        if !is_model && (!always_gives_value || self.types().is_void(convention.result)) {
+            self.check_written(
+                result,
+                call.span,
+                "returns a value",
+                "ends without returning a value, but its value is used",
+            );
+        }
+        let value = self.read_variable(result);
+        self.cast(value, call.ty, call.span)
+    }
+
+    /// Puts variadic arguments in a block, each at a multiple of the size of a pointer.
+    fn pack(&mut self, arguments: &[Argument], call: &Term) -> ExprId {
+        let size = arguments.iter().map(|argument| self.types().argument_slot(argument.ty)).sum();
+        let byte = self.module.types.char();
+        let ty = self.module.types.array_of(byte, Length::Fixed(size));
+        let (block, mut offset) = (self.temporary_object(ty), 0);
+        for argument in arguments {
+            let address = self.build.member(block, offset);
+            self.write(
+                Location::Memory(Memory::named(address, call.span)),
+                argument.ty,
+                argument.value,
+            );
+            offset += self.types().argument_slot(argument.ty);
+        }
+        block
+    }
+}

@@ -1,0 +1,145 @@
+//! From the typed tree to the IR: the one place where C's rules, and SV-COMP's, are applied.
+//!
+//! Functions and static objects are lowered when something first refers to them, from a queue, so
+//! that nothing recurses along the call graph.
+
+mod arithmetic;
+mod builder;
+mod calls;
+mod checks;
+mod conditions;
+mod entries;
+mod externals;
+mod functions;
+mod graph;
+mod intrinsics;
+mod places;
+mod scopes;
+mod statements;
+mod statics;
+mod symbols;
+mod tidy;
+mod values;
+mod written;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use builder::Builder;
+use calls::Usage;
+use graph::Frame;
+use invar_base::{HashMap, IndexMap, IndexSet, IndexVec};
+use invar_ir::{
+    CheckId, CheckKind, FunctionId, Place, Program, Scalar, Scope, Span, TypeId, VarId,
+};
+use invar_report::{Diagnostic, Options};
+
+use crate::Purpose;
+use crate::module::{Module, Outcome};
+use crate::tree::{Body, Footprint, GlobalId, RoutineId};
+use crate::types::{Type, Types};
+
+struct Lowerer<'m, 'a> {
+    module: &'m mut Module<'a>,
+    options: &'m Options,
+    purpose: Purpose,
+    program: Program,
+    build: Builder,
+    frame: Frame,
+    queue: VecDeque<Job>,
+    /// The copies of each function, by the number of the call site that they serve, if any.
+    functions: HashMap<(RoutineId, Option<u32>), FunctionId>,
+    sites_made: u32,
+    globals: IndexMap<GlobalId, Place>,
+    /// Check statements of one kind at one place serve one check.
+    checks: HashMap<(FunctionId, CheckKind, Span), CheckId>,
+    source_types: HashMap<Type, TypeId>,
+    /// The writes that may change each variable. Nothing changes a temporary while it is in use.
+    footprints: IndexVec<VarId, Footprint>,
+    assumptions: IndexSet<String>,
+    /// The first error in loading a model.
+    error: Option<Box<Diagnostic>>,
+}
+
+enum Job {
+    Function { id: FunctionId, routine: RoutineId, body: Rc<Body>, site: Option<Rc<Site>> },
+    Initialize(GlobalId, Place),
+}
+
+/// The user's call that a copy of a library model serves, where its checks are reported.
+struct Site {
+    number: u32,
+    function: FunctionId,
+    span: Span,
+    /// The function that the user called.
+    name: String,
+    usage: Usage,
+}
+
+pub fn lower(module: &mut Module, options: &Options, purpose: Purpose) -> Outcome<Program> {
+    let mut program = Program { data_model: options.data_model, ..Program::default() };
+    program.symbols.scopes.push(Scope::Empty);
+    let mut lowerer = Lowerer {
+        module,
+        options,
+        purpose,
+        program,
+        build: Builder::new(options.data_model),
+        frame: Frame::default(),
+        queue: VecDeque::new(),
+        functions: HashMap::default(),
+        sites_made: 0,
+        globals: IndexMap::default(),
+        checks: HashMap::default(),
+        source_types: HashMap::default(),
+        footprints: IndexVec::new(),
+        assumptions: IndexSet::default(),
+        error: None,
+    };
+    lowerer.lower_entries()?;
+    lowerer.finish()
+}
+
+impl Lowerer<'_, '_> {
+    fn types(&self) -> &Types {
+        &self.module.types
+    }
+
+    /// The IR's type for a value of a C type. An aggregate is known by its address.
+    fn scalar(&self, ty: Type) -> Scalar {
+        self.types().scalar(ty).unwrap_or(Scalar::Pointer)
+    }
+
+    fn excerpt(&self, span: Span) -> String {
+        self.module.sources.excerpt(span)
+    }
+
+    /// Whether the whole program is reported on, and not just what bears on one question.
+    fn is_thorough(&self) -> bool {
+        self.purpose == Purpose::Verify && self.options.property.is_none()
+    }
+
+    fn drain_queue(&mut self) {
+        while let Some(job) = self.queue.pop_front() {
+            match job {
+                Job::Function { id, routine, body, site } => {
+                    self.lower_function(id, routine, body, site)
+                }
+                Job::Initialize(global, place) => self.initialize_static(global, place),
+            }
+        }
+    }
+
+    fn finish(mut self) -> Outcome<Program> {
+        if let Some(error) = self.error.take() {
+            return Err(error);
+        }
+        self.list_globals();
+        let mut program = self.program;
+        program.exprs = self.build.exprs;
+        program.assumptions = self.assumptions.into_iter().collect();
+        program.sources = std::mem::take(&mut self.module.sources);
+        tidy::drop_unused_checks(&mut program);
+        Ok(program)
+    }
+}

@@ -1,0 +1,165 @@
+//! Declarations of typedefs and locals, and static assertions.
+
+use invar_base::Int;
+use invar_ir::Span;
+use lang_c::ast::{self, Declaration, Expression, StaticAssert};
+use lang_c::span::Node;
+
+use super::declarators::{Declared, aligned};
+use super::specifiers::{Specifiers, Storage};
+use super::{Symbol, Typer};
+use crate::module::Outcome;
+use crate::syntax::written_name;
+use crate::tree::{Clause, Statement, StatementKind, Term};
+use crate::types::{Kind, Length, Type};
+
+/// One name of a declaration.
+pub struct Entity<'t> {
+    pub name: &'t str,
+    pub span: Span,
+    pub specifiers: &'t Specifiers,
+    pub declared: Declared<'t>,
+    pub initializer: Option<&'t Node<ast::Initializer>>,
+}
+
+impl Typer<'_, '_> {
+    /// `contract` goes to the first function that is declared.
+    pub(super) fn declaration(
+        &mut self,
+        node: &Node<Declaration>,
+        mut contract: Vec<Clause>,
+        out: &mut Vec<Statement>,
+    ) -> Outcome<()> {
+        let Declaration { specifiers, declarators } = &node.node;
+        let outer_lengths = std::mem::take(&mut self.pending_lengths);
+        let specifiers = self.specifiers(specifiers, declarators.is_empty())?;
+        for item in declarators {
+            let mut declared = self.declarator(&specifiers, Some(&item.node.declarator))?;
+            let Some(name) = declared.name else { continue };
+            let initializer = item.node.initializer.as_ref();
+            let span = self.at(name);
+            if specifiers.is_inferred {
+                declared.ty = self.inferred(declared.ty, initializer, span)?;
+            }
+            let step = if declarators.len() == 1 { self.at(node) } else { self.at(item) };
+            let lengths = self.pending_lengths.drain(..);
+            out.extend(
+                lengths.map(|term| Statement { kind: StatementKind::Prepare(term), span: step }),
+            );
+
+            let is_function = self.types().is_function(declared.ty);
+            if initializer.is_some() && (is_function || specifiers.storage == Storage::Typedef) {
+                return Err(self.error(span, "only a variable can have an initialiser"));
+            }
+            let entity = Entity {
+                name: &name.node.name,
+                span,
+                specifiers: &specifiers,
+                declared,
+                initializer,
+            };
+            let kind = match specifiers.storage {
+                Storage::Typedef => self.define_typedef(&entity).map(|()| None)?,
+                _ if is_function => {
+                    let routine = self.declare_routine(&entity)?;
+                    self.module.routines[routine].contract.append(&mut contract);
+                    None
+                }
+                Storage::Plain if !self.is_at_file_scope() => Some(self.define_local(&entity)?),
+                Storage::Static if !self.is_at_file_scope() => {
+                    Some(StatementKind::DeclareStatic(self.declare_global(&entity)?))
+                }
+                _ => self.declare_global(&entity).map(|_| None)?,
+            };
+            out.extend(kind.map(|kind| Statement { kind, span: step }));
+        }
+        self.pending_lengths = outer_lengths;
+        self.module.clauses.append(&mut contract);
+        Ok(())
+    }
+
+    fn inferred(
+        &mut self,
+        qualifiers: Type,
+        initializer: Option<&Node<ast::Initializer>>,
+        span: Span,
+    ) -> Outcome<Type> {
+        let Some(Node { node: ast::Initializer::Expression(value), .. }) = initializer else {
+            return Err(self.error(span, "`__auto_type` needs an expression to take its type from"));
+        };
+        // The initialiser is typed again for its value, so the labels in it must be forgotten.
+        let (labels, jumps) = (self.context.labels.len(), self.context.jumps.len());
+        let ty = self.value(value)?.ty;
+        self.context.labels.truncate(labels);
+        self.context.jumps.truncate(jumps);
+        Ok(self.types_mut().qualified_like(ty, qualifiers))
+    }
+
+    fn define_typedef(&mut self, entity: &Entity) -> Outcome<()> {
+        let Declared { ty, attributes, .. } = &entity.declared;
+        if let Kind::Record(id) = *self.types().kind(*ty) {
+            let record = &mut self.types_mut().records[id];
+            record.alias.get_or_insert_with(|| entity.name.into());
+            record.is_transparent |= attributes.is_transparent && record.is_union;
+        }
+        let ty = aligned(*ty, attributes);
+        match self.innermost().names.insert(entity.name.into(), Symbol::Typedef(ty)) {
+            None => Ok(()),
+            Some(Symbol::Typedef(old)) if self.types().are_compatible(old, ty) => Ok(()),
+            Some(Symbol::Typedef(old)) => Err(self.conflict(entity, old)),
+            Some(_) => Err(self.declared_twice(entity.name, entity.span)),
+        }
+    }
+
+    fn define_local(&mut self, entity: &Entity) -> Outcome<StatementKind> {
+        let &Entity { name, span, .. } = entity;
+        let Declared { mut ty, ref attributes, .. } = entity.declared;
+        let local = self.block_local(Some(name), ty, span);
+        self.bind(name, span, Symbol::Local(local))?;
+        let mut initializer = None;
+        if let Some(written) = entity.initializer {
+            let (parts, completed) = self.initializer(ty, written, span)?;
+            if self.types().size(completed).is_some_and(|size| parts.extent > size) {
+                return Err(
+                    self.error(span, "only a static struct can initialise its flexible array")
+                );
+            }
+            (initializer, ty) = (Some(parts), completed);
+        }
+        if let Some((_, Length::Unknown)) = self.types().as_array(ty) {
+            let message =
+                format!("the array `{}` needs a length or an initialiser", written_name(name));
+            return Err(self.error(span, message));
+        }
+        self.require_complete(ty, span, || format!("`{}`", written_name(name)))?;
+        let entry = &mut self.context.declarations.locals[local];
+        entry.ty = ty;
+        entry.alignment = attributes.alignment.unwrap_or(entry.alignment);
+        if let Some((function, at)) = &attributes.cleanup {
+            let callee = self.identifier(function, *at)?;
+            let argument = self.address_of(self.local_term(local, span), span)?;
+            let call = self.apply(callee, vec![argument], span)?;
+            self.context.declarations.locals[local].cleanup = Some(call);
+        }
+        Ok(StatementKind::Declare(local, initializer))
+    }
+
+    pub(super) fn static_assertion(&mut self, node: &Node<StaticAssert>) -> Outcome<()> {
+        let StaticAssert { expression, message } = &node.node;
+        if self.integer_constant(expression, "a static assertion")?.is_zero() {
+            let message = format!("static assertion failed: {}", message.node.join(" "));
+            return Err(self.error(self.at(expression), message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn integer_constant(&mut self, node: &Node<Expression>, role: &str) -> Outcome<Int> {
+        let term = self.value(node)?;
+        self.constant_of(&term, role)
+    }
+
+    pub(super) fn constant_of(&self, term: &Term, role: &str) -> Outcome<Int> {
+        (self.module.integer_constant(term))
+            .ok_or_else(|| self.error(term.span, format!("{role} must be an integer constant")))
+    }
+}

@@ -1,0 +1,246 @@
+//! From lang-c's syntax tree to the typed tree, by C17's rules as gcc 12 applies them.
+//!
+//! What gcc accepts with a warning is accepted. The first error ends the work.
+
+mod annotations;
+mod attributes;
+mod builtins;
+mod calls;
+mod conversions;
+mod declarations;
+mod declarators;
+mod expressions;
+mod functions;
+mod initializers;
+mod linkage;
+mod literals;
+mod operators;
+mod records;
+mod specifiers;
+mod statements;
+mod statics;
+
+use std::borrow::Cow;
+
+use invar_base::{IndexMap, Int};
+use invar_ir::Span;
+use invar_report::Diagnostic;
+use lang_c::ast::ExternalDeclaration;
+use lang_c::span::Node;
+
+use crate::module::{Module, Outcome, Side};
+use crate::syntax::{Unit, nearest, written_name};
+use crate::tree::{
+    BlockId, BlockScope, Declarations, GlobalId, LabelId, Local, LocalId, Position, RoutineId,
+    Term, TermKind,
+};
+use crate::types::{Type, Types};
+
+/// What an ordinary identifier stands for. A type here is the one that this file has declared.
+#[derive(Clone, Debug)]
+enum Symbol {
+    Typedef(Type),
+    Enumerator(Int, Type),
+    Local(LocalId),
+    Global(GlobalId, Type),
+    Routine { id: RoutineId, ty: Type, is_implicit: bool },
+}
+
+#[derive(Default)]
+struct Scope {
+    names: IndexMap<String, Symbol>,
+    tags: IndexMap<String, Type>,
+}
+
+/// The function that is being typed. Outside one, it takes the locals that prototypes declare.
+#[derive(Default)]
+struct Context {
+    /// The name and the result type.
+    function: Option<(String, Type)>,
+    declarations: Declarations,
+    block: Option<BlockId>,
+    rest: Option<LocalId>,
+    /// Each named label, and where it is first mentioned.
+    labels: IndexMap<String, (LabelId, Span)>,
+    jumps: Vec<(Position, LabelId, Span)>,
+    switches: Vec<statements::OpenSwitch>,
+    loop_depth: u32,
+    has_bare_return: bool,
+}
+
+struct Typer<'m, 'a> {
+    module: &'m mut Module<'a>,
+    unit: &'m Unit,
+    side: Side,
+    scopes: Vec<Scope>,
+    context: Context,
+    /// Assignments of the variable lengths in the types that were just read.
+    pending_lengths: Vec<Term>,
+    /// A compound literal here is a static object.
+    is_static_initializer: bool,
+    /// How many of the unit's annotations have found their place.
+    annotations_taken: usize,
+    /// Functions with an `alias` attribute, each with the name that it gives.
+    aliases: Vec<(RoutineId, String, Span)>,
+}
+
+/// Types one file, and links it with those before it.
+pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
+    let first_global = module.globals.len_idx();
+    let mut typer = Typer {
+        module,
+        unit,
+        side,
+        scopes: vec![Scope::default()],
+        context: Context::default(),
+        pending_lengths: Vec::new(),
+        is_static_initializer: false,
+        annotations_taken: 0,
+        aliases: Vec::new(),
+    };
+    typer.open_block();
+    for item in &unit.ast.0 {
+        let contract = typer.take_contract(item.span.start);
+        match &item.node {
+            ExternalDeclaration::Declaration(declaration) => {
+                typer.declaration(declaration, contract, &mut Vec::new())?;
+            }
+            ExternalDeclaration::StaticAssert(assertion) => {
+                typer.module.clauses.extend(contract);
+                typer.static_assertion(assertion)?;
+            }
+            ExternalDeclaration::FunctionDefinition(definition) => {
+                typer.function_definition(definition, contract)?;
+            }
+        }
+    }
+    let rest = typer.take_contract(usize::MAX);
+    typer.module.clauses.extend(rest);
+    typer.finish_linking(first_global)
+}
+
+impl Typer<'_, '_> {
+    fn types(&self) -> &Types {
+        &self.module.types
+    }
+
+    fn types_mut(&mut self) -> &mut Types {
+        &mut self.module.types
+    }
+
+    fn at<T>(&self, node: &Node<T>) -> Span {
+        self.unit.span(node.span)
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Box<Diagnostic> {
+        self.module.error(span, message.into(), None)
+    }
+
+    fn error_with(&self, span: Span, message: String, help: impl Into<String>) -> Box<Diagnostic> {
+        self.module.error(span, message, Some(help.into()))
+    }
+
+    fn spell(&self, ty: Type) -> String {
+        self.types().spell(ty)
+    }
+
+    fn excerpt(&self, term: &Term) -> String {
+        self.module.sources.excerpt(term.span)
+    }
+
+    fn look_up(&self, name: &str) -> Option<&Symbol> {
+        self.scopes.iter().rev().find_map(|scope| scope.names.get(name))
+    }
+
+    fn innermost(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the file's scope is never closed")
+    }
+
+    fn is_at_file_scope(&self) -> bool {
+        self.scopes.len() == 1
+    }
+
+    /// Declares a name that must be new in its scope.
+    fn bind(&mut self, name: &str, span: Span, symbol: Symbol) -> Outcome<()> {
+        match self.innermost().names.insert(name.into(), symbol) {
+            None => Ok(()),
+            Some(_) => Err(self.declared_twice(name, span)),
+        }
+    }
+
+    fn declared_twice(&self, name: &str, span: Span) -> Box<Diagnostic> {
+        self.error(span, format!("`{}` is already declared in this scope", written_name(name)))
+    }
+
+    fn suggestion<'n>(
+        &self,
+        name: &str,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> Option<String> {
+        let found: Cow<str> = written_name(nearest(name, names)?);
+        Some(format!("did you mean `{found}`?"))
+    }
+
+    fn open_block(&mut self) -> BlockId {
+        let blocks = &mut self.context.declarations.blocks;
+        let parent = self.context.block;
+        let depth = parent.map_or(0, |parent| blocks[parent].depth + 1);
+        let id = blocks.push(BlockScope { parent, depth, ..BlockScope::default() });
+        self.context.block = Some(id);
+        id
+    }
+
+    fn position(&self) -> Position {
+        let block = self.context.block.expect("a block is always open");
+        Position { block, next_local: self.context.declarations.locals.len_idx() }
+    }
+
+    /// A local that belongs to no block, and so keeps its value through jumps.
+    fn hidden_local(&mut self, ty: Type, span: Span) -> LocalId {
+        let alignment = self.types().preferred_alignment(ty);
+        let local = Local {
+            name: None,
+            ty,
+            span,
+            alignment,
+            escapes: false,
+            is_mentioned: false,
+            cleanup: None,
+        };
+        self.context.declarations.locals.push(local)
+    }
+
+    fn block_local(&mut self, name: Option<&str>, ty: Type, span: Span) -> LocalId {
+        let block = self.position().block;
+        let id = self.hidden_local(ty, span);
+        self.context.declarations.locals[id].name = name.map(|name| written_name(name).into());
+        self.context.declarations.blocks[block].locals.push(id);
+        id
+    }
+
+    fn local_term(&self, local: LocalId, span: Span) -> Term {
+        Term::new(TermKind::Local(local), self.context.declarations.locals[local].ty, span)
+    }
+
+    /// The assignment of a value to a new hidden local, and that local.
+    fn keep(&mut self, value: Term) -> (Term, LocalId) {
+        let (ty, span) = (value.ty, value.span);
+        let local = self.hidden_local(ty, span);
+        let target = Box::new(self.local_term(local, span));
+        (Term::new(TermKind::Assign { target, value: Box::new(value) }, ty, span), local)
+    }
+}
+
+fn int_term(value: impl Into<Int>, ty: Type, span: Span) -> Term {
+    Term::new(TermKind::Int(value.into()), ty, span)
+}
+
+/// A term that is evaluated after some others.
+fn after(mut before: Vec<Term>, last: Term) -> Term {
+    if before.is_empty() {
+        return last;
+    }
+    let (ty, span) = (last.ty, last.span);
+    before.push(last);
+    Term::new(TermKind::Sequence(before), ty, span)
+}
