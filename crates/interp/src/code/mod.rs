@@ -11,10 +11,11 @@
 
 mod compile;
 mod expression;
+mod lengths;
 
 use std::ops::Range;
 
-use invar_base::IndexVec;
+use invar_base::{HashSet, IndexVec};
 use invar_ir::{CheckKind, FunctionId, NodeId, ObjectId, Origin, Program, Span, VarId};
 
 use crate::value::Cell;
@@ -200,12 +201,17 @@ pub(crate) struct Code {
     /// Whether the program ever asks what is written. If not, a value that is drawn for something
     /// unwritten is simply written to it.
     pub asks_written: bool,
+    /// The variables for the length of a `Print` that may as well be 0.
+    pub unused_lengths: HashSet<VarId>,
 }
 
 impl Code {
     pub fn new(program: &Program, marks: Marks) -> Self {
         let mut code = compile::compile(program, marks);
         code.asks_written |= program.checks.iter().any(|c| c.kind == CheckKind::Uninitialized);
+        if marks != Marks::Nodes {
+            code.unused_lengths = lengths::unused_lengths(program);
+        }
         code
     }
 

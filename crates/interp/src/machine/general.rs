@@ -357,17 +357,17 @@ impl Machine<'_> {
             Sink::Memory { to, capacity } => Some((self.pointer(to)?, self.length(capacity)?)),
             Sink::Stdout | Sink::Stderr => None,
         };
-        let is_used = to_memory.is_some() || print.length.is_some();
-        if !is_used && !environment.reads_output() {
-            return Ok(());
-        }
+        let is_measured = print.length.is_some_and(|it| !self.code.unused_lengths.contains(&it));
+        let is_used = to_memory.is_some() || is_measured;
         let text = if is_used {
             self.evaluate(|evaluator| printing::format(evaluator, print, to_memory.is_some()))?
+        } else if !environment.reads_output() {
+            Vec::new()
         } else {
             // What is only shown must not draw an input, or a run would differ when it is watched.
             printing::format(&self.look(), print, false).unwrap_or_else(|_| b"?".into())
         };
-        self.ticks -= 40 + text.len() as i64;
+        self.ticks -= 8 * text.len() as i64;
         match to_memory {
             Some((to, capacity)) => {
                 let length = capacity.min(text.len() as u64);
@@ -380,7 +380,8 @@ impl Machine<'_> {
             None => environment.print(print.sink == Sink::Stderr, &text),
         }
         if let Some(length) = print.length {
-            self.assign(length, Cell::plain(text.len() as u64), environment);
+            let count = if is_measured { text.len() as u64 } else { 0 };
+            self.assign(length, Cell::plain(count), environment);
         }
         Ok(())
     }

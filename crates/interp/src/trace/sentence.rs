@@ -145,20 +145,22 @@ impl Narrator<'_> {
         }
     }
 
-    /// How the step's last condition came out.
+    /// How the step's condition came out.
     fn turn(&self, function: FunctionId) -> Option<String> {
-        let (&(from, to), nodes) =
-            (self.step.turns.last()?, &self.program.functions[function].nodes);
-        let origin = &nodes[self.step.origin?.node];
+        let (nodes, exprs) = (&self.program.functions[function].nodes, &self.program.exprs);
+        let (&(from, to), origin) = (self.step.turns.last()?, &nodes[self.step.origin?.node]);
         let written = self.program.sources.excerpt(origin.span);
+        let is_negated = self.program.sources.text(origin.span).replace("!=", "").contains('!');
+        let is_whole = !is_negated && self.entered().is_none();
         match nodes[from].exit {
+            _ if origin.role != Role::Condition => None,
             Exit::Switch { value, .. } => {
                 Some(format!("`{written}` is {}", self.machine.look().int(value).ok()?))
             }
-            Exit::Branch { then, .. }
-                if origin.role == Role::Condition && self.entered().is_none() =>
-            {
-                Some(format!("`{written}` is {}", to == then))
+            Exit::Branch { then, .. } if is_whole => Some(format!("`{written}` is {}", to == then)),
+            // Lowering turns a negation into swapped targets, so only the test itself is known.
+            Exit::Branch { condition, then, .. } => {
+                Some(format!("`{}` is {}", self.program.to_c(exprs, condition)?, to == then))
             }
             _ => None,
         }
