@@ -15,6 +15,8 @@ pub enum Note {
     /// A variable holds what an expression gives now.
     Equals(VarId, ExprId),
     Differ(ExprId, ExprId),
+    /// A condition on a pointer holds, though not of every pointer that the state allows.
+    Holds(ExprId),
     /// A valid load lies in a range.
     Within(ExprId, Interval),
 }

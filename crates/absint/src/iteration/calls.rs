@@ -1,16 +1,15 @@
 //! Calls: inlined while they are small, and otherwise summarised by their entry and exit states.
 //!
-//! Recursion is followed to a set depth. There the innermost activation guesses what its recursive
-//! calls start from and return, and runs again with wider guesses until they cover what it finds.
+//! Recursive calls are followed to a set depth, where one becomes the root of a [`Recursion`].
 
 use invar_base::IndexVec;
 use invar_domains::{Lattice, Merge, Numeric};
 use invar_ir::*;
 
 use super::journal::LogId;
-use super::loops::schedule;
 use super::nodes::PATHS_IN_A_STEP;
-use super::paths::{self, Archive, Detail, charge_merge};
+use super::paths::{self, Archive, Detail};
+use super::recursion::{Answer, Bound, Recursion};
 use super::{Analysis, Frame};
 use crate::memory::Base;
 use crate::semantics::SetAside;
@@ -25,17 +24,17 @@ struct Summary<N> {
     entry: State<N>,
     exits: Vec<State<N>>,
     log: LogId,
-    relies_on: usize,
 }
 
 pub struct Summaries<N> {
     lasting: Archive<Summary<N>>,
-    /// Those that rest on the current guesses of recursions.
+    /// Those that rest on what the current round of the recursion takes on trust.
     provisional: Archive<Summary<N>>,
-    /// The one context of each function in a hurried pass, and how often it has grown.
-    general: IndexVec<FunctionId, Option<(State<N>, u32)>>,
-    /// The frames of each function that are summarised.
-    active: IndexVec<FunctionId, Vec<usize>>,
+    /// The one context of each function in a hurried pass.
+    general: IndexVec<FunctionId, Bound<N>>,
+    /// How many summarised calls of each function are in progress.
+    active: IndexVec<FunctionId, u32>,
+    recursion: Option<Recursion<N>>,
 }
 
 impl<N> Summaries<N> {
@@ -43,8 +42,9 @@ impl<N> Summaries<N> {
         Self {
             lasting: Archive::default(),
             provisional: Archive::default(),
-            general: program.functions.iter().map(|_| None).collect(),
-            active: program.functions.iter().map(|_| Vec::new()).collect(),
+            general: program.functions.iter().map(|_| Bound::default()).collect(),
+            active: program.functions.iter().map(|_| 0).collect(),
+            recursion: None,
         }
     }
 }
@@ -53,23 +53,8 @@ impl<N> Summaries<N> {
 pub struct Summarised<N> {
     aside: SetAside<N>,
     key: u64,
-    asked: State<N>,
-    /// `asked`, widened by the recursive calls of earlier rounds.
     entry: State<N>,
-    /// What the recursive calls of this round start from.
-    recursive_entry: Option<State<N>>,
-    /// What they are taken to return.
-    guess: Option<State<N>>,
-    rounds: u32,
-}
-
-/// Makes `bound` cover `state`. Returns whether it had to grow.
-fn cover<N: Numeric>(bound: &mut Option<State<N>>, state: &State<N>, how: Merge) -> bool {
-    let grows = !bound.as_ref().is_some_and(|bound| state.is_within(bound));
-    if grows {
-        *bound = Some(bound.as_ref().map_or(state.clone(), |bound| bound.merge(state, how)));
-    }
-    grows
+    is_in_recursion: bool,
 }
 
 fn has_signature(
@@ -105,7 +90,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             seeds: Default::default(),
             returned: Vec::new(),
             summarised,
-            relies_on: usize::MAX,
+            is_provisional: false,
         });
         if let Some(observer) = &mut self.observer {
             observer.enter(function, false);
@@ -170,19 +155,11 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             return self.push_frame(callee, state, None);
         }
         let aside = state.enter_summarised(cx, callee, arguments);
-        if is_hurried && self.summaries.active[callee].is_empty() {
-            let (mut general, grown) = self.summaries.general[callee]
-                .take()
-                .map_or((None, 0), |(state, grown)| (Some(state), grown));
-            charge_merge(cx, &state);
-            let grown = grown
-                + u32::from(cover(
-                    &mut general,
-                    &state,
-                    if grown < 3 { Merge::Join } else { Merge::Force },
-                ));
-            state = general.unwrap_or(state);
-            self.summaries.general[callee] = Some((state.clone(), grown));
+        let has_fixpoint = footprint.is_recursive && self.summaries.recursion.is_some();
+        if is_hurried && !has_fixpoint {
+            let general = &mut self.summaries.general[callee];
+            general.cover(cx, &state, |count| if count < 3 { Merge::Join } else { Merge::Force });
+            state = general.state.clone().unwrap_or(state);
         }
 
         let key = Detail::Constants.key(cx, &state) ^ u64::from(callee.raw());
@@ -193,47 +170,44 @@ impl<'a, N: Numeric> Analysis<'a, N> {
                 && state.is_within(&known.entry)
                 && known.entry.is_within(&state)
         };
-        let known =
-            lasting.candidates(key).chain(provisional.candidates(key)).find(is_same).cloned();
-        if let Some(summary) = known {
-            return self.apply(&aside, summary);
+        let known = [(lasting, false), (provisional, true)].into_iter().find_map(
+            |(archive, is_provisional)| {
+                Some((archive.candidates(key).find(is_same)?.clone(), is_provisional))
+            },
+        );
+        if let Some((summary, is_provisional)) = known {
+            return self.come_back(&aside, summary.exits, Some(summary.log), is_provisional);
         }
 
-        let active = &self.summaries.active[callee];
-        let depth = if is_hurried { 1 } else { cx.settings.recursion as usize };
-        if let Some(&head) = active.last().filter(|_| active.len() >= depth) {
-            return self.use_guess(head, &aside, &state);
+        let is_deep = is_hurried || self.summaries.active[callee] + 1 >= cx.settings.recursion;
+        if footprint.is_recursive && is_deep {
+            self.summaries.recursion.get_or_insert_with(|| Recursion::new(self.frames.len()));
         }
-        self.summaries.active[callee].push(self.frames.len());
+        let recursion = self.summaries.recursion.as_mut().filter(|_| footprint.is_recursive);
+        let is_in_recursion = recursion.is_some();
+        let start = match recursion.map(|recursion| recursion.call(cx, callee, &state)) {
+            None => state.clone(),
+            Some(Answer::Analyse(start)) => start,
+            Some(Answer::Trust(exit, log)) => {
+                self.look_for_leaks(&state);
+                return self.come_back(&aside, exit.into_iter().collect(), log, true);
+            }
+        };
+        self.summaries.active[callee] += 1;
         self.journal.mark(true);
-        let (asked, entry) = (state.clone(), state.clone());
-        let summarised =
-            Summarised { aside, key, asked, entry, recursive_entry: None, guess: None, rounds: 0 };
-        self.push_frame(callee, state, Some(Box::new(summarised)));
+        let summarised = Summarised { aside, key, entry: state, is_in_recursion };
+        self.push_frame(callee, start, Some(Box::new(summarised)));
     }
 
-    fn use_guess(&mut self, head: usize, aside: &SetAside<N>, entry: &State<N>) {
-        self.look_for_leaks(entry);
-        charge_merge(self.cx, entry);
-        let Some(summarised) = &mut self.frames[head].summarised else { return };
-        cover(&mut summarised.recursive_entry, entry, Merge::Join);
-        let exits = summarised.guess.iter().cloned().collect();
-        self.rely_on(head);
-        self.come_back(aside, exits);
-    }
-
-    fn rely_on(&mut self, head: usize) {
-        let frame = self.frame();
-        frame.relies_on = frame.relies_on.min(head);
-    }
-
-    fn apply(&mut self, aside: &SetAside<N>, summary: Summary<N>) {
-        self.journal.replay(summary.log);
-        self.rely_on(summary.relies_on);
-        self.come_back(aside, summary.exits);
-    }
-
-    fn come_back(&mut self, aside: &SetAside<N>, mut exits: Vec<State<N>>) {
+    fn come_back(
+        &mut self,
+        aside: &SetAside<N>,
+        mut exits: Vec<State<N>>,
+        log: Option<LogId>,
+        is_provisional: bool,
+    ) {
+        log.into_iter().for_each(|log| self.journal.replay(log));
+        self.frame().is_provisional |= is_provisional;
         exits.retain_mut(|state| aside.restore(self.cx, state).is_ok());
         self.resume(exits);
     }
@@ -249,64 +223,72 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         self.resume_at(index + 1, states);
     }
 
-    /// Runs a recursive function again, if its guesses do not cover what this round found.
+    /// Tells the recursion what one of its functions returns. Returns whether that is its root,
+    /// and starts again.
     fn repeats_recursion(&mut self) -> bool {
-        let (cx, frame) = (self.cx, self.frame());
-        let Some(summarised) = &mut frame.summarised else { return false };
-        let Some(recursive_entry) = summarised.recursive_entry.take() else { return false };
-        let how = schedule(
-            cx.settings.iteration,
-            summarised.rounds,
-            &frame.plan.thresholds,
-            cx.settings.threshold_rounds,
-        );
-        let mut entry = Some(summarised.entry.clone());
-        let mut has_grown = cover(&mut entry, &recursive_entry, how);
-        if let Some(exit) = join_all(&frame.returned) {
-            has_grown |= cover(&mut summarised.guess, &exit, how);
+        let (Some(recursion), [callers @ .., frame]) =
+            (&mut self.summaries.recursion, &mut self.frames[..])
+        else {
+            return false;
+        };
+        if !frame.summarised.as_ref().is_some_and(|summarised| summarised.is_in_recursion) {
+            return false;
         }
-        (0..2 + frame.returned.len()).for_each(|_| charge_merge(cx, &recursive_entry));
-        if let Some(entry) = entry.filter(|_| has_grown) {
-            (summarised.entry, summarised.rounds) = (entry.clone(), summarised.rounds + 1);
-            frame.pending.insert(0, vec![entry]);
-            frame.returned.clear();
-            let function = frame.function;
-            self.journal.erase();
-            if let Some(observer) = &mut self.observer {
-                observer.enter(function, true);
-            }
+        recursion.returned(self.cx, frame.function, join_all(&frame.returned));
+        if recursion.root != callers.len() {
+            return false;
         }
         self.summaries.provisional = Archive::default();
-        has_grown
+        frame.is_provisional = false;
+        let Some(entry) = recursion.next_round(frame.function) else {
+            self.summaries.recursion = None;
+            return false;
+        };
+        frame.pending.insert(0, vec![entry]);
+        frame.returned.clear();
+        self.journal.erase();
+        if let Some(observer) = &mut self.observer {
+            observer.enter(frame.function, true);
+        }
+        true
     }
 
     pub(super) fn end_call(&mut self) {
         if self.repeats_recursion() {
             return;
         }
-        let Some(frame) = self.frames.pop() else { return };
+        let Some(Frame { function, returned, summarised, is_provisional, .. }) = self.frames.pop()
+        else {
+            return;
+        };
         if let Some(observer) = &mut self.observer {
             observer.leave();
         }
         if self.frames.is_empty() {
-            return frame.returned.iter().for_each(|state| self.look_for_leaks(state));
+            return returned.iter().for_each(|state| self.look_for_leaks(state));
         }
         let (cx, is_hurried) = (self.cx, self.is_hurried());
         let paths = if is_hurried { 1 } else { cx.settings.paths.max(PATHS_IN_A_STEP / 2) };
-        let exits = paths::regroup(cx, frame.returned, paths, is_hurried);
-        let Some(summarised) = frame.summarised else { return self.resume(exits) };
-        self.summaries.active[frame.function].pop();
-        let is_lasting = frame.relies_on >= self.frames.len();
-        let summary = Summary {
-            function: frame.function,
-            entry: summarised.asked,
-            exits,
-            log: self.journal.close_log(),
-            relies_on: if is_lasting { usize::MAX } else { frame.relies_on },
+        let exits = paths::regroup(cx, returned, paths, is_hurried);
+        let Some(Summarised { aside, key, entry, is_in_recursion }) =
+            summarised.map(|boxed| *boxed)
+        else {
+            self.frame().is_provisional |= is_provisional;
+            return self.resume(exits);
         };
-        let archive =
-            if is_lasting { &mut self.summaries.lasting } else { &mut self.summaries.provisional };
-        archive.add(summarised.key, summary.clone());
-        self.apply(&summarised.aside, summary);
+        let (log, summaries) = (self.journal.close_log(), &mut self.summaries);
+        summaries.active[function] -= 1;
+        match summaries.recursion.as_mut().filter(|_| is_in_recursion) {
+            Some(recursion) => recursion.logged(function, log),
+            None => {
+                let archive = if is_provisional {
+                    &mut summaries.provisional
+                } else {
+                    &mut summaries.lasting
+                };
+                archive.add(key, Summary { function, entry, exits: exits.clone(), log });
+            }
+        }
+        self.come_back(&aside, exits, Some(log), is_provisional);
     }
 }

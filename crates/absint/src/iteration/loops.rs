@@ -146,7 +146,7 @@ impl<N: Numeric> Analysis<'_, N> {
         let (detail, mut heads) = paths::partition(cx, &entry, detail, cx.settings.partitions);
         entry = heads.values().cloned().collect();
         if let Some(seed) = seed {
-            heads.values_mut().for_each(|state| *state = seed.merge(state, Merge::Force));
+            heads.values_mut().for_each(|state| *state = seed.join(state));
         }
         let heads = heads.into_iter().map(|(key, state)| (key, (state, grown))).collect();
         self.innermost().phase =

@@ -9,6 +9,7 @@ mod journal;
 mod loops;
 mod nodes;
 mod paths;
+mod recursion;
 
 use std::collections::BTreeMap;
 
@@ -72,8 +73,8 @@ struct Frame<'a, N> {
     seeds: HashMap<usize, State<N>>,
     returned: Vec<State<N>>,
     summarised: Option<Box<Summarised<N>>>,
-    /// The outermost frame whose guess at its own recursive calls this one has used.
-    relies_on: usize,
+    /// Whether it has used something that the current recursion takes on trust.
+    is_provisional: bool,
 }
 
 pub struct Analysis<'a, N> {

@@ -64,16 +64,19 @@ impl Invariants {
         })
     }
 
-    /// The locals in a scope, and the globals that the function itself mentions.
+    /// The locals in scope at a node, and the globals that the function itself mentions.
     fn in_scope(
         &self,
         program: &Program,
         spot: Spot,
         function: FunctionId,
-        scope: ScopeId,
+        node: NodeId,
     ) -> Knowledge {
-        let shown = sight::relevant(program, scope, &sight::used_by(program, function));
-        let visible = sight::visible(program, scope);
+        let (body, used) = (&program.functions[function], sight::used_by(program, function));
+        let is_before =
+            matches!(spot, Spot::Before(..)) && body.loops.iter().all(|each| each.head != node);
+        let shown = sight::relevant(program, &body.nodes[node], is_before, &used);
+        let visible = sight::visible(program, body.nodes[node].scope);
         self.knowledge(program, spot, &shown, &|place| visible.contains(&place))
     }
 
@@ -83,8 +86,7 @@ impl Invariants {
 
     /// What holds at the start of each round.
     pub fn at_loop(&self, program: &Program, function: FunctionId, source: &Loop) -> Knowledge {
-        let scope = program.functions[function].nodes[source.head].scope;
-        self.in_scope(program, Spot::Before(function, source.head), function, scope)
+        self.in_scope(program, Spot::Before(function, source.head), function, source.head)
     }
 
     /// What holds of the variables that a check uses, just before it.
@@ -129,14 +131,12 @@ impl Invariants {
             .filter(|(_, function)| function.origin == Origin::User);
         let (id, function) = functions.find(|(_, function)| function.nodes.iter().any(is_here))?;
         let steps = || function.nodes.iter_enumerated().filter(|(_, node)| is_here(node));
-        let (first, node) = steps().min_by_key(|(_, node)| node.span.start)?;
-        let before = self.in_scope(program, Spot::Before(id, first), id, node.scope);
+        let (first, _) = steps().min_by_key(|(_, node)| node.span.start)?;
+        let before = self.in_scope(program, Spot::Before(id, first), id, first);
         let is_straight = steps().all(|(_, node)| node.role == Role::Statement);
         let last = steps().max_by_key(|(_, node)| node.span.start).filter(|_| is_straight);
         let after = last.and_then(|(last, _)| last_node_of_step(function, last));
-        let after = after.map(|last| {
-            self.in_scope(program, Spot::After(id, last), id, function.nodes[last].scope)
-        });
+        let after = after.map(|last| self.in_scope(program, Spot::After(id, last), id, last));
         Some(LineKnowledge { before, after })
     }
 

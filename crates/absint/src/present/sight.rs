@@ -48,13 +48,24 @@ pub fn used_by(program: &Program, function: FunctionId) -> HashSet<Place> {
     used
 }
 
-/// What is worth showing in a scope: its locals, and the globals that are `used`.
-pub fn relevant(program: &Program, scope: ScopeId, used: &HashSet<Place>) -> Vec<Place> {
+/// What is worth showing at a node: its locals, and the globals that are `used`. Before a
+/// declaration has run, its own names are not.
+pub fn relevant(
+    program: &Program,
+    node: &Node,
+    is_before: bool,
+    used: &HashSet<Place>,
+) -> Vec<Place> {
+    let Node { scope, span, .. } = *node;
+    let is_own = |found: &Declaration| {
+        found.span.file == span.file && (span.start..span.end).contains(&found.span.start)
+    };
     let locals: HashSet<Place> = program.symbols.locals(scope).collect();
     let mut places = visible(program, scope);
     places.retain(|place| {
         is_users(program, *place) && (locals.contains(place) || used.contains(place))
     });
+    places.retain(|&place| !(is_before && program.declaration(place).is_some_and(is_own)));
     places
 }
 

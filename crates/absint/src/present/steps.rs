@@ -153,7 +153,12 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
         if self.steps.len() == MOST_STEPS {
             return self.is_truncated.set(true);
         }
-        let places = sight::relevant(program, function.nodes[node].scope, used);
+        let places = sight::relevant(
+            program,
+            &function.nodes[node],
+            !flow.graph.points[point as usize].is_loop_head,
+            used,
+        );
         let shown = show(program, states, &places);
         cx.charge(500 + 100 * shown.len() as u64 + 5 * program.symbols.globals.len() as u64);
         let earlier = visit.points.get(&point);

@@ -90,7 +90,7 @@ impl<N: Numeric> State<N> {
         length: &Term,
     ) -> Option<(BlockName, &Block)> {
         let Base::Block(name) = base else { return None };
-        let block = self.block(name).filter(|block| !block.may_be_freed)?;
+        let block = self.block(name).filter(|block| address.is_live || !block.may_be_freed)?;
         (self.is_in_bounds(cx, address, (name, offsets), length) == Truth::True)
             .then_some((name, block))
     }
@@ -112,6 +112,20 @@ impl<N: Numeric> State<N> {
             return Truth::True;
         }
         truth
+    }
+
+    /// Whether a guard has shown that a pointer, or the one that it is an element of, is not dangling.
+    pub(super) fn is_noted_live(&self, cx: &Context, pointer: ExprId) -> bool {
+        let root = |mut pointer: ExprId| {
+            while let ExprKind::Element { base, .. } = cx.expr(pointer).kind {
+                pointer = base;
+            }
+            pointer
+        };
+        self.notes.iter().any(|note| {
+            matches!(note, Note::Holds(fact)
+                if matches!(cx.expr(fact).kind, ExprKind::Points(PointerFact::NotDangling, noted) if root(noted) == root(pointer)))
+        })
     }
 
     /// What a load gives, unless it may be invalid.
@@ -271,7 +285,9 @@ impl<N: Numeric> State<N> {
             .operands()
             .next()
             .map_or(Pointer::all().into(), |address| self.address(cx, address));
+        let is_noted = self.notes.iter().any(|note| note == Note::Holds(condition));
         let judge = |target @ (base, offsets): (Base, Strided)| match (kind, base) {
+            _ if is_noted => Truth::True,
             (&ExprKind::Points(fact, _), _) => self.has_fact(cx, fact, target),
             (_, Base::Null | Base::Nowhere | Base::Dead) => Truth::True,
             (_, Base::Function(_)) => matches!(kind, ExprKind::Loadable(..)).into(),
@@ -314,6 +330,10 @@ impl<N: Numeric> State<N> {
         let kind = &cx.expr(condition).kind;
         let (address, verdicts) = self.judge_targets(cx, condition);
         self.keep_targets(cx, kind.operands().next(), &verdicts, outcome)?;
+        let is_doubtful = verdicts.iter().any(|verdict| verdict.1 == Truth::Unknown);
+        if outcome && is_doubtful && self.is_repeatable(cx, condition) {
+            self.notes.add(Note::Holds(condition), cx.structure.reads[condition]);
+        }
         let mut left = verdicts.iter().filter(|verdict| verdict.1.may_be(outcome));
         let (Some(&(Base::Block(name), Truth::Unknown)), None, true) =
             (left.next(), left.next(), outcome)

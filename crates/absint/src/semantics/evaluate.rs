@@ -18,7 +18,7 @@ impl<N: Numeric> State<N> {
     }
 
     pub fn address(&self, cx: &Context, expr: ExprId) -> Address {
-        self.evaluate(cx, expr).into_address()
+        Address { is_live: self.is_noted_live(cx, expr), ..self.evaluate(cx, expr).into_address() }
     }
 
     pub fn truth(&self, cx: &Context, condition: ExprId) -> Truth {

@@ -80,18 +80,20 @@ impl<'a> Context<'a> {
 pub struct Address {
     pub pointer: Pointer,
     pub offset: Term,
+    /// Its block is not freed, even if others of that name may be.
+    is_live: bool,
 }
 
 impl Address {
     fn new(pointer: Pointer, offset: Term) -> Self {
         let pointer = pointer.within(offset.range);
-        Self { offset: offset.within(pointer.offsets()), pointer }
+        Self { offset: offset.within(pointer.offsets()), pointer, is_live: false }
     }
 }
 
 impl From<Pointer> for Address {
     fn from(pointer: Pointer) -> Self {
-        Self { offset: pointer.offsets().into(), pointer }
+        Self { offset: pointer.offsets().into(), pointer, is_live: false }
     }
 }
 

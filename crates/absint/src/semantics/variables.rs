@@ -92,7 +92,7 @@ impl<N: Numeric> State<N> {
         self.notes.invalidate(Reads::of(variable), |note| match note {
             Note::Equals(defined, value) => defined == variable || mentions(cx, value, variable),
             Note::Differ(a, b) => mentions(cx, a, variable) || mentions(cx, b, variable),
-            Note::Within(load, _) => mentions(cx, load, variable),
+            Note::Holds(expr) | Note::Within(expr, _) => mentions(cx, expr, variable),
         });
     }
 

@@ -1,0 +1,132 @@
+//! The fixpoint of a recursion.
+//!
+//! One call is its *root*. Below the root, each recursive function has one entry state and one exit
+//! state, and is analysed once in a round. Other calls to it widen the entry and take the exit on
+//! trust. The root runs again until a round leaves all that was trusted as it was.
+
+use invar_base::IndexMap;
+use invar_domains::{Lattice, Merge, Numeric};
+use invar_ir::FunctionId;
+
+use super::journal::LogId;
+use super::loops::schedule;
+use super::paths::charge_merge;
+use crate::semantics::Context;
+use crate::state::State;
+
+/// A state that only grows, and is widened when it has grown often.
+pub struct Bound<N> {
+    pub state: Option<State<N>>,
+    growths: u32,
+}
+
+impl<N> Default for Bound<N> {
+    fn default() -> Self {
+        Self { state: None, growths: 0 }
+    }
+}
+
+impl<N: Numeric> Bound<N> {
+    /// Returns whether it had to grow. `how` is told how often it has grown before.
+    pub fn cover<'a>(
+        &mut self,
+        cx: &Context,
+        state: &State<N>,
+        how: impl Fn(u32) -> Merge<'a>,
+    ) -> bool {
+        charge_merge(cx, state);
+        match &mut self.state {
+            Some(bound) if state.is_within(bound) => return false,
+            Some(bound) => {
+                (*bound, self.growths) = (bound.merge(state, how(self.growths)), self.growths + 1)
+            }
+            None => self.state = Some(state.clone()),
+        }
+        true
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Waiting,
+    Running { is_trusted: bool },
+    Done(LogId),
+}
+
+struct Member<N> {
+    entry: Bound<N>,
+    exit: Bound<N>,
+    progress: Progress,
+}
+
+pub struct Recursion<N> {
+    /// The index of the root's frame.
+    pub root: usize,
+    members: IndexMap<FunctionId, Member<N>>,
+    is_stable: bool,
+}
+
+pub enum Answer<N> {
+    /// The callee must be analysed from this state.
+    Analyse(State<N>),
+    /// It returns in this state, if at all. Its log counts, if it has one yet.
+    Trust(Option<State<N>>, Option<LogId>),
+}
+
+fn widening<'a>(cx: &'a Context, function: FunctionId) -> impl Fn(u32) -> Merge<'a> {
+    let thresholds = &cx.structure.plan(function).thresholds;
+    move |count| schedule(cx.settings.iteration, count, thresholds, cx.settings.threshold_rounds)
+}
+
+impl<N: Numeric> Recursion<N> {
+    pub fn new(root: usize) -> Self {
+        Self { root, members: IndexMap::default(), is_stable: true }
+    }
+
+    pub fn call(&mut self, cx: &Context, callee: FunctionId, state: &State<N>) -> Answer<N> {
+        let new = || Member {
+            entry: Bound::default(),
+            exit: Bound::default(),
+            progress: Progress::Waiting,
+        };
+        let member = self.members.entry(callee).or_insert_with(new);
+        let has_grown = member.entry.cover(cx, state, widening(cx, callee));
+        let log = match member.progress {
+            Progress::Waiting => {
+                member.progress = Progress::Running { is_trusted: false };
+                return Answer::Analyse(
+                    member.entry.state.clone().unwrap_or_else(|| state.clone()),
+                );
+            }
+            Progress::Running { .. } => {
+                member.progress = Progress::Running { is_trusted: true };
+                None
+            }
+            Progress::Done(log) => Some(log),
+        };
+        self.is_stable &= !has_grown;
+        Answer::Trust(member.exit.state.clone(), log)
+    }
+
+    /// Takes in the join of the states in which an analysed function has returned.
+    pub fn returned(&mut self, cx: &Context, function: FunctionId, exit: Option<State<N>>) {
+        let member = &mut self.members[&function];
+        let has_grown =
+            exit.is_some_and(|exit| member.exit.cover(cx, &exit, widening(cx, function)));
+        self.is_stable &= !(has_grown && member.progress == Progress::Running { is_trusted: true });
+    }
+
+    pub fn logged(&mut self, function: FunctionId, log: LogId) {
+        self.members[&function].progress = Progress::Done(log);
+    }
+
+    /// The state from which the root's function must run again, if it must.
+    pub fn next_round(&mut self, root: FunctionId) -> Option<State<N>> {
+        if std::mem::replace(&mut self.is_stable, true) {
+            return None;
+        }
+        self.members.values_mut().for_each(|member| member.progress = Progress::Waiting);
+        self.members[&root].progress = Progress::Running { is_trusted: false };
+        self.members[&root].entry.state.clone()
+    }
+}

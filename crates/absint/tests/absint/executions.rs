@@ -1,0 +1,102 @@
+//! Every state of a real execution lies inside the invariants of every pass, and no check that it
+//! fails is proved. `INVAR_SEEDS=FIRST..END` chooses other programs.
+
+use fastrand::Rng;
+use invar_base::{HashMap, Task};
+use invar_ir::*;
+use invar_report::{Options, VariantArray};
+
+use crate::{compile, generator};
+
+fn random_inputs(program: &Program, rng: &mut Rng) -> Inputs {
+    let sites = program
+        .inputs
+        .iter_enumerated()
+        .map(|(id, site)| (Stream::Site(id), site.source == InputSource::AllocationFails));
+    let unwritten = (program.objects.indices().map(Stream::UnwrittenObject))
+        .chain(program.allocations.indices().map(Stream::UnwrittenAllocation))
+        .chain([Stream::InvalidRead]);
+    let streams = sites.chain(unwritten.map(|stream| (stream, false))).map(|(stream, is_rare)| {
+        let value = |_| Repeat {
+            value: if is_rare { u8::from(rng.u8(..12) == 0) } else { rng.u8(..60) }.into(),
+            count: 1,
+        };
+        (stream, (0..12).map(value).collect())
+    });
+    Inputs { entry: EntryId::new(0), streams: streams.collect() }
+}
+
+/// Returns how many formulas it could evaluate.
+fn compare(seed: u64) -> u64 {
+    const MOST_NODES: u32 = 3000;
+    let code = generator::program(seed);
+    let mut rng = Rng::with_seed(seed);
+    // Without checks an execution goes on after an invalid access.
+    let disabled = CheckKind::VARIANTS
+        .iter()
+        .copied()
+        .filter(|_| [false, true, rng.bool()][seed as usize % 3])
+        .collect();
+    let data_model = DataModel::VARIANTS[seed as usize % 2];
+    let program = &compile(&code, &Options { disabled, data_model, ..Options::default() });
+    let effort = if seed % 7 == 0 { 20_000 } else { 400_000 };
+    let passes = Task::new(|fuel| async move {
+        invar_absint::invariants_of_each_pass(program, effort, &fuel).await
+    })
+    .finish();
+
+    let (mut exprs, mut known, mut evaluated) = (Exprs::default(), HashMap::default(), 0);
+    for _ in 0..12 {
+        let (inputs, mut nodes) = (random_inputs(program, &mut rng), 0);
+        let mut visit = |function: FunctionId, node: NodeId, view: &invar_interp::View| {
+            for (pass, (invariants, _)) in passes.iter().enumerate() {
+                let place = || {
+                    let line =
+                        program.sources.locate(program.functions[function].nodes[node].span).line;
+                    format!(
+                        "seed {seed}, pass {pass}, {} {node:?}, line {line} of\n{code}",
+                        program.functions[function].name
+                    )
+                };
+                let formulas = known
+                    .entry((pass, function, node))
+                    .or_insert_with(|| invariants.formulas(program, function, node, &mut exprs));
+                for &formula in
+                    formulas.as_ref().unwrap_or_else(|| panic!("reached after all: {}", place()))
+                {
+                    let holds = view.holds(&exprs, formula);
+                    assert_ne!(
+                        holds,
+                        Some(false),
+                        "{}: {}",
+                        Program { exprs: exprs.clone(), ..program.clone() }.dump_expr(formula),
+                        place()
+                    );
+                    evaluated += u64::from(holds.is_some());
+                }
+            }
+            nodes += 1;
+            nodes < MOST_NODES
+        };
+        let (inputs, visit) = (&inputs, &mut visit);
+        let failed =
+            Task::new(
+                |fuel| async move { invar_interp::observe(program, inputs, visit, &fuel).await },
+            )
+            .finish();
+        for (pass, (_, unproved)) in passes.iter().enumerate() {
+            let proved = failed
+                .filter(|check| !unproved.contains(check))
+                .map(|check| &program.checks[check]);
+            assert!(proved.is_none(), "seed {seed}, pass {pass} proves {proved:?} in\n{code}");
+        }
+    }
+    evaluated
+}
+
+#[test]
+fn real_executions_lie_inside_every_pass() {
+    let seeds = std::env::var("INVAR_SEEDS").unwrap_or("0..40".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    assert!((first.parse().unwrap()..end.parse().unwrap()).map(compare).sum::<u64>() > 0);
+}

@@ -1,0 +1,79 @@
+//! Invariants and reasons as users read them.
+
+use invar_ir::{CheckKind, Finding};
+use invar_report::Domain;
+
+use crate::{Outcome, verify};
+
+const PROGRAM: &str = "\
+#include <stddef.h>
+int __VERIFIER_nondet_int(void);
+struct queue { int count; char tag; };
+int unrelated = 5;
+int main(void) {
+  int a[4], *p = &a[2], any = __VERIFIER_nondet_int();
+  unsigned char byte = any;
+  struct queue storage, *q = &storage;
+  q->count = 0;
+  for (int i = 0; i < 100; i++)
+    if (q->count < 8)
+      q->count++;
+  int half = byte / 2;
+  int *either = any ? p : NULL; float ratio = byte / 2.0f;
+  return half + q->count;
+}
+";
+
+fn at_line(outcome: &Outcome, line: u32) -> Option<(String, Option<String>)> {
+    let file = outcome.program.sources.files.position(|file| file.name == "main.c")?;
+    let known = outcome.invariants.at_line(&outcome.program, file, line)?;
+    Some((known.before.to_c(), known.after.map(|after| after.to_c())))
+}
+
+fn at_first_loop(Outcome { program, invariants, .. }: &Outcome) -> String {
+    let main = program.entries[0].subject;
+    invariants.at_loop(program, main, &program.functions[main].loops[0]).to_c()
+}
+
+#[test]
+fn invariants_are_tidy_c() {
+    let outcome = verify(PROGRAM, &[Domain::Intervals]);
+    let lasting = "p == &a[2] && 0 <= storage.count && storage.count <= 8 && q == &storage && 0 <= q->count && q->count <= 8";
+    assert_eq!(at_first_loop(&outcome), format!("{lasting} && 0 <= i && i <= 100"));
+    let half = format!("{lasting} && 0 <= half && half <= 127");
+    assert_eq!(at_line(&outcome, 13), Some((lasting.into(), Some(half.clone()))));
+    let last =
+        format!("{half} && (either == NULL || either == &a[2]) && 0.0 <= ratio && ratio <= 127.5");
+    assert_eq!(at_line(&outcome, 15), Some((last, None)));
+    assert_eq!([0, 3, 99].map(|line| at_line(&outcome, line)), [None, None, None]);
+}
+
+#[test]
+fn a_check_shows_only_what_it_uses() {
+    let Outcome { program, invariants, .. } =
+        verify("int f(int n) { int k = 3; if (n < 0 || n > 9) return k; return n * n; }", &[]);
+    let check = program.checks.position(|check| check.kind == CheckKind::Overflow).unwrap();
+    assert_eq!(invariants.before_check(&program, check).to_c(), "0 <= n && n <= 9");
+}
+
+#[test]
+fn relations_are_shown_where_a_proof_needed_them() {
+    let code = "#include <assert.h>\nvoid f(int n) { int i = 0; if (n < 0) return; while (i < n) i++; assert(i == n); }";
+    assert_eq!(at_first_loop(&verify(code, &[])), "n >= 0 && i >= 0 && i <= n");
+}
+
+#[test]
+fn a_reason_names_the_values() {
+    let outcome = verify(
+        "int f(int n) { int i = 0; while (i < n) i++; return i + 1; }",
+        &[Domain::Intervals],
+    );
+    let reasons = outcome.findings.iter().filter_map(|finding| match finding {
+        Finding::Undecided { reason, .. } => Some(reason.as_str()),
+        _ => None,
+    });
+    assert_eq!(
+        Vec::from_iter(reasons),
+        ["as far as intervals can tell, `i` may be anything from 0 to 2147483647"]
+    );
+}

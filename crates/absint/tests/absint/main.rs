@@ -1,0 +1,50 @@
+//! The abstract interpreter on C programs: what it says, and that real executions agree.
+
+mod executions;
+mod generator;
+mod knowledge;
+mod scale;
+mod steps;
+
+use std::cell::RefCell;
+
+use invar_absint::Invariants;
+use invar_base::Task;
+use invar_front::Purpose;
+use invar_ir::{Board, Finding, Program};
+use invar_report::{Domain, Options, SourceFile};
+
+fn compile(code: &str, options: &Options) -> Program {
+    let files = [SourceFile::new("main.c", code)];
+    invar_front::compile(&files, options, Purpose::Verify, &mut |_| None)
+        .unwrap_or_else(|error| panic!("{error:?}\n{code}"))
+}
+
+struct Outcome {
+    program: Program,
+    invariants: Invariants,
+    findings: Vec<Finding>,
+    fuel: u64,
+}
+
+impl Outcome {
+    fn is_proved(&self) -> bool {
+        let proved = self.findings.iter().map(|finding| match finding {
+            Finding::Proved { safe, unreached, .. } => safe.len() + unreached.len(),
+            _ => 0,
+        });
+        proved.sum::<usize>() == self.program.checks.len()
+    }
+}
+
+fn verify(code: &str, domains: &[Domain]) -> Outcome {
+    let program = compile(code, &Options::default());
+    let (board, invariants) = (Board::new(&program), RefCell::new(None));
+    let fuel = Task::new(|fuel| async {
+        let fuel = fuel;
+        invar_absint::verify(&program, domains, &board, &invariants, &fuel).await;
+        fuel.spent()
+    })
+    .finish();
+    Outcome { findings: board.collect(), invariants: invariants.take().unwrap(), program, fuel }
+}
