@@ -1,2 +1,48 @@
-//! The command line of the Invar C verifier.
-fn main() {}
+//! The `invar` command: files, the clock and the terminal around the `invar` library.
+
+mod arguments;
+mod check;
+mod files;
+mod link;
+mod render;
+mod run;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::Parser;
+use invar::Diagnostic;
+
+use crate::arguments::Command;
+
+const BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    let start = Instant::now();
+    let outcome = match Command::parse() {
+        Command::Check(arguments) => check::check(&arguments, start),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Link(arguments) => link::link(&arguments),
+    };
+    outcome.unwrap_or_else(|diagnostic| {
+        anstream::eprintln!("{}", render::rejection(&diagnostic));
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+/// A fault that has no place in the source.
+fn fault(message: String) -> Diagnostic {
+    Diagnostic { message, location: None, help: None, source_line: None }
+}
+
+/// A reader that has seen enough, such as `head`, does not change the exit status.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(fault(format!("cannot write the report: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,1 +1,41 @@
-//! A C verifier that runs in the browser and on the command line.
+//! Invar, a C verifier: source files and options in, a report out.
+//!
+//! ```
+//! use invar::{Options, SourceFile, Status};
+//!
+//! let code = "int half(int a, int b) { return (a + b) / 2; }";
+//! let report = invar::check(&[SourceFile::new("half.c", code)], &Options::default())?;
+//! assert_eq!(report.verdict, Status::Violated);
+//! # Ok::<(), invar::Diagnostic>(())
+//! ```
+//!
+//! [`Session`] does the same a slice of fuel at a time, and explains its answers. [`run`] executes
+//! a program. Nothing here touches a clock, a file or a thread.
+
+mod answer;
+mod execution;
+mod harness;
+mod portfolio;
+mod reporting;
+mod session;
+
+pub use execution::run;
+pub use harness::is_harness;
+pub use invar_base::{Fuel, Task};
+pub use invar_interp::{Console, Tracer};
+pub use invar_ir::normalize_source;
+pub use invar_report::*;
+pub use session::{Progress, Session};
+
+/// The fuel that a verification gets unless its caller sets a time instead.
+pub const DEFAULT_FUEL: u64 = 100_000_000;
+
+/// Loads a file that `#include` names and that is not among those given.
+pub type Reader<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// Verifies the files, with [`DEFAULT_FUEL`].
+pub fn check(files: &[SourceFile], options: &Options) -> Result<Report, Diagnostic> {
+    let mut session = Session::new(files, options, &|_| None)?;
+    session.advance(DEFAULT_FUEL);
+    Ok(session.report())
+}

@@ -46,6 +46,34 @@ named_enum! {
 }
 
 impl Property {
+    /// Reads one of SV-COMP's `.prp` files. Anything but exactly one of our properties is refused,
+    /// since an answer to a different question would be a wrong one.
+    pub fn from_specification(text: &str) -> Result<Self, String> {
+        let mut formulas = BTreeSet::new();
+        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+            let line: String = line.split_whitespace().collect();
+            let formula = line
+                .strip_prefix("CHECK(init(main()),LTL(G")
+                .and_then(|rest| rest.strip_suffix("))"));
+            match formula {
+                Some(formula) => drop(formulas.insert(formula.to_owned())),
+                None if line.is_empty() => {}
+                None => {
+                    return Err(format!(
+                        "line {} is not `CHECK( init(main()), LTL(G ...) )`",
+                        index + 1
+                    ));
+                }
+            }
+        }
+        match formulas.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["!call(reach_error())" | "!call(__VERIFIER_error())"] => Ok(Self::UnreachCall),
+            ["!overflow"] => Ok(Self::NoOverflow),
+            ["valid-deref", "valid-free", "valid-memtrack"] => Ok(Self::ValidMemsafety),
+            _ => Err("the file is not unreach-call, no-overflow or valid-memsafety".into()),
+        }
+    }
+
     pub fn kinds(self) -> &'static [CheckKind] {
         use CheckKind::*;
         match self {

@@ -1,0 +1,164 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, ValueEnum};
+use invar::{CheckKind, DataModel, Domain, Engine, Integers, Options, Property, VariantArray};
+
+/// Proves that C programs cannot fail, or shows inputs that make them fail.
+#[derive(Parser)]
+#[command(name = "invar", version)]
+pub enum Command {
+    /// Verify a program
+    #[command(
+        after_help = "Exit status: 0 all proved, 1 something violated, 2 bad input, 3 unknown."
+    )]
+    Check(CheckArguments),
+    /// Run a program on the interpreter, and stop at the first check that fails
+    Run(ProgramArguments),
+    /// Print the end of a playground link, from `#`, that opens these files with these options
+    Link(VerifyArguments),
+}
+
+/// What the program is, and what it means.
+#[derive(Args)]
+pub struct ProgramArguments {
+    /// C files, which are linked together
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_paths: Vec<String>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// The widths of `long` and of pointers
+    #[arg(long, value_name = "MODEL", value_parser = named::<DataModel>(), default_value_t)]
+    data_model: DataModel,
+    /// With `math`, signed integers are unbounded
+    #[arg(long, value_parser = named::<Integers>(), default_value_t)]
+    integers: Integers,
+    /// Switch off these kinds of check
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = switchable_kind())]
+    no_check: Vec<CheckKind>,
+}
+
+/// What to verify, and how.
+#[derive(Args)]
+pub struct VerifyArguments {
+    #[command(flatten)]
+    pub program: ProgramArguments,
+    /// Follow SV-COMP's rules for unreach-call, no-overflow, valid-memsafety or a .prp file
+    #[arg(long, value_parser = property)]
+    property: Option<Property>,
+    /// Start at this function only
+    #[arg(long, value_name = "FUNCTION")]
+    entry: Option<String>,
+    /// Run one engine instead of all
+    #[arg(long, value_parser = named::<Engine>())]
+    engine: Option<Engine>,
+    /// The abstract interpreter's domains
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = named::<Domain>())]
+    domain: Vec<Domain>,
+    /// Do not assume that `scanf` reads all that it is asked for
+    #[arg(long)]
+    scanf_may_fail: bool,
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    #[command(flatten)]
+    pub verify: VerifyArguments,
+    /// Work for this long, instead of for a fixed amount of fuel
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// In text, also list proved checks and loop invariants
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Write C that, compiled with the program, reproduces the first violation
+    #[arg(long, value_name = "FILE.c")]
+    pub harness: Option<PathBuf>,
+    /// Print the intermediate representation instead of checking it
+    #[arg(long, hide = true)]
+    pub dump_ir: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+impl ProgramArguments {
+    pub fn options(&self) -> Options {
+        Options {
+            data_model: self.data_model,
+            integers: self.integers,
+            disabled: self.no_check.iter().copied().collect(),
+            defines: self.defines.clone(),
+            include_paths: self.include_paths.clone(),
+            ..Options::default()
+        }
+    }
+}
+
+impl VerifyArguments {
+    pub fn options(&self) -> Options {
+        Options {
+            property: self.property,
+            entry: self.entry.clone(),
+            engine: self.engine,
+            domains: self.domain.clone(),
+            scanf_may_fail: self.scanf_may_fail,
+            ..self.program.options()
+        }
+    }
+}
+
+fn one_of<T>(values: impl Iterator<Item = T>) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err: std::error::Error + Send + Sync>
+        + Into<&'static str>
+        + Clone
+        + Send
+        + Sync
+        + 'static,
+{
+    PossibleValuesParser::new(values.map(Into::into)).try_map(|name| name.parse::<T>())
+}
+
+fn named<T>() -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err: std::error::Error + Send + Sync>
+        + Into<&'static str>
+        + VariantArray
+        + Copy
+        + Send
+        + Sync,
+{
+    one_of(T::VARIANTS.iter().copied())
+}
+
+fn switchable_kind() -> impl TypedValueParser<Value = CheckKind> {
+    one_of(CheckKind::VARIANTS.iter().copied().filter(|&kind| kind != CheckKind::Unsupported))
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or_else(|| "give a number of seconds, such as 10 or 0.5".into())
+}
+
+fn property(text: &str) -> Result<Property, String> {
+    if let Ok(property) = text.parse() {
+        return Ok(property);
+    }
+    let specification = crate::files::read_text(text.as_ref()).map_err(|error| {
+        format!("it is not unreach-call, no-overflow or valid-memsafety, nor a file ({error})")
+    })?;
+    Property::from_specification(&specification)
+}

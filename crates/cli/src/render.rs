@@ -1,0 +1,141 @@
+//! Reports and errors as text, in the manner of rustc.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+use invar::{Check, Diagnostic, Integers, Location, Report, Status};
+
+/// The lines of one file.
+pub struct Lines<'a>(Vec<&'a str>);
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self(text.lines().collect())
+    }
+
+    fn at(&self, location: &Location) -> Option<&'a str> {
+        self.0.get(location.line as usize - 1).copied()
+    }
+}
+
+pub fn rejection(diagnostic: &Diagnostic) -> String {
+    let mut group = Group::with_title(Level::ERROR.primary_title(&diagnostic.message));
+    if let Some(location) = &diagnostic.location {
+        group = place(group, location, diagnostic.source_line.as_deref(), None);
+    }
+    group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+    Renderer::styled().render(&[group])
+}
+
+pub fn check(check: &Check, lines: Option<&Lines>) -> String {
+    let level = match check.status {
+        Status::Violated => Level::ERROR.with_name("violated"),
+        Status::Unknown => Level::WARNING.with_name("unknown"),
+        Status::Proved if check.never_reached.is_some() => Level::INFO.with_name("never reached"),
+        Status::Proved => Level::NOTE.with_name("proved"),
+    };
+    let title = check.never_reached.as_ref().unwrap_or(&check.message);
+    let group = Group::with_title(level.primary_title(title).id(<&str>::from(check.kind)));
+    let line = lines.and_then(|lines| lines.at(&check.location));
+    let mut group = place(group, &check.location, line, Some(&check.extent));
+
+    let inputs =
+        check.inputs.iter().map(|input| ("input", format!("{} = {}", input.name, input.value)));
+    let invariant = check.invariant.iter().map(|invariant| ("known here", invariant.clone()));
+    let runs = check.runs.map(|runs| match runs {
+        1 => ("note", "the program has one execution, and it was run".into()),
+        _ => ("note", format!("all {runs} executions were run")),
+    });
+    let hint = check.hint.iter().map(|hint| ("help", hint.clone()));
+    for (name, text) in inputs.chain(invariant).chain(runs).chain(hint) {
+        group = group.element(Level::NOTE.with_name(name).message(printable(&text)));
+    }
+    Renderer::styled().render(&[group])
+}
+
+pub fn report<'a>(
+    out: &mut dyn Write,
+    report: &'a Report,
+    source: &dyn Fn(&str) -> Option<&'a str>,
+    is_verbose: bool,
+) -> io::Result<()> {
+    let has_stopped_early = report.property.is_some() && report.verdict == Status::Violated;
+    let last_shown = match is_verbose {
+        true => Status::Proved,
+        false if has_stopped_early => Status::Violated,
+        false => Status::Unknown,
+    };
+    let mut shown: Vec<&Check> =
+        report.checks.iter().filter(|check| check.status <= last_shown).collect();
+    // A terminal shows the end of the output, so that is where the bugs go.
+    shown.sort_by_key(|check| std::cmp::Reverse(check.status));
+
+    let bold = Style::new().bold();
+    for each in report.loops.iter().filter(|_| is_verbose) {
+        let Location { file, line, .. } = &each.location;
+        let text = printable(&format!("{file}:{line}: {}", each.knowledge.to_c()));
+        writeln!(out, "{bold}invariant{bold:#} at {text}\n")?;
+    }
+    let mut files = HashMap::new();
+    for each in shown {
+        let file = &each.location.file;
+        let lines = files.entry(file).or_insert_with(|| source(file).map(Lines::new));
+        writeln!(out, "{}\n", check(each, lines.as_ref()))?;
+    }
+    for assumption in &report.assumptions {
+        writeln!(out, "{bold}assumed{bold:#}: {}", printable(assumption))?;
+    }
+
+    let style = bold.fg_color(Some(match report.verdict {
+        Status::Violated => AnsiColor::Red.into(),
+        Status::Unknown => AnsiColor::Yellow.into(),
+        Status::Proved => AnsiColor::Green.into(),
+    }));
+    write!(out, "{style}{}{style:#}: {}, {}", report.verdict, report.tally(), report.scope)?;
+    if report.integers == Integers::Math {
+        write!(out, ", with unbounded integers")?;
+    }
+    writeln!(out)
+}
+
+/// Shows `location` in its line, inside `extent` if there is one.
+fn place<'a>(
+    group: Group<'a>,
+    location: &'a Location,
+    line: Option<&'a str>,
+    extent: Option<&Location>,
+) -> Group<'a> {
+    let Some(line) = line else {
+        let origin = Origin::path(&location.file).line(location.line as usize);
+        return group.element(origin.char_column(location.column as usize));
+    };
+    let marked = bytes_in(line, location.line, location);
+    let around = extent.map_or(marked.clone(), |extent| bytes_in(line, location.line, extent));
+    let context = [around.start..marked.start, marked.end..around.end];
+    let context = context.into_iter().filter(|range| !range.is_empty());
+    group.element(
+        Snippet::source(line)
+            .path(&location.file)
+            .line_start(location.line as usize)
+            .fold(false)
+            .annotation(AnnotationKind::Primary.span(marked))
+            .annotations(context.map(|range| AnnotationKind::Context.span(range))),
+    )
+}
+
+/// The part of line `number` that a location covers.
+fn bytes_in(line: &str, number: u32, location: &Location) -> Range<usize> {
+    let byte =
+        |column: u32| line.char_indices().nth(column as usize - 1).map_or(line.len(), |(at, _)| at);
+    let indent = line.len() - line.trim_start().len();
+    let start = if location.line == number { byte(location.column) } else { indent };
+    start..if location.end_line == number { byte(location.end_column) } else { line.len() }
+}
+
+/// Keeps text that came from the user's files from steering the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,83 @@
+//! Says why a check is unknown, and offers one thing to try.
+
+use invar_base::{HashSet, IndexVec};
+use invar_ir::{Callee, CheckId, Program, Statement};
+use invar_report::{Engine, Options, Status};
+
+use crate::answer::Answer;
+use crate::portfolio::Findings;
+
+pub(super) struct Doubts<'a> {
+    program: &'a Program,
+    options: &'a Options,
+    /// The checks that stand for constructs that cannot be modelled.
+    unsupported: HashSet<CheckId>,
+    /// The first of those that executions may get to.
+    obstacle: Option<CheckId>,
+    has_stopped_at_a_bug: bool,
+    is_finished: bool,
+}
+
+impl<'a> Doubts<'a> {
+    pub(super) fn new(
+        findings: &'a Findings,
+        answers: &IndexVec<CheckId, Answer>,
+        is_finished: bool,
+    ) -> Self {
+        let Findings { program, options, .. } = findings;
+        let mut unsupported = HashSet::default();
+        let mut obstacle = None;
+        let nodes = program.functions.iter().flat_map(|function| &function.nodes);
+        for statement in nodes.flat_map(|node| &node.statements) {
+            if let Statement::Unsupported { check, .. }
+            | Statement::Call { callee: Callee::Pointer { mismatch: check, .. }, .. } =
+                *statement
+            {
+                unsupported.insert(check);
+                obstacle =
+                    obstacle.or((answers[check].status() == Status::Unknown).then_some(check));
+            }
+        }
+        let has_stopped_at_a_bug = options.property.is_some()
+            && answers.iter().any(|answer| answer.status() == Status::Violated);
+        Self { program, options, unsupported, obstacle, has_stopped_at_a_bug, is_finished }
+    }
+
+    /// The message and the hint.
+    pub(super) fn explain(
+        &self,
+        id: CheckId,
+        reasons: &[(Engine, String)],
+    ) -> (String, Option<String>) {
+        let claim = &self.program.checks[id].claim;
+        if self.unsupported.contains(&id) {
+            return (claim.clone(), Some("Remove it, or replace it with plain C.".into()));
+        }
+        let from = |engine| reasons.iter().find(|(source, _)| *source == engine);
+        let reason = match from(Engine::Absint).or(from(Engine::Testing)) {
+            _ if self.has_stopped_at_a_bug => "the search stopped at the first violation",
+            Some((_, reason)) => reason,
+            None if self.is_finished => "no engine could decide it",
+            None => "the search ended before it found a proof or a failing run",
+        };
+        (format!("could not tell whether {claim}: {reason}"), Some(self.hint()))
+    }
+
+    fn hint(&self) -> String {
+        if self.has_stopped_at_a_bug {
+            return "Fix the violation first.".into();
+        }
+        if let Some(obstacle) = self.obstacle {
+            let check = &self.program.checks[obstacle];
+            let line = self.program.sources.locate(check.span).line;
+            return format!("Look at line {line} first: {}.", check.claim);
+        }
+        match self.options.engine {
+            Some(engine) => format!("Let every engine try, and not only `{engine}`."),
+            None => {
+                "Narrow the inputs with `assume(...)`. When they are few, Invar tries them all."
+                    .into()
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! One program under verification: work on it, and ask about it at any time.
+
+use std::rc::Rc;
+
+use invar_base::Task;
+use invar_front::Purpose;
+use invar_interp::Tracer;
+use invar_ir::{CheckId, FileId};
+use invar_report::{Diagnostic, Fixpoint, Iteration, LineKnowledge, Options, Report, SourceFile};
+
+use crate::answer::Answer;
+use crate::portfolio::{self, Findings};
+use crate::{Reader, harness, reporting};
+
+/// How far a [`Session`] has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Progress {
+    /// More fuel may settle more checks.
+    Working,
+    /// The verdict is final. More fuel may still add invariants.
+    Settled,
+    /// There is nothing left to try.
+    Finished,
+}
+
+/// Dropping a session cancels its work.
+pub struct Session {
+    findings: Rc<Findings>,
+    portfolio: Option<Task<'static, ()>>,
+}
+
+impl Session {
+    /// Reads the program. No engine runs until [`Session::advance`].
+    pub fn new(files: &[SourceFile], options: &Options, read: Reader) -> Result<Self, Diagnostic> {
+        let program = invar_front::compile(files, options, Purpose::Verify, read)?;
+        let findings = Rc::new(Findings::new(program, options.clone()));
+        let portfolio = Some(Task::new(|fuel| portfolio::run(Rc::clone(&findings), fuel)));
+        Ok(Self { findings, portfolio })
+    }
+
+    /// Works for this much more fuel. Only the total matters, not how it is sliced.
+    pub fn advance(&mut self, fuel: u64) -> Progress {
+        self.portfolio.take_if(|portfolio| portfolio.advance(fuel).is_some());
+        match self.portfolio {
+            None => Progress::Finished,
+            Some(_) if self.findings.is_settled.get() => Progress::Settled,
+            Some(_) => Progress::Working,
+        }
+    }
+
+    /// Grows whenever there is news for [`Session::report`].
+    pub fn revision(&self) -> u64 {
+        self.findings.revision.get()
+    }
+
+    /// The answers so far. A check that is still open is unknown.
+    pub fn report(&self) -> Report {
+        reporting::report(&self.findings, self.portfolio.is_none())
+    }
+
+    /// What holds at a line, if it has a statement and the invariants are in.
+    pub fn line_knowledge(&self, file: &str, line: u32) -> Option<LineKnowledge> {
+        let invariants = self.findings.invariants.borrow();
+        invariants.as_ref()?.at_line(&self.findings.program, self.file(file)?, line)
+    }
+
+    /// The text of a file that the program is made of, as locations count it.
+    pub fn source(&self, file: &str) -> Option<&str> {
+        Some(&self.findings.program.sources.files[self.file(file)?].text)
+    }
+
+    fn file(&self, name: &str) -> Option<FileId> {
+        let files = &self.findings.program.sources.files;
+        files.position(|source| !source.is_built_in && source.name == name)
+    }
+
+    /// Steps through the failing run of a violated check. [`Tracer::step`] is `async`: run it as a
+    /// [`Task`].
+    pub fn tracer(&self, check: u32) -> Option<Tracer> {
+        let check = CheckId::from_raw(check);
+        let answers = self.findings.answers.borrow();
+        let Answer::Violated { inputs, .. } = answers.get(check)? else { return None };
+        Some(Tracer::new(Rc::clone(&self.findings.program), inputs.clone(), check))
+    }
+
+    /// C that, compiled with the program, feeds it the inputs that violate a check.
+    pub fn harness(&self, check: u32) -> Option<String> {
+        let check = CheckId::from_raw(check);
+        let answers = self.findings.answers.borrow();
+        let Answer::Violated { inputs, violation, .. } = answers.get(check)? else { return None };
+        Some(harness::write(&self.findings.program, check, inputs.entry, violation))
+    }
+
+    /// Records the abstract interpreter's iteration afresh, whichever engine gave the answers.
+    pub fn fixpoint(&self, iteration: Iteration) -> Task<'static, Fixpoint> {
+        let findings = Rc::clone(&self.findings);
+        Task::new(|fuel| async move {
+            invar_absint::record(&findings.program, &findings.options.domains, iteration, &fuel)
+                .await
+        })
+    }
+
+    /// The program as the engines see it, for those who work on Invar.
+    pub fn dump_ir(&self) -> String {
+        self.findings.program.to_string()
+    }
+}
