@@ -18,6 +18,8 @@ pub struct Program {
     pub allocations: IndexVec<AllocationId, AllocationSite>,
     /// What lowering took for granted, in the user's terms.
     pub assumptions: Vec<String>,
+    /// What a harness must supply for the program to link.
+    pub undefined: Vec<Undefined>,
     pub symbols: Symbols,
     pub sources: Sources,
 }
@@ -180,4 +182,19 @@ pub enum InputSource {
     AllocationFails,
     /// Anything else that the library may choose, such as the time.
     Environment,
+}
+
+/// A function or object that the program uses, and that neither it nor the C library defines.
+#[derive(Clone, Debug)]
+pub struct Undefined {
+    pub name: String,
+    pub kind: UndefinedKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum UndefinedKind {
+    /// `result` is absent for `void` and for a record.
+    Function { result: Option<Scalar>, never_returns: bool },
+    /// `size` is absent for an incomplete type.
+    Object { size: Option<u64> },
 }
