@@ -168,9 +168,7 @@ impl Contents {
             let is_uniform = stretch.element.as_ref().and_then(Element::uniform_byte).is_some();
             if may_tear && !is_fresh && !is_uniform { stretch.untyped() } else { stretch.clone() }
         });
-        if merged != old {
-            self.write(start, &merged);
-        }
+        self.write(start, &merged);
     }
 
     pub fn map(&self, mut change: impl FnMut(Range<i128>, &Stretch) -> Stretch) -> Self {

@@ -133,7 +133,7 @@ impl<N: Numeric> Writer<'_, N> {
             return;
         };
         for (extent, stretch) in block.contents.stretches().take(MOST_STRETCHES) {
-            let Some(element) = &stretch.element else { continue };
+            let (Some(element), 0xff) = (&stretch.element, stretch.must) else { continue };
             let last = extent.end - i128::from(element.size);
             for offset in [extent.start].into_iter().chain((last > extent.start).then_some(last)) {
                 if let Some(load) = self.load(name, offset, Access::whole(element.ty)) {
