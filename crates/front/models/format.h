@@ -6,7 +6,7 @@ typedef __builtin_va_list va_list;
 #define NEXT(type) __builtin_va_arg(arguments, type)
 
 #define CHECK_FORMAT(holds) __invar_check("format", holds, "the format has a conversion that C does not know")
-#define ASSUME_ARGUMENTS_FIT() __invar_assumption("Arguments fit a format that is not a string literal.")
+#define ASSUME_ARGUMENTS_FIT() __invar_assumption("arguments fit a format that is read at run time")
 
 #define WITH_ARGUMENTS(last, call) \
     va_list arguments; \

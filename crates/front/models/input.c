@@ -1,20 +1,9 @@
 #include "stream.h"
 
-unsigned char __invar_stdin_state = NEXT_IS_ANY;
-unsigned char __invar_stdin_held = 0;
-
-/* A byte that follows what `scanf` converted cannot be one that it would have taken too. */
-static void assume_possible(int c) {
-    unsigned char state = __invar_stdin_state;
-    if (state == NEXT_IS_NO_DIGIT) __invar_assume(!IS_DIGIT(c));
-    if (state == NEXT_IS_NO_SPACE) __invar_assume(!IS_SPACE(c));
-    if (state == NEXT_IS_SPACE) __invar_assume(c == EOF || IS_SPACE(c));
-}
-
 int getchar(void) {
     if (__invar_stdin_state == NEXT_IS_END) return EOF;
     int c = __invar_stdin_state == NEXT_IS_HELD ? __invar_stdin_held : __invar_input("stdin", EOF, 255);
-    assume_possible(c);
+    ASSUME_POSSIBLE(c);
     __invar_stdin_state = c == EOF ? NEXT_IS_END : NEXT_IS_ANY;
     return c;
 }

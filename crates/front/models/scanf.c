@@ -117,14 +117,9 @@ static _Bool scan_text(struct reader *in, char conversion, const char *set, size
     return length > 0;
 }
 
-/* The result when the input does not match, or ends. */
-static int fail(struct reader *in, int result) {
-#if !defined __INVAR_RUN__ && !defined __INVAR_SCANF_MAY_FAIL__
-    __invar_assume(!in->is_stdin);
-#endif
-    return result;
-}
+#define FAILED(stored) (-2 - (stored))
 
+/* Gives how many conversions were stored, as `FAILED` of that if it stopped early, or else `EOF`. */
 static int scan(_Bool is_stdin, const char *text, const char *format, va_list arguments) {
     char number[LONGEST_NUMBER + 1];
     struct reader reader = {is_stdin, text, 0, 0, number, 0}, *in = &reader;
@@ -139,7 +134,7 @@ static int scan(_Bool is_stdin, const char *text, const char *format, va_list ar
         if (format[i] != '%' || format[i + 1] == '%') {
             if (format[i] == '%') i++, skip_spaces(in);
             int c = peek(in);
-            if (c != (unsigned char)format[i]) return fail(in, c == EOF && stored == 0 ? EOF : stored);
+            if (c != (unsigned char)format[i]) return c == EOF && stored == 0 ? EOF : FAILED(stored);
             take(in);
             continue;
         }
@@ -167,33 +162,42 @@ static int scan(_Bool is_stdin, const char *text, const char *format, va_list ar
         }
 
         if (conversion != 'c' && conversion != '[') skip_spaces(in);
-        if (peek(in) == EOF) return fail(in, stored == 0 ? EOF : stored);
+        if (peek(in) == EOF) return stored == 0 ? EOF : FAILED(stored);
         in->room = width > 0 ? width : conversion == 'c' ? 1 : SIZE_MAX;
         _Bool is_matched = is_text ? scan_text(in, conversion, format + set, i - set, to, is_stored)
                          : is_real ? scan_real(in, length, to, is_stored)
                                    : scan_integer(in, conversion, length, to, is_stored);
-        if (!is_matched) return fail(in, stored);
-        if (is_stored && stored < INT_MAX) stored++;
+        if (!is_matched) return FAILED(stored);
+        if (is_stored && stored < INT_MAX - 2) stored++;
     }
     return stored;
 }
 
+static int scan_stdin(const char *format, va_list arguments) {
+    int result = scan(1, NULL, format, arguments);
+    ASSUME_SUCCESS(result >= 0);
+    return result < EOF ? FAILED(result) : result;
+}
+
+static int scan_string(const char *text, const char *format, va_list arguments) {
+    /* glibc measures the whole string first. */
+    strlen(text);
+    int result = scan(0, text, format, arguments);
+    return result < EOF ? FAILED(result) : result;
+}
+
 /* These two serve calls whose literal format has been checked against the arguments. */
 int __invar_scan_stdin(const char *format, ...) {
-    WITH_ARGUMENTS(format, scan(1, NULL, format, arguments));
+    WITH_ARGUMENTS(format, scan_stdin(format, arguments));
 }
 
 int __invar_scan_string(const char *text, const char *format, ...) {
-    strlen(text);
-    WITH_ARGUMENTS(format, scan(0, text, format, arguments));
+    WITH_ARGUMENTS(format, scan_string(text, format, arguments));
 }
 
 int vscanf(const char *format, va_list arguments) {
     ASSUME_ARGUMENTS_FIT();
-#if !defined __INVAR_RUN__ && !defined __INVAR_SCANF_MAY_FAIL__
-    __invar_assumption("`scanf` reads all that it is asked for.");
-#endif
-    return scan(1, NULL, format, arguments);
+    return scan_stdin(format, arguments);
 }
 
 int vfscanf(FILE *stream, const char *format, va_list arguments) {
@@ -201,11 +205,9 @@ int vfscanf(FILE *stream, const char *format, va_list arguments) {
     return vscanf(format, arguments);
 }
 
-/* glibc measures the whole string first. */
 int vsscanf(const char *text, const char *format, va_list arguments) {
     ASSUME_ARGUMENTS_FIT();
-    strlen(text);
-    return scan(0, text, format, arguments);
+    return scan_string(text, format, arguments);
 }
 
 int scanf(const char *format, ...) {

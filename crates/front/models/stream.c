@@ -36,7 +36,10 @@ int fflush(FILE *stream) {
 }
 
 int feof(FILE *stream) {
-    return fileno(stream) == 0 && __invar_stdin_state == NEXT_IS_END;
+    if (fileno(stream) != 0) return 0;
+    _Bool is_seen = __invar_stdin_state >= NEXT_IS_SEEN && __invar_stdin_state <= NEXT_IS_SPACE;
+    if (is_seen && __invar_input("environment", 0, 1)) __invar_stdin_state = NEXT_IS_END;
+    return __invar_stdin_state == NEXT_IS_END;
 }
 
 int ferror(FILE *stream) {

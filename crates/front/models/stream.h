@@ -23,14 +23,30 @@ extern const char __invar_input_file, __invar_output_file, __invar_error_file;
 int __invar_output_sink(FILE *);
 void __invar_expect_stdin(FILE *);
 
-/* What is known of the next byte of standard input. */
+/* What is known of the next byte of standard input. From `SEEN` to `SPACE`, `scanf` has looked at it
+ * and left it, and it may have been the end. */
 extern unsigned char __invar_stdin_state, __invar_stdin_held;
 #define NEXT_IS_ANY 0
-#define NEXT_IS_NO_DIGIT 1
-#define NEXT_IS_NO_SPACE 2
-#define NEXT_IS_SPACE 3
-#define NEXT_IS_HELD 4
-#define NEXT_IS_END 5
+#define NEXT_IS_SEEN 1
+#define NEXT_IS_NO_DIGIT 2
+#define NEXT_IS_NO_SPACE 3
+#define NEXT_IS_SPACE 4
+#define NEXT_IS_HELD 5
+#define NEXT_IS_END 6
+/* As an argument: the state is to stay as it is. */
+#define NEXT_IS_AS_NOTED 7
+
+/* A byte that `scanf` left cannot be one that it would have taken. */
+#define ASSUME_POSSIBLE(c) \
+    if (__invar_stdin_state == NEXT_IS_NO_DIGIT) __invar_assume(!IS_DIGIT(c)); \
+    else if (__invar_stdin_state == NEXT_IS_NO_SPACE) __invar_assume(!IS_SPACE(c)); \
+    else if (__invar_stdin_state == NEXT_IS_SPACE) __invar_assume(c == EOF || IS_SPACE(c))
+
+#if defined __INVAR_RUN__ || defined __INVAR_SCANF_MAY_FAIL__
+#define ASSUME_SUCCESS(holds)
+#else
+#define ASSUME_SUCCESS(holds) (__invar_assumption("`scanf` reads all that it is asked for"), __invar_assume(holds))
+#endif
 
 int getchar(void);
 int ungetc(int, FILE *);

@@ -58,6 +58,11 @@ impl Lowerer<'_, '_> {
         match self.call_target(routine, arguments) {
             Target::Body(defined) => {
                 let site = self.site_for(defined, routine, call.span, usage);
+                if let Some(site) = &site
+                    && let Some(result) = self.formatted_call(defined, site, call, arguments)
+                {
+                    return result;
+                }
                 let arguments = self.arguments(arguments);
                 self.call_body(defined, site, call, arguments, is_used)
             }

@@ -10,6 +10,7 @@ mod checks;
 mod conditions;
 mod entries;
 mod externals;
+mod format;
 mod functions;
 mod graph;
 mod intrinsics;

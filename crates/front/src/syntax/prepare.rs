@@ -51,6 +51,10 @@ impl Prepared {
                 self.tokens.push(Token { symbol: LONG, ..token });
                 Some("double".into())
             }
+            Kind::Word if text == "__uint128_t" => {
+                self.tokens.push(Token { symbol: UNSIGNED, ..token });
+                Some("__int128".into())
+            }
             Kind::Word if text.bytes().any(|byte| byte == b'$' || !byte.is_ascii()) => {
                 Some(disguise(text, 0))
             }
@@ -88,7 +92,7 @@ fn keyword_for(alias: &str) -> Option<Symbol> {
         "volatile" => VOLATILE,
         _ => match bare {
             "float128" => FLOAT128,
-            "int128__" => INT128,
+            "int128__" | "int128_t" => INT128,
             "thread" => THREAD_LOCAL,
             _ => return None,
         },

@@ -67,7 +67,8 @@ impl Walker<'_> {
     /// Whether an old-style declaration with no type starts here: `main() {` or `count = 0;`.
     fn has_implicit_int(&self, may_be_snippet: bool) -> bool {
         if !self.is_identifier(0) {
-            return false;
+            let is_pointer = self.peek() == STAR && self.meaning(1) == Meaning::Undeclared;
+            return is_pointer && !may_be_snippet;
         }
         let is_new = self.meaning(0) == Meaning::Undeclared && !may_be_snippet;
         match self.look(1) {
