@@ -65,7 +65,7 @@ pub(crate) async fn advance(
         }
         let is_over = progress.end.is_some() || progress.ticks >= budget;
         if is_over || progress.ticks >= search_at {
-            let leaks = find_leaks(machine, liveness);
+            let leaks = find_leaks(machine, liveness, progress.end);
             search_at = progress.ticks + (LEAK_SEARCH_SHARE * leaks.ticks).max(progress.ticks / 8);
             progress.lost = leaks.lost;
             ticks += leaks.ticks;

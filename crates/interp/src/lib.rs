@@ -20,7 +20,7 @@ mod value;
 mod words;
 
 pub use observe::{View, observe};
-pub use replay::{Violation, replay};
+pub use replay::{Draw, DrawnCell, Holder, Violation, replay};
 pub use run::{Console, Outcome, run};
 pub use testing::test;
 pub use trace::Tracer;

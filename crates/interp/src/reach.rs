@@ -3,12 +3,16 @@
 //! What is unreachable stays so, and so it is enough to look at the end of an execution, and now
 //! and then in one that may have no end. A block that only part of a pointer leads to is neither
 //! reported as a leak nor counted as held.
+//!
+//! After `free(list); list = list->next;` the rest of the list is unreachable, but that is the same
+//! bug as the dangling access. So a block that a dangling pointer would have led to is *orphaned*,
+//! and counts as lost only once the execution has ended in some other way.
 
 use invar_base::IndexVec;
-use invar_ir::{CheckId, Lifetime};
+use invar_ir::{CheckId, CheckKind, Lifetime};
 
 use crate::liveness::Liveness;
-use crate::machine::Machine;
+use crate::machine::{End, Machine};
 use crate::memory::{Byte, Kind};
 use crate::value::{BlockId, Cell, Doubts, Value};
 
@@ -57,10 +61,22 @@ pub(crate) fn collect(machine: &mut Machine) -> u64 {
     ticks
 }
 
+/// The heap blocks that a block points to, with their numbers, and the ticks that that took.
+pub(crate) fn held_by(machine: &Machine, block: BlockId) -> (Vec<(BlockId, u32)>, u64) {
+    let (blocks, mut held) = (&machine.state.memory.blocks, Vec::new());
+    let ticks = scan(machine, block, |base, is_whole| {
+        if is_whole && blocks[base].number > 0 {
+            held.push((base, blocks[base].number));
+        }
+    });
+    (held, 20 + ticks)
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Leaks {
     /// The first block that fails each check.
     pub lost: Vec<(CheckId, BlockId)>,
+    pub orphaned: Vec<(CheckId, BlockId)>,
     /// There is a block that may or may not count as lost.
     pub is_unsure: bool,
     pub ticks: u64,
@@ -71,6 +87,8 @@ struct Marking {
     pending: Vec<BlockId>,
     /// The blocks that part of a pointer leads to.
     glimpsed: Vec<BlockId>,
+    /// The blocks that freed ones pointed to.
+    bereft: Vec<BlockId>,
     ticks: u64,
 }
 
@@ -96,11 +114,15 @@ impl Marking {
     fn close(&mut self, machine: &Machine) {
         while let Some(block) = self.pending.pop() {
             self.ticks += scan(machine, block, |base, is_whole| self.reach(base, is_whole));
+            let blocks = &machine.state.memory.blocks;
+            let held = blocks[block].freed.iter().flat_map(|freed| &freed.held);
+            self.bereft.extend(held.filter(|it| blocks[it.0].number == it.1).map(|it| it.0));
         }
     }
 }
 
-pub(crate) fn find_leaks(machine: &Machine, liveness: &mut Liveness) -> Leaks {
+/// `end` is how the execution has ended, if it has.
+pub(crate) fn find_leaks(machine: &Machine, liveness: &mut Liveness, end: Option<End>) -> Leaks {
     let (program, blocks) = (machine.program, &machine.state.memory.blocks);
     let lifetime = |id: BlockId| match blocks[id].kind {
         Kind::Allocated(site) => program.allocations[site].lifetime,
@@ -116,7 +138,8 @@ pub(crate) fn find_leaks(machine: &Machine, liveness: &mut Liveness) -> Leaks {
         return Leaks { ticks, ..Leaks::default() };
     }
     let is_marked = blocks.iter().map(|_| false).collect();
-    let mut marking = Marking { is_marked, pending: Vec::new(), glimpsed: Vec::new(), ticks };
+    let mut marking =
+        Marking { is_marked, pending: Vec::new(), glimpsed: Vec::new(), bereft: Vec::new(), ticks };
     live.filter(|&id| lifetime(id) == Lifetime::Call).for_each(|id| marking.reach(id, true));
     let globals = &machine.cells[machine.code.globals.clone()];
     globals.iter().chain([&machine.state.returned]).for_each(|&it| marking.reach_from(machine, it));
@@ -135,13 +158,23 @@ pub(crate) fn find_leaks(machine: &Machine, liveness: &mut Liveness) -> Leaks {
         marking.reach(block, true);
         marking.close(machine);
     }
+    let is_hidden = machine.state.doubts.has(Doubts::HIDDEN_POINTER);
+    let (unsure, unheld): (Vec<_>, Vec<_>) =
+        unheld.into_iter().partition(|&(_, id)| is_hidden || marking.is_marked[id]);
+    let spares_orphans = end.is_none_or(|end| {
+        matches!(end, End::Failed(fault)
+            if matches!(program.checks[fault.check].kind, CheckKind::Dangling | CheckKind::InvalidFree))
+    });
+    while let Some(block) = marking.bereft.pop().filter(|_| spares_orphans) {
+        marking.reach(block, true);
+        marking.close(machine);
+    }
     let ticks = 100 + marking.ticks + std::mem::take(&mut liveness.work);
-    let mut leaks = Leaks { ticks, ..Leaks::default() };
+    let mut leaks = Leaks { ticks, is_unsure: !unsure.is_empty(), ..Leaks::default() };
     for (check, id) in unheld {
-        if marking.is_marked[id] || machine.state.doubts.has(Doubts::HIDDEN_POINTER) {
-            leaks.is_unsure = true;
-        } else if leaks.lost.iter().all(|&(known, _)| known != check) {
-            leaks.lost.push((check, id));
+        let firsts = if marking.is_marked[id] { &mut leaks.orphaned } else { &mut leaks.lost };
+        if firsts.iter().all(|&(known, _)| known != check) {
+            firsts.push((check, id));
         }
     }
     leaks

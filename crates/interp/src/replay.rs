@@ -8,6 +8,7 @@ use crate::code::{Code, Marks};
 use crate::execution::{advance, is_robust};
 use crate::liveness::Liveness;
 use crate::machine::{Drawn, Environment, Machine, Request, State, Variation};
+use crate::memory::Kind;
 use crate::tape::{Cursors, append, unused};
 use crate::value::low_bits;
 use crate::words::{self, Names};
@@ -24,8 +25,33 @@ pub struct Violation {
     pub message: String,
     pub inputs: Vec<Input>,
     /// The values that the run drew, in the order of execution. Past the first million, only the
-    /// order within each stream is exact.
-    pub consumed: Vec<(Stream, Repeat)>,
+    /// order within each stream is exact, and no draw has a cell.
+    pub consumed: Vec<Draw>,
+}
+
+/// One value that a run drew, or several equal integers or floats in a row that were for no cell.
+#[derive(Clone, Debug)]
+pub struct Draw {
+    pub stream: Stream,
+    pub ty: Scalar,
+    pub repeat: Repeat,
+    pub cell: Option<DrawnCell>,
+}
+
+/// The bytes that got their value from a draw, when a load first saw them.
+#[derive(Clone, Copy, Debug)]
+pub struct DrawnCell {
+    pub holder: Holder,
+    pub offset: u64,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holder {
+    Object(ObjectId),
+    Allocated,
+    /// The block that this non-null pointer draw of the run made, counted from 0.
+    Given(u32),
 }
 
 /// What is shown of one stream.
@@ -33,6 +59,8 @@ struct Shown {
     ty: Scalar,
     /// The first values that were read from memory, with the names of their places.
     cells: Vec<(Option<String>, Scalar, Int)>,
+    /// The index of its latest draw.
+    last: usize,
 }
 
 struct Logger<'a> {
@@ -40,7 +68,7 @@ struct Logger<'a> {
     inputs: &'a Inputs,
     cursors: Cursors,
     draws: u64,
-    consumed: Vec<(Stream, Repeat)>,
+    consumed: Vec<Draw>,
     shown: IndexMap<Stream, Shown>,
 }
 
@@ -50,20 +78,42 @@ impl Environment for Logger<'_> {
         let may_repeat = request.may_repeat && self.draws > MAX_ORDERED_DRAWS;
         let (value, count) = self.cursors.draw(self.inputs, request.stream, may_repeat);
         let value = request.admit(value);
-        let fresh = || Shown { ty: request.ty, cells: Vec::new() };
-        let cells = &mut self.shown.entry(request.stream).or_insert_with(fresh).cells;
+        let fresh = || Shown { ty: request.ty, cells: Vec::new(), last: 0 };
+        let Shown { cells, last, .. } = self.shown.entry(request.stream).or_insert_with(fresh);
         if cells.len() <= MAX_NAMED_CELLS {
             let name =
                 request.place.and_then(|(kind, at, access)| self.names.cell(kind, at, access));
             cells.push((name, request.ty, value.clone()));
         }
-        match self.consumed.last_mut() {
-            Some((stream, last))
-                if (*stream, &last.value, count) == (request.stream, &value, 1) =>
+        let is_ordered = self.draws <= MAX_ORDERED_DRAWS;
+        let cell = request.place.filter(|_| is_ordered).and_then(|(kind, offset, access)| {
+            let holder = match kind {
+                Kind::Object(object) => Holder::Object(object),
+                Kind::Allocated(_) => Holder::Allocated,
+                Kind::Given { index, .. } => Holder::Given(index),
+                Kind::Nothing | Kind::Function(_) => return None,
+            };
+            Some(DrawnCell { holder, offset, access })
+        });
+        let (stream, ty, length) = (request.stream, request.ty, self.consumed.len());
+        let may_join =
+            !is_ordered || *last + 1 == length && cell.is_none() && ty != Scalar::Pointer;
+        match self.consumed.get_mut(*last).filter(|it| may_join && it.cell.is_none()) {
+            Some(draw)
+                if (draw.stream, draw.ty, &draw.repeat.value) == (stream, ty, &value)
+                    && count == 1 =>
             {
-                last.count += 1;
+                draw.repeat.count += 1;
             }
-            _ => self.consumed.push((request.stream, Repeat { value: value.clone(), count })),
+            _ => {
+                *last = length;
+                self.consumed.push(Draw {
+                    stream,
+                    ty,
+                    repeat: Repeat { value: value.clone(), count },
+                    cell,
+                });
+            }
         }
         Drawn::Value(value, count)
     }
@@ -108,10 +158,8 @@ pub async fn replay(
 
 impl Logger<'_> {
     fn drop_unused(&mut self, state: &State) {
-        for &stream in self.shown.keys().filter(|&&stream| unused(state, stream) > 0) {
-            if let Some((_, last)) = self.consumed.iter_mut().rfind(|entry| entry.0 == stream) {
-                last.count -= unused(state, stream);
-            }
+        for (&stream, shown) in &self.shown {
+            self.consumed[shown.last].repeat.count -= unused(state, stream);
         }
     }
 
@@ -119,7 +167,7 @@ impl Logger<'_> {
     fn describe(&self, fallback: Span) -> Vec<Input> {
         let program = self.names.program;
         let mut streams = IndexMap::<Stream, Vec<Repeat>>::default();
-        for (stream, Repeat { value, count }) in &self.consumed {
+        for Draw { stream, repeat: Repeat { value, count }, .. } in &self.consumed {
             append(streams.entry(*stream).or_default(), value.clone(), *count);
         }
         let mut inputs = Vec::new();
@@ -136,7 +184,7 @@ impl Logger<'_> {
             let location = program.sources.locate(span.unwrap_or(fallback));
             let mut add =
                 |name, value| inputs.push(Input { name, value, location: location.clone() });
-            let Shown { ty, cells } = &self.shown[&stream];
+            let Shown { ty, cells, .. } = &self.shown[&stream];
             let is_mixed = cells.iter().any(|(name, other, _)| name.is_some() || other != ty);
             if is_mixed && cells.len() <= MAX_NAMED_CELLS {
                 for (index, (own, ty, value)) in cells.iter().enumerate() {

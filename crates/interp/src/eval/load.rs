@@ -100,6 +100,7 @@ impl Evaluator<'_> {
     /// The value that was stored in just these bytes, if they cannot say what it is.
     fn stored_whole(&self, bytes: &[Byte], access: Access) -> Evaluated<Option<Value>> {
         let Byte::Part { whole, .. } = &bytes[0] else { return Ok(None) };
+        self.work.set(self.work.get() + 3 * bytes.len() as u64);
         let is_in_place = |(at, byte): (u8, &Byte)| matches!(byte, Byte::Part { whole: other, index } if *index == at && other == whole);
         let (ty, value) = (whole.0, self.settled(whole.1.clone()));
         let is_whole = access.first_bit.is_none()

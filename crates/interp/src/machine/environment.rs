@@ -109,17 +109,21 @@ impl Machine<'_> {
             Scalar::Float(_) => Value::Float(low_bits(&number)),
             Scalar::Pointer => {
                 self.state.doubts = self.state.doubts.with(Doubts::NARROWED);
-                let kind =
-                    Kind::Given { stream: request.stream, is_nested: request.place.is_some() };
-                let alignment = self.heap_alignment();
-                Value::Pointer(Pointer::to(match low_bits(&number) as u64 {
-                    0 => NULL,
-                    size => self.state.memory.create(kind, size, alignment, Byte::Arbitrary),
-                }))
+                let base = if number.is_zero() { NULL } else { self.give(request, &number) };
+                Value::Pointer(Pointer::to(base))
             }
             _ => Value::Int(number),
         };
         (value, count)
+    }
+
+    /// Makes the block that a pointer input points to.
+    fn give(&mut self, request: &Request, size: &Int) -> BlockId {
+        let (stream, is_nested, index) =
+            (request.stream, request.place.is_some(), self.state.given);
+        self.state.given = index.wrapping_add(1);
+        let (kind, alignment) = (Kind::Given { stream, is_nested, index }, self.heap_alignment());
+        self.state.memory.create(kind, low_bits(size) as u64, alignment, Byte::Arbitrary)
     }
 
     pub(super) fn heap_alignment(&self) -> u64 {

@@ -9,7 +9,7 @@ use invar_ir::*;
 use super::{End, Environment, Event, Fault, Limit, Machine, Stop};
 use crate::code::GroupId;
 use crate::eval::{Evaluated, Evaluator, Need};
-use crate::memory::{Byte, Kind};
+use crate::memory::{Byte, Freed, Kind};
 use crate::value::{BlockId, Cell, Doubts, NOWHERE, Pointer, Value, low_bits};
 use crate::{printing, reach};
 
@@ -201,9 +201,12 @@ impl Machine<'_> {
             Statement::Free(pointer) => {
                 let pointer = self.pointer(pointer)?;
                 if pointer.base > NOWHERE && self.look().points(PointerFact::Freeable, &pointer) {
-                    self.state.memory.end(pointer.base);
+                    let (held, ticks) = reach::held_by(self, pointer.base);
                     let span = self.code.groups[group].span(self.program);
-                    self.state.memory.blocks[pointer.base].freed_at = Some(span);
+                    self.ticks -= ticks as i64;
+                    self.state.memory.end(pointer.base);
+                    self.state.memory.blocks[pointer.base].freed =
+                        Some(Box::new(Freed { span, held }));
                     environment.note(Event::Freed(pointer.base));
                 }
             }
@@ -238,7 +241,7 @@ impl Machine<'_> {
         let Some(offset) = self.state.memory.writable_span(pointer, length) else {
             return Ok(None);
         };
-        self.ticks -= 4 * length as i64;
+        self.ticks -= length as i64 * if matches!(value, Value::Unknown(..)) { 40 } else { 6 };
         if access.first_bit.is_none() {
             self.state.memory.write(pointer.base, offset, access.ty, &value);
             return Ok(Some(offset));

@@ -47,6 +47,8 @@ pub(crate) struct State {
     pub ready: Vec<Ready>,
     pub unknowns: IndexMap<UnknownId, Rc<Choices>>,
     pub doubts: Doubts,
+    /// How many blocks have been made for pointer inputs.
+    pub given: u32,
     /// How many instructions have been leapt over.
     pub skipped: u64,
     /// An initialiser of a static has no value.

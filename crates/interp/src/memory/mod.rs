@@ -33,6 +33,8 @@ pub(crate) enum Kind {
     Given {
         stream: Stream,
         is_nested: bool,
+        /// How many were given before it.
+        index: u32,
     },
 }
 
@@ -60,8 +62,15 @@ pub(crate) struct Block {
     pub is_blurred: bool,
     /// The input that last wrote arbitrary bytes to it.
     pub havoc: Option<InputId>,
-    pub freed_at: Option<Span>,
+    pub freed: Option<Box<Freed>>,
     pages: Option<Box<Pages>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Freed {
+    pub span: Span,
+    /// The blocks that it pointed to then, with their numbers, since their entries may be recycled.
+    pub held: Vec<(BlockId, u32)>,
 }
 
 #[derive(Clone, Debug)]
@@ -117,7 +126,7 @@ impl Block {
         is_read_only: false,
         is_blurred: false,
         havoc: None,
-        freed_at: None,
+        freed: None,
         pages: None,
     };
 

@@ -24,7 +24,7 @@ use crate::liveness::Liveness;
 use crate::machine::{Drawn, End, Environment, Machine, Request, SLICE, Snapshot, Stop, Variation};
 use crate::reach::find_leaks;
 use crate::tape::append;
-use crate::value::{Doubts, UnknownId};
+use crate::value::{BlockId, Doubts, UnknownId};
 
 /// An unknown with more values than this is sampled, when they must be tried one by one.
 const MAX_VALUES: u64 = 1 << 20;
@@ -76,6 +76,7 @@ struct Enumerator<'a> {
     queued_bytes: u64,
     seen: HashSet<Box<[u8]>>,
     seen_bytes: u64,
+    /// The checks that some run has failed, or may have.
     failed: IndexVec<CheckId, bool>,
     runs: u64,
     /// The ticks that are not paid for yet.
@@ -194,11 +195,14 @@ impl Enumerator<'_> {
             if matches!(stop, Stop::Paused) && due > 0 {
                 continue;
             }
-            self.take_stock().await;
+            let end = if let Stop::Ended(end) = stop { Some(end) } else { None };
+            let orphaned = self.take_stock(end).await;
             let is_remainder = std::mem::take(&mut self.history.path.is_remainder);
             match stop {
                 Stop::Ended(end) => return self.finish(end).await,
                 _ if !is_remainder && !self.is_new(matches!(stop, Stop::Paused)) => {
+                    // The state that it equals may have no orphans, or may never come to an end.
+                    orphaned.into_iter().for_each(|(check, _)| self.failed[check] = true);
                     return self.runs += 1;
                 }
                 Stop::Split(split) => {
@@ -219,9 +223,9 @@ impl Enumerator<'_> {
         stride.max(8 * self.machine.state.footprint())
     }
 
-    /// Reports leaks, and gives up the proof if the run so far has spoilt it.
-    async fn take_stock(&mut self) {
-        let leaks = find_leaks(&self.machine, &mut self.liveness);
+    /// Reports leaks, and gives up the proof if the run so far has spoilt it. Returns the orphans.
+    async fn take_stock(&mut self, end: Option<End>) -> Vec<(CheckId, BlockId)> {
+        let leaks = find_leaks(&self.machine, &mut self.liveness, end);
         self.debt += leaks.ticks;
         for (check, _) in leaks.lost {
             self.fail(check).await;
@@ -238,6 +242,7 @@ impl Enumerator<'_> {
         if doubts != Doubts::NONE || leaks.is_unsure || self.history.is_sampled {
             self.tester.may_prove.set(false);
         }
+        leaks.orphaned
     }
 
     async fn fail(&mut self, check: CheckId) {

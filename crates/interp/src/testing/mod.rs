@@ -48,6 +48,8 @@ struct Tester<'a> {
     /// Whether enumeration may still end in a proof.
     may_prove: Cell<bool>,
     has_excused: Cell<bool>,
+    /// The strategy whose turn it is has found a failure, and keeps its turn until that is posted.
+    is_reporting: Cell<bool>,
 }
 
 /// A run that failed a check.
@@ -78,6 +80,7 @@ pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
         overdue: RefCell::default(),
         may_prove: Cell::new(true),
         has_excused: Cell::new(false),
+        is_reporting: Cell::new(false),
     };
     let mut enumeration =
         Some(Task::new(|fuel| async move { enumerate::enumerate(tester, &fuel).await }));
@@ -86,7 +89,10 @@ pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
     let mut share = FIRST_SHARE;
     while program.checks.indices().any(|check| tester.wants(check)) {
         if let Some(task) = &mut enumeration {
-            match take_turn(task, share * if tester.may_prove.get() { 3 } else { 1 }, fuel).await {
+            match tester
+                .give_turn(task, share * if tester.may_prove.get() { 3 } else { 1 }, fuel)
+                .await
+            {
                 Some(true) => return,
                 Some(false) => enumeration = None,
                 None => {}
@@ -94,23 +100,27 @@ pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
         }
         // Until an input has been drawn there is one run for each entry, and enumeration has it.
         if enumeration.is_none() || !tester.domains.borrow().is_empty() {
-            take_turn(&mut fuzzing, 4 * share, fuel).await;
+            tester.give_turn(&mut fuzzing, 4 * share, fuel).await;
         }
         if !tester.overdue.borrow().is_empty() {
-            take_turn(&mut marathon, 2 * share, fuel).await;
+            tester.give_turn(&mut marathon, 2 * share, fuel).await;
         }
         share = LAST_SHARE.min(share + share / 4);
     }
 }
 
-async fn take_turn<T>(task: &mut Task<'_, T>, amount: u64, fuel: &Fuel) -> Option<T> {
-    let before = task.spent();
-    let result = task.advance(amount);
-    fuel.burn(1 + task.spent() - before).await;
-    result
-}
-
 impl Tester<'_> {
+    async fn give_turn<T>(&self, task: &mut Task<'_, T>, amount: u64, fuel: &Fuel) -> Option<T> {
+        loop {
+            let before = task.spent();
+            let result = task.advance(amount);
+            fuel.burn(1 + task.spent() - before).await;
+            if result.is_some() || !self.is_reporting.get() {
+                return result;
+            }
+        }
+    }
+
     fn wants(&self, check: CheckId) -> bool {
         self.board.is_open(check) && !self.standings.borrow()[check].is_settled
     }
@@ -129,9 +139,10 @@ impl Tester<'_> {
             self.standings.borrow_mut()[check].accidents = accidents.saturating_add(1);
             return;
         }
-        // Another strategy may come to the same check while this one shrinks.
+        self.is_reporting.set(true);
         let shrunk = shrink::shrink(self, check, witness.clone(), fuel).await;
         let is_shrunk = shrunk.inputs != witness.inputs && is_real(&shrunk).await;
+        self.is_reporting.set(false);
         if self.wants(check) {
             self.standings.borrow_mut()[check].is_settled = true;
             let inputs = if is_shrunk { shrunk.inputs } else { witness.inputs };

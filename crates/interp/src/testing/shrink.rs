@@ -140,6 +140,21 @@ impl Shrinker<'_> {
         for &stream in &streams {
             self.attempt(&|inputs| _ = inputs.streams.remove(&stream)).await;
         }
+        for &stream in &streams {
+            let first = self.repeats(stream).first().map(|repeat| repeat.value.clone());
+            for value in [Int::ONE].into_iter().chain(first) {
+                if self.repeats(stream).len() > 1 {
+                    let change = |inputs: &mut Inputs| {
+                        splice(
+                            inputs.streams.entry(stream).or_default(),
+                            0..u64::MAX,
+                            Some(&value),
+                        );
+                    };
+                    self.attempt(&change).await;
+                }
+            }
+        }
         let (short, long) =
             streams.split_at(streams.partition_point(|&it| length(self.repeats(it)) <= 1));
         for &stream in short {

@@ -31,6 +31,8 @@ const MAX_OUTPUT: usize = 1 << 14;
 const MAX_EVENTS: usize = 4096;
 /// The fuel for each piece of a picture.
 const FUEL_PER_DATUM: u64 = 60;
+/// A leak that is known to count is shown where it happens, orphaned or not.
+const AS_IF_ENDED: Option<End> = Some(End::Aborted);
 
 pub struct Tracer {
     program: Rc<Program>,
@@ -143,8 +145,12 @@ impl Tracer {
         let (machine, output) =
             (&player.machine, &output[output.len().saturating_sub(MAX_OUTPUT)..]);
         let (mut span, mut sentence) = sentence::describe(machine, &step, output);
-        let lost =
-            || find_leaks(machine, &mut player.liveness).lost.into_iter().find(|it| it.0 == *check);
+        let lost = || {
+            find_leaks(machine, &mut player.liveness, AS_IF_ENDED)
+                .lost
+                .into_iter()
+                .find(|it| it.0 == *check)
+        };
         if let Some(End::Failed(fault)) =
             step.end.filter(|_| program.checks[*check].kind != CheckKind::Leak)
         {
@@ -225,7 +231,7 @@ impl<'a> Player<'a> {
             while first < timeline.last_step {
                 let middle = first.midpoint(timeline.last_step);
                 self.seek(&mut timeline, middle).await;
-                let leaks = find_leaks(&self.machine, &mut self.liveness);
+                let leaks = find_leaks(&self.machine, &mut self.liveness, AS_IF_ENDED);
                 pay(self.fuel, leaks.ticks).await;
                 if leaks.lost.iter().any(|&(lost, _)| lost == check) {
                     timeline.last_step = middle;

@@ -133,7 +133,7 @@ impl Narrator<'_> {
                 Some(scalar.unwrap_or_else(|| format!("`{name}` is written")))
             }
             Event::Created(block) if is_shown(block) => Some(match blocks[block].kind {
-                Kind::Object(_) => format!("`{}` is made", name(block)?),
+                Kind::Object(_) => format!("`{}` is declared", name(block)?),
                 _ => format!(
                     "`{}` is allocated with {}",
                     name(block)?,

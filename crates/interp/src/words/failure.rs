@@ -155,14 +155,15 @@ impl Scene<'_> {
     fn overflow(&self, operation: ExprId, type_name: &str) -> Option<String> {
         let Expr { ty, ref kind } = self.program.exprs[operation];
         let written = self.quote(self.check.extent);
+        let is_update = ["=", "++", "--"].iter().any(|operator| written.contains(operator));
         let name = match kind {
             ExprKind::Binary(BinaryOp::Divide, ..) if self.quote(self.check.span).contains('%') => {
                 format!("the quotient in {written}")
             }
-            // An assignment or an increment is named by the value that it computes.
-            ExprKind::Binary(..) if !["=", "++", "--"].iter().any(|it| written.contains(it)) => {
-                written
+            ExprKind::Binary(..) if is_update => {
+                self.name(operation).unwrap_or_else(|| format!("the new value in {written}"))
             }
+            ExprKind::Binary(..) => written,
             _ => self.name(operation).unwrap_or(written),
         };
         let exact = self.look.exact_result(operation).ok()?;
@@ -203,7 +204,8 @@ impl Scene<'_> {
     fn points(&self, fact: PointerFact, pointer: &Pointer, attempt: &Attempt) -> String {
         let block = &self.look.memory.blocks[pointer.base];
         let (name, target) = (self.quote(attempt.pointer), self.names.block(block.kind));
-        let freed = block.freed_at.map(|span| format!("freed on line {}", self.names.line(span)));
+        let freed =
+            block.freed.as_ref().map(|it| format!("freed on line {}", self.names.line(it.span)));
         let message = match (fact, freed) {
             (PointerFact::NotNull, _) => format!("{name} is NULL"),
             _ if pointer.base <= NOWHERE => {

@@ -133,7 +133,7 @@ impl<'a> Names<'a> {
                 _ => return Contents::One(self.program.objects[object].c_type),
             },
             Kind::Allocated(site) => self.program.allocations[site].element,
-            Kind::Given { stream, is_nested: false } => {
+            Kind::Given { stream, is_nested: false, .. } => {
                 self.stream_type(stream).and_then(|c_type| match types[c_type].shape {
                     Shape::Pointer(target) => Some(target),
                     _ => None,
@@ -152,7 +152,7 @@ impl<'a> Names<'a> {
             Kind::Object(object) if self.is_users(Place::Object(object)) => {
                 Some(self.program.objects[object].declaration.as_ref()?.name.clone())
             }
-            Kind::Given { stream, is_nested: false } => Some(self.stream(stream).0),
+            Kind::Given { stream, is_nested: false, .. } => Some(self.stream(stream).0),
             _ => None,
         }
     }

@@ -1,0 +1,71 @@
+//! What the testing engine must not claim, and how soon and how plainly it finds easy bugs.
+
+use invar_base::Task;
+use invar_front::Purpose;
+use invar_interp::replay;
+use invar_ir::Finding;
+
+use crate::support::{compile, findings, first_violation};
+
+/// About two milliseconds.
+const KEYSTROKE: u64 = 200_000;
+
+#[test]
+fn what_depends_on_the_implementation_gets_no_verdict() {
+    let bodies = [
+        "int a, b; assert(&a < &b);",
+        "int a, b; assert(&a > &b);",
+        "int a; assert((uintptr_t)&a % 4096 != 0);",
+        "int a; assert((uintptr_t)&a < 0x100000000);",
+        "assert(sin(1.0) == 0.8414709848078965);",
+        "assert(sin(1.0) != 0.8414709848078965);",
+        "static uintptr_t kept; static int key; kept = (uintptr_t)malloc(1) ^ (uintptr_t)&key;",
+        "static uintptr_t kept; kept = ~(uintptr_t)malloc(1);",
+        "int *outside(void); int *p = outside(); assert(p == p);",
+        "unsigned x = any(); assert(x * x != 2);",
+        "__asm__(\"nop\"); int x = 1; assert(x);",
+    ];
+    for body in bodies {
+        let program = compile(&format!("int main(void) {{ {body} }}"), Purpose::Verify);
+        let found = findings(&program, KEYSTROKE);
+        assert!(
+            found.iter().all(|it| matches!(it, Finding::Undecided { .. })),
+            "{body}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_failure_at_every_address_and_rounding_is_reported() {
+    for body in ["int a, b; assert(&a < &b && &b < &a);", "assert(sin(1.0) > 0.9);"] {
+        let program = compile(&format!("int main(void) {{ {body} }}"), Purpose::Verify);
+        assert!(first_violation(&program, KEYSTROKE).is_some(), "{body}");
+    }
+}
+
+#[test]
+fn easy_bugs_come_at_once_with_plain_inputs() {
+    let cases: [(&str, &[&str]); 6] = [
+        (
+            "int f(int a, int b) { return a < 0 || b < a ? 0 : (a + b) / 2; }",
+            &["a = 1", "b = 2147483647"],
+        ),
+        ("int f(int x) { return x * x; }", &["x = 46341"]),
+        ("void f(int x, int y) { assert(x != y || y < 1000); }", &["x = 1000", "y = 1000"]),
+        ("void f(double x) { assert(!(x > 2.25 && x < 2.75)); }", &["x = 2.5"]),
+        (
+            "void f(void) { int a[40], n = 0, c; while ((c = any())) a[n++] = c; }",
+            &["c = 1 (41 times)"],
+        ),
+        ("void f(int x) { while (x >= 0) x++; }", &["x = 2147483647"]),
+    ];
+    for (code, expected) in cases {
+        let program = &compile(code, Purpose::Verify);
+        let (check, inputs) = first_violation(program, KEYSTROKE).expect(code);
+        let violation =
+            Task::new(|fuel| async move { replay(program, &inputs, check, &fuel).await });
+        let shown = violation.finish().expect(code).inputs.into_iter();
+        let shown: Vec<String> = shown.map(|it| format!("{} = {}", it.name, it.value)).collect();
+        assert_eq!(shown, expected, "{code}");
+    }
+}
