@@ -1,4 +1,4 @@
-// Builds a list of three, then frees it.
+// Builds a list, then sums and frees it.
 #include <stdlib.h>
 
 struct node {
@@ -16,9 +16,12 @@ int main(void) {
         p->next = head;
         head = p;
     }
+    int sum = 0;
     while (head != NULL) {
-        free(head);
-        head = head->next;
+        struct node *first = head;
+        head = first->next;
+        free(first);
+        sum += first->value;
     }
-    return 0;
+    return sum;
 }

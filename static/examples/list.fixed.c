@@ -1,4 +1,4 @@
-// Builds a list of three, then frees it.
+// Builds a list, then sums and frees it.
 #include <stdlib.h>
 
 struct node {
@@ -16,10 +16,12 @@ int main(void) {
         p->next = head;
         head = p;
     }
+    int sum = 0;
     while (head != NULL) {
-        struct node *rest = head->next;
-        free(head);
-        head = rest;
+        struct node *first = head;
+        head = first->next;
+        sum += first->value;
+        free(first);
     }
-    return 0;
+    return sum;
 }

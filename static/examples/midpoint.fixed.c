@@ -3,5 +3,6 @@
 int midpoint(int low, int high) {
     if (low < 0 || high < low)
         return -1;
-    return ((long long)low + high) / 2;
+    return low / 2 + high / 2
+         + (low & high & 1);
 }

@@ -89,3 +89,13 @@ test("on a phone the panel is a sheet that can be raised and lowered", async () 
   await tab.click("Raise the panel");
   await tab.page.locator(".memory").waitFor();
 });
+
+test("the divider between the panes moves by pointer and by key", async () => {
+  const tab = await open();
+  await tab.click("Show me");
+  const divider = tab.page.getByRole("separator");
+  await divider.dragTo(tab.editor, { targetPosition: { x: 400, y: 50 } });
+  const dragged = (await tab.panel.boundingBox()).width;
+  await divider.press("ArrowRight");
+  assert.ok(dragged > 850 && (await tab.panel.boundingBox()).width < dragged);
+});

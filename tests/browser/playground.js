@@ -5,7 +5,7 @@ import { after, afterEach, before } from "node:test";
 import { startSite } from "./site.js";
 
 /** Generous, since it bounds only how long a failing test takes. */
-const PATIENCE = 60_000;
+const PATIENCE = 30_000;
 
 export class Tab {
   constructor(page) {

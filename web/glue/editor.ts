@@ -28,6 +28,7 @@ import {
 import { tagHighlighter, tags } from "@lezer/highlight";
 import { hover, type Known } from "./hover";
 import { overlays, rangeOf, setOverlay, type Layer, type Overlay, type Span } from "./overlay";
+import { wrapping } from "./wrapping";
 
 /** As `EditorEvent` in web/src/components/editor.rs. */
 type EditorEvent =
@@ -103,7 +104,7 @@ export class Editor {
         ...searchKeymap,
         indentWithTab,
       ]),
-      EditorView.lineWrapping,
+      wrapping,
       EditorView.contentAttributes.of({ "aria-label": "C source code", tabindex: "0" }),
       EditorView.clipboardInputFilter.of((text) => text.replace(/^\ufeff/, "")),
       // The page opens dropped files as tabs.

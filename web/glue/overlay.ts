@@ -22,7 +22,7 @@ export interface Span {
 
 /** As in web/src/overlay.rs. A tone is a class, and the name of an icon. */
 export interface Overlay {
-  marks: { span: Span; tone: string; selected: boolean; message: string }[];
+  marks: { span: Span; tone: string; selected: boolean; covered: boolean; message: string }[];
   gutter: { line: number; tone: string }[];
   notes: { line: number; tone: string; label: string; text: string }[];
   current?: { span: Span; tone: string };
@@ -89,10 +89,14 @@ function decorations(doc: Text, { marks, notes, current }: Overlay) {
     const { from, to } = rangeOf(doc, span);
     // A missing token has no width, so the character before it stands in.
     const start = from < to ? from : Math.max(0, from - 1);
-    if (start < to) ranges.push(Decoration.mark(spec).range(start, to));
+    // Line by line, so that no indentation is underlined.
+    for (const { index, 0: text } of doc.sliceString(start, to).matchAll(/\S.*/g)) {
+      ranges.push(Decoration.mark(spec).range(start + index, start + index + text.length));
+    }
   };
-  for (const { span, tone, selected, message } of marks) {
-    underline(span, { class: `mark ${tone}${selected ? " selected" : ""}`, tone, message });
+  for (const { span, tone, selected, covered, message } of marks) {
+    const classes = [tone, covered ? "covered" : "mark", ...(selected ? ["selected"] : [])];
+    underline(span, { class: classes.join(" "), tone, message });
   }
   for (const note of notes) {
     const widget = Decoration.widget({ widget: new Note(note), side: 1 });

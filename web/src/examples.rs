@@ -2,7 +2,7 @@
 //! each fix to be proved.
 
 use invar_report::link::{Link, View};
-use invar_report::{Engine, Options, Property, SourceFile, Status};
+use invar_report::{Domain, Engine, Options, Property, SourceFile, Status};
 
 pub struct Example {
     pub id: &'static str,
@@ -74,7 +74,10 @@ pub const EXAMPLES: &[Example] = &[
         ..example!(Proved "task", "Competition task", "Checked by SV-COMP's rules")
     },
     Example {
-        prepare: |link| link.options.engine = Some(Engine::Absint),
+        prepare: |link| {
+            link.options.engine = Some(Engine::Absint);
+            link.options.domains = vec![Domain::Intervals];
+        },
         ..example!(Unknown "twins", "Twin counters", "What intervals cannot express")
     },
 ];

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use invar_report::{Content, Datum, Fact, Knowledge, LineKnowledge, Location, Status, TraceStep};
+use invar_report::{
+    Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Status, TraceStep,
+};
 use serde::Serialize;
 
 use crate::state::State;
@@ -13,6 +15,7 @@ use crate::words::{self, mentions, shorten};
 
 /// The panel has the rest of a note that is longer.
 const LONGEST_NOTE: usize = 90;
+const LONGEST_INVARIANT: usize = 60;
 /// A state with more variables than this shows only those on its line.
 const FEW_VARIABLES: usize = 3;
 
@@ -29,6 +32,8 @@ struct Mark {
     span: Location,
     tone: &'static str,
     selected: bool,
+    /// Another underline runs here, and two would blur. The tooltip still tells of this one.
+    covered: bool,
     message: String,
 }
 
@@ -70,22 +75,13 @@ pub fn results(state: &State) -> Option<Overlay> {
         Some(Selected::Check(check)) => Some(check.id),
         _ => None,
     };
+    let mut checks: Vec<&Check> =
+        report.checks.iter().filter(|it| it.location.file == *file).collect();
+    checks.sort_by_key(|it| (it.location.line, it.status, it.never_reached.is_some()));
     let mut overlay = Overlay::default();
-    let mut worst = BTreeMap::new();
-    for check in report.checks.iter().filter(|check| check.location.file == *file) {
-        let selected = selected == Some(check.id);
-        let is_quiet = check.status == Status::Proved && !selected;
-        let is_long = check.extent.end_line > check.extent.line + 1;
-        let span = if is_quiet || is_long { &check.location } else { &check.extent }.clone();
-        let (tone, message) = (state.analysis.tone(check), words::sentence(&check.message));
-        overlay.marks.push(Mark { span, tone, selected, message });
-        let rank = |it: &invar_report::Check| (it.status, it.never_reached.is_some());
-        let entry = worst.entry(check.location.line).or_insert(check);
-        if rank(check) < rank(entry) {
-            *entry = check;
-        }
-    }
-    for (line, check) in worst {
+    for on_line in checks.chunk_by(|a, b| a.location.line == b.location.line) {
+        overlay.marks.extend(marks(state, on_line, selected));
+        let (check, line) = (on_line[0], on_line[0].location.line);
         overlay.gutter.push(GutterMark { line, tone: state.analysis.tone(check) });
         if check.status == Status::Violated {
             let when = if check.inputs.is_empty() { "" } else { " when" };
@@ -97,12 +93,48 @@ pub fn results(state: &State) -> Option<Overlay> {
         let line = each.location.end_line;
         overlay.notes.push(match &each.knowledge {
             Knowledge::NeverReached => note(line, "unreached", "never reached", ""),
-            knowledge => note(line, "invariant", "invariant", &knowledge.to_c()),
+            Knowledge::Facts(facts) => {
+                let header = state.workspace.line(each.location.line);
+                note(line, "invariant", "invariant", &gist(facts, header))
+            }
         });
     }
     // The final invariants would give away where the iteration is going.
     overlay.notes.retain(|_| !state.shows_steps());
     Some(overlay)
+}
+
+/// As many whole facts as fit beside a loop, and first those about the variables of its header.
+fn gist(facts: &[Fact], header: &str) -> String {
+    let is_near = |fact: &Fact| fact.variables.iter().all(|name| mentions(header, name));
+    let (mut facts, others): (Vec<Fact>, Vec<Fact>) = facts.iter().cloned().partition(is_near);
+    facts.extend(others);
+    let mut length = 0;
+    let fitting = facts.iter().take_while(|fact| {
+        length += fact.text.len() + " && ".len();
+        length <= LONGEST_INVARIANT
+    });
+    let shown = fitting.count().max(1);
+    let rest = if shown < facts.len() { " && …" } else { "" };
+    facts.truncate(shown);
+    Knowledge::Facts(facts).to_c() + rest
+}
+
+/// The underlines of one line's checks, which come worst first.
+fn marks(state: &State, checks: &[&Check], selected: Option<u32>) -> Vec<Mark> {
+    let ends = |it: &Location| ((it.line, it.column), (it.end_line, it.end_column));
+    let mut marks: Vec<Mark> = Vec::new();
+    for check in checks {
+        let selected = selected == Some(check.id);
+        let is_quiet = check.status == Status::Proved && !selected;
+        let is_long = check.extent.end_line > check.extent.line + 1;
+        let span = if is_quiet || is_long { &check.location } else { &check.extent }.clone();
+        let (start, end) = ends(&span);
+        let covered = marks.iter().map(|it| ends(&it.span)).any(|it| it.0 <= start && end <= it.1);
+        let (tone, message) = (state.analysis.tone(check), words::sentence(&check.message));
+        marks.push(Mark { span, tone, selected, covered, message });
+    }
+    marks
 }
 
 pub fn error(state: &State) -> Option<Overlay> {
@@ -115,7 +147,7 @@ pub fn error(state: &State) -> Option<Overlay> {
         let (line, tone, message) = (span.line, "error", words::sentence(&error.message));
         overlay.gutter.push(GutterMark { line, tone });
         overlay.notes.push(note(line, tone, &message, ""));
-        overlay.marks.push(Mark { span, tone, selected: false, message });
+        overlay.marks.push(Mark { span, tone, selected: false, covered: false, message });
     }
     Some(overlay)
 }
@@ -207,6 +239,20 @@ pub fn known(line: u32, knowledge: &LineKnowledge, word: &str) -> Vec<Known> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_invariant_starts_with_the_counter_and_is_cut_between_facts() {
+        let fact = |name: &str| Fact {
+            variables: vec![name.into()],
+            text: format!("0 <= {name} && {name} <= 1000"),
+        };
+        let facts = ["a", "b", "i"].map(fact);
+        assert_eq!(
+            gist(&facts, "while (i < 9)"),
+            "0 <= i && i <= 1000 && 0 <= a && a <= 1000 && …"
+        );
+        assert_eq!(gist(&[], "for (;;)"), "true");
+    }
 
     #[test]
     fn hovering_a_variable_narrows_what_is_shown_to_it() {

@@ -3,6 +3,7 @@
 //! The user's text only ever becomes text nodes and attribute values, never markup.
 
 mod detail;
+mod divider;
 mod editor;
 mod files;
 mod graph;
@@ -87,11 +88,12 @@ pub fn Page(Props { ui }: &Props) -> Html {
             <header::Header ui={ui.clone()} />
             <main>
                 <verdict::Verdict ui={ui.clone()} />
-                <div class="panes">
+                <div class="panes" style={format!("--split: {}%", ui.chrome.split.percent())}>
                     <section class="pane code" aria-label="Code">
                         <files::Files ui={ui.clone()} />
                         <editor::Editor ui={ui.clone()} />
                     </section>
+                    <divider::Divider ui={ui.clone()} />
                     <panel::Panel ui={ui.clone()} />
                 </div>
             </main>

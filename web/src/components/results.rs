@@ -145,7 +145,9 @@ fn success(ui: &Ui, report: &Report) -> Html {
     let is_selective = switchable_kinds().any(|kind| !ui.options.checks(kind));
     let text = match report.checks.is_empty() {
         true if is_selective => "Nothing here is of the kinds that the settings look for.".into(),
-        true => "Invar sees no operation that could fail. Add an `assert` to say what must hold.".into(),
+        true => {
+            "Invar sees no operation that could fail. Add an `assert` to say what must hold.".into()
+        }
         false => format!("This holds {}{proviso}.", report.scope),
     };
     html! {

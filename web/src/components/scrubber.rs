@@ -18,7 +18,8 @@ const PACE: u32 = 800;
 /// More marks than this on the slider would merge into a bar.
 const MOST_MARKS: usize = 80;
 /// Elements that have their own use for the keys.
-const TYPING: &str = ".cm-editor, textarea, input:not([type=range]), [role=tab], [popover]";
+const TYPING: &str =
+    ".cm-editor, textarea, input:not([type=range]), [role=tab], .divider, [popover]";
 
 fn key_action(event: &KeyboardEvent) -> Option<Action> {
     let target = event.target()?.dyn_into::<Element>().ok()?;

@@ -1,6 +1,6 @@
 //! The Settings menu.
 
-use invar_report::{DataModel, Engine, Integers, Options, Property, VariantArray};
+use invar_report::{DataModel, Domain, Engine, Integers, Options, Property, VariantArray};
 use yew::prelude::*;
 
 use super::Ui;
@@ -31,14 +31,14 @@ fn choices(ui: &Ui, title: &'static str, choices: &mut dyn Iterator<Item = Choic
 }
 
 /// The radio buttons for one field of the options.
-fn option<T: Copy>(
+fn option<T: Clone>(
     ui: &Ui,
     title: &'static str,
     field: fn(&mut Options) -> &mut T,
     values: &[(T, &'static str)],
 ) -> Html {
-    let mut all = values.iter().map(|&(value, label)| {
-        let options = changed(&ui.options, |options| *field(options) = value);
+    let mut all = values.iter().map(|&(ref value, label)| {
+        let options = changed(&ui.options, |options| field(options).clone_from(value));
         Choice { label, is_chosen: options == ui.options, action: Action::SetOptions(options) }
     });
     choices(ui, title, &mut all)
@@ -67,6 +67,8 @@ pub fn view(ui: &Ui) -> Html {
     properties.extend(Property::VARIANTS.iter().map(|&it| (Some(it), <&str>::from(it))));
     let mut engines = vec![(None, "Automatic")];
     engines.extend(Engine::VARIANTS.iter().map(|&it| (Some(it), words::engine(it))));
+    let mut domains = vec![(Vec::new(), "Automatic")];
+    domains.extend(Domain::VARIANTS.iter().map(|&it| (vec![it], <&str>::from(it))));
     let models = [(DataModel::Lp64, "64-bit (LP64)"), (DataModel::Ilp32, "32-bit (ILP32)")];
     let integers = [(Integers::Machine, "Machine"), (Integers::Math, "Unbounded")];
     let mut themes = Theme::ALL.into_iter().zip(["System", "Light", "Dark"]).map(|(it, label)| {
@@ -84,6 +86,7 @@ pub fn view(ui: &Ui) -> Html {
             {option(ui, "Data model", |it| &mut it.data_model, &models)}
             {option(ui, "Integers", |it| &mut it.integers, &integers)}
             {option(ui, "Engine", |it| &mut it.engine, &engines)}
+            {option(ui, "Domain", |it| &mut it.domains, &domains)}
             {text(ui, "Entry", "main, or every function", options.entry.clone().unwrap_or_default(), |it, typed| {
                 it.entry = (!typed.is_empty()).then(|| typed.into());
             })}

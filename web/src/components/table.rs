@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use invar_report::StepKind;
+use invar_report::{Binding, StepKind};
 use yew::prelude::*;
 
 use super::Ui;
@@ -35,6 +35,12 @@ pub fn iterations(ui: &Ui, moment: &Moment) -> Html {
     let recent = moment.history.iter().filter(|(_, step)| rounds.contains(&step.round));
     let entries: BTreeMap<_, _> =
         recent.map(|it| ((it.1.point as usize, it.1.round), *it)).collect();
+    // A table of one variable names it once.
+    let mut names = entries.values().flat_map(|it| it.1.state.iter().flatten()).map(|it| &it.name);
+    let only = names.next().filter(|&first| names.all(|name| name == first));
+    let line = |it: &Binding| {
+        only.map_or_else(|| format!("{}: {}", it.name, it.value), |_| it.value.clone())
+    };
     let cell = |index: usize, round: u32| {
         let Some(&(position, step)) = entries.get(&(index, round)) else { return html!(<td />) };
         let mut lines: Vec<String> = match &step.state {
@@ -42,10 +48,7 @@ pub fn iterations(ui: &Ui, moment: &Moment) -> Html {
                 let shown = state
                     .iter()
                     .filter(|it| state.len() <= BINDINGS_IN_A_CELL || it.previous.is_some());
-                shown
-                    .take(BINDINGS_IN_A_CELL)
-                    .map(|it| format!("{}: {}", it.name, it.value))
-                    .collect()
+                shown.take(BINDINGS_IN_A_CELL).map(line).collect()
             }
             _ => vec![summary(step, |_| true)],
         };
@@ -77,7 +80,7 @@ pub fn iterations(ui: &Ui, moment: &Moment) -> Html {
         rounds.clone().map(|round| html!(<th scope="col">{format!("Round {}", round + 1)}</th>));
     html! {
         <table class="iterations" aria-label="Points by iterations">
-            <thead><tr><th scope="col">{"Point"}</th>{for heads}</tr></thead>
+            <thead><tr><th scope="col">{only.map_or("Point".into(), |name| format!("Values of {name}"))}</th>{for heads}</tr></thead>
             <tbody>{for rows}</tbody>
         </table>
     }

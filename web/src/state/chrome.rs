@@ -57,6 +57,26 @@ impl Sheet {
     }
 }
 
+/// How much of a wide screen the code takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Split(i32);
+
+impl Split {
+    pub fn new(percent: i32) -> Self {
+        Self(percent.clamp(25, 70))
+    }
+
+    pub fn percent(self) -> i32 {
+        self.0
+    }
+}
+
+impl Default for Split {
+    fn default() -> Self {
+        Self(51)
+    }
+}
+
 /// Something that the user must be told, with at most one thing to do about it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
@@ -95,4 +115,5 @@ pub struct Chrome {
     pub notice: Option<Notice>,
     pub theme: Theme,
     pub sheet: Sheet,
+    pub split: Split,
 }

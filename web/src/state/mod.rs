@@ -23,7 +23,7 @@ use invar_report::protocol::{Request, Response};
 use invar_report::{Check, Location, Options, SourceFile, Status};
 
 use self::analysis::{Analysis, Phase};
-use self::chrome::{Chrome, Menu, Notice, Sharing, Sheet, Theme};
+use self::chrome::{Chrome, Menu, Notice, Sharing, Sheet, Split, Theme};
 pub use self::conversation::TICK;
 use self::drafts::Drafts;
 use self::run::Run;
@@ -117,6 +117,7 @@ pub enum Action {
     Copied(bool),
     SetTheme(Theme),
     SetSheet(Sheet),
+    SetSplit(Split),
     Dismiss,
 
     Worker(Rc<Response>),
@@ -245,6 +246,7 @@ impl State {
                 return Some(Effect::ApplyTheme(theme));
             }
             Action::SetSheet(sheet) => self.chrome.sheet = sheet,
+            Action::SetSplit(split) => self.chrome.split = split,
             Action::Dismiss => self.chrome.notice = None,
 
             Action::Worker(response) => return self.hear(Rc::unwrap_or_clone(response)),

@@ -60,7 +60,7 @@ pub fn chips(options: &Options) -> Vec<Chip> {
     chip(entry.as_ref().map(|it| format!("Start at `{it}`")), &|it| it.entry = None);
     chip(engine.map(|it| format!("{} only", words::engine(it))), &|it| it.engine = None);
     let domains: Vec<String> = domains.iter().map(ToString::to_string).collect();
-    chip(list("Domains", &domains), &|it| it.domains.clear());
+    chip(list("Domain", &domains), &|it| it.domains.clear());
     chip(when(*scanf_may_fail, "`scanf` may fail"), &|it| it.scanf_may_fail = false);
     chip(list("Macros", defines), &|it| it.defines.clear());
     chip(list("Include from", include_paths), &|it| it.include_paths.clear());
