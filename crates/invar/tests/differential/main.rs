@@ -2,7 +2,9 @@
 //! takes a few seeds; `INVAR_SOAK=COUNT` takes more, and `INVAR_SEED=FIRST` other ones.
 
 mod containment;
+mod fuel;
 mod generator;
+mod library;
 mod oracle;
 
 use std::cell::RefCell;

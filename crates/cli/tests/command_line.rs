@@ -1,0 +1,266 @@
+//! The `invar` command as its users meet it.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use invar::link::Link;
+use invar::{Report, Status};
+
+struct Folder(tempfile::TempDir);
+
+struct Ran {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text.as_bytes()));
+        folder
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn execute(&self, program: &str, arguments: &str, input: &str) -> Ran {
+        let mut command = Command::new(program);
+        command.current_dir(&self.0).args(arguments.split_whitespace()).env("NO_COLOR", "1");
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Ran {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    fn invar(&self, arguments: &str) -> Ran {
+        self.execute(env!("CARGO_BIN_EXE_invar"), arguments, "")
+    }
+
+    fn report(&self, arguments: &str) -> Report {
+        let ran = self.invar(&format!("check --format json {arguments}"));
+        serde_json::from_str(&ran.stdout).expect(&ran.stderr)
+    }
+}
+
+const NEGATE: &str = "int negate(int x) {\n\treturn -x;\n}\n";
+const TWINS: &str =
+    "void twins(unsigned n) { unsigned a = 0, b = 0; while (a < n) a++, b++; assert(a == b); }";
+
+#[test]
+fn the_exit_status_is_the_verdict() {
+    let folder = Folder::with(&[
+        ("bug.c", NEGATE),
+        ("fine.c", "int main(void) { assert(1 < 2); }"),
+        ("bad.c", "int main(void) { return 0 }"),
+        ("hard.c", TWINS),
+    ]);
+    let status = |arguments| folder.invar(arguments).status;
+    assert_eq!(status("check fine.c"), Some(0));
+    assert_eq!(status("check bug.c"), Some(1));
+    assert_eq!(status("check bad.c"), Some(2));
+    assert_eq!(status("check absent.c"), Some(2));
+    assert_eq!(status("check fine.c --timeout soon"), Some(2));
+    assert_eq!(status("check hard.c --engine absint --domain intervals"), Some(3));
+    assert_eq!(status("check bug.c --timeout 0"), Some(3));
+    assert_eq!(status("check bug.c --no-check overflow"), Some(0));
+    assert_eq!(status("check bug.c --integers math"), Some(0));
+}
+
+#[test]
+fn a_violation_reads_like_a_compiler_error() {
+    let said = Folder::with(&[("negate.c", NEGATE)]).invar("check negate.c").stdout;
+    let expected = "\
+violated[overflow]: `-x` is 2147483648, which is more than `int` can hold (2147483647)
+ --> negate.c:2:9
+  |
+2 |     return -x;
+  |            ^-
+  |
+  = input: x = -2147483648
+
+violated: 1 bug, for every call of `negate`
+";
+    assert_eq!(said, expected);
+}
+
+#[test]
+fn the_json_report_has_its_documented_keys() {
+    let said = Folder::with(&[("negate.c", NEGATE)]).invar("check negate.c --format json").stdout;
+    let report: serde_json::Value = serde_json::from_str(&said).unwrap();
+    assert_eq!(report["verdict"], "violated");
+    assert!(report["assumptions"].is_array() && report["suggestions"].is_array());
+    let expected = serde_json::json!({
+        "kind": "overflow", "status": "violated", "function": "negate", "file": "negate.c",
+        "line": 2, "column": 9, "engine": "testing", "certified": true,
+    });
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(&report["checks"][0][key], value, "{key}");
+    }
+}
+
+#[test]
+fn how_a_file_was_saved_changes_nothing() {
+    let clean = "// caf\u{e9}\n#define TWICE(x) \\\n  ((x) * 2)\nint f(int n) { /* \u{e9} */\n  return TWICE(n);\n}\n";
+    let folder = Folder::with(&[("a.c", clean)]);
+    let expected = folder.report("a.c");
+    assert_eq!((expected.verdict, expected.checks[0].location.line), (Status::Violated, 5));
+    let latin_1: Vec<u8> = clean.chars().map(|character| character as u8).collect();
+    for saved in [
+        format!("\u{feff}{clean}").into(),
+        clean.replace('\n', "\r\n").into(),
+        clean.replace('\n', "\r").into(),
+        latin_1,
+    ] {
+        folder.write("a.c", &saved);
+        assert_eq!(folder.report("a.c"), expected);
+    }
+}
+
+#[test]
+fn files_are_linked_with_their_headers_and_macros() {
+    let folder = Folder::with(&[
+        (
+            "src/main.c",
+            "#include \"table.h\"\n#include <size.h>\nint main(void) { return at(SIZE - OFF); }\n",
+        ),
+        ("src/table.h", "int at(int index);\n"),
+        (
+            "src/table.c",
+            "#include <size.h>\nstatic int table[SIZE];\nint at(int index) { return table[index]; }\n",
+        ),
+        ("include/size.h", "#define SIZE 4\n"),
+    ]);
+    assert_eq!(folder.report("src/main.c src/table.c -Iinclude -DOFF").verdict, Status::Proved);
+    let report = folder.report("src/main.c src/table.c -I include -D OFF=0");
+    let bug = report.checks.iter().find(|check| check.status == Status::Violated).unwrap();
+    assert_eq!((&*bug.location.file, bug.location.line), ("src/table.c", 3));
+    assert!(folder.invar("check src/main.c").stderr.contains("size.h"));
+}
+
+#[test]
+fn a_property_file_must_state_one_of_the_properties() {
+    let check = |formula: &str| format!("CHECK( init(main()), LTL(G {formula}) )\r\n");
+    let folder = Folder::with(&[
+        ("a.c", "int main(void) { int big = 2147483647; return big + 1; }"),
+        ("overflow.prp", &format!("\u{feff}{}", check("! overflow"))),
+        ("reach.prp", &check("! call(reach_error())")),
+        ("memory.prp", &["valid-free", "valid-deref", "valid-memtrack"].map(check).concat()),
+        ("other.prp", &check("! call(my_error())")),
+        ("part.prp", &check("valid-free")),
+    ]);
+    let status = |name| folder.invar(&format!("check a.c --property {name}.prp")).status.unwrap();
+    assert_eq!(
+        ["overflow", "reach", "memory", "other", "part", "absent"].map(status),
+        [1, 0, 0, 2, 2, 2]
+    );
+}
+
+#[test]
+fn the_data_model_sets_the_widths() {
+    let folder = Folder::with(&[("a.c", "int main(void) { assert(sizeof(long) == 8); }")]);
+    assert_eq!(folder.report("a.c").verdict, Status::Proved);
+    assert_eq!(folder.report("a.c --data-model ILP32").verdict, Status::Violated);
+}
+
+#[test]
+fn run_reads_prints_and_stops_at_a_failure() {
+    let code = "#include <stdio.h>\nint main(void) {\n  int n;\n  scanf(\"%d\", &n);\n  printf(\"got %d\\n\", n);\n  return 84 / n;\n}\n";
+    let folder = Folder::with(&[("a.c", code)]);
+    let run = |input| folder.execute(env!("CARGO_BIN_EXE_invar"), "run a.c", input);
+    let (good, bad) = (run("2\n"), run("0\n"));
+    assert_eq!((good.status, &*good.stdout), (Some(42), "got 2\n"));
+    assert_eq!((bad.status, &*bad.stdout), (Some(134), "got 0\n"));
+    assert!(
+        bad.stderr.contains("violated[division-by-zero]") && bad.stderr.contains("a.c:6:13"),
+        "{}",
+        bad.stderr
+    );
+}
+
+#[test]
+fn a_link_holds_the_files_and_no_folder() {
+    let said = Folder::with(&[("private/negate.c", NEGATE)])
+        .invar("link private/negate.c --integers math")
+        .stdout;
+    let link = Link::decode(said.trim()).unwrap();
+    assert_eq!(link.files, [invar::SourceFile::new("negate.c", NEGATE)]);
+    assert_eq!(link.options.integers, invar::Integers::Math);
+}
+
+#[test]
+fn a_harness_replaces_only_a_harness() {
+    let folder = Folder::with(&[("negate.c", NEGATE), ("mine.c", "int precious;")]);
+    assert_eq!(folder.invar("check --harness mine.c negate.c").status, Some(2));
+    assert_eq!(folder.read("mine.c"), "int precious;");
+    for _ in 0..2 {
+        assert_eq!(folder.invar("check --harness harness.c negate.c").status, Some(1));
+    }
+    assert!(folder.read("harness.c").contains("negate(-2147483648)"));
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn each_source_of_input_is_reproduced_under_the_sanitizers() {
+    let cases = [
+        (NEGATE, "negation of -2147483648"),
+        (
+            "int limit; int over(int n) { return n == 3 && limit == 77 ? 1 / (n - 3) : 0; }",
+            "division by zero",
+        ),
+        ("int f(int *a) { return a && a[0] == 5 ? 10 / (a[0] - 5) : 0; }", "a.c:5"),
+        (
+            "int main(void) { int n; char c, w[8]; double d; scanf(\"%d %c %lf %3s\", &n, &c, &d, w); assert(!(n == 1234 && c == 'x' && d > 2 && w[0] == 'q')); }",
+            "Assertion",
+        ),
+        (
+            "int main(void) { char line[4]; int n = 0, c; while ((c = getchar()) != EOF) line[n++] = c; }",
+            "out of bounds",
+        ),
+        ("int main(void) { assert(rand() != 99); }", "Assertion"),
+        (
+            "int main(void) { puts(\"hi\"); int *a = malloc(4); if (!a) return 0; int *b = malloc(4); *b = 1; free(a); free(b); }",
+            "null pointer",
+        ),
+        (
+            "void sense(int *); void note(void); extern int mode; int main(void) { int v = 0; note(); sense(&v); assert(v != 7 || mode != 2); }",
+            "Assertion",
+        ),
+        (
+            "void reach_error(void); float __VERIFIER_nondet_float(void); int main(void) { if (__VERIFIER_nondet_float() > 1e9f) reach_error(); }",
+            "reach_error() is called",
+        ),
+    ];
+    for (code, expected) in cases {
+        let code =
+            format!("#include <assert.h>\n#include <stdio.h>\n#include <stdlib.h>\n\n{code}\n");
+        let folder = Folder::with(&[("a.c", &code)]);
+        assert_eq!(folder.invar("check a.c --harness harness.c").status, Some(1), "{code}");
+        let built = folder.execute("gcc", "-g -fsanitize=address,undefined a.c harness.c -o a", "");
+        assert_eq!(built.status, Some(0), "{}", built.stderr);
+        let ran = folder.execute(folder.0.path().join("a").to_str().unwrap(), "", "");
+        assert!(
+            ran.status != Some(0) && ran.stderr.contains(expected),
+            "{code}\n{}\n{}",
+            ran.stderr,
+            folder.read("harness.c")
+        );
+    }
+}

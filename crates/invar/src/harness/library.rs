@@ -1,0 +1,65 @@
+//! The inputs that come from the C library: standard input, `scanf`, `rand` and failing allocations.
+
+use std::fmt::Write;
+
+use invar_ir::InputSource;
+
+use super::Harness;
+
+impl Harness<'_> {
+    pub(super) fn replace_library_inputs(&mut self) {
+        let has = |source: InputSource| self.from(&source).next().is_some();
+        let next = |c_type, source: InputSource| Self::next(c_type, self.from(&source));
+        let mut text = String::new();
+
+        if has(InputSource::Random) {
+            let _ = writeln!(
+                text,
+                "\nint rand(void) {{\n  return {};\n}}",
+                next("int", InputSource::Random)
+            );
+            text += "\nlong random(void) {\n  return rand();\n}\n";
+        }
+        // The textbook's `rand(a, b)`.
+        let ranged = InputSource::Result("rand".into());
+        if has(ranged.clone())
+            && !self.program.undefined.iter().any(|missing| missing.name == "rand")
+        {
+            let _ = writeln!(text, "\nint rand(void) {{\n  return {};\n}}", next("int", ranged));
+        }
+        if self.from(&InputSource::AllocationFails).any(|(draw, _)| !draw.repeat.value.is_zero()) {
+            let fails = next("int", InputSource::AllocationFails);
+            let _ = write!(
+                text,
+                "\nstatic int invar_next_fails(void) {{\n  return {fails};\n}}\n\n{}",
+                include_str!("allocation.c")
+            );
+        }
+        if has(InputSource::Scanned) || has(InputSource::ScanCount) {
+            let count = if has(InputSource::ScanCount) {
+                next("int", InputSource::ScanCount)
+            } else {
+                "__INT_MAX__".into()
+            };
+            // Its 64 bits of precision hold every integer and float that `scanf` converts.
+            let value = next("long double", InputSource::Scanned);
+            let _ = writeln!(text, "\nstatic int invar_scan_count(void) {{\n  return {count};\n}}");
+            let _ = write!(
+                text,
+                "\nstatic long double invar_scanned(void) {{\n  return {value};\n}}\n\n{}",
+                include_str!("scanf.c")
+            );
+        }
+        if has(InputSource::StdinByte) {
+            let (byte, total) =
+                (next("int", InputSource::StdinByte), self.from(&InputSource::StdinByte));
+            let total: u64 = total.map(|(draw, _)| draw.repeat.count).sum();
+            let _ = write!(
+                self.preparation,
+                "  stdin = tmpfile();\n  for (unsigned long long left = {total}u; left > 0; left--) {{\n    \
+                 int byte = {byte};\n    if (byte != EOF)\n      fputc(byte, stdin);\n  }}\n  rewind(stdin);\n"
+            );
+        }
+        self.definitions += &text;
+    }
+}
