@@ -408,6 +408,8 @@ pub struct Declarations {
     pub labels: IndexVec<LabelId, Option<Position>>,
     /// The labels whose address is taken. A label's address is its index plus one.
     pub addressed_labels: Vec<LabelId>,
+    /// The variables of a snippet that no declaration names. They live through the whole call.
+    pub undeclared: Vec<LocalId>,
 }
 
 #[derive(Debug)]

@@ -29,6 +29,19 @@ impl Lowerer<'_, '_> {
                 defined.push(id);
             }
         }
+        for routine in &self.module.routines {
+            if routine.is_replaceable
+                && routine.is_referenced
+                && routine.body.is_none()
+                && routine.alias.is_none()
+            {
+                let reason = format!(
+                    "Invar cannot tell whether the weak function `{}` exists",
+                    routine.name
+                );
+                self.module.obstacles.push((routine.span, reason));
+            }
+        }
         let subjects = self.subjects(&defined)?;
         let constructors = self.constructors();
         let shown = defined.iter().filter(|_| self.is_thorough() && self.options.entry.is_none());

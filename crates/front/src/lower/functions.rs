@@ -192,6 +192,15 @@ impl Lowerer<'_, '_> {
         if let Some(rest) = body.rest {
             self.receive(rest, &locals[rest], locals[rest].ty);
         }
+        for &local in &body.declarations.undeclared {
+            let (name, place) =
+                (locals[local].name.as_deref().unwrap_or_default(), self.local_place(local));
+            self.note_assumption(format!("`{name}`, which is not declared, is an `int`"));
+            if let Place::Object(_) = place {
+                self.begin_life(local);
+            }
+            self.make_visible(place);
+        }
         self.node().scope = self.frame.scope;
         if self.frame.site.is_none() {
             let contract = self.module.routines[routine].contract.iter().cloned();

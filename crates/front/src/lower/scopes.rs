@@ -150,14 +150,16 @@ impl Lowerer<'_, '_> {
     pub(super) fn compound_literal(&mut self, id: LocalId, initializer: &Initializer) -> ExprId {
         let (place, body) = (self.local_place(id), self.body());
         let local = &body.declarations.locals[id];
-        // The values may read the literal's last incarnation, so they are computed beside it.
+        // In a loop the values may read the literal itself, so they are computed beside it.
         let (scratch, address) = (self.temporary_object(local.ty), self.address_of(place));
         self.initialize(
             Location::Memory(Memory::named(scratch, local.span)),
             local.ty,
             initializer,
         );
-        self.begin_life(id);
+        if self.types().is_read_only(local.ty) {
+            self.begin_life(id);
+        }
         let length = self.size_of(local.ty);
         self.emit(Statement::Copy { to: address, from: scratch, length });
         self.seal_if_constant(place, local.ty);
@@ -232,15 +234,17 @@ impl Lowerer<'_, '_> {
         });
     }
 
-    /// Starts the locals of a block whose declarations a jump may pass.
+    /// Starts a block's compound literals, and the locals whose declarations a jump may pass.
     fn begin_lives(&mut self, id: BlockId) {
         let body = self.body();
         let block = &body.declarations.blocks[id];
-        for &id in block.locals.iter().filter(|_| block.has_labels) {
+        for &id in &block.locals {
             let local = &body.declarations.locals[id];
-            let is_unset =
-                block.parent.is_none() && matches!(self.local_place(id), Place::Variable(_));
-            if local.name.is_some() && !is_unset && !self.types().has_variable_size(local.ty) {
+            let is_passable = block.has_labels && !self.types().has_variable_size(local.ty);
+            // A call starts with its variables unwritten.
+            let is_fresh =
+                block.parent.is_none() && !local.escapes && !self.types().is_aggregate(local.ty);
+            if local.name.is_none() || is_passable && !is_fresh {
                 self.begin_life(id);
             }
         }

@@ -120,7 +120,12 @@ impl Lowerer<'_, '_> {
         let Loop { condition, step, body, tests_first } = repetition;
         let [head, start, next, done] = [(); 4].map(|()| self.new_node());
         self.flow_into(head);
-        self.frame.loops.push(invar_ir::Loop { head, header });
+        if condition
+            .as_ref()
+            .is_none_or(|term| self.module.evaluator(false).truth(term) != Some(false))
+        {
+            self.frame.loops.push(invar_ir::Loop { head, header });
+        }
         if *tests_first {
             self.test(condition.as_ref(), header, start, done);
             self.resume(start);

@@ -7,6 +7,7 @@ use invar_ir::{
     Variable, VariableStorage,
 };
 
+use super::graph::Frame;
 use super::places::{Location, Memory};
 use super::{Job, Lowerer};
 use crate::module::{Constant, External, Piece, Provision, Side};
@@ -84,6 +85,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn initialize_static(&mut self, id: GlobalId, place: Place) {
+        // The checks of a model whose address is taken here go to the first entry.
+        self.frame = Frame::default();
         let global = &self.module.globals[id];
         let (Some(image), span) = (global.initial.clone(), global.span) else { return };
         let mut writes = Vec::with_capacity(image.pieces.len());

@@ -36,7 +36,7 @@ pub fn simplify(mut nodes: Nodes, loops: &mut Vec<Loop>, keeps_dead_code: bool) 
     for (new, &old) in order.iter().enumerate() {
         renamed[old] = NodeId::new(new);
     }
-    // A head with one way in, as that of `do { ... } while (0)`, starts no second round.
+    // A head with one way in starts no second round, and may have been merged away.
     loops.retain_mut(|Loop { head, .. }| {
         let old = forward[*head];
         *head = renamed[old];

@@ -39,12 +39,24 @@ impl RecordLayout {
         let aligned = |bit: u128, bytes: u64| bit.next_multiple_of(8 * u128::from(bytes));
         let requested = field.alignment.unwrap_or(1);
         let is_tight = field.is_packed && (field.width.is_none() || self.packing.is_none());
-        let alignment = limited(if is_tight { requested } else { natural.max(requested) });
+        let mut alignment = limited(if is_tight { requested } else { natural.max(requested) });
 
         let free = if self.is_union { 0 } else { self.used_bits };
         let start = match field.width {
             None => aligned(free, alignment),
             Some(0) => aligned(free, natural.max(requested)),
+            // gcc treats a bit-field that happens to be a whole, aligned integer as one.
+            Some(width @ (8 | 16 | 32 | 64))
+                if !field.is_packed && free % u128::from(width) == 0 =>
+            {
+                let whole = types.integer_of_width(width, true);
+                let own = match field.alignment {
+                    Some(_) => types.preferred_alignment(whole),
+                    None => types.alignment(whole),
+                };
+                alignment = alignment.max(limited(own));
+                aligned(free, limited(requested))
+            }
             Some(width) => {
                 let start = field.alignment.map_or(free, |bytes| aligned(free, limited(bytes)));
                 let unit = 8 * u128::from(natural);

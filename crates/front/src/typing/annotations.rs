@@ -26,14 +26,13 @@ const KEYWORDS: &[(&str, CheckKind, bool)] = &[
     ("assert", CheckKind::Assertion, false),
     ("check", CheckKind::Assertion, false),
     ("lemma", CheckKind::Assertion, false),
-    ("admit", CheckKind::Unsupported, false),
-    ("axiom", CheckKind::Unsupported, false),
-    ("axiomatic", CheckKind::Unsupported, false),
-    ("ghost", CheckKind::Unsupported, false),
 ];
 
 /// These only give something a name, so they claim nothing.
 const DEFINITIONS: [&str; 4] = ["predicate", "logic", "inductive", "assumes"];
+
+/// Each takes a `;` that does not end the clause.
+const BINDERS: [&str; 4] = ["\\forall", "\\exists", "\\let", "\\lambda"];
 
 impl Typer<'_, '_> {
     fn take_clauses(&mut self, offset: usize) -> Vec<(Clause, bool)> {
@@ -59,30 +58,26 @@ impl Typer<'_, '_> {
     }
 }
 
-/// A `;` also ends a quantifier's binders, so a piece with no keyword continues the clause before.
 fn clauses(sources: &Sources, comment: Span) -> Vec<(Clause, bool)> {
     let text = blank_decoration(sources.text(comment));
-    let (mut found, mut offset, mut is_understood) = (Vec::new(), 0, false);
+    let (mut found, mut offset, mut goes_on) = (Vec::new(), 0, false);
     for piece in text.split_inclusive(';') {
         offset += piece.len();
+        let has_binder = BINDERS.iter().any(|binder| piece.contains(binder));
         let mut rest = piece.trim_start();
         if let Some((_, body)) = rest.split_once(':').filter(|_| is_header(rest)) {
             rest = body.trim_start();
         }
+        let is_new = !std::mem::replace(&mut goes_on, has_binder);
+        let Some(first) = words(rest).next().filter(|first| is_new && !DEFINITIONS.contains(first))
+        else {
+            continue;
+        };
+        let known = KEYWORDS.iter().copied().find(|(keyword, ..)| starts_with_words(rest, keyword));
+        let (keyword, kind, is_contract) = known.unwrap_or((first, CheckKind::Unsupported, false));
         let start = comment.start + (offset - rest.len()) as u32;
         let span = Span { start, end: start + rest.trim_end().len() as u32, ..comment };
-        let known = KEYWORDS.iter().find(|(keyword, ..)| starts_with_words(rest, keyword));
-        if let Some(&(keyword, kind, is_contract)) = known {
-            found.push((Clause { kind, keyword: keyword.into(), span }, is_contract));
-        } else if let Some(first) = words(rest).next() {
-            if !is_understood && !DEFINITIONS.contains(&first) {
-                let clause = Clause { kind: CheckKind::Unsupported, keyword: first.into(), span };
-                found.push((clause, false));
-            }
-        } else {
-            continue;
-        }
-        is_understood = true;
+        found.push((Clause { kind, keyword: keyword.into(), span }, is_contract));
     }
     found
 }

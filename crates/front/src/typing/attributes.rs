@@ -15,8 +15,8 @@ pub struct Attributes {
     pub is_transparent: bool,
     pub is_weak: bool,
     pub never_returns: bool,
-    /// glibc marks its functions so, which tells them apart in a preprocessed file.
-    pub is_leaf: bool,
+    /// `leaf` or an assembler name, which mark glibc's functions in a preprocessed file.
+    pub is_of_system: bool,
     pub mode: Option<(String, Span)>,
     pub vector_size: Option<u64>,
     pub cleanup: Option<(String, Span)>,
@@ -34,8 +34,12 @@ impl Typer<'_, '_> {
         into: &mut Attributes,
     ) -> Outcome<()> {
         for extension in extensions {
-            if let Extension::Attribute(attribute) = &extension.node {
-                self.read_attribute(attribute, extension, into)?;
+            match &extension.node {
+                Extension::Attribute(attribute) => {
+                    self.read_attribute(attribute, extension, into)?
+                }
+                Extension::AsmLabel(_) => into.is_of_system = true,
+                Extension::AvailabilityAttribute(_) => {}
             }
         }
         Ok(())
@@ -57,7 +61,7 @@ impl Typer<'_, '_> {
             ("transparent_union", _) => into.is_transparent = true,
             ("weak", _) => into.is_weak = true,
             ("noreturn" | "Noreturn", _) => into.never_returns = true,
-            ("leaf", _) => into.is_leaf = true,
+            ("leaf", _) => into.is_of_system = true,
             ("mode", _) => into.mode = word,
             ("cleanup", _) => into.cleanup = word,
             ("aligned", None) => into.alignment = into.alignment.max(Some(16)),

@@ -219,12 +219,16 @@ impl Typer<'_, '_> {
     }
 
     pub(super) fn next_argument(&mut self, node: &VaArgExpression, span: Span) -> Outcome<Term> {
-        let (cursor, ty) = (self.cursor(&node.va_list)?, self.type_name(&node.type_name)?);
+        let (cursor, (ty, lengths)) =
+            (self.cursor(&node.va_list)?, self.evaluated_type(&node.type_name)?);
         self.require_complete(ty, span, || "this argument".into())?;
+        if self.types().as_array(ty).is_some() {
+            return Err(self.error(span, "an argument cannot be an array"));
+        }
         let slot = self.size_term(self.types().argument_slot(ty), span);
         let address = self.update(BinaryOp::Add, cursor, slot, true, span, span)?;
         let argument = Term::new(TermKind::Dereference(Box::new(address)), ty, span);
-        Ok(Term::new(TermKind::Convert(Box::new(argument)), ty.unqualified(), span))
+        Ok(after(lengths, Term::new(TermKind::Convert(Box::new(argument)), ty.unqualified(), span)))
     }
 
     fn special_float(&mut self, name: &str, format: FloatFormat, span: Span) -> Term {

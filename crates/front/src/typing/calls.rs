@@ -40,7 +40,12 @@ impl Typer<'_, '_> {
                 let result = name
                     .strip_prefix("__VERIFIER_nondet_")
                     .and_then(|suffix| self.nondet_type(suffix));
-                let result = result.unwrap_or(self.types().int);
+                let types = self.types_mut();
+                let result = result.unwrap_or(if name == "alloca" {
+                    types.pointer_to(types.void)
+                } else {
+                    types.int
+                });
                 self.types_mut().function(result, None)
             }
         };

@@ -8,6 +8,7 @@ use lang_c::span::Node;
 use super::declarators::{Declared, aligned};
 use super::specifiers::{Specifiers, Storage};
 use super::{Symbol, Typer};
+use crate::library::header_of;
 use crate::module::Outcome;
 use crate::syntax::written_name;
 use crate::tree::{Clause, Statement, StatementKind, Term};
@@ -142,6 +143,21 @@ impl Typer<'_, '_> {
             self.context.declarations.locals[local].cleanup = Some(call);
         }
         Ok(StatementKind::Declare(local, initializer))
+    }
+
+    /// A snippet from a slide assigns to variables that it never declares.
+    pub(super) fn declare_on_assignment(&mut self, target: &Node<Expression>) {
+        let Expression::Identifier(name) = &target.node else { return };
+        let (name, span) = (&name.node.name, self.at(target));
+        let is_in_main =
+            self.context.function.as_ref().is_some_and(|(function, _)| function == "main");
+        if is_in_main && self.look_up(name).is_none() && header_of(name).is_none() {
+            let local = self.hidden_local(self.types().int, span);
+            let declarations = &mut self.context.declarations;
+            declarations.locals[local].name = Some(written_name(name).into());
+            declarations.undeclared.push(local);
+            self.scopes[1].names.insert(name.clone(), Symbol::Local(local));
+        }
     }
 
     pub(super) fn static_assertion(&mut self, node: &Node<StaticAssert>) -> Outcome<()> {

@@ -11,8 +11,9 @@ use lang_c::span::Node;
 
 use super::attributes::Attributes;
 use super::specifiers::Specifiers;
-use super::{Scope, Symbol, Typer};
+use super::{Scope, Symbol, Typer, int_term};
 use crate::module::Outcome;
+use crate::tree::{Footprint, Term};
 use crate::types::{Kind, Length, Signature, Type};
 
 /// The most nodes that a type may have when read as a tree, so that walking one stays cheap.
@@ -104,9 +105,7 @@ impl Typer<'_, '_> {
         self.require_complete(element, span, || "an element of this array".into())?;
         let length = match size {
             ArraySize::Unknown => Length::Unknown,
-            ArraySize::VariableUnknown => {
-                Length::Variable(self.hidden_local(self.types().int, span))
-            }
+            ArraySize::VariableUnknown => self.variable_length(int_term(0, self.types().int, span)),
             ArraySize::VariableExpression(length) | ArraySize::StaticExpression(length) => {
                 let term = self.value(length)?;
                 if !self.types().is_integer(term.ty) {
@@ -126,16 +125,18 @@ impl Typer<'_, '_> {
                             "a `const` variable is no constant in C: use `#define` or an `enum`";
                         return Err(self.error_with(term.span, message.into(), help));
                     }
-                    None => {
-                        let term = self.promote(term);
-                        let (assignment, local) = self.keep(term);
-                        self.pending_lengths.push(assignment);
-                        Length::Variable(local)
-                    }
+                    None => self.variable_length(term),
                 }
             }
         };
         self.sized_array(element, length, span)
+    }
+
+    fn variable_length(&mut self, length: Term) -> Length {
+        let length = self.promote(length);
+        let (assignment, local) = self.keep(length);
+        self.pending_lengths.push(assignment);
+        Length::Variable(local)
     }
 
     pub(super) fn sized_array(
@@ -186,6 +187,10 @@ impl Typer<'_, '_> {
         let mut specifiers = self.specifiers(&parameter.node.specifiers, false)?;
         self.read_attributes(&parameter.node.extensions, &mut specifiers.attributes)?;
         let declared = self.declarator(&specifiers, parameter.node.declarator.as_ref())?;
+        // The length of `int a[n]` is not part of the pointer that the parameter is.
+        if let Some((_, Length::Variable(length))) = self.types().as_array(declared.ty) {
+            self.pending_lengths.pop_if(|last| last.writes == Footprint::of(length));
+        }
         Ok((declared.name, self.decayed(declared.ty)))
     }
 

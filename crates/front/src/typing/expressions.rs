@@ -17,6 +17,8 @@ use crate::types::Type;
 
 /// How deep a typed tree may be, so that whatever walks it fits a browser worker's stack.
 const GREATEST_DEPTH: u32 = 700;
+/// What a statement expression counts for, on top of the deepest term in it.
+const BLOCK_DEPTH: u32 = 3;
 
 impl Typer<'_, '_> {
     /// An expression as it is written: an array has not decayed, and an lvalue has its qualifiers.
@@ -44,22 +46,19 @@ impl Typer<'_, '_> {
             Expression::VaArg(argument) => self.next_argument(&argument.node, span),
             Expression::Statement(block) => self.statement_expression(block, span),
         };
-        match &term {
-            Ok(term) if term.depth > GREATEST_DEPTH => Err(self.too_deep(span)),
-            _ => term,
+        if let Ok(term) = &term {
+            self.check_depth(term)?;
+            self.deepest = self.deepest.max(term.depth);
         }
+        term
     }
 
     pub(super) fn check_depth(&self, term: &Term) -> Outcome<()> {
-        if term.depth > GREATEST_DEPTH { Err(self.too_deep(term.span)) } else { Ok(()) }
-    }
-
-    fn too_deep(&self, span: Span) -> Box<invar_report::Diagnostic> {
-        self.error_with(
-            span,
-            "this expression is nested too deeply".into(),
-            "keep parts of it in variables",
-        )
+        if term.depth <= GREATEST_DEPTH {
+            return Ok(());
+        }
+        let message = "this expression is nested too deeply".into();
+        Err(self.error_with(term.span, message, "keep parts of it in variables"))
     }
 
     pub(super) fn identifier(&mut self, name: &str, span: Span) -> Outcome<Term> {
@@ -212,9 +211,9 @@ impl Typer<'_, '_> {
     }
 
     fn compound_literal(&mut self, literal: &CompoundLiteral, span: Span) -> Outcome<Term> {
-        let ty = self.type_name(&literal.type_name)?;
+        let (ty, lengths) = self.evaluated_type(&literal.type_name)?;
         let (initializer, ty) = self.initializer_list(ty, &literal.initializer_list, span)?;
-        self.literal(initializer, ty, span)
+        self.literal(initializer, ty, span).map(|term| after(lengths, term))
     }
 
     pub(super) fn literal(
@@ -313,6 +312,7 @@ impl Typer<'_, '_> {
         else {
             return Err(self.error(span, "a block can be an expression only inside a function"));
         };
+        let outer = std::mem::take(&mut self.deepest);
         let (block, value) = self.in_block(|typer, out| {
             typer.block_items(items, node.span.end, out)?;
             let gives_value = matches!(items.last(), Some(Node { node: BlockItem::Statement(last), .. })
@@ -325,6 +325,7 @@ impl Typer<'_, '_> {
             })
         })?;
         let ty = value.as_ref().map_or(self.types().void, |value| value.ty);
-        Ok(Term::new(TermKind::Statements(Box::new(block), value), ty, span))
+        let depth = std::mem::replace(&mut self.deepest, outer) + BLOCK_DEPTH;
+        Ok(Term { depth, ..Term::new(TermKind::Statements(Box::new(block), value), ty, span) })
     }
 }

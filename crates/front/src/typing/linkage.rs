@@ -127,7 +127,7 @@ impl Typer<'_, '_> {
         let symbol = Symbol::Routine { id, ty, is_implicit: false };
         self.innermost().names.insert(entity.name.into(), symbol);
 
-        let is_standard = attributes.is_leaf || self.module.is_built_in(entity.span.file);
+        let is_standard = attributes.is_of_system || self.module.is_built_in(entity.span.file);
         let routine = &mut self.module.routines[id];
         routine.never_returns |= attributes.never_returns;
         routine.is_standard |= is_standard;

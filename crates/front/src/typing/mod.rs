@@ -78,6 +78,8 @@ struct Typer<'m, 'a> {
     pending_lengths: Vec<Term>,
     /// A compound literal here is a static object.
     is_static_initializer: bool,
+    /// The greatest depth of a term in the statement expression that is being typed.
+    deepest: u32,
     /// How many of the unit's annotations have found their place.
     annotations_taken: usize,
     /// Functions with an `alias` attribute, each with the name that it gives.
@@ -95,6 +97,7 @@ pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
         context: Context::default(),
         pending_lengths: Vec::new(),
         is_static_initializer: false,
+        deepest: 0,
         annotations_taken: 0,
         aliases: Vec::new(),
     };

@@ -200,6 +200,12 @@ impl Typer<'_, '_> {
             links.push((first, &link.node));
             first = &link.node.lhs;
         }
+        if self.unit.has_implicit_main
+            && let [(_, link)] = links[..]
+            && link.operator.node == BinaryOperator::Assign
+        {
+            self.declare_on_assignment(first);
+        }
         let (mut term, mut earlier) = (self.expression(first)?, Vec::new());
         for (count, (whole, link)) in links.into_iter().rev().enumerate() {
             if count % LONGEST_CHAIN == LONGEST_CHAIN - 1 {
