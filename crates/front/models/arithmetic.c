@@ -1,7 +1,8 @@
-/* The checks of the operators are those of the functions: the least value has no absolute value. */
+/* The checks of the operators are those of the functions. In a model a negation wraps, so `abs`
+ * subtracts: the least value has no absolute value. */
 
 int abs(int value) {
-    return value < 0 ? -value : value;
+    return value < 0 ? 0 - value : value;
 }
 
 typedef struct { int quot, rem; } div_t;
@@ -11,7 +12,7 @@ div_t div(int dividend, int divisor) {
 }
 
 long labs(long value) {
-    return value < 0 ? -value : value;
+    return value < 0 ? 0 - value : value;
 }
 
 typedef struct { long quot, rem; } ldiv_t;
@@ -21,7 +22,7 @@ ldiv_t ldiv(long dividend, long divisor) {
 }
 
 long long llabs(long long value) {
-    return value < 0 ? -value : value;
+    return value < 0 ? 0 - value : value;
 }
 
 typedef struct { long long quot, rem; } lldiv_t;
@@ -31,7 +32,7 @@ lldiv_t lldiv(long long dividend, long long divisor) {
 }
 
 __INTMAX_TYPE__ imaxabs(__INTMAX_TYPE__ value) {
-    return value < 0 ? -value : value;
+    return value < 0 ? 0 - value : value;
 }
 
 typedef struct { __INTMAX_TYPE__ quot, rem; } imaxdiv_t;

@@ -8,13 +8,6 @@ typedef __builtin_va_list va_list;
 #define CHECK_FORMAT(holds) __invar_check("format", holds, "the format has a conversion that C does not know")
 #define ASSUME_ARGUMENTS_FIT() __invar_assumption("arguments fit a format that is read at run time")
 
-#define WITH_ARGUMENTS(last, call) \
-    va_list arguments; \
-    __builtin_va_start(arguments, last); \
-    int result = call; \
-    __builtin_va_end(arguments); \
-    return result
-
 /* A width or a precision. */
 static int read_count(const char *format, size_t *at) {
     unsigned count = 0;

@@ -89,19 +89,3 @@ int vsprintf(char *to, const char *format, va_list arguments) {
 int vsnprintf(char *to, size_t size, const char *format, va_list arguments) {
     return print(TO_MEMORY, to, size, format, arguments);
 }
-
-int printf(const char *format, ...) {
-    WITH_ARGUMENTS(format, vprintf(format, arguments));
-}
-
-int fprintf(FILE *stream, const char *format, ...) {
-    WITH_ARGUMENTS(format, vfprintf(stream, format, arguments));
-}
-
-int sprintf(char *to, const char *format, ...) {
-    WITH_ARGUMENTS(format, vsprintf(to, format, arguments));
-}
-
-int snprintf(char *to, size_t size, const char *format, ...) {
-    WITH_ARGUMENTS(format, vsnprintf(to, size, format, arguments));
-}

@@ -173,31 +173,22 @@ static int scan(_Bool is_stdin, const char *text, const char *format, va_list ar
     return stored;
 }
 
-static int scan_stdin(const char *format, va_list arguments) {
+int __invar_parse_stdin(const char *format, va_list arguments) {
     int result = scan(1, NULL, format, arguments);
     ASSUME_SUCCESS(result >= 0);
     return result < EOF ? FAILED(result) : result;
 }
 
-static int scan_string(const char *text, const char *format, va_list arguments) {
+int __invar_parse_string(const char *text, const char *format, va_list arguments) {
     /* glibc measures the whole string first. */
     strlen(text);
     int result = scan(0, text, format, arguments);
     return result < EOF ? FAILED(result) : result;
 }
 
-/* These two serve calls whose literal format has been checked against the arguments. */
-int __invar_scan_stdin(const char *format, ...) {
-    WITH_ARGUMENTS(format, scan_stdin(format, arguments));
-}
-
-int __invar_scan_string(const char *text, const char *format, ...) {
-    WITH_ARGUMENTS(format, scan_string(text, format, arguments));
-}
-
 int vscanf(const char *format, va_list arguments) {
     ASSUME_ARGUMENTS_FIT();
-    return scan_stdin(format, arguments);
+    return __invar_parse_stdin(format, arguments);
 }
 
 int vfscanf(FILE *stream, const char *format, va_list arguments) {
@@ -207,17 +198,5 @@ int vfscanf(FILE *stream, const char *format, va_list arguments) {
 
 int vsscanf(const char *text, const char *format, va_list arguments) {
     ASSUME_ARGUMENTS_FIT();
-    return scan_string(text, format, arguments);
-}
-
-int scanf(const char *format, ...) {
-    WITH_ARGUMENTS(format, vscanf(format, arguments));
-}
-
-int fscanf(FILE *stream, const char *format, ...) {
-    WITH_ARGUMENTS(format, vfscanf(stream, format, arguments));
-}
-
-int sscanf(const char *text, const char *format, ...) {
-    WITH_ARGUMENTS(format, vsscanf(text, format, arguments));
+    return __invar_parse_string(text, format, arguments);
 }

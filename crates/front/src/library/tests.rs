@@ -49,6 +49,7 @@ fn a_standard_function_is_never_taken_for_a_harmless_one() {
 /// gcc gets each header as Invar preprocesses it, after glibc's own. It rejects a prototype that
 /// differs from glibc's, and a constant that does.
 #[test]
+#[ignore = "needs gcc"]
 fn prototypes_and_constants_are_those_of_glibc() {
     let options = Options::default();
     let mut program = String::from("#define _GNU_SOURCE\n");

@@ -55,14 +55,12 @@ impl Lowerer<'_, '_> {
         let Some(routine) = callee.as_routine() else {
             return self.call_through_pointer(call, callee, arguments, is_used);
         };
+        if let Some(result) = self.formatted_call(routine, call, arguments, usage) {
+            return result;
+        }
         match self.call_target(routine, arguments) {
             Target::Body(defined) => {
                 let site = self.site_for(defined, routine, call.span, usage);
-                if let Some(site) = &site
-                    && let Some(result) = self.formatted_call(defined, site, call, arguments)
-                {
-                    return result;
-                }
                 let arguments = self.arguments(arguments);
                 self.call_body(defined, site, call, arguments, is_used)
             }

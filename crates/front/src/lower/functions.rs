@@ -36,11 +36,12 @@ impl Lowerer<'_, '_> {
         span: Span,
         usage: Usage,
     ) -> Option<Rc<Site>> {
-        if !self.is_model(defined) {
-            return None;
-        }
+        self.is_model(defined).then(|| self.library_site(named, span, usage))
+    }
+
+    pub(super) fn library_site(&mut self, named: RoutineId, span: Span, usage: Usage) -> Rc<Site> {
         self.sites_made += 1;
-        self.frame.site.clone().or_else(|| Some(self.site(self.sites_made, named, span, usage)))
+        self.frame.site.clone().unwrap_or_else(|| self.site(self.sites_made, named, span, usage))
     }
 
     fn site(&self, number: u32, named: RoutineId, span: Span, usage: Usage) -> Rc<Site> {

@@ -8,12 +8,11 @@ mod parse;
 mod print;
 mod scan;
 
-use std::rc::Rc;
-
 use invar_ir::{CheckKind, ExprId, Failure, Span, UnknownEffect};
 
+use super::Lowerer;
 use super::calls::{Argument, Usage};
-use super::{Lowerer, Site};
+use crate::library::canonical_name;
 use crate::module::{External, Provision, Side};
 use crate::tree::{Footprint, RoutineId, Term, TermKind};
 use crate::types::Type;
@@ -69,16 +68,20 @@ impl FormatCall<'_> {
 }
 
 impl Lowerer<'_, '_> {
-    /// Lowers a call of the model `routine`, if it takes a format and has a literal one.
+    /// Lowers a call, if it is of a library function that takes a format, and has a literal one.
     #[inline(never)]
     pub(super) fn formatted_call(
         &mut self,
         routine: RoutineId,
-        site: &Rc<Site>,
         call: &Term,
         terms: &[Term],
+        usage: Usage,
     ) -> Option<ExprId> {
-        let (direction, medium) = match self.module.routines[routine].name.as_str() {
+        let callee = &self.module.routines[routine];
+        if callee.body.is_some() || callee.alias.is_some() {
+            return None;
+        }
+        let (direction, medium) = match canonical_name(&callee.name) {
             "printf" => (Direction::Print, Medium::Standard),
             "fprintf" => (Direction::Print, Medium::Stream),
             "sprintf" => (Direction::Print, Medium::Memory),
@@ -102,7 +105,7 @@ impl Lowerer<'_, '_> {
         }
 
         let arguments = self.arguments(terms);
-        let is_used = site.usage != Usage::Discarded && !self.types().is_void(call.ty);
+        let is_used = usage != Usage::Discarded && !self.types().is_void(call.ty);
         let mut formatted = FormatCall {
             medium,
             text,
@@ -112,7 +115,8 @@ impl Lowerer<'_, '_> {
             span: call.span,
             is_used,
         };
-        let outer = self.frame.site.replace(site.clone());
+        let site = self.library_site(routine, call.span, usage);
+        let outer = self.frame.site.replace(site);
         let result = self.check_and_expand(&mut formatted, direction);
         self.frame.site = outer;
         Some(match (result, is_used) {

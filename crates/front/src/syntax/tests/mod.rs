@@ -3,6 +3,7 @@
 mod errors;
 mod limits;
 mod mending;
+mod mutation;
 mod positions;
 mod preprocessor;
 

@@ -31,6 +31,7 @@ fn assert_agrees(code: &str, data_model: DataModel) -> bool {
 }
 
 #[test]
+#[ignore = "needs gcc"]
 fn corners_agree_with_gcc() {
     for case in include_str!("corners.c").split("\n\n") {
         let is_accepted = assert_agrees(case, DataModel::Lp64);
@@ -39,6 +40,7 @@ fn corners_agree_with_gcc() {
 }
 
 #[test]
+#[ignore = "needs gcc"]
 fn predefined_macros_agree_with_gcc() {
     let lines = include_str!("../preprocess/predefined.txt").lines();
     let names = lines.filter_map(|line| line.split([' ', '(']).next());
@@ -72,6 +74,7 @@ fn random_text(random: &mut fastrand::Rng, atoms: &str, depth: u32) -> String {
 }
 
 #[test]
+#[ignore = "needs gcc"]
 fn random_macros_agree_with_gcc() {
     const COMMON: &str = "A|B|F|G|V|x|1|\"s\\n\"";
     let mut random = fastrand::Rng::with_seed(1);
@@ -117,6 +120,7 @@ fn random_condition(random: &mut fastrand::Rng, depth: u32) -> String {
 }
 
 #[test]
+#[ignore = "needs gcc"]
 fn random_conditions_agree_with_gcc() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut code = String::new();
