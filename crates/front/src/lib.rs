@@ -8,6 +8,8 @@ pub mod library;
 mod lower;
 mod module;
 pub mod syntax;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod types;
 mod typing;

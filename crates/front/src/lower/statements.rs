@@ -77,8 +77,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn leave_to(&mut self, target: Option<(NodeId, usize)>) {
-        // Only a statement expression in a loop's own header can lack one, and gcc refuses that.
-        let Some((node, kept)) = target else { return };
+        let (node, kept) = target.expect("typing has found the loop or the switch");
         self.leave_blocks(kept, true);
         self.close(Exit::Goto(node));
     }

@@ -51,6 +51,8 @@ pub enum Kind {
     /// A number that can be stored and copied, but not computed with: `_Complex`, a vector.
     Opaque {
         name: Rc<str>,
+        /// What it is several of.
+        part: Option<Type>,
         size: u64,
         alignment: u64,
     },

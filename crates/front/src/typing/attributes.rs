@@ -119,8 +119,8 @@ impl Typer<'_, '_> {
                 (Kind::Float(_), _, "SF") => self.types_mut().float(FloatFormat::Single),
                 (Kind::Float(_), _, "DF") => self.types_mut().float(FloatFormat::Double),
                 (Kind::Float(_), _, "XF") => self.types_mut().float(FloatFormat::Extended),
-                (Kind::Float(_), _, "TF") => self.opaque("_Float128", 16, 16),
-                (Kind::Opaque { .. }, _, "TC") => self.opaque("_Complex _Float128", 32, 16),
+                (Kind::Float(_), _, "TF") => self.opaque("_Float128", None, 16, 16),
+                (Kind::Opaque { .. }, _, "TC") => self.opaque("_Complex _Float128", None, 32, 16),
                 _ => {
                     let ty = self.spell(ty);
                     return Err(self.error(*span, format!("`{ty}` cannot have the mode `{mode}`")));
@@ -129,12 +129,18 @@ impl Typer<'_, '_> {
         }
         if let Some(size) = attributes.vector_size.filter(|_| self.types().is_arithmetic(resized)) {
             let name = format!("{} __attribute__((vector_size({size})))", self.spell(resized));
-            resized = self.opaque(&name, size, size.min(16));
+            resized = self.opaque(&name, Some(resized), size, size.min(16));
         }
         Ok(self.types_mut().qualified_like(resized, ty))
     }
 
-    pub(super) fn opaque(&mut self, name: &str, size: u64, alignment: u64) -> Type {
-        self.types_mut().intern(Kind::Opaque { name: name.into(), size, alignment })
+    pub(super) fn opaque(
+        &mut self,
+        name: &str,
+        part: Option<Type>,
+        size: u64,
+        alignment: u64,
+    ) -> Type {
+        self.types_mut().intern(Kind::Opaque { name: name.into(), part, size, alignment })
     }
 }

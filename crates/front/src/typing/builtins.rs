@@ -125,7 +125,10 @@ impl Typer<'_, '_> {
                 let pointer = self.types_mut().pointer_to(void);
                 self.convert(self.size_term(label.index() as u64 + 1, span), pointer)
             }
-            (mended::COMPLEX_PART, [operand]) => self.complex_part(operand, span)?,
+            (mended::COMPLEX_PART, [operand]) => {
+                let whole = self.expression(operand)?;
+                self.unknown_part(whole, None, span)?
+            }
             _ => return Ok(None),
         }))
     }
@@ -302,20 +305,26 @@ impl Typer<'_, '_> {
         Ok(Some(Term::new(TermKind::Overflows(op, Box::new(operands)), ty, span)))
     }
 
-    fn complex_part(&mut self, operand: &Node<Expression>, span: Span) -> Outcome<Term> {
-        let operand = self.expression(operand)?;
-        let format = match self.types().size(operand.ty) {
-            Some(..=8) => FloatFormat::Single,
-            Some(16) => FloatFormat::Double,
-            _ => FloatFormat::Extended,
+    /// An element of a vector, or the real or imaginary part of a number.
+    pub(super) fn unknown_part(
+        &mut self,
+        whole: Term,
+        index: Option<Term>,
+        span: Span,
+    ) -> Outcome<Term> {
+        let ty = match *self.types().kind(whole.ty) {
+            Kind::Opaque { part: Some(part), .. } => part,
+            _ if self.types().is_arithmetic(whole.ty) => whole.ty,
+            _ => return Err(self.misuse(&whole, "a number")),
         };
-        // It may be assigned to, so the whole number must be in memory, where anything can happen.
-        let operands =
-            vec![if operand.is_lvalue() { self.address_of(operand, span)? } else { operand }];
-        let (reason, effect) = ("Invar cannot model complex numbers".into(), UnknownEffect::Memory);
+        let reason =
+            format!("Invar cannot model the parts of `{}`", self.spell(whole.ty.unqualified()));
+        // It may be assigned to, so the whole must be in memory, where anything can happen.
+        let whole = if whole.is_lvalue() { self.address_of(whole, span)? } else { whole };
+        let operands = index.into_iter().chain([whole]).collect();
         Ok(Term::new(
-            TermKind::Unsupported { reason, effect, operands },
-            self.types_mut().float(format),
+            TermKind::Unsupported { reason, effect: UnknownEffect::Memory, operands },
+            ty.unqualified(),
             span,
         ))
     }

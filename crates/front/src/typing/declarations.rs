@@ -11,7 +11,7 @@ use super::{Symbol, Typer};
 use crate::library::header_of;
 use crate::module::Outcome;
 use crate::syntax::written_name;
-use crate::tree::{Clause, Statement, StatementKind, Term};
+use crate::tree::{Clause, Content, Part, Statement, StatementKind, Term};
 use crate::types::{Kind, Length, Type};
 
 /// One name of a declaration.
@@ -124,6 +124,14 @@ impl Typer<'_, '_> {
                 return Err(
                     self.error(span, "only a static struct can initialise its flexible array")
                 );
+            }
+            if let [Part { content: Content::Value { term, .. }, .. }] = &parts.parts[..]
+                && ty.is_const
+                && self.types().is_integer(ty)
+            {
+                self.context
+                    .constants
+                    .extend(self.module.integer_constant(term).map(|value| (local, value)));
             }
             (initializer, ty) = (Some(parts), completed);
         }

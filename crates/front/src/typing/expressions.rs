@@ -65,7 +65,11 @@ impl Typer<'_, '_> {
         Ok(match self.look_up(name) {
             Some(&Symbol::Local(local)) => {
                 self.context.declarations.locals[local].is_mentioned = true;
-                self.local_term(local, span)
+                let term = self.local_term(local, span);
+                match self.context.constants.get(&local).filter(|_| self.is_static_initializer) {
+                    Some(value) => int_term(value.clone(), term.ty, span),
+                    None => term,
+                }
             }
             Some(&Symbol::Global(id, ty)) => Term::new(TermKind::Global(id), ty, span),
             Some(&Symbol::Routine { id, ty, .. }) => {

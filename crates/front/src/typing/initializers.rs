@@ -226,7 +226,12 @@ impl Typer<'_, '_> {
                 writes.push(slot.offset, size, Content::Zero(size));
             }
             self.fill_slot(writes, slot, term, &item.initializer)?;
-            self.repeat(writes, first_part, &repetitions, &item.initializer)?;
+            self.repeat(
+                &mut writes.initializer.parts,
+                first_part,
+                &repetitions,
+                self.at(&item.initializer),
+            )?;
             length = length.max(path[0].next.saturating_add(1));
             self.advance(path.last_mut().expect("the path starts at the whole"));
         }
@@ -354,28 +359,28 @@ impl Typer<'_, '_> {
 
     /// Copies the parts from `first` on to the earlier elements of each range.
     fn repeat(
-        &self,
-        writes: &mut Writes,
+        &mut self,
+        parts: &mut Vec<Part>,
         first: usize,
         repetitions: &[Repetition],
-        node: &Node<ast::Initializer>,
+        span: Span,
     ) -> Outcome<()> {
-        let parts = &mut writes.initializer.parts;
+        if repetitions.is_empty() {
+            return Ok(());
+        }
+        let mut pattern = Vec::new();
+        for part in parts.split_off(first) {
+            let (once, again) = self.evaluated_once(part.content);
+            parts.push(Part { offset: part.offset, content: once });
+            pattern.push(Part { offset: part.offset, content: again });
+        }
         for &Repetition { stride, count } in repetitions {
-            let pattern = parts[first..].to_vec();
             if (pattern.len() as u64).saturating_mul(count).saturating_add(parts.len() as u64)
                 > MOST_PARTS
             {
-                return Err(self.error(self.at(node), "this range has too many elements"));
+                return Err(self.error(span, "this range has too many elements"));
             }
-            if pattern.iter().any(
-                |part| matches!(&part.content, Content::Value { term, .. } if term.has_effects()),
-            ) {
-                return Err(self.error(
-                    self.at(node),
-                    "Invar cannot give a range of elements a value that has side effects",
-                ));
-            }
+            let start = parts.len();
             for back in (1..=count).take_while(|_| !pattern.is_empty()) {
                 parts.extend(
                     pattern
@@ -383,7 +388,29 @@ impl Typer<'_, '_> {
                         .map(|part| Part { offset: part.offset - back * stride, ..part.clone() }),
                 );
             }
+            pattern.extend_from_slice(&parts[start..]);
         }
         Ok(())
+    }
+
+    /// The content for the element that is written first, and for the rest, which have no effects.
+    fn evaluated_once(&mut self, content: Content) -> (Content, Content) {
+        let Content::Value { term, first_bit } = content else { return (content.clone(), content) };
+        let (once, again) = match Rc::try_unwrap(term) {
+            Ok(term) if term.has_effects() && !self.is_static_initializer => {
+                let (ty, span) = (term.ty, term.span);
+                let local = self.block_local(None, ty, span);
+                let (target, value) = (Box::new(self.local_term(local, span)), Box::new(term));
+                (
+                    Rc::new(Term::new(TermKind::Assign { target, value }, ty, span)),
+                    Rc::new(self.local_term(local, span)),
+                )
+            }
+            other => {
+                let term = other.map_or_else(|shared| shared, Rc::new);
+                (term.clone(), term)
+            }
+        };
+        (Content::Value { term: once, first_bit }, Content::Value { term: again, first_bit })
     }
 }

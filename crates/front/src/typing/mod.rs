@@ -22,7 +22,7 @@ mod statics;
 
 use std::borrow::Cow;
 
-use invar_base::{IndexMap, Int};
+use invar_base::{HashMap, IndexMap, Int};
 use invar_ir::Span;
 use invar_report::Diagnostic;
 use lang_c::ast::ExternalDeclaration;
@@ -66,6 +66,8 @@ struct Context {
     switches: Vec<statements::OpenSwitch>,
     loop_depth: u32,
     has_bare_return: bool,
+    /// The `const` locals whose value is a constant, which gcc lets a static initialiser use.
+    constants: HashMap<LocalId, Int>,
 }
 
 struct Typer<'m, 'a> {

@@ -167,7 +167,7 @@ impl Typer<'_, '_> {
                 let pointer = self.offset(base, index, false, span)?;
                 Ok(Term::new(TermKind::Dereference(Box::new(pointer)), target, span))
             }
-            Kind::Opaque { .. } => Err(self.error(span, "Invar cannot index a vector")),
+            Kind::Opaque { .. } => self.unknown_part(base, Some(index), span),
             _ => Err(self.misuse(&base, "an array or a pointer")),
         }
     }

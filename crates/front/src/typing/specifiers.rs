@@ -243,7 +243,7 @@ impl Typer<'_, '_> {
     pub(super) fn complex(&mut self, real: Type) -> Type {
         let (size, alignment) =
             (self.types().size(real).unwrap_or(0), self.types().alignment(real));
-        self.opaque(&format!("_Complex {}", self.spell(real)), 2 * size, alignment)
+        self.opaque(&format!("_Complex {}", self.spell(real)), Some(real), 2 * size, alignment)
     }
 
     pub(super) fn interchange_float(&mut self, ty: &TS18661FloatType) -> Type {
@@ -254,9 +254,9 @@ impl Typer<'_, '_> {
             (BinaryInterchange, 64) | (BinaryExtended, 32) => FloatFormat::Double,
             (BinaryExtended, 64) => FloatFormat::Extended,
             (BinaryInterchange | BinaryExtended, bits) => {
-                return self.opaque(&format!("_Float{bits}"), bytes, bytes);
+                return self.opaque(&format!("_Float{bits}"), None, bytes, bytes);
             }
-            (_, bits) => return self.opaque(&format!("_Decimal{bits}"), bytes, bytes),
+            (_, bits) => return self.opaque(&format!("_Decimal{bits}"), None, bytes, bytes),
         };
         self.types_mut().float(format)
     }
