@@ -47,7 +47,8 @@ impl Progress {
     }
 }
 
-/// Runs until the execution ends, has taken about `budget` ticks, or leaks at a `wanted` check.
+/// Runs until the execution ends, has taken about `budget` ticks, outgrows the machine's
+/// allowance, or leaks at a `wanted` check.
 pub(crate) async fn advance(
     machine: &mut Machine<'_>,
     environment: &mut dyn Environment,
@@ -63,7 +64,8 @@ pub(crate) async fn advance(
         if let Stop::Ended(end) = stop {
             progress.end = Some(end);
         }
-        let is_over = progress.end.is_some() || progress.ticks >= budget;
+        let is_large = machine.state.footprint() > machine.allowance;
+        let is_over = progress.end.is_some() || progress.ticks >= budget || is_large;
         if is_over || progress.ticks >= search_at {
             let leaks = find_leaks(machine, liveness, progress.end);
             search_at = progress.ticks + (LEAK_SEARCH_SHARE * leaks.ticks).max(progress.ticks / 8);

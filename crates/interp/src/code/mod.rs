@@ -16,7 +16,7 @@ mod lengths;
 use std::ops::Range;
 
 use invar_base::{HashSet, IndexVec};
-use invar_ir::{CheckKind, FunctionId, NodeId, ObjectId, Origin, Program, Span, VarId};
+use invar_ir::{CheckKind, FunctionId, NodeId, ObjectId, Origin, Program, Span, Statement, VarId};
 
 use crate::value::Cell;
 
@@ -222,6 +222,12 @@ impl Code {
 }
 
 impl Group {
+    /// Its last statement, unless it ends in an exit or is a mark.
+    pub fn effect<'a>(&self, program: &'a Program) -> Option<&'a Statement> {
+        let last = self.statements.clone().next_back()?;
+        program.functions[self.function].nodes[self.node].statements.get(last as usize)
+    }
+
     /// Where it is in the user's code. All of a model is at the call that it serves.
     pub fn span(&self, program: &Program) -> Span {
         let function = &program.functions[self.function];

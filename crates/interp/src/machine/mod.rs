@@ -112,6 +112,8 @@ pub(crate) struct Machine<'a> {
     /// While there are probes, each comparison leaves its operands in them.
     pub probes: Option<Probes>,
     pub marks_to_skip: u64,
+    /// A run whose state grows past this many bytes is cut short, as if out of time.
+    pub allowance: u64,
     /// The ticks that are left of this call of `run`.
     ticks: i64,
     patience: i64,
@@ -134,6 +136,7 @@ impl<'a> Machine<'a> {
             met: program.checks.iter().map(|_| false).collect(),
             probes: None,
             marks_to_skip: 0,
+            allowance: u64::MAX,
             ticks: 0,
             patience: LEAST_PATIENCE,
             instructions: code.instructions.clone(),

@@ -29,10 +29,12 @@ use crate::value::{BlockId, Doubts, UnknownId};
 /// An unknown with more values than this is sampled, when they must be tried one by one.
 const MAX_VALUES: u64 = 1 << 20;
 /// Limits in bytes: on the queue while breadth-first, on the queue, and on the fingerprints.
-const MAX_BREADTH: u64 = 48 << 20;
-const MAX_QUEUE: u64 = 128 << 20;
-const MAX_SEEN: u64 = 96 << 20;
-const MAX_HISTORY: usize = 1 << 21;
+const MAX_BREADTH: u64 = 40 << 20;
+const MAX_QUEUE: u64 = 96 << 20;
+const MAX_SEEN: u64 = 64 << 20;
+const MAX_HISTORY: usize = 1 << 20;
+/// A state that is larger than this is not copied. Other strategies have room for such runs.
+const MAX_COPIED_FOOTPRINT: u64 = 32 << 20;
 /// A state that is larger than this is not compared with others.
 const MAX_COMPARED_FOOTPRINT: u64 = 1 << 18;
 /// How long a run goes before it is first compared and set aside, in ticks.
@@ -145,13 +147,12 @@ pub(super) async fn enumerate(tester: &Tester<'_>, fuel: &Fuel) -> bool {
         this.debt += this.machine.start(entry);
         this.history.path = Path { entry, ..path };
         this.set_aside();
-        if this.is_full() {
+        if this.queued_bytes > MAX_QUEUE && tester.program.entries.len() > 1 {
             return false;
         }
     }
     while this.resume() {
-        this.follow().await;
-        if this.is_full() {
+        if this.follow().await.is_none() {
             return false;
         }
     }
@@ -163,8 +164,10 @@ pub(super) async fn enumerate(tester: &Tester<'_>, fuel: &Fuel) -> bool {
 
 impl Enumerator<'_> {
     fn is_full(&self) -> bool {
-        self.queued_bytes > MAX_QUEUE && self.queue.len() > 1
+        let is_only_run = self.queue.is_empty() && self.history.choices.is_empty();
+        self.queued_bytes > MAX_QUEUE
             || self.history.choices.len() > MAX_HISTORY
+            || self.machine.state.footprint() > MAX_COPIED_FOOTPRINT && !is_only_run
     }
 
     fn set_aside(&mut self) {
@@ -184,36 +187,43 @@ impl Enumerator<'_> {
         true
     }
 
-    /// Runs the state in hand until it ends, is set aside, or turns out to have been seen.
-    async fn follow(&mut self) {
+    /// Runs the state in hand until it ends, is set aside, or turns out to have been seen. `None`
+    /// if there is no room to go on.
+    async fn follow(&mut self) -> Option<()> {
         let mut due = self.stride();
-        while !self.is_full() {
-            let (stop, ticks) = self.machine.run(due.min(SLICE), &mut self.history);
+        loop {
+            let (stop, ticks) = self.machine.run(due.clamp(1, SLICE), &mut self.history);
             self.history.path.ticks += ticks;
             due = due.saturating_sub(ticks);
             pay(self.fuel, ticks + std::mem::take(&mut self.debt)).await;
-            if matches!(stop, Stop::Paused) && due > 0 {
+            let end = if let Stop::Ended(end) = stop { Some(end) } else { None };
+            let is_paused = matches!(stop, Stop::Paused);
+            if end.is_none() && self.is_full() {
+                return None;
+            } else if is_paused && due > 0 {
                 continue;
             }
-            let end = if let Stop::Ended(end) = stop { Some(end) } else { None };
             let orphaned = self.take_stock(end).await;
             let is_remainder = std::mem::take(&mut self.history.path.is_remainder);
             match stop {
-                Stop::Ended(end) => return self.finish(end).await,
-                _ if !is_remainder && !self.is_new(matches!(stop, Stop::Paused)) => {
+                Stop::Ended(end) => self.finish(end).await,
+                _ if !is_remainder && !self.is_new(is_paused) => {
                     // The state that it equals may have no orphans, or may never come to an end.
                     orphaned.into_iter().for_each(|(check, _)| self.failed[check] = true);
-                    return self.runs += 1;
+                    self.runs += 1;
                 }
                 Stop::Split(split) => {
-                    if !self.split(*split) {
-                        return;
+                    if self.split(&split) {
+                        continue;
                     }
                 }
-                _ if self.queue.is_empty() => {}
-                _ => return self.set_aside(),
+                _ if self.queue.is_empty() => {
+                    due = self.stride();
+                    continue;
+                }
+                _ => self.set_aside(),
             }
-            due = self.stride();
+            return Some(());
         }
     }
 
@@ -288,13 +298,13 @@ impl Enumerator<'_> {
     }
 
     /// Sets parts of the state in hand aside. Says whether it goes on with one itself.
-    fn split(&mut self, Split { unknown, range }: Split) -> bool {
+    fn split(&mut self, &Split { unknown, ref range }: &Split) -> bool {
         let choices = Rc::clone(&self.machine.state.unknowns[&unknown]);
         let only = |value: &Int| Choices::new(Some((value.clone(), value.clone())));
         let simplest = choices.simplest();
         let (mut parts, goes_on): (Vec<Choices>, bool) = match range {
             Some((least, greatest)) => {
-                (choices.part(&least, &greatest).into_iter().flatten().collect(), false)
+                (choices.part(least, greatest).into_iter().flatten().collect(), false)
             }
             None => {
                 let rest = choices.part(&simplest, &simplest).into_iter().skip(1).flatten();

@@ -22,13 +22,15 @@ use crate::machine::{Probes, Side, TICKS_PER_UNIT};
 /// The least budget of a run, in ticks. One run in two to the `n` gets two to the `n` times more.
 const LEAST_BUDGET: u64 = 4_000;
 const GREATEST_BUDGET: u64 = 1 << 26;
+/// Runs that need more memory than this are left to the marathon.
+const MAX_FOOTPRINT: u64 = 32 << 20;
 /// The fuel that a seed gets at a time.
 const ROUND: u64 = 3_000;
 const HINTS: usize = 6;
 const SECANT_STEPS: usize = 6;
 const MAX_OVERDUE: usize = 8;
 /// The most repeats that all seeds together may hold.
-const MAX_KEPT_REPEATS: usize = 1 << 21;
+const MAX_KEPT_REPEATS: usize = 1 << 20;
 
 /// A run that is worth changing.
 struct Case {
@@ -74,6 +76,7 @@ fn repeats(inputs: &Inputs) -> usize {
 
 pub(super) async fn fuzz(tester: &Tester<'_>, fuel: &Fuel) {
     let mut runner = Runner::new(tester, fuel);
+    runner.machine.allowance = MAX_FOOTPRINT;
     let probes = runner.machine.probes.insert(Probes::new(tester.code));
     let mut fuzzer = Fuzzer {
         records: vec![Record::default(); probes.sides.len()],

@@ -129,9 +129,7 @@ impl Painter<'_> {
         let node = &function.nodes[call.group.node];
         let origin =
             step.origin.filter(|it| depth == step.depth && it.function == call.group.function);
-        let last =
-            call.group.statements.clone().last().and_then(|at| node.statements.get(at as usize));
-        let (span, is_new) = match last {
+        let (span, is_new) = match call.group.effect(self.program) {
             Some(Statement::Call { span, .. }) if call.is_waiting => (*span, false),
             _ if origin.is_some() || step.end.is_some() => (span, false),
             _ => (function.span, true),

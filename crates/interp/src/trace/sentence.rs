@@ -33,7 +33,7 @@ pub(super) fn describe(machine: &Machine, step: &Step, output: &[u8]) -> (Span, 
     let mut span = node.span;
     if let Some(callee) = step.returned_from {
         let name = &program.functions[callee].name;
-        match origin.statements.clone().last().map(|last| &node.statements[last as usize]) {
+        match origin.effect(program) {
             Some(Statement::Call { span: call, .. }) => {
                 span = *call;
                 clauses.push(format!("back from `{name}`"));

@@ -7,7 +7,7 @@ use invar_ir::*;
 use super::{Contents, Names, count, list};
 use crate::eval::Evaluator;
 use crate::execution::Cause;
-use crate::machine::{Fault, Machine};
+use crate::machine::{Activation, Fault, Machine};
 use crate::memory::Kind;
 use crate::value::{BlockId, NOWHERE, Pointer, Value};
 
@@ -201,9 +201,29 @@ impl Scene<'_> {
         }
     }
 
+    /// Inside a model, it is the argument of the user's call that has the same base.
+    fn pointer_name(&self, pointer: &Pointer, attempt: &Attempt) -> String {
+        let Some(model) = attempt.model else { return self.quote(attempt.pointer) };
+        let is_user =
+            |call: &Activation| self.program.functions[call.group.function].origin == Origin::User;
+        let argument = self.machine.activations().find(is_user).and_then(|call| {
+            let Statement::Call { arguments, .. } = call.group.effect(self.program)? else {
+                return None;
+            };
+            let is_it =
+                |&&id: &&ExprId| self.look.pointer(id).is_ok_and(|it| it.base == pointer.base);
+            self.name(*arguments.iter().find(is_it)?)
+        });
+        let call = self.program.sources.excerpt(attempt.pointer);
+        let inside = call.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')'));
+        let only =
+            inside.filter(|inside| !inside.contains(',')).map(|it| format!("`{}`", it.trim()));
+        only.or(argument).unwrap_or_else(|| format!("an argument of `{model}`"))
+    }
+
     fn points(&self, fact: PointerFact, pointer: &Pointer, attempt: &Attempt) -> String {
         let block = &self.look.memory.blocks[pointer.base];
-        let (name, target) = (self.quote(attempt.pointer), self.names.block(block.kind));
+        let (name, target) = (self.pointer_name(pointer, attempt), self.names.block(block.kind));
         let freed =
             block.freed.as_ref().map(|it| format!("freed on line {}", self.names.line(it.span)));
         let message = match (fact, freed) {
@@ -243,7 +263,7 @@ impl Scene<'_> {
         if let Kind::Function(_) = block.kind {
             return format!(
                 "{} points to {target}, which is not data",
-                self.quote(attempt.pointer)
+                self.pointer_name(pointer, attempt)
             );
         }
         if let (Contents::Many(element), None) = (self.names.contents(block.kind), attempt.model)

@@ -2,6 +2,7 @@
 
 mod operators;
 mod running;
+mod shortcuts;
 mod support;
 mod testing;
 mod tracing;
