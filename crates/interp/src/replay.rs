@@ -1,23 +1,19 @@
 //! Re-checks a violation, and puts it and its inputs into words.
 
-use invar_base::{Fuel, IndexMap, Int};
+use invar_base::{Fuel, IndexMap};
 use invar_ir::*;
 use invar_report::Input;
 
 use crate::code::{Code, Marks};
 use crate::execution::{advance, is_robust};
 use crate::liveness::Liveness;
-use crate::machine::{Drawn, Environment, Machine, Request, State, Variation};
+use crate::machine::{Drawn, Environment, Machine, Request, Variation};
 use crate::memory::Kind;
-use crate::tape::{Cursors, append, unused};
-use crate::value::low_bits;
+use crate::tape::{Cursors, unused};
 use crate::words::{self, Names};
 
 /// After this many draws, a repeated value is logged at its first use.
 const MAX_ORDERED_DRAWS: u64 = 1 << 20;
-/// The most cells of memory from one stream that are shown under names of their own.
-const MAX_NAMED_CELLS: usize = 16;
-const MAX_SHOWN_REPEATS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Violation {
@@ -54,22 +50,13 @@ pub enum Holder {
     Given(u32),
 }
 
-/// What is shown of one stream.
-struct Shown {
-    ty: Scalar,
-    /// The first values that were read from memory, with the names of their places.
-    cells: Vec<(Option<String>, Scalar, Int)>,
-    /// The index of its latest draw.
-    last: usize,
-}
-
 struct Logger<'a> {
-    names: Names<'a>,
     inputs: &'a Inputs,
     cursors: Cursors,
     draws: u64,
     consumed: Vec<Draw>,
-    shown: IndexMap<Stream, Shown>,
+    /// The index of each stream's latest draw.
+    latest: IndexMap<Stream, usize>,
 }
 
 impl Environment for Logger<'_> {
@@ -78,13 +65,7 @@ impl Environment for Logger<'_> {
         let may_repeat = request.may_repeat && self.draws > MAX_ORDERED_DRAWS;
         let (value, count) = self.cursors.draw(self.inputs, request.stream, may_repeat);
         let value = request.admit(value);
-        let fresh = || Shown { ty: request.ty, cells: Vec::new(), last: 0 };
-        let Shown { cells, last, .. } = self.shown.entry(request.stream).or_insert_with(fresh);
-        if cells.len() <= MAX_NAMED_CELLS {
-            let name =
-                request.place.and_then(|(kind, at, access)| self.names.cell(kind, at, access));
-            cells.push((name, request.ty, value.clone()));
-        }
+        let last = self.latest.entry(request.stream).or_default();
         let is_ordered = self.draws <= MAX_ORDERED_DRAWS;
         let cell = request.place.filter(|_| is_ordered).and_then(|(kind, offset, access)| {
             let holder = match kind {
@@ -132,12 +113,11 @@ pub async fn replay(
     machine.start(inputs.entry);
     fuel.burn(code.cost() + machine.cost()).await;
     let mut logger = Logger {
-        names: Names::new(&machine),
         inputs,
         cursors: Cursors::default(),
         draws: 0,
         consumed: Vec::new(),
-        shown: IndexMap::default(),
+        latest: IndexMap::default(),
     };
     let (liveness, wanted) = (&mut Liveness::default(), |lost| lost == check);
     let progress = advance(&mut machine, &mut logger, liveness, u64::MAX, wanted, fuel).await;
@@ -147,83 +127,11 @@ pub async fn replay(
     {
         return None;
     }
-    logger.drop_unused(&machine.state);
-    let inputs = logger.describe(program.checks[check].span);
-    Some(Violation {
-        message: words::explain(&machine, check, cause),
-        inputs,
-        consumed: logger.consumed,
-    })
-}
-
-impl Logger<'_> {
-    fn drop_unused(&mut self, state: &State) {
-        for (&stream, shown) in &self.shown {
-            self.consumed[shown.last].repeat.count -= unused(state, stream);
-        }
+    let Logger { mut consumed, latest, .. } = logger;
+    for (stream, last) in latest {
+        consumed[last].repeat.count -= unused(&machine.state, stream);
     }
-
-    /// The inputs in the order of their first use. `fallback` is for those that have no place.
-    fn describe(&self, fallback: Span) -> Vec<Input> {
-        let program = self.names.program;
-        let mut streams = IndexMap::<Stream, Vec<Repeat>>::default();
-        for Draw { stream, repeat: Repeat { value, count }, .. } in &self.consumed {
-            append(streams.entry(*stream).or_default(), value.clone(), *count);
-        }
-        let mut inputs = Vec::new();
-        for (stream, repeats) in streams {
-            let source = match stream {
-                Stream::Site(input) => Some(&program.inputs[input].source),
-                _ => None,
-            };
-            let all_succeed = || repeats.iter().all(|repeat| repeat.value.is_zero());
-            if source == Some(&InputSource::AllocationFails) && all_succeed() {
-                continue;
-            }
-            let (name, span) = self.names.stream(stream);
-            let location = program.sources.locate(span.unwrap_or(fallback));
-            let mut add =
-                |name, value| inputs.push(Input { name, value, location: location.clone() });
-            let Shown { ty, cells, .. } = &self.shown[&stream];
-            let is_mixed = cells.iter().any(|(name, other, _)| name.is_some() || other != ty);
-            if is_mixed && cells.len() <= MAX_NAMED_CELLS {
-                for (index, (own, ty, value)) in cells.iter().enumerate() {
-                    let other =
-                        || if index == 0 { name.clone() } else { format!("more of {name}") };
-                    add(own.clone().unwrap_or_else(other), spell(*ty, source, value));
-                }
-            } else if *ty == Scalar::Pointer && is_mixed {
-                add(name.clone(), spell(*ty, source, &cells[0].2));
-                let rest = cells[1..].iter().map(|(_, ty, value)| spell(*ty, source, value));
-                add(format!("what {name} points to"), rest.collect::<Vec<_>>().join(", ") + ", …");
-            } else {
-                add(name, fold(&repeats, |value| spell(*ty, source, value)));
-            }
-        }
-        inputs
-    }
-}
-
-fn spell(ty: Scalar, source: Option<&InputSource>, value: &Int) -> String {
-    match (ty, source) {
-        (_, Some(InputSource::AllocationFails)) => {
-            if value.is_zero() { "succeeds" } else { "NULL" }.into()
-        }
-        (_, Some(InputSource::StdinByte)) if *value < Int::ZERO => "EOF".into(),
-        (_, Some(InputSource::StdinByte)) => words::character(value),
-        (Scalar::Float(format), _) => format.to_c(low_bits(value)),
-        (Scalar::Pointer, _) if value.is_zero() => "NULL".into(),
-        (Scalar::Pointer, _) => format!("a block of {}", words::count(value, "byte")),
-        _ => value.to_string(),
-    }
-}
-
-/// `1, 0 (63 times), 2`.
-fn fold(repeats: &[Repeat], spell: impl Fn(&Int) -> String) -> String {
-    let shown = repeats.iter().take(MAX_SHOWN_REPEATS).map(|Repeat { value, count }| match count {
-        ..=3 => vec![spell(value); *count as usize].join(", "),
-        _ => format!("{} ({count} times)", spell(value)),
-    });
-    let more = (repeats.len() > MAX_SHOWN_REPEATS).then(|| "…".into());
-    shown.chain(more).collect::<Vec<_>>().join(", ")
+    let inputs =
+        words::describe(Names::new(&machine), inputs.entry, &consumed, program.checks[check].span);
+    Some(Violation { message: words::explain(&machine, check, cause), inputs, consumed })
 }

@@ -87,7 +87,7 @@ struct Enumerator<'a> {
 
 impl Environment for History<'_> {
     fn draw(&mut self, request: &Request) -> Drawn {
-        learn(&mut self.tester.domains.borrow_mut(), request);
+        learn(&mut self.tester.domains.borrow_mut(), self.tester.program, request);
         let value = request.admit(Int::ZERO);
         self.is_sampled |= !request.may_be_unknown;
         if request.stream == Stream::InvalidRead && !request.may_be_unknown {

@@ -1,6 +1,6 @@
 //! Search by mutation.
 //!
-//! A run becomes a *seed* if it takes a branch a new number of times (in AFL's buckets), or if it
+//! A run becomes a *seed* if it takes a branch a new number of times (by powers of two, past eight), or if it
 //! comes nearer than any before to an outcome that none has had: the other side of a comparison,
 //! an overflow, the end of a block. Seeds share the time, not the runs, so a slow one starves no
 //! other, and one that yields nothing gets less and less.
@@ -67,7 +67,7 @@ struct Fuzzer<'a> {
 }
 
 fn bucket(hits: u32) -> u32 {
-    1 << if hits <= 4 { hits - 1 } else { ((hits - 1).ilog2() + 2).min(31) }
+    1 << if hits <= 8 { hits - 1 } else { ((hits - 1).ilog2() + 5).min(31) }
 }
 
 fn repeats(inputs: &Inputs) -> usize {

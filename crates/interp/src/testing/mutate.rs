@@ -85,6 +85,7 @@ impl Mutator<'_, '_> {
         let hint = pick(&mut self.values.random, hints);
         match (self.values.random.u32(..16), hint) {
             (0..=2, Some(hint)) if self.replace_operand(hint).is_some() => {}
+            (3, _) if self.write_literal(spot).is_some() => {}
             (0..=8, _) => {
                 let spot = self.isolate(spot);
                 let value = self.changed_value(spot, hint);
@@ -97,6 +98,16 @@ impl Mutator<'_, '_> {
             (11, _) => self.change_many(spot),
             _ => self.rearrange(spot, other),
         }
+        Some(())
+    }
+
+    /// Puts one of the program's strings into a stream of bytes.
+    fn write_literal(&mut self, Spot { stream, index }: Spot) -> Option<()> {
+        let domain = self.domains.get(&stream)?;
+        let is_bytes = domain.is_text || matches!(domain.ty, Scalar::Int { bits: 8, .. });
+        let literal = is_bytes.then(|| self.values.literal())??;
+        let start = if self.values.random.bool() { 0 } else { index };
+        self.inputs.streams.get_mut(&stream)?.splice(start..=index, literal);
         Some(())
     }
 

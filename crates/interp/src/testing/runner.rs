@@ -3,7 +3,7 @@
 use invar_base::{Fuel, Int};
 use invar_ir::{Inputs, Repeat};
 
-use super::values::{Domain, Domains, Values, learn};
+use super::values::{Domain, Values, learn};
 use super::{Tester, Witness};
 use crate::execution::{Progress, advance};
 use crate::liveness::Liveness;
@@ -24,7 +24,7 @@ pub(super) struct Runner<'a> {
 struct Recorder<'a, 'b> {
     inputs: &'a mut Inputs,
     cursors: Cursors,
-    domains: &'a std::cell::RefCell<Domains>,
+    tester: &'a Tester<'a>,
     /// With none, it adds the value nearest to 0.
     values: Option<&'a mut Values<'b>>,
 }
@@ -37,10 +37,12 @@ impl Environment for Recorder<'_, '_> {
             {
                 return Drawn::Value(value, count);
             }
-            learn(&mut self.domains.borrow_mut(), request);
+            learn(&mut self.tester.domains.borrow_mut(), self.tester.program, request);
             let repeats = self.inputs.streams.entry(stream).or_default();
             repeats.push(match &mut self.values {
-                Some(values) => values.next(stream, &Domain::of(request), repeats.len()),
+                Some(values) => {
+                    values.next(stream, &Domain::of(self.tester.program, request), repeats.len())
+                }
                 None => Repeat { value: request.admit(Int::ZERO), count: 1 << 60 },
             });
         }
@@ -68,8 +70,7 @@ impl<'a> Runner<'a> {
         if let Some(values) = &mut values {
             values.begin_run();
         }
-        let mut recorder =
-            Recorder { inputs, cursors: Cursors::default(), domains: &tester.domains, values };
+        let mut recorder = Recorder { inputs, cursors: Cursors::default(), tester, values };
         let wanted = |check| tester.wants(check);
         let progress =
             advance(machine, &mut recorder, &mut self.liveness, budget, wanted, self.fuel).await;

@@ -18,6 +18,8 @@ const LEAST_FUEL: u64 = 150_000;
 const MOST_FUEL: u64 = 10_000_000;
 /// A type's limit is as easy to read as a number of this size.
 const SIZE_OF_A_LIMIT: u32 = 100_000;
+/// The characters that are tried in text, plainest first.
+const PLAIN_CHARACTERS: [u8; 6] = *b"a\n 0Ab";
 /// Runs with fewer ticks than this all count as short.
 const SHORT_RUN: u64 = 20_000;
 
@@ -59,6 +61,12 @@ fn value_size(domain: &Domain, value: &Int) -> u128 {
         } else {
             digits << 16 | domain.real(value).abs() as u16 as u128
         };
+    }
+    if domain.is_text {
+        let byte = u8::try_from(value).ok();
+        let plain = PLAIN_CHARACTERS.iter().position(|&plain| Some(plain) == byte);
+        let other = |byte: u8| u128::from(byte) + if byte.is_ascii_graphic() { 0 } else { 256 };
+        return plain.map_or(byte.map_or(0, other), |index| 1 + index as u128);
     }
     let size = u128::try_from(value.unsigned_abs()).unwrap_or(u128::MAX).min(1 << 100);
     let is_limit =
@@ -243,7 +251,9 @@ impl Shrinker<'_> {
         };
         let (start, real) = current(self).map(|value| (value.clone(), domain.real(&value)))?;
         let mut candidates: Vec<Int> = [0, 1, -1, 2].map(|small| domain.whole(small)).into();
-        if let Scalar::Float(_) = domain.ty {
+        if domain.is_text {
+            candidates = PLAIN_CHARACTERS.map(Int::from).into();
+        } else if let Scalar::Float(_) = domain.ty {
             let powers = [1e1, 1e2, 1e3, 1e6, 1e10, 1e20, 1e30, 1e100, 1e300, 0.5, 0.1];
             let rounded = (0..8).filter_map(|digits| format!("{real:.digits$e}").parse().ok());
             candidates.extend(
@@ -262,7 +272,8 @@ impl Shrinker<'_> {
                 break;
             }
         }
-        let value = current(self).filter(|_| !matches!(domain.ty, Scalar::Float(_)))?;
+        let value =
+            current(self).filter(|_| !domain.is_text && !matches!(domain.ty, Scalar::Float(_)))?;
         let (sign, mut passing, mut failing) = (value.signum(), 2, value_size(domain, &value) / 2);
         while passing + 1 < failing && !self.is_spent() {
             // Small values are the likeliest, so the number of digits is searched for first.

@@ -11,32 +11,43 @@ use invar_ir::*;
 
 use crate::machine::Request;
 use crate::value::low_bits;
+use crate::words::is_text;
 
 /// How many values that have been of use are remembered for each stream.
 const POOL_SIZE: usize = 32;
 /// After this many, values come in ever longer repeats, which keeps a long run's inputs short.
 const SINGLE_DRAWS: usize = 256;
+const LONGEST_LITERAL: usize = 64;
 
 /// The values that a stream has been asked for.
 #[derive(Clone, Debug)]
 pub(super) struct Domain {
     pub ty: Scalar,
     range: Option<(Int, Int)>,
+    pub is_text: bool,
 }
 
 pub(super) type Domains = BTreeMap<Stream, Domain>;
 
-/// Notes a request. Memory that is read at several types counts as 64-bit integers.
-pub(super) fn learn(domains: &mut Domains, request: &Request) {
-    let known = domains.entry(request.stream).or_insert_with(|| Domain::of(request));
-    if known.ty != request.ty {
-        *known = Domain { ty: Scalar::signed(64), range: None };
-    }
+/// Notes a request. A stream with several types counts as 64-bit integers, unless it is for a
+/// pointer and one type of integer behind it.
+pub(super) fn learn(domains: &mut Domains, program: &Program, request: &Request) {
+    let known = domains.entry(request.stream).or_insert_with(|| Domain::of(program, request));
+    known.ty = match (known.ty, request.ty) {
+        (old, new) if old == new => return,
+        (Scalar::Pointer, ty) | (ty, Scalar::Pointer) if ty.is_integer() => ty,
+        _ => Scalar::signed(64),
+    };
+    known.range = None;
 }
 
 impl Domain {
-    pub fn of(request: &Request) -> Self {
-        Self { ty: request.ty, range: request.range.cloned() }
+    pub fn of(program: &Program, request: &Request) -> Self {
+        Self {
+            ty: request.ty,
+            range: request.range.cloned(),
+            is_text: is_text(program, request.stream),
+        }
     }
 
     fn request(&self) -> Request<'_> {
@@ -110,6 +121,7 @@ pub(super) struct Values<'a> {
     pub random: Rng,
     constants: Vec<i128>,
     reals: Vec<f64>,
+    literals: Vec<&'a [u8]>,
     pools: BTreeMap<Stream, Vec<Int>>,
     /// For this run: the style that streams tend to share, each one's own, and the last values.
     theme: Option<Style>,
@@ -146,8 +158,27 @@ impl<'a> Values<'a> {
             }
         }
         let (random, constants) = (Rng::with_seed(seed), constants.into_iter().collect());
+        let initials = program.objects.iter().flat_map(|object| match &object.storage {
+            ObjectStorage::Static { initial, .. } => initial.as_slice(),
+            ObjectStorage::Local(_) => &[],
+        });
+        let literals = initials.filter_map(|initial| match initial {
+            Initial::Bytes { bytes, .. } => bytes.split(|&byte| byte == 0).next(),
+            Initial::Value { .. } => None,
+        });
+        let literals = literals.filter(|it| (1..=LONGEST_LITERAL).contains(&it.len())).collect();
         let (pools, styles) = Default::default();
-        Self { program, random, constants, reals, pools, theme: None, styles, recent: Vec::new() }
+        Self {
+            program,
+            random,
+            constants,
+            reals,
+            literals,
+            pools,
+            theme: None,
+            styles,
+            recent: Vec::new(),
+        }
     }
 
     pub fn begin_run(&mut self) {
@@ -202,6 +233,19 @@ impl<'a> Values<'a> {
         pick(&mut self.random, &self.constants).unwrap_or(&0) + nudge
     }
 
+    /// One of the program's strings, and something that may end it.
+    pub fn literal(&mut self) -> Option<Vec<Repeat>> {
+        let (literal, end) =
+            (pick(&mut self.random, &self.literals)?, pick(&mut self.random, b"\0\n ")?);
+        Some(
+            literal
+                .iter()
+                .chain([end])
+                .map(|&byte| Repeat { value: byte.into(), count: 1 })
+                .collect(),
+        )
+    }
+
     pub fn remember(&mut self, stream: Stream, value: &Int) {
         let pool = self.pools.entry(stream).or_default();
         if !pool.contains(value) {
@@ -224,6 +268,9 @@ impl<'a> Values<'a> {
         match domain.ty {
             Scalar::Pointer => [0, 1024, 1024, 1024, 1 << 20][below(random, 5)].into(),
             Scalar::Float(format) => self.real(format, domain, style),
+            _ if domain.is_text && matches!(style, Style::Small(_)) => {
+                random.u8(b' '..=b'~').into()
+            }
             _ => {
                 let number = self.integer(domain, style);
                 self.recent.push(number);

@@ -42,7 +42,9 @@ pub(crate) fn explain(machine: &Machine, check: CheckId, cause: Cause) -> String
 
 impl Scene<'_> {
     fn quote(&self, span: Span) -> String {
-        format!("`{}`", self.program.sources.excerpt(span))
+        let text = self.program.sources.excerpt(span);
+        let inside = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        format!("`{}`", inside.filter(|inside| !inside.contains(')')).unwrap_or(&text))
     }
 
     /// An expression in the user's names, unless it is a mere number.

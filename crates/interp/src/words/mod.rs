@@ -1,10 +1,12 @@
 //! Puts values, blocks and failures into the user's terms.
 
 mod failure;
+mod inputs;
 
 use std::fmt::Display;
 
 pub(crate) use failure::explain;
+pub(crate) use inputs::describe;
 use invar_base::Int;
 use invar_base::int_ops::RemEuclid;
 use invar_ir::*;
@@ -35,6 +37,14 @@ pub(crate) fn character(value: &Int) -> String {
         Ok(byte @ (b' '..=b'~' | b'\n' | b'\t' | b'\r')) => format!("'{}'", byte.escape_ascii()),
         _ => value.to_string(),
     }
+}
+
+/// Whether a stream gives the characters that the user types.
+pub(crate) fn is_text(program: &Program, stream: Stream) -> bool {
+    let Stream::Site(input) = stream else { return false };
+    let InputSite { source, range, .. } = &program.inputs[input];
+    let is_byte = || range.as_ref().is_some_and(|(_, greatest)| *greatest == u8::MAX.into());
+    *source == InputSource::StdinByte || *source == InputSource::Scanned && is_byte()
 }
 
 /// What a block holds, as far as the source says.
@@ -125,25 +135,33 @@ impl<'a> Names<'a> {
         Some(program.declaration(place)?.c_type)
     }
 
+    fn many(&self, element: Option<TypeId>) -> Contents {
+        element.filter(|&it| self.size(it).is_some()).map_or(Contents::Bytes, Contents::Many)
+    }
+
+    /// What a pointer of this type points to.
+    fn behind(&self, pointer: TypeId) -> Contents {
+        match self.program.symbols.types[pointer].shape {
+            Shape::Pointer(target) => self.many(Some(target)),
+            _ => Contents::Bytes,
+        }
+    }
+
     pub fn contents(&self, kind: Kind) -> Contents {
-        let types = &self.program.symbols.types;
-        let element = match kind {
-            Kind::Object(object) => match types[self.program.objects[object].c_type].shape {
-                Shape::Array { element, .. } => Some(element),
-                _ => return Contents::One(self.program.objects[object].c_type),
-            },
-            Kind::Allocated(site) => self.program.allocations[site].element,
-            Kind::Given { stream, is_nested: false, .. } => {
-                self.stream_type(stream).and_then(|c_type| match types[c_type].shape {
-                    Shape::Pointer(target) => Some(target),
-                    _ => None,
-                })
+        match kind {
+            Kind::Object(object) => {
+                let c_type = self.program.objects[object].c_type;
+                match self.program.symbols.types[c_type].shape {
+                    Shape::Array { element, .. } => self.many(Some(element)),
+                    _ => Contents::One(c_type),
+                }
             }
-            _ => None,
-        };
-        element
-            .filter(|&element| self.size(element).is_some())
-            .map_or(Contents::Bytes, Contents::Many)
+            Kind::Allocated(site) => self.many(self.program.allocations[site].element),
+            Kind::Given { stream, is_nested: false, .. } => {
+                self.stream_type(stream).map_or(Contents::Bytes, |c_type| self.behind(c_type))
+            }
+            _ => Contents::Bytes,
+        }
     }
 
     /// The name by which C reaches the start of a block.
@@ -159,16 +177,25 @@ impl<'a> Names<'a> {
 
     /// The path from the start of a block to the scalar that an access reads, and its type.
     pub fn path(&self, kind: Kind, offset: u64, access: Access) -> Option<(String, TypeId)> {
-        match self.contents(kind) {
+        self.path_in(self.contents(kind), matches!(kind, Kind::Object(_)), offset, access)
+    }
+
+    /// Unless it `is_object`, the path starts from a pointer.
+    fn path_in(
+        &self,
+        contents: Contents,
+        is_object: bool,
+        offset: u64,
+        access: Access,
+    ) -> Option<(String, TypeId)> {
+        match contents {
             Contents::One(c_type) => self.program.symbols.scalar_path(c_type, offset, access),
             Contents::Many(element) => {
                 let size = self.size(element)?;
                 let (path, c_type) =
                     self.program.symbols.scalar_path(element, offset % size, access)?;
                 Some(match path.strip_prefix('.') {
-                    Some(member) if offset < size && !matches!(kind, Kind::Object(_)) => {
-                        (format!("->{member}"), c_type)
-                    }
+                    Some(member) if offset < size && !is_object => (format!("->{member}"), c_type),
                     _ => (format!("[{}]{path}", offset / size), c_type),
                 })
             }
@@ -199,8 +226,9 @@ impl<'a> Names<'a> {
                     self.line(self.program.allocations[site].span)
                 )
             }
-            Kind::Given { stream, .. } => {
-                format!("the memory that `{}` gives", self.stream(stream).0)
+            Kind::Given { stream, is_nested, .. } => {
+                let verb = if is_nested { "leads" } else { "points" };
+                format!("the memory that `{}` {verb} to", self.stream(stream).0)
             }
             Kind::Function(function) => {
                 format!("the function `{}`", self.program.functions[function].name)
