@@ -88,8 +88,8 @@ pub(crate) async fn is_robust(
     ticks: u64,
     fuel: &Fuel,
 ) -> bool {
-    if !doubts.may_vary() {
-        return true;
+    if !doubts.may_vary() || doubts.has(Doubts::COARSE) {
+        return !doubts.may_vary();
     }
     let (liveness, budget) =
         (&mut Liveness::default(), ticks.saturating_mul(4).saturating_add(SLICE));

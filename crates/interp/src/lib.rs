@@ -2,6 +2,7 @@
 //! ([`test()`]), the re-checking of violations ([`replay()`]), plain runs ([`run()`]), traces
 //! ([`Tracer`]) and a window on executions for testing other engines ([`observe()`]).
 
+mod calls;
 mod code;
 mod eval;
 mod execution;

@@ -151,6 +151,8 @@ impl Doubts {
     pub const HIDDEN_POINTER: Self = Self(1 | 2);
     /// A `<math.h>` function rounded, as another library might not.
     pub const INEXACT: Self = Self(4);
+    /// It was for `long double`, and so is wrong in more than its last place.
+    pub const COARSE: Self = Self(4 | 16);
     /// One behaviour was taken where there are others that no input selects.
     pub const NARROWED: Self = Self(8);
 

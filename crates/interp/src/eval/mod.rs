@@ -281,7 +281,7 @@ impl<'a> Evaluator<'a> {
         if is_exact {
             return Ok(Value::Float(result));
         }
-        self.doubt(Doubts::INEXACT);
+        self.doubt(if format == FloatFormat::Extended { Doubts::COARSE } else { Doubts::INEXACT });
         let nudged = result.wrapping_add_signed(self.machine.variation.nudge.into());
         let is_ordinary = |bits| format.to_f64(bits).is_normal();
         Ok(Value::Float(if is_ordinary(result) && is_ordinary(nudged) { nudged } else { result }))

@@ -207,7 +207,7 @@ impl Machine<'_> {
                 ($bytes:literal) => {{
                     let (position, Cell { bits, tag }) =
                         (locate!($bytes, true), cells[to as usize]);
-                    require!(tag < Cell::SPECIAL && bits >> (8 * $bytes - 1) == 0);
+                    require!(tag < Cell::SPECIAL && bits >> u32::min(8 * $bytes, 63) == 0);
                     if tag == u32::from(bits != 0) {
                         state.memory.storage.set_plain::<$bytes>(position, bits);
                     } else {

@@ -13,9 +13,10 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use invar_base::{Fuel, HashSet, IndexVec, Int};
-use invar_ir::{CheckId, EntryId, Finding, Inputs, Proof, Stream};
+use invar_ir::{CheckId, EntryId, Inputs, Stream};
 
 use super::fingerprint::Fingerprint;
+use super::ledger::Ledger;
 use super::values::learn;
 use super::{Tester, Witness};
 use crate::eval::{Choices, Split};
@@ -64,7 +65,7 @@ struct History<'a> {
     tester: &'a Tester<'a>,
     choices: IndexVec<UnknownId, Choice>,
     path: Path,
-    /// Some input has not had all its values.
+    /// The run in hand has had one value of an input for all of them.
     is_sampled: bool,
 }
 
@@ -78,9 +79,9 @@ struct Enumerator<'a> {
     queued_bytes: u64,
     seen: HashSet<Box<[u8]>>,
     seen_bytes: u64,
-    /// The checks that some run has failed, or may have.
-    failed: IndexVec<CheckId, bool>,
-    runs: u64,
+    ledger: Ledger<'a>,
+    /// Some input has not had all its values.
+    is_partial: bool,
     /// The ticks that are not paid for yet.
     debt: u64,
 }
@@ -139,14 +140,15 @@ pub(super) async fn enumerate(tester: &Tester<'_>, fuel: &Fuel) -> bool {
         queued_bytes: 0,
         seen: HashSet::default(),
         seen_bytes: 0,
-        failed: tester.program.checks.iter().map(|_| false).collect(),
-        runs: 0,
+        ledger: Ledger::new(tester.program),
+        is_partial: false,
         debt: 0,
     };
     for entry in tester.program.entries.indices() {
-        this.debt += this.machine.start(entry);
+        let ticks = this.machine.start(entry) + this.ledger.enter(entry);
         this.history.path = Path { entry, ..path };
         this.set_aside();
+        pay(fuel, ticks + std::mem::take(&mut this.debt)).await;
         if this.queued_bytes > MAX_QUEUE && tester.program.entries.len() > 1 {
             return false;
         }
@@ -155,11 +157,11 @@ pub(super) async fn enumerate(tester: &Tester<'_>, fuel: &Fuel) -> bool {
         if this.follow().await.is_none() {
             return false;
         }
+        let proofs = this.ledger.finish_state(this.history.path.entry, &this.machine.met);
+        proofs.into_iter().for_each(|proof| tester.board.post(proof));
+        tester.may_prove.set(this.ledger.may_prove());
     }
-    if tester.may_prove.get() {
-        this.prove();
-    }
-    !this.history.is_sampled
+    !this.is_partial
 }
 
 impl Enumerator<'_> {
@@ -174,6 +176,7 @@ impl Enumerator<'_> {
         let snapshot = self.machine.snapshot();
         self.debt += 2 * snapshot.ticks();
         self.queued_bytes += snapshot.footprint();
+        self.ledger.add_state(self.history.path.entry);
         self.queue.push_back((snapshot, self.history.path));
     }
 
@@ -209,8 +212,8 @@ impl Enumerator<'_> {
                 Stop::Ended(end) => self.finish(end).await,
                 _ if !is_remainder && !self.is_new(is_paused) => {
                     // The state that it equals may have no orphans, or may never come to an end.
-                    orphaned.into_iter().for_each(|(check, _)| self.failed[check] = true);
-                    self.runs += 1;
+                    orphaned.into_iter().for_each(|(check, _)| self.ledger.rule_out(check));
+                    self.ledger.count_run(self.history.path.entry);
                 }
                 Stop::Split(split) => {
                     if self.split(&split) {
@@ -240,23 +243,34 @@ impl Enumerator<'_> {
         for (check, _) in leaks.lost {
             self.fail(check).await;
         }
-        let doubts = self.machine.state.doubts;
-        self.history.is_sampled |= doubts.has(Doubts::NARROWED);
+        let (doubts, entry) = (self.machine.state.doubts, self.history.path.entry);
         if doubts.has(Doubts::ADDRESS) || leaks.is_unsure {
-            self.tester
-                .excuse_all("what the program does depends on where its objects lie in memory");
+            self.tester.excuse_entry(
+                entry,
+                "what the program does depends on where its objects lie in memory",
+            );
         } else if doubts.has(Doubts::INEXACT) {
-            self.tester
-                .excuse_all("C libraries differ in how they round the functions of `<math.h>`");
+            self.tester.excuse_entry(
+                entry,
+                "C libraries differ in how they round the functions of `<math.h>`",
+            );
         }
-        if doubts != Doubts::NONE || leaks.is_unsure || self.history.is_sampled {
-            self.tester.may_prove.set(false);
+        if doubts != Doubts::NONE || leaks.is_unsure {
+            self.ledger.spoil(entry);
+        }
+        if std::mem::take(&mut self.history.is_sampled) || doubts.has(Doubts::NARROWED) {
+            self.leave_values_out();
         }
         leaks.orphaned
     }
 
+    fn leave_values_out(&mut self) {
+        self.is_partial = true;
+        self.ledger.spoil(self.history.path.entry);
+    }
+
     async fn fail(&mut self, check: CheckId) {
-        self.failed[check] = true;
+        self.ledger.rule_out(check);
         if self.tester.wants(check) {
             let (inputs, ticks) = (self.history.inputs(), self.history.path.ticks);
             self.debt += ticks.min(SLICE);
@@ -266,11 +280,12 @@ impl Enumerator<'_> {
     }
 
     async fn finish(&mut self, end: End) {
-        self.runs += 1;
-        self.tester.note_end(end);
+        let entry = self.history.path.entry;
+        self.ledger.count_run(entry);
+        self.tester.note_end(entry, end);
         match end {
             End::Failed(fault) => self.fail(fault.check).await,
-            End::Unsupported(_) | End::GaveUp(_) => self.tester.may_prove.set(false),
+            End::Unsupported(_) | End::GaveUp(_) => self.ledger.spoil(entry),
             End::Exited(_) | End::Aborted | End::Excluded => {}
         }
     }
@@ -312,7 +327,7 @@ impl Enumerator<'_> {
             }
         };
         if goes_on && choices.count() > MAX_VALUES {
-            self.history.is_sampled = true;
+            self.leave_values_out();
             let ends = [choices.least(), choices.greatest()].into_iter();
             let ends = ends.filter(|&end| *end != simplest && i128::try_from(end).is_ok());
             parts.splice(
@@ -335,14 +350,5 @@ impl Enumerator<'_> {
             }
         }
         goes_on
-    }
-
-    fn prove(&self) {
-        let checks = self.tester.program.checks.indices();
-        let proved =
-            checks.filter(|&check| !self.failed[check] && self.tester.board.is_open(check));
-        let (safe, unreached) = proved.partition(|&check| self.machine.met[check]);
-        let proof = Rc::new(Proof::Exhaustive { runs: self.runs });
-        self.tester.board.post(Finding::Proved { safe, unreached, proof });
     }
 }

@@ -8,6 +8,7 @@
 mod enumerate;
 mod fingerprint;
 mod fuzz;
+mod ledger;
 mod mutate;
 mod runner;
 mod shrink;
@@ -16,8 +17,9 @@ mod values;
 use std::cell::{Cell, RefCell};
 
 use invar_base::{Fuel, IndexVec, Task};
-use invar_ir::{Board, CheckId, Finding, Inputs, Program};
+use invar_ir::{Board, CheckId, EntryId, Finding, Inputs, Program};
 
+use crate::calls::checks_from;
 use crate::code::{Code, Marks};
 use crate::execution::is_robust;
 use crate::machine::{End, State};
@@ -47,7 +49,7 @@ struct Tester<'a> {
     overdue: RefCell<Vec<Inputs>>,
     /// Whether enumeration may still end in a proof.
     may_prove: Cell<bool>,
-    has_excused: Cell<bool>,
+    is_excused: RefCell<IndexVec<EntryId, bool>>,
     /// The strategy whose turn it is has found a failure, and keeps its turn until that is posted.
     is_reporting: Cell<bool>,
 }
@@ -79,7 +81,7 @@ pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
         domains: RefCell::default(),
         overdue: RefCell::default(),
         may_prove: Cell::new(true),
-        has_excused: Cell::new(false),
+        is_excused: RefCell::new(program.entries.iter().map(|_| false).collect()),
         is_reporting: Cell::new(false),
     };
     let mut enumeration =
@@ -89,10 +91,8 @@ pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
     let mut share = FIRST_SHARE;
     while program.checks.indices().any(|check| tester.wants(check)) {
         if let Some(task) = &mut enumeration {
-            match tester
-                .give_turn(task, share * if tester.may_prove.get() { 3 } else { 1 }, fuel)
-                .await
-            {
+            let shares = if tester.may_prove.get() { 4 } else { 1 };
+            match tester.give_turn(task, shares * share, fuel).await {
                 Some(true) => return,
                 Some(false) => enumeration = None,
                 None => {}
@@ -105,6 +105,7 @@ pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
         if !tester.overdue.borrow().is_empty() {
             tester.give_turn(&mut marathon, 2 * share, fuel).await;
         }
+        fuel.charge(program.checks.len() as u64 / 8);
         share = LAST_SHARE.min(share + share / 4);
     }
 }
@@ -151,7 +152,7 @@ impl Tester<'_> {
     }
 
     /// Takes note of a run that stopped where the program would go on.
-    fn note_end(&self, end: End) {
+    fn note_end(&self, entry: EntryId, end: End) {
         let reason = match end {
             End::Unsupported(check) => {
                 let reason = &self.program.checks[check].claim;
@@ -162,12 +163,14 @@ impl Tester<'_> {
             End::GaveUp(limit) => limit.reason(),
             _ => return,
         };
-        self.excuse_all(reason);
+        self.excuse_entry(entry, reason);
     }
 
-    fn excuse_all(&self, reason: &str) {
-        if !self.has_excused.replace(true) {
-            self.program.checks.indices().for_each(|check| self.excuse(check, reason));
+    fn excuse_entry(&self, entry: EntryId, reason: &str) {
+        if !std::mem::replace(&mut self.is_excused.borrow_mut()[entry], true) {
+            checks_from(self.program, entry)
+                .into_iter()
+                .for_each(|check| self.excuse(check, reason));
         }
     }
 

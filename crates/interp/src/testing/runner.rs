@@ -91,6 +91,6 @@ impl<'a> Runner<'a> {
         for (check, _) in progress.failures().filter(|&(check, _)| self.tester.wants(check)) {
             self.tester.report(check, self.witness(inputs.clone(), progress), self.fuel).await;
         }
-        progress.end.into_iter().for_each(|end| self.tester.note_end(end));
+        progress.end.into_iter().for_each(|end| self.tester.note_end(inputs.entry, end));
     }
 }

@@ -80,7 +80,7 @@ struct Player<'a> {
 struct Step<'a> {
     /// The mark that it began at, or the call that it came back to. The first step has neither.
     origin: Option<&'a Group>,
-    /// How many calls were running there.
+    /// How many calls were running there, or 0 if that is in none of the user's.
     depth: usize,
     /// The function that it came back from.
     returned_from: Option<FunctionId>,
@@ -277,10 +277,14 @@ impl<'a> Player<'a> {
             (is_at_mark.then(|| machine.group()), machine.state.frames.len());
         let mut returned_from = None;
         if is_at_mark && code.instructions[machine.state.next as usize].flag {
-            let frame = machine.state.frames[depth - 1];
-            (returned_from, depth) = (Some(frame.function), depth - 1);
-            let call = &code.groups[frame.call];
-            origin = origin.map(|mark| if is_users(machine.program, call) { call } else { mark });
+            returned_from = origin.map(|mark| mark.function);
+            // The caller may be a model, such as `qsort`, or the start function.
+            let mut callers =
+                (1..depth).rev().map(|at| (at, &code.groups[machine.state.frames[at].call]));
+            match callers.find(|(_, call)| is_users(machine.program, call)) {
+                Some((at, call)) => (depth, origin) = (at, Some(call)),
+                None => depth = 0,
+            }
         }
         (self.stage.events, self.stage.printed) = (Some(Vec::new()), 0);
         let (mut turns, mut end, mut must_move) = (Vec::new(), None, is_at_mark);

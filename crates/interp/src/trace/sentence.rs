@@ -72,6 +72,10 @@ pub(super) fn describe(machine: &Machine, step: &Step, output: &[u8]) -> (Span, 
     (span, clauses.join(", "))
 }
 
+fn writes(event: &Event, to: BlockId) -> bool {
+    matches!(*event, Event::Stored { block, .. } if block == to)
+}
+
 impl Narrator<'_> {
     fn variable(
         &self,
@@ -131,6 +135,12 @@ impl Narrator<'_> {
                     Some(format!("`{name}{path}` becomes {value}"))
                 });
                 Some(scalar.unwrap_or_else(|| format!("`{name}` is written")))
+            }
+            Event::Created(block)
+                if blocks[block].number == 0
+                    && self.step.events.iter().any(|it| writes(it, block)) =>
+            {
+                None
             }
             Event::Created(block) if is_shown(block) => Some(match blocks[block].kind {
                 Kind::Object(_) => format!("`{}` is declared", name(block)?),

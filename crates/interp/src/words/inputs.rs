@@ -5,6 +5,7 @@ use invar_ir::*;
 use invar_report::Input;
 
 use super::{Contents, Names, character, count, is_text};
+use crate::calls::nodes_from;
 use crate::memory::Kind;
 use crate::replay::{Draw, DrawnCell, Holder};
 use crate::tape::append;
@@ -92,33 +93,23 @@ fn name_cells<'a>(names: Names, draws: &'a [Draw]) -> IndexMap<Stream, Vec<Named
 
 /// The inputs for global variables that nothing which the entry can call ever reads.
 fn unused_globals(program: &Program, entry: EntryId) -> HashSet<InputId> {
-    let (mut inputs, mut read) = (Vec::new(), HashSet::default());
-    let (mut seen, mut pending) = (HashSet::default(), vec![program.entries[entry].start]);
-    while let Some(function) = pending.pop() {
-        for node in program.functions[function].nodes.iter().filter(|_| !seen.contains(&function)) {
-            for statement in &node.statements {
-                match *statement {
-                    Statement::Input(variable, input)
-                        if program.inputs[input].source == InputSource::Global =>
-                    {
-                        inputs.push((input, variable));
-                    }
-                    Statement::Call { callee: Callee::Direct(callee), .. } => pending.push(callee),
-                    Statement::Call { .. } => return HashSet::default(),
-                    _ => {}
-                }
-            }
-            let roots =
-                node.statements.iter().flat_map(Statement::operands).chain(node.exit.operand());
-            for part in roots.flat_map(|root| program.exprs.walk(root)) {
-                if let ExprKind::Var(variable) = program.exprs[part].kind {
-                    read.insert(variable);
-                }
-            }
+    let nodes = nodes_from(program, entry).unwrap_or_default();
+    let statements = || nodes.iter().flat_map(|node| &node.statements);
+    let exits = nodes.iter().filter_map(|node| node.exit.operand());
+    let parts = statements()
+        .flat_map(Statement::operands)
+        .chain(exits)
+        .flat_map(|it| program.exprs.walk(it));
+    let read: HashSet<&ExprKind> = parts.map(|part| &program.exprs[part].kind).collect();
+    let unused = statements().filter_map(|statement| match *statement {
+        Statement::Input(variable, input)
+            if program.inputs[input].source == InputSource::Global =>
+        {
+            (!read.contains(&ExprKind::Var(variable))).then_some(input)
         }
-        seen.insert(function);
-    }
-    inputs.into_iter().filter(|(_, variable)| !read.contains(variable)).map(|it| it.0).collect()
+        _ => None,
+    });
+    unused.collect()
 }
 
 fn is_allocation(program: &Program, stream: Stream) -> bool {

@@ -260,6 +260,7 @@ impl<'a> Names<'a> {
             };
         let inner = |c_type, offset| Some(self.program.symbols.path(c_type, offset, is_target)?.0);
         let is_object = matches!(block.kind, Kind::Object(_));
+        let is_named = is_object && self.root(block.kind).is_some();
         let text = match self.contents(block.kind) {
             Contents::One(c_type) => u64::try_from(offset)
                 .ok()
@@ -270,7 +271,7 @@ impl<'a> Names<'a> {
                 let inside = u64::try_from(inside).ok()?;
                 let (index, path) = ((offset - inside) / size, inner(element, inside)?);
                 Some(match path.strip_prefix('.') {
-                    None if offset.is_zero() && path.is_empty() && !is_object => root.clone(),
+                    None if offset.is_zero() && path.is_empty() && !is_named => root.clone(),
                     Some(member) if index.is_zero() && !is_object => format!("&{root}->{member}"),
                     _ => format!("&{root}[{index}]{path}"),
                 })

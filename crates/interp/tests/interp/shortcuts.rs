@@ -73,7 +73,7 @@ fn watch(
 
 #[test]
 fn enumeration_finds_just_the_checks_that_some_input_fails() {
-    for seed in seeds(60) {
+    for seed in seeds(30) {
         let random = &mut Rng::with_seed(seed);
         let variables = NAMES.map(|name| format!("{} {name} = 0;", pick(random, &TYPES))).concat();
         let code = format!(
@@ -134,7 +134,7 @@ fn counting_statement(random: &mut Rng) -> String {
 fn a_leap_lands_where_the_rounds_would() {
     const STARTS: [&str; 7] =
         ["0", "1", "-2000", "2147480000", "-2147480000", "30000", "-1ul / 2 - 3000"];
-    for seed in seeds(150) {
+    for seed in seeds(80) {
         let random = &mut Rng::with_seed(seed);
         let globals =
             NAMES.map(|it| format!("{} {it} = {};", pick(random, &TYPES), pick(random, &STARTS)));

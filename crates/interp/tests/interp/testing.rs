@@ -1,5 +1,7 @@
 //! What the testing engine must not claim, and how soon and how plainly it finds easy bugs.
 
+use std::collections::BTreeSet;
+
 use invar_base::Task;
 use invar_front::Purpose;
 use invar_interp::replay;
@@ -19,6 +21,7 @@ fn what_depends_on_the_implementation_gets_no_verdict() {
         "int a; assert((uintptr_t)&a < 0x100000000);",
         "assert(sin(1.0) == 0.8414709848078965);",
         "assert(sin(1.0) != 0.8414709848078965);",
+        "assert(sinl(1) == 0.84147098480789650665L);",
         "static uintptr_t kept; static int key; kept = (uintptr_t)malloc(1) ^ (uintptr_t)&key;",
         "static uintptr_t kept; kept = ~(uintptr_t)malloc(1);",
         "int *outside(void); int *p = outside(); assert(p == p);",
@@ -36,6 +39,21 @@ fn what_depends_on_the_implementation_gets_no_verdict() {
 }
 
 #[test]
+fn a_check_is_proved_once_the_entries_that_lead_to_it_are_through() {
+    let code = "static void shared(unsigned x) { assert(x != 2); }
+        void few(unsigned char c) { assert(c * c != 2); shared(c * c); }
+        void many(unsigned x) { shared(x * x); }";
+    let program = compile(code, Purpose::Verify);
+    let proved = findings(&program, KEYSTROKE).into_iter().flat_map(|finding| match finding {
+        Finding::Proved { safe, unreached, .. } => [safe, unreached].concat(),
+        _ => Vec::new(),
+    });
+    let functions =
+        proved.map(|check| program.functions[program.checks[check].function].name.as_str());
+    assert_eq!(functions.collect::<BTreeSet<_>>(), ["few"].into());
+}
+
+#[test]
 fn a_failure_at_every_address_and_rounding_is_reported() {
     for body in ["int a, b; assert(&a < &b && &b < &a);", "assert(sin(1.0) > 0.9);"] {
         let program = compile(&format!("int main(void) {{ {body} }}"), Purpose::Verify);
@@ -45,7 +63,7 @@ fn a_failure_at_every_address_and_rounding_is_reported() {
 
 #[test]
 fn easy_bugs_come_at_once_with_plain_inputs() {
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 7] = [
         (
             "int f(int a, int b) { return a < 0 || b < a ? 0 : (a + b) / 2; }",
             &["a = 1", "b = 2147483647"],
@@ -56,6 +74,11 @@ fn easy_bugs_come_at_once_with_plain_inputs() {
         (
             "void f(void) { int a[40], n = 0, c; while ((c = any())) a[n++] = c; }",
             &["c = 1 (41 times)"],
+        ),
+        (
+            "int strcmp(const char *, const char *);
+            void f(void) { char s[9]; scanf(\"%8s\", s); assert(strcmp(s, \"sesame\") != 0); }",
+            &["scanf(\"%8s\", s) = \"sesame\\n\""],
         ),
         ("void f(int x) { while (x >= 0) x++; }", &["x = 2147483647"]),
     ];

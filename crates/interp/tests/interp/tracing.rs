@@ -62,6 +62,19 @@ fn each_statement_condition_call_and_return_is_a_step() {
 }
 
 #[test]
+fn a_callback_returns_to_the_line_that_called_the_library() {
+    let code = "int order(const void *a, const void *b) { return *(int *)a - *(int *)b; }
+        int main(void) {
+            int v[2] = {2, 1};
+            qsort(v, 2, sizeof *v, order);
+            assert(v[0] == 2);
+        }";
+    let story = story(code);
+    assert_eq!(story[2], "4: `order` is called with `a` = &v[0] and `b` = &v[1]");
+    assert!(story[4].starts_with("4: back from `order`"), "{story:?}");
+}
+
+#[test]
 fn a_leak_ends_the_trace_where_the_last_pointer_is_lost() {
     let code = "int main(void) {
             int *p = malloc(sizeof *p), n = 0;
