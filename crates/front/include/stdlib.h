@@ -1,9 +1,7 @@
 #pragma once
-#include <bits/size.h>
-#include <bits/wchar.h>
-#include <bits/exact.h>
-#include <bits/offsets.h>
 #include <alloca.h>
+#include <bits/wchar.h>
+#include <sys/types.h>
 typedef struct { int quot; int rem; } div_t;
 typedef struct { long quot; long rem; } ldiv_t;
 typedef struct { long long quot; long long rem; } lldiv_t;

@@ -1,5 +1,5 @@
 #pragma once
-#include <bits/size.h>
+#include <strings.h>
 void *memcpy(void *, const void *, size_t);
 void *memmove(void *, const void *, size_t);
 void *memset(void *, int, size_t);
@@ -17,8 +17,6 @@ int strcmp(const char *, const char *);
 int strncmp(const char *, const char *, size_t);
 int strcoll(const char *, const char *);
 size_t strxfrm(char *, const char *, size_t);
-int strcasecmp(const char *, const char *);
-int strncasecmp(const char *, const char *, size_t);
 char *strchr(const char *, int);
 char *strrchr(const char *, int);
 char *strstr(const char *, const char *);
@@ -31,4 +29,3 @@ char *strsep(char **, const char *);
 char *strdup(const char *);
 char *strndup(const char *, size_t);
 char *strerror(int);
-void bzero(void *, size_t);

@@ -1,8 +1,13 @@
-/* The checks of the operators are those of the functions. In a model a negation wraps, so `abs`
- * subtracts: the least value has no absolute value. */
+#ifdef __INVAR_MATH__
+#define RETURN_ABSOLUTE(greatest) return value < 0 ? -value : value
+#else
+#define RETURN_ABSOLUTE(greatest) \
+    __invar_check("overflow", value >= -greatest, "the absolute value of the least integer does not fit its type"); \
+    return value < 0 ? -value : value
+#endif
 
 int abs(int value) {
-    return value < 0 ? 0 - value : value;
+    RETURN_ABSOLUTE(__INT_MAX__);
 }
 
 typedef struct { int quot, rem; } div_t;
@@ -12,7 +17,7 @@ div_t div(int dividend, int divisor) {
 }
 
 long labs(long value) {
-    return value < 0 ? 0 - value : value;
+    RETURN_ABSOLUTE(__LONG_MAX__);
 }
 
 typedef struct { long quot, rem; } ldiv_t;
@@ -22,7 +27,7 @@ ldiv_t ldiv(long dividend, long divisor) {
 }
 
 long long llabs(long long value) {
-    return value < 0 ? 0 - value : value;
+    RETURN_ABSOLUTE(__LONG_LONG_MAX__);
 }
 
 typedef struct { long long quot, rem; } lldiv_t;
@@ -32,7 +37,7 @@ lldiv_t lldiv(long long dividend, long long divisor) {
 }
 
 __INTMAX_TYPE__ imaxabs(__INTMAX_TYPE__ value) {
-    return value < 0 ? 0 - value : value;
+    RETURN_ABSOLUTE(__INTMAX_MAX__);
 }
 
 typedef struct { __INTMAX_TYPE__ quot, rem; } imaxdiv_t;

@@ -48,6 +48,36 @@ char *gets(char *line) {
     return line;
 }
 
+void *realloc(void *, size_t);
+
+/* A new buffer starts with glibc's 120 bytes. */
+__PTRDIFF_TYPE__ getdelim(char **line, size_t *size, int delimiter, FILE *stream) {
+    __invar_expect_stdin(stream);
+    if (line == NULL || size == NULL) return __invar_errno = EINVAL, -1;
+    if (*line == NULL || *size == 0) {
+        *size = 120;
+        if ((*line = malloc(120)) == NULL) return -1;
+    }
+    size_t length = 0;
+    for (int c; (c = getchar()) != EOF;) {
+        if (length + 2 > *size) {
+            char *larger = realloc(*line, 2 * *size);
+            if (larger == NULL) return -1;
+            *line = larger;
+            *size *= 2;
+        }
+        (*line)[length++] = c;
+        if (c == (unsigned char)delimiter) break;
+    }
+    if (length == 0) return -1;
+    (*line)[length] = 0;
+    return length & __PTRDIFF_MAX__;
+}
+
+__PTRDIFF_TYPE__ getline(char **line, size_t *size, FILE *stream) {
+    return getdelim(line, size, '\n', stream);
+}
+
 size_t fread(void *items, size_t size, size_t count, FILE *stream) {
     __invar_expect_stdin(stream);
     char *bytes = items;

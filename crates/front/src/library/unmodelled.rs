@@ -37,9 +37,7 @@ pub fn look_up(name: &str) -> Lookup {
         (Some("fenv.h"), _) => (Everything, "the floating-point environment"),
         (Some("locale.h"), _) => (Everything, "locales"),
         _ if is_among(CALLING_BACK) || name.ends_with("quick_exit") => (Everything, ""),
-        (Some("stdio.h" | "fcntl.h"), _) if !matches!(name, "getline" | "getdelim") => {
-            (Memory, "files")
-        }
+        (Some("stdio.h" | "fcntl.h"), _) => (Memory, "files"),
         (Some("assert.h" | "contracts.h" | "stdarg.h" | "stdint.h" | "stddef.h"), _) => {
             return Lookup::NotStandard;
         }

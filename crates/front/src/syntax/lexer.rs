@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use invar_ir::{FileId, Span};
 
+use super::limits;
 use super::symbol::*;
 use super::token::{Fault, Kind, Result, Token};
 
@@ -51,6 +52,9 @@ pub fn lex(written: &str, file: FileId, names: &mut Names) -> Result<Lexed> {
                 let (kind, length, known) = scan(&text[at..]);
                 let symbol = known.unwrap_or_else(|| names.intern(&text[at..at + length]));
                 let token = Token::new(kind, symbol, span(at, at + length));
+                if lexed.tokens.len() >= limits::TOKENS {
+                    return Err(too_many_tokens(token.span));
+                }
                 lexed.tokens.push(Token { is_spaced, starts_line, ..token });
                 (at, is_spaced, starts_line) = (at + length, false, false);
                 continue;
@@ -60,6 +64,14 @@ pub fn lex(written: &str, file: FileId, names: &mut Names) -> Result<Lexed> {
         is_spaced = true;
     }
     Ok(lexed)
+}
+
+pub fn too_many_tokens(span: Span) -> Box<Fault> {
+    let count = limits::TOKENS;
+    Fault::new(
+        span,
+        format!("the file has more than {count} tokens, which is more than Invar reads"),
+    )
 }
 
 fn unterminated(span: Span) -> Box<Fault> {

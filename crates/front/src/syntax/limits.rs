@@ -2,10 +2,12 @@
 
 /// The bytes of one file together with all that it includes.
 pub const SOURCE_BYTES: usize = 8 << 20;
-/// The tokens that preprocessing may leave.
+/// The tokens of one file, before preprocessing and after it.
 pub const TOKENS: usize = 1_500_000;
-/// The tokens that preprocessing may read or copy. Text made by `#` and `##` counts by the byte.
+/// The tokens that preprocessing may read or copy. A long one counts again for each
+/// [`BYTES_PER_STEP`] of its text.
 pub const EXPANSION_STEPS: usize = 10_000_000;
+pub const BYTES_PER_STEP: usize = 8;
 pub const INCLUDE_DEPTH: usize = 200;
 /// Macro calls inside each other's arguments, and parentheses in an `#if`.
 pub const MACRO_DEPTH: usize = 200;

@@ -12,7 +12,8 @@ use crate::types::{Kind, Rank, Type};
 
 pub struct Misfit {
     pub message: String,
-    /// Every misfit is an integer of another width, which has a value all the same.
+    /// Every misfit is an integer that is too wide, of which gcc's code prints the low bits: on
+    /// x86-64, a `size_t` for `%d`.
     pub is_mild: bool,
 }
 
@@ -36,8 +37,7 @@ impl Lowerer<'_, '_> {
                 if term.is_some_and(|term| self.fits(term.ty, wanted)) {
                     continue;
                 }
-                let is_integer = |ty| self.types().is_integer(ty);
-                let is_mild = term.is_some_and(|term| is_integer(term.ty) && is_integer(wanted));
+                let is_mild = term.is_some_and(|term| self.is_cut_down(term.ty, wanted));
                 let message = self.explain_misfit(conversion, direction, wanted, term);
                 first.get_or_insert(Misfit { message, is_mild }).is_mild &= is_mild;
             }
@@ -93,6 +93,14 @@ impl Lowerer<'_, '_> {
             }
             _ => false,
         }
+    }
+
+    fn is_cut_down(&self, given: Type, wanted: Type) -> bool {
+        let types = self.types();
+        types.is_integer(given)
+            && types.is_integer(wanted)
+            && types.size(given) > types.size(wanted)
+            && types.argument_slot(given) == types.argument_slot(wanted)
     }
 
     fn explain_misfit(

@@ -12,10 +12,10 @@ use invar_ir::{CheckKind, ExprId, Failure, Span, UnknownEffect};
 
 use super::Lowerer;
 use super::calls::{Argument, Usage};
+use crate::Purpose;
 use crate::library::canonical_name;
 use crate::module::{External, Provision, Side};
 use crate::tree::{Footprint, RoutineId, Term, TermKind};
-use crate::types::Type;
 use parse::{Class, Direction, Flaw, Piece, parse};
 
 /// What the arguments before the format are.
@@ -132,7 +132,8 @@ impl Lowerer<'_, '_> {
             Ok(pieces) => {
                 call.pieces = pieces;
                 let after_format = &call.terms[call.medium.format_position() + 1..];
-                self.misfit(&call.pieces, direction, after_format)
+                let misfit = self.misfit(&call.pieces, direction, after_format);
+                misfit.filter(|it| !it.is_mild || self.purpose == Purpose::Verify)
             }
             Err(Flaw::Invalid(message)) => Some(fit::Misfit { message, is_mild: false }),
             Err(Flaw::Unmodelled(reason)) => {
@@ -155,7 +156,7 @@ impl Lowerer<'_, '_> {
             Some(_) if self.makes(CheckKind::Format) => return None,
             // With the check off, garbled output that nothing looks at does no harm.
             Some(misfit) if !misfit.is_mild => {
-                if call.is_used || !only_prints {
+                if call.is_used || !only_prints || self.purpose == Purpose::Run {
                     let reason = format!("Invar cannot model this call: {}", misfit.message);
                     self.unsupported(call.span, reason, UnknownEffect::Memory);
                 }
@@ -195,7 +196,7 @@ impl Lowerer<'_, '_> {
         span: Span,
         is_used: bool,
     ) -> ExprId {
-        let ty: Type = self.types().int;
+        let ty = self.types().int;
         let call = Term::new(TermKind::Sequence(Vec::new()), ty, span);
         match self.provision(name) {
             Provision::Model(External::Routine(helper)) => {

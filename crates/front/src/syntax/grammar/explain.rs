@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use invar_base::IndexSet;
 use invar_ir::Span;
 
 use super::{Meaning, Walker};
@@ -186,8 +187,8 @@ impl Walker<'_> {
         }
         let is_type = |symbol: &Symbol| self.meanings[symbol.index()] == Meaning::Type;
         let types = self.tokens[..self.at].iter().map(|token| token.symbol).filter(is_type);
-        let candidates = Symbol::keywords().chain([PLAIN_BOOL]).chain(types);
-        match nearest(&name, candidates.map(|symbol| &self.names[symbol])) {
+        let candidates: IndexSet<_> = Symbol::keywords().chain([PLAIN_BOOL]).chain(types).collect();
+        match nearest(&name, candidates.into_iter().map(|symbol| &self.names[symbol])) {
             Some(meant) => fault.help(format!("did you mean `{meant}`?")),
             None if matches!(self.look(ahead + 1), COMMA | CLOSE_PAREN) && ahead == 0 => {
                 fault.help(format!("each parameter needs a type of its own, as in `int {name}`"))

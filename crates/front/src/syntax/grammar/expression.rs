@@ -13,24 +13,26 @@ impl Walker<'_> {
 
     pub(super) fn assignment(&mut self) -> Result {
         self.chain(|walker| {
-            let (mut total, mut is_alone) = (0, true);
+            // Rows of infix operators hang off a spine of assignments and conditionals.
+            let (mut spine, mut row, mut deepest, mut is_alone) = (0, 0, 0, true);
             loop {
                 let is_cast = walker.operand()?;
                 let operator = walker.peek();
                 if operator.is_infix() {
                     walker.take();
-                    total += weight::INFIX;
+                    row += weight::INFIX;
+                    deepest = deepest.max(spine + row);
                 } else if operator.is_assignment() {
                     if is_cast || !is_alone {
                         return Err(walker.not_assignable());
                     }
                     walker.take();
-                    total += weight::OPERATOR;
+                    spine += weight::OPERATOR;
                 } else if walker.accept(QUESTION) {
                     walker.middle_operand()?;
-                    total += weight::OPERATOR;
+                    (spine, row) = (spine + weight::OPERATOR, 0);
                 } else {
-                    return Ok(total);
+                    return Ok(deepest.max(spine));
                 }
                 is_alone = operator.is_assignment();
             }

@@ -200,6 +200,7 @@ impl Walker<'_> {
 
     fn member(&mut self) -> Result {
         self.specifiers(Context::Type)?;
+        let (start, mut is_unnamed) = (self.outline.pieces.len(), self.peek() == COLON);
         if !matches!(self.peek(), SEMICOLON | CLOSE_BRACE) {
             self.list(|walker| {
                 if walker.peek() != COLON {
@@ -211,7 +212,12 @@ impl Walker<'_> {
                 if walker.accept(COLON) {
                     walker.assignment()?;
                 }
-                walker.attributes()
+                // lang-c drops the attributes of a bit-field that has no name.
+                let attributes = walker.set_aside(Self::attributes)?;
+                let is_moved = std::mem::take(&mut is_unnamed) && walker.peek() != COMMA;
+                let at = if is_moved { start } else { walker.outline.pieces.len() };
+                walker.outline.pieces.splice(at..at, attributes);
+                Ok(())
             })?;
         }
         match self.peek() {

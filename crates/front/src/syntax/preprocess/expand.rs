@@ -102,7 +102,9 @@ impl Preprocessor<'_> {
     fn expand(&mut self, name: Token, definition: &Definition) -> Result {
         let mut call = self.call(name, definition)?;
         let result = self.substitute(&definition.body, &mut call)?;
-        self.spend(1, call.span)?;
+        let bytes =
+            result.iter().map(|token| self.names[token.symbol].len() / limits::BYTES_PER_STEP);
+        self.spend(bytes.fold(1, usize::saturating_add), call.span)?;
         self.slot(name.symbol).is_expanding = true;
         self.pending.push(Token::new(Kind::EndOfMacro, name.symbol, call.span));
         self.pending.extend(result.iter().rev().filter(|token| token.kind != Kind::Placemarker));

@@ -54,7 +54,8 @@ impl Preprocessor<'_> {
             }
         };
         self.lexed.insert(file, lexed.clone());
-        self.spend(lexed.tokens.len() + lexed.annotations.len(), from)?;
+        let text_steps = self.sources.files[file].text.len() / limits::BYTES_PER_STEP;
+        self.spend(lexed.tokens.len() + lexed.annotations.len() + text_steps, from)?;
         self.readers.push(Reader {
             file,
             lexed,
@@ -148,6 +149,9 @@ impl Preprocessor<'_> {
         let given = self.environment.files.iter().map(|file| file.name.as_str());
         let fault = Fault::new(*span, format!("cannot find the header `{name}`"));
         match nearest(name, given.chain(HEADERS.files().map(|name| -> &str { name }))) {
+            _ if matches!(name.as_str(), "conio.h" | "windows.h") => {
+                fault.help("it belongs to Windows, and Invar reads standard C")
+            }
             Some(meant) if meant != name => fault.help(format!("did you mean `{meant}`?")),
             _ => fault.help("add the file to the program, or name its folder with `-I`"),
         }

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use invar_base::{HashMap, HashSet};
 use invar_ir::{FileId, Sources, Span};
 
-use super::lexer::{Lexed, spelling};
+use super::lexer::{Lexed, spelling, too_many_tokens};
 use super::symbol::*;
 use super::token::{Fault, Kind, Result, Token};
 use super::{Environment, limits};
@@ -125,8 +125,7 @@ impl Preprocessor<'_> {
                 return Ok(self.output);
             }
             if self.output.len() >= limits::TOKENS {
-                let message = format!("the program has more than {} tokens", limits::TOKENS);
-                return Err(Fault::new(token.span, message + ", which is more than Invar reads"));
+                return Err(too_many_tokens(token.span));
             }
             if token.span.file == start.file {
                 last = token.span;
@@ -166,7 +165,7 @@ impl Preprocessor<'_> {
     }
 
     fn spend(&mut self, steps: usize, span: Span) -> Result {
-        self.steps += steps;
+        self.steps = self.steps.saturating_add(steps);
         if self.steps > limits::EXPANSION_STEPS {
             return Err(Fault::new(span, "this expands to more text than Invar reads").help(
                 format!(

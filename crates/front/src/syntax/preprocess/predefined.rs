@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use invar_base::HashMap;
 use invar_ir::{DataModel, Span};
+use invar_report::Integers;
 
 use super::definition::{Definition, Macro};
 use super::{Preprocessor, escaped};
@@ -63,6 +64,7 @@ impl Preprocessor<'_> {
             "__INVAR_RUN__" if self.environment.is_plain_run && self.is_model() => " 1",
             "__INVAR_SCANF_MAY_FAIL__" if options.scanf_may_fail && self.is_model() => " 1",
             "__INVAR_PROPERTY__" if options.property.is_some() && self.is_model() => " 1",
+            "__INVAR_MATH__" if options.integers == Integers::Math && self.is_model() => " 1",
             // Results must not depend on the clock.
             "__DATE__" => " \"Jan  1 1970\"",
             "__TIME__" => " \"00:00:00\"",

@@ -20,7 +20,7 @@ fn nesting_is_accepted_up_to_the_stated_depth() {
             ("f(", "x", ")", 160),
             ("x + ", "x", "", 2300),
             ("x = ", "x", "", 590),
-            ("x ? x : ", "x", "", 590),
+            ("x == 1 ? x : ", "x", "", 590),
             ("{", "x;", "}", 590),
             ("if (x) {", "x;", "}", 390),
             ("if (x) x; else ", "x", "", 1190),
@@ -40,7 +40,10 @@ fn runs_of_labels_and_of_list_items_do_not_nest() {
 }
 
 #[test]
-fn what_lang_c_would_read_exponentially_often_is_refused() {
+fn mixed_and_costly_shapes_are_refused() {
+    assert!(
+        refusal(&nest("(", "x", &format!("{})", " + x".repeat(22)), 80)).contains("too deeply")
+    );
     assert!(refusal(&nest("(int[", "1", "])x", 40)).contains("nested too deeply"));
     assert!(refusal(&nest("struct { void (*f)(", "int", "); }", 40)).contains("nested too deeply"));
 }
@@ -55,6 +58,8 @@ fn runaway_preprocessing_is_refused() {
     assert!(refusal(&doubling("", "M59")).contains("expands to more text"));
     let pasting = "#define J(a) a##a\n#define D(a) J(a)\n".to_owned() + &nest("D(", "x", ")", 60);
     assert!(refusal(&pasting).contains("expands to more text"));
+    let long = format!("\"{}\"", "x".repeat(100_000));
+    assert!(refusal(&doubling(&long, "M59")).contains("expands to more text"));
     let calls = "#define F(a) a\n".to_owned() + &nest("F(", "x", ")", 300);
     assert!(refusal(&calls).contains("nested more than 200"));
     assert!(refusal(&format!("#if {}", "(".repeat(100_000))).contains("nested too deeply"));

@@ -33,6 +33,10 @@ fn mended_code_has_the_tree_of_its_plain_form() {
         ),
         ("n = 1; main() { }", "int n = 1; int main() { }"),
         ("__uint128_t a; __int128_t b;", "unsigned __int128 a; __int128 b;"),
+        (
+            "struct s { int : 3 __attribute__((packed)); };",
+            "struct s { int __attribute__((packed)) : 3; };",
+        ),
         ("bool b = true, c = false;", "_Bool b = 1, c = 0;"),
         ("char s[] = \"\\e\\q\\u00e9\\x41\";", "char s[] = \"\\033qé\\101\";"),
         ("_Static_assert(1);", "_Static_assert(1, \"\");"),
