@@ -34,6 +34,7 @@ pub struct Module<'a> {
     /// Functions that run before `main`, each with its priority.
     pub constructors: Vec<(u64, RoutineId)>,
     pub va_list: Option<Type>,
+    pub reads_volatile: bool,
     library: Library<'a>,
     provisions: HashMap<String, Provision>,
 }
@@ -147,6 +148,7 @@ impl<'a> Module<'a> {
             obstacles: Vec::new(),
             constructors: Vec::new(),
             va_list: None,
+            reads_volatile: false,
             library: Library::new(environment),
             provisions: HashMap::default(),
         }

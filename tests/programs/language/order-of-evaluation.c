@@ -14,6 +14,7 @@ int main(void) {
   assert(digits(next(), next(), next()) == 321);
   counter += next();
   assert(counter == 8);
+  assert(counter + next() == 18 && counter - next() == -1);
   counter = 0;
   cells[counter] = next();
   assert(cells[0] == 1 && cells[1] == 0);

@@ -4,6 +4,7 @@ use invar_ir::{BinaryOp, CheckKind, Comparison, ExprId, ExprKind, Failure, Scala
 use invar_report::Property;
 
 use super::Lowerer;
+use super::builder::is_subrange;
 use super::checks::At;
 use crate::types::Type;
 
@@ -216,6 +217,17 @@ impl Lowerer<'_, '_> {
         is_backward: bool,
     ) -> ExprId {
         let (parts, bytes) = self.stride(element);
+        // Generated code writes `p + i` as `p + (unsigned long)i`, and relies on addresses to wrap.
+        if let ExprKind::Convert(inner) = self.build.exprs[index].kind
+            && self.build.ty(index) == self.build.address
+            && is_subrange(
+                self.build.ty(inner),
+                Scalar::signed(8 * self.types().model.pointer_bytes()),
+            )
+            && !self.makes(CheckKind::Bounds)
+        {
+            index = inner;
+        }
         if let Some(parts) = parts {
             index = self.build.convert(index, Scalar::signed(64));
             index = self.build.wrapping(BinaryOp::Multiply, index, parts);

@@ -52,8 +52,10 @@ impl Lowerer<'_, '_> {
         }
         // Which globals an entry must choose is known only once all code has been seen.
         self.drain_queue();
+        let has_others = subjects.iter().any(|&id| self.module.routines[id].name != "main");
+        let any_state = has_others.then(|| self.any_state(self.module.routines[subjects[0]].span));
         for routine in subjects {
-            let entry = self.start(routine, &constructors);
+            let entry = self.start(routine, &constructors, any_state);
             self.program.entries.push(entry);
         }
         self.drain_queue();
@@ -105,7 +107,12 @@ impl Lowerer<'_, '_> {
         constructors.into_iter().map(|(_, id)| id).collect()
     }
 
-    fn start(&mut self, routine: RoutineId, constructors: &[RoutineId]) -> Entry {
+    fn start(
+        &mut self,
+        routine: RoutineId,
+        constructors: &[RoutineId],
+        any_state: Option<FunctionId>,
+    ) -> Entry {
         let subject = self.function(routine, None);
         let source = &self.module.routines[routine];
         let (name, span, body) =
@@ -121,7 +128,15 @@ impl Lowerer<'_, '_> {
                 this.clause(&clause, UnknownEffect::Nothing);
             }
         });
-        self.choose_globals(is_main);
+        match any_state.filter(|_| !is_main) {
+            Some(function) => self.emit(Statement::Call {
+                result: None,
+                callee: Callee::Direct(function),
+                arguments: Vec::new(),
+                span,
+            }),
+            None => self.choose_globals(true),
+        }
 
         let locals = &body.declarations.locals;
         let parameters: Vec<&Local> =
@@ -209,6 +224,16 @@ impl Lowerer<'_, '_> {
         self.close(Exit::Halt(Some(status)));
     }
 
+    /// The function that chooses the globals for all entries other than `main`.
+    fn any_state(&mut self, span: Span) -> FunctionId {
+        let function = self.add_function("choice of globals".into(), Origin::Generated, span, None);
+        self.open_frame(function, None);
+        self.choose_globals(false);
+        self.close(Exit::Return(None));
+        self.close_frame();
+        function
+    }
+
     /// An object that no file defines is arbitrary. So is all that can change, except at `main`.
     fn choose_globals(&mut self, is_main: bool) {
         for (id, place) in self.globals.clone() {
@@ -238,24 +263,25 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// As many of `argc`, `argv` and `envp` as `main` declares.
+    /// `argc`, `argv` and `envp`, if that is what the parameters of `main` are.
     fn command_line(&mut self, parameters: &[&Local], main: Span) -> Vec<ExprId> {
-        let Some((count, lists)) =
-            parameters.split_first().filter(|(count, _)| self.types().is_integer(count.ty))
-        else {
+        let [count, list, ..] = parameters else { return Vec::new() };
+        if !self.types().is_integer(count.ty) || self.types().pointee(list.ty).is_none() {
             return Vec::new();
-        };
-        let ty = self.scalar(self.types().int);
-        let is_read = lists.first().is_some_and(|list| list.is_mentioned);
+        }
+        let (ty, is_read) = (self.scalar(self.types().int), list.is_mentioned);
         let argc = match self.purpose == Purpose::Verify && (is_read || count.is_mentioned) {
             true => {
+                self.note_assumption(
+                    "`main` gets at least one argument, the name of the program".into(),
+                );
                 let most = if is_read { MOST_ARGUMENTS } else { i32::MAX as u32 };
                 self.input(ty, Some((1.into(), most.into())), InputSource::Parameter(0), count.span)
             }
             false => self.build.int(ty, 1),
         };
         let mut values = vec![argc];
-        for (position, list) in (1..).zip(lists) {
+        for (position, list) in (1..).zip(&parameters[1..]) {
             if self.types().pointee(list.ty).is_none() {
                 break;
             }

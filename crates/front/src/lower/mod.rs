@@ -136,6 +136,11 @@ impl Lowerer<'_, '_> {
             return Err(error);
         }
         self.list_globals();
+        if self.module.reads_volatile {
+            self.note_assumption(
+                "a `volatile` object changes only when the program writes it".into(),
+            );
+        }
         let mut program = self.program;
         program.exprs = self.build.exprs;
         program.assumptions = self.assumptions.into_iter().collect();

@@ -16,10 +16,12 @@ pub struct JumpTargets {
 
 impl Lowerer<'_, '_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
-        let mut is_prepared = false;
+        let mut declaration = None;
         for statement in statements {
-            self.statement(statement, is_prepared);
-            is_prepared = matches!(statement.kind, StatementKind::Prepare(_));
+            self.statement(statement, declaration == Some(statement.span));
+            let declares =
+                matches!(statement.kind, StatementKind::Prepare(_) | StatementKind::Declare(..));
+            declaration = declares.then_some(statement.span);
         }
     }
 
@@ -29,9 +31,9 @@ impl Lowerer<'_, '_> {
         self.exit_block();
     }
 
-    fn statement(&mut self, Statement { kind, span }: &Statement, is_prepared: bool) {
+    fn statement(&mut self, Statement { kind, span }: &Statement, is_same_declaration: bool) {
         let is_step = match kind {
-            StatementKind::Declare(..) | StatementKind::Prepare(_) => !is_prepared,
+            StatementKind::Declare(..) | StatementKind::Prepare(_) => !is_same_declaration,
             StatementKind::DeclareStatic(_) | StatementKind::Label(_) | StatementKind::Block(_) => {
                 false
             }
@@ -167,24 +169,30 @@ impl Lowerer<'_, '_> {
     fn switch(&mut self, Switch { value, cases, default, body }: &Switch) {
         self.step(Role::Condition, value.span);
         let (value, done) = (self.value(value), self.new_node());
+        let outer = self.frame.targets;
+        self.frame.targets.on_break = Some((done, self.frame.blocks.len()));
+        // The body's locals start to live once, and not on the way to each case.
+        self.enter_block(body.id);
         let cases = cases.iter().map(|(least, greatest, label)| Case {
             least: least.clone(),
             greatest: greatest.clone(),
             target: self.way_to(*label),
         });
         let cases: Vec<Case> = cases.collect();
-        let default = default.map_or(done, |label| self.way_to(label));
-        self.close(match self.build.as_int(value) {
+        let past = self.new_node();
+        let default = default.map_or(past, |label| self.way_to(label));
+        self.node().exit = match self.build.as_int(value) {
             Some(known) => {
                 let case =
                     cases.iter().find(|case| case.least <= *known && *known <= case.greatest);
                 Exit::Goto(case.map_or(default, |case| case.target))
             }
             None => Exit::Switch { value, cases, default },
-        });
-        let outer = self.frame.targets;
-        self.frame.targets.on_break = Some((done, self.frame.blocks.len()));
-        self.block(body);
+        };
+        self.resume(past);
+        self.leave_to(self.frame.targets.on_break);
+        self.statements(&body.statements);
+        self.exit_block();
         self.frame.targets = outer;
         self.flow_into(done);
     }

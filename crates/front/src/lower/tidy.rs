@@ -105,7 +105,7 @@ fn merge_chains(
             // Leaks go by the names in scope, so a model's nodes join only where those agree.
             let keeps_scope =
                 nodes[id].role != Role::Hidden || nodes[id].scope == nodes[next].scope;
-            if !is_blank && !(nodes[next].role == Role::Hidden && keeps_scope) {
+            if !(is_blank || nodes[next].role == Role::Hidden && keeps_scope) {
                 break;
             }
             let mut statements = std::mem::take(&mut nodes[next].statements);

@@ -130,6 +130,21 @@ impl Lowerer<'_, '_> {
             (TermKind::Compare { .. }, TermKind::Int(value)) if value.is_zero() => Usage::Sign,
             _ => Usage::Value(None),
         };
+        // gcc moves a plain variable to the right of an operator that lets it, and so reads it last.
+        let is_symmetric = match whole.kind {
+            TermKind::Binary { op, .. } => matches!(
+                op,
+                BinaryOp::Add | BinaryOp::Multiply | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor
+            ),
+            _ => matches!(whole.kind, TermKind::Compare { .. }),
+        };
+        if is_symmetric
+            && right.has_effects()
+            && matches!(left.kind, TermKind::Local(_) | TermKind::Global(_))
+        {
+            let second = self.value(right);
+            return (self.value(left), second);
+        }
         let first = self.value_for(left, against(right));
         (self.protect(first, right.writes), self.value_for(right, against(left)))
     }

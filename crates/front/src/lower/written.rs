@@ -8,6 +8,9 @@ use invar_ir::{ExprKind, Exprs, Function, Node, NodeId, Statement, VarId, Variab
 /// Of the variables that are checked, those that may be unwritten.
 type Unwritten = Vec<u64>;
 
+/// A function whose states would take more memory keeps all its checks.
+const MOST_WORDS: usize = 1 << 22;
+
 struct Analysis<'a> {
     exprs: &'a Exprs,
     variables: &'a IndexVec<VarId, Variable>,
@@ -22,10 +25,10 @@ pub fn drop_needless_checks(
     let mut analysis = Analysis { exprs, variables, checked: IndexSet::default() };
     let statements = nodes.iter().flat_map(|node| &node.statements);
     analysis.checked = statements.filter_map(|statement| analysis.subject(statement)).collect();
-    if analysis.checked.is_empty() {
+    let words = analysis.checked.len().div_ceil(64);
+    if words == 0 || words.saturating_mul(nodes.len()) > MOST_WORDS {
         return;
     }
-    let words = analysis.checked.len().div_ceil(64);
     let mut states: IndexVec<NodeId, Option<Unwritten>> = nodes.iter().map(|_| None).collect();
     states[Function::ENTRY] = Some(vec![u64::MAX; words]);
     let mut pending = BTreeSet::from([Function::ENTRY]);

@@ -56,6 +56,7 @@ fn deep_nesting_is_lowered_or_refused() {
         ("!(n && ", "n", ")"),
         ("({ ", "n", "; })"),
         ("({ while (n) ", "n", "; 1; })"),
+        ("({ __auto_type k = ", "n", "; k; })"),
         ("(int){", "n", "}"),
         ("sizeof(int[", "n", "])"),
         ("", "p", "->next"),

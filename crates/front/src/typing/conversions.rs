@@ -43,6 +43,7 @@ impl Typer<'_, '_> {
     }
 
     pub(super) fn rvalue(&mut self, term: Term) -> Term {
+        self.module.reads_volatile |= term.ty.is_volatile;
         let ty = self.decayed(term.ty);
         if ty.id == term.ty.id {
             return Term { ty: ty.unqualified(), ..term };

@@ -12,7 +12,7 @@ use crate::library::header_of;
 use crate::module::Outcome;
 use crate::syntax::written_name;
 use crate::tree::{Clause, Content, Part, Statement, StatementKind, Term};
-use crate::types::{Kind, Length, Type};
+use crate::types::{Kind, Length};
 
 /// One name of a declaration.
 pub struct Entity<'t> {
@@ -34,15 +34,22 @@ impl Typer<'_, '_> {
         let Declaration { specifiers, declarators } = &node.node;
         let outer_lengths = std::mem::take(&mut self.pending_lengths);
         let specifiers = self.specifiers(specifiers, declarators.is_empty())?;
+        let is_one_step = declarators.len() == 1
+            || declarators.iter().all(|item| item.node.initializer.is_none());
         for item in declarators {
             let mut declared = self.declarator(&specifiers, Some(&item.node.declarator))?;
             let Some(name) = declared.name else { continue };
             let initializer = item.node.initializer.as_ref();
             let span = self.at(name);
-            if specifiers.is_inferred {
-                declared.ty = self.inferred(declared.ty, initializer, span)?;
+            let is_static = self.is_at_file_scope() || specifiers.storage != Storage::Plain;
+            let inferred = specifiers
+                .is_inferred
+                .then(|| self.inferred(initializer, is_static, span))
+                .transpose()?;
+            if let Some(value) = &inferred {
+                declared.ty = self.types_mut().qualified_like(value.ty, declared.ty);
             }
-            let step = if declarators.len() == 1 { self.at(node) } else { self.at(item) };
+            let step = if is_one_step { self.at(node) } else { self.at(item) };
             let lengths = self.pending_lengths.drain(..);
             out.extend(
                 lengths.map(|term| Statement { kind: StatementKind::Prepare(term), span: step }),
@@ -66,7 +73,7 @@ impl Typer<'_, '_> {
                     self.module.routines[routine].contract.append(&mut contract);
                     None
                 }
-                Storage::Plain if !self.is_at_file_scope() => Some(self.define_local(&entity)?),
+                _ if !is_static => Some(self.define_local(&entity, inferred)?),
                 Storage::Static if !self.is_at_file_scope() => {
                     Some(StatementKind::DeclareStatic(self.declare_global(&entity)?))
                 }
@@ -79,21 +86,20 @@ impl Typer<'_, '_> {
         Ok(())
     }
 
+    /// The value that an `__auto_type` variable takes its type from.
     fn inferred(
         &mut self,
-        qualifiers: Type,
         initializer: Option<&Node<ast::Initializer>>,
+        is_static: bool,
         span: Span,
-    ) -> Outcome<Type> {
+    ) -> Outcome<Term> {
         let Some(Node { node: ast::Initializer::Expression(value), .. }) = initializer else {
             return Err(self.error(span, "`__auto_type` needs an expression to take its type from"));
         };
-        // The initialiser is typed again for its value, so the labels in it must be forgotten.
-        let (labels, jumps) = (self.context.labels.len(), self.context.jumps.len());
-        let ty = self.value(value)?.ty;
-        self.context.labels.truncate(labels);
-        self.context.jumps.truncate(jumps);
-        Ok(self.types_mut().qualified_like(ty, qualifiers))
+        let outer = std::mem::replace(&mut self.is_static_initializer, is_static);
+        let term = self.value(value);
+        self.is_static_initializer = outer;
+        term
     }
 
     fn define_typedef(&mut self, entity: &Entity) -> Outcome<()> {
@@ -112,14 +118,18 @@ impl Typer<'_, '_> {
         }
     }
 
-    fn define_local(&mut self, entity: &Entity) -> Outcome<StatementKind> {
+    /// `inferred` is the initialiser, if it has been typed already.
+    fn define_local(&mut self, entity: &Entity, inferred: Option<Term>) -> Outcome<StatementKind> {
         let &Entity { name, span, .. } = entity;
         let Declared { mut ty, ref attributes, .. } = entity.declared;
         let local = self.block_local(Some(name), ty, span);
         self.bind(name, span, Symbol::Local(local))?;
         let mut initializer = None;
         if let Some(written) = entity.initializer {
-            let (parts, completed) = self.initializer(ty, written, span)?;
+            let (parts, completed) = match inferred {
+                Some(value) => self.initializer_value(ty, value, span)?,
+                None => self.initializer(ty, written, span)?,
+            };
             if self.types().size(completed).is_some_and(|size| parts.extent > size) {
                 return Err(
                     self.error(span, "only a static struct can initialise its flexible array")

@@ -64,13 +64,23 @@ impl Typer<'_, '_> {
         node: &Node<ast::Initializer>,
         name: Span,
     ) -> Outcome<(Initializer, Type)> {
-        let expression = match &node.node {
-            ast::Initializer::List(items) => return self.initializer_list(ty, items, name),
-            ast::Initializer::Expression(expression) => expression,
-        };
+        match &node.node {
+            ast::Initializer::List(items) => self.initializer_list(ty, items, name),
+            ast::Initializer::Expression(expression) => {
+                let term = self.expression(expression)?;
+                self.initializer_value(ty, term, name)
+            }
+        }
+    }
+
+    pub(super) fn initializer_value(
+        &mut self,
+        mut ty: Type,
+        term: Term,
+        name: Span,
+    ) -> Outcome<(Initializer, Type)> {
         self.require_initializable(ty, name)?;
-        let (mut writes, term) = (Writes::default(), self.expression(expression)?);
-        let mut ty = ty;
+        let mut writes = Writes::default();
         if self.types().as_array(ty).is_some() {
             if !self.fills_whole(ty, &term) {
                 let help = "list its elements between braces, as in `{1, 2, 3}`";
