@@ -54,7 +54,7 @@ impl Settings {
     pub fn ladder(may_relate: bool) -> Vec<Self> {
         let relations = if may_relate { 32 } else { 0 };
         let first = Self { partitions: 4, ..Self::plain(Iteration::default(), 0) };
-        let related = Self { relations, instances: 2, ..first };
+        let related = Self { relations, partitions: 8, instances: 2, effort: 6_000_000, ..first };
         let unrolled = Self {
             certain_rounds: 128,
             open_rounds: 1,
@@ -65,7 +65,7 @@ impl Settings {
             instances: 12,
             stretches: 160,
             keeps_states: false,
-            effort: 4_000_000,
+            effort: 8_000_000,
             ..related
         };
         let wide = Self {
@@ -77,7 +77,7 @@ impl Settings {
             partitions: 96,
             instances: 40,
             stretches: 1100,
-            effort: 16_000_000,
+            effort: 24_000_000,
             ..unrolled
         };
         let exhaustive = Self {

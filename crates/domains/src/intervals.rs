@@ -55,6 +55,15 @@ fn operands(op: BinaryOp, a: Interval, b: Interval, result: Interval) -> Option<
     })
 }
 
+/// The values in `range` whose square lies in `squares`.
+fn square_roots(range: Interval, squares: Interval) -> Option<Interval> {
+    let squares = squares.meet(Interval::NATURAL)?;
+    let least = if squares.low() == 0 { 0 } else { (squares.low() - 1).isqrt() + 1 };
+    let greatest = if squares.is_finite() { squares.high().isqrt() } else { INFINITY };
+    let sizes = Interval::at_least(least).meet(Interval::at_most(greatest))?;
+    [-sizes, sizes].into_iter().filter_map(|part| range.meet(part)).reduce(|a, b| a.join(&b))
+}
+
 impl Numeric for Intervals {
     fn range(&self, dimension: Dimension) -> Interval {
         self.0.get(dimension.0).copied().unwrap_or(Interval::ALL)
@@ -83,6 +92,9 @@ impl Numeric for Intervals {
             Form::Wrap(ty, inner) => {
                 self.restrict(inner, inner.range.unwrap_from(*ty, range).ok_or(Infeasible)?)
             }
+            Form::Binary(BinaryOp::Multiply, pair) if matches!((&pair.0.form, &pair.1.form), (Form::Dimension(a), Form::Dimension(b)) if a == b) => {
+                self.restrict(&pair.0, square_roots(pair.0.range, range).ok_or(Infeasible)?)
+            }
             Form::Binary(op, pair) => {
                 let [a, b] = operands(*op, pair.0.range, pair.1.range, range).ok_or(Infeasible)?;
                 self.restrict(&pair.0, a)?;
@@ -109,8 +121,8 @@ impl Numeric for Intervals {
         Vec::new()
     }
 
-    fn weight(&self) -> u64 {
-        1
+    fn take_work(&self) -> u64 {
+        0
     }
 }
 

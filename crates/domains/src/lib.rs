@@ -12,6 +12,7 @@ mod map;
 mod numeric;
 mod operators;
 mod relations;
+mod search;
 mod strided;
 mod term;
 

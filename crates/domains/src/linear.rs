@@ -72,31 +72,75 @@ impl Linear {
             sum + scale(range(dimension), coefficient)
         })
     }
+}
 
-    /// A term as a form plus some value in an interval.
-    pub fn of_term(term: &Term) -> (Self, Interval) {
-        Self::of_operation(term).unwrap_or((Self::ZERO, term.range))
+/// Says that `denominator * term` is `form` plus some value in `rest`.
+#[derive(Clone, Copy)]
+pub(crate) struct Fraction {
+    pub form: Linear,
+    pub rest: Interval,
+    pub denominator: i64,
+}
+
+impl Fraction {
+    pub fn of(term: &Term) -> Self {
+        let fraction = Self::of_operation(term).filter(|found| found.denominator < 1 << 16);
+        fraction.unwrap_or(Self { form: Linear::ZERO, rest: term.range, denominator: 1 })
     }
 
-    fn of_operation(term: &Term) -> Option<(Self, Interval)> {
+    fn of_operation(term: &Term) -> Option<Self> {
         let (op, (a, b)) = match &term.form {
-            Form::Dimension(dimension) => return Some((Self::of(*dimension), Interval::ZERO)),
+            Form::Dimension(dimension) => {
+                return Some(Self {
+                    form: Linear::of(*dimension),
+                    rest: Interval::ZERO,
+                    denominator: 1,
+                });
+            }
             Form::Binary(op, operands) => (op, &**operands),
             Form::Opaque | Form::Wrap(..) => return None,
         };
         let scaled = |term: &Term, factor: &Term| {
-            let factor = i64::try_from(factor.range.as_point()?).ok()?;
-            let (form, rest) = Self::of_term(term);
-            Some((form.combine(factor, &Self::ZERO, 0)?, scale(rest, factor)))
+            let (factor, own) = (i64::try_from(factor.range.as_point()?).ok()?, Self::of(term));
+            Some(Self {
+                form: own.form.combine(factor, &Linear::ZERO, 0)?,
+                rest: scale(own.rest, factor),
+                ..own
+            })
         };
-        match op {
-            BinaryOp::Add | BinaryOp::Subtract => {
-                let sign = if *op == BinaryOp::Add { 1 } else { -1 };
-                let (a, b) = (Self::of_term(a), Self::of_term(b));
-                Some((a.0.combine(1, &b.0, sign)?, a.1 + scale(b.1, sign)))
+        // `by * quotient` is the dividend less a remainder, which has one of these signs.
+        let divided = |by: i128, may_be_negative: bool, may_be_positive: bool| {
+            let own = Some(Self::of(a)).filter(|own| own.form.size() > 0)?;
+            let remainder = Interval::new(
+                (1 - by) * i128::from(may_be_negative),
+                (by - 1) * i128::from(may_be_positive),
+            );
+            Some(Self {
+                rest: own.rest - scale(remainder, own.denominator),
+                denominator: own.denominator * by as i64,
+                ..own
+            })
+        };
+        match (op, b.range.as_point()) {
+            (BinaryOp::Add | BinaryOp::Subtract, _) => {
+                let (a, b) = (Self::of(a), Self::of(b));
+                let (ours, theirs) = (
+                    b.denominator,
+                    if *op == BinaryOp::Add { a.denominator } else { -a.denominator },
+                );
+                let rest = scale(a.rest, ours) + scale(b.rest, theirs);
+                Some(Self {
+                    form: a.form.combine(ours, &b.form, theirs)?,
+                    rest,
+                    denominator: a.denominator * ours,
+                })
             }
-            BinaryOp::Multiply if a.is_opaque() || b.range.as_point().is_none() => scaled(b, a),
-            BinaryOp::Multiply => scaled(a, b),
+            (BinaryOp::Multiply, Some(_)) if !a.is_opaque() => scaled(a, b),
+            (BinaryOp::Multiply, _) => scaled(b, a),
+            (BinaryOp::Divide, Some(by @ 1..0x10000)) => {
+                divided(by, a.range.low() < 0, a.range.high() > 0)
+            }
+            (BinaryOp::ShiftRight, Some(bits @ 0..16)) => divided(1 << bits, false, true),
             _ => None,
         }
     }

@@ -37,12 +37,20 @@ pub trait Numeric: Lattice + 'static {
     /// What it knows beyond the range of each dimension.
     fn relations(&self) -> Vec<(Linear, Interval)>;
 
-    /// Roughly what an operation costs, as a multiple of its cost on intervals.
-    fn weight(&self) -> u64;
+    /// The fuel that this value and its relatives have spent since it was last taken, beyond what
+    /// the same operations cost on intervals.
+    fn take_work(&self) -> u64;
 
     /// Keeps the valuations in which `difference comparison 0` holds.
     fn assume(&mut self, difference: &Term, comparison: Comparison) -> Feasible {
-        let range = self.bound(difference).satisfying(comparison).ok_or(Infeasible)?;
-        self.restrict(difference, range)
+        let bounds = self.bound(difference);
+        let left = bounds.satisfying(comparison).ok_or(Infeasible)?;
+        // Only what the comparison says is news. The other bound follows from what is known.
+        let news = match comparison {
+            Comparison::NotEqual if left.low() > 0 => Some(Interval::at_least(1)),
+            Comparison::NotEqual if left.high() < 0 => Some(Interval::at_most(-1)),
+            _ => Interval::ALL.satisfying(comparison),
+        };
+        self.restrict(difference, news.unwrap_or(left))
     }
 }

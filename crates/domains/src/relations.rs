@@ -2,23 +2,22 @@
 //! or assigns, and the lines through two joined points.
 //!
 //! This is what lets `i < n` prove an access to a block of `4 * n` bytes. Nothing is ever closed
-//! or solved. A question is answered by a short search that cancels dimensions against remembered
-//! forms, and every step of it is a sum of valid inequalities.
+//! or solved: a question is answered by a short [`search`].
 
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use invar_ir::BinaryOp;
 
-use crate::linear::scale;
+use crate::linear::{Fraction, scale};
+use crate::search::{Relation, cancel, search};
 use crate::*;
 
-/// How many forms one search looks at.
-const SEARCH_LIMIT: usize = 24;
+/// How many dimensions one guard passes its news on from.
+const MOST_PROPAGATIONS: usize = 16;
 /// Where a growing bound on a form stops: the differences that comparisons leave.
 const THRESHOLDS: &[i128] = &[-1, 0, 1];
-
-type Relation = (Linear, Interval);
 
 #[derive(Clone, Debug)]
 pub struct Relations {
@@ -26,22 +25,26 @@ pub struct Relations {
     /// Normalised forms of two or more dimensions, each once, the oldest first.
     known: Rc<Vec<Relation>>,
     capacity: usize,
-}
-
-/// A combination of two relations in which `dimension`, which both have, cancels.
-fn cancel(dimension: Dimension, a: &Relation, b: &Relation) -> Option<(Relation, i64)> {
-    let (in_a, in_b) = (a.0.coefficient(dimension), b.0.coefficient(dimension));
-    let (ours, theirs) = (in_b.abs(), -in_a * in_b.signum());
-    Some(((a.0.combine(ours, &b.0, theirs)?, scale(a.1, ours) + scale(b.1, theirs)), ours))
+    work: Rc<Cell<u64>>,
 }
 
 impl Relations {
     /// Remembers at most `capacity` forms. With 0, it is exactly the interval domain.
     pub fn new(capacity: usize) -> Self {
-        Self { intervals: Intervals::default(), known: Rc::default(), capacity }
+        Self {
+            intervals: Intervals::default(),
+            known: Rc::default(),
+            capacity,
+            work: Rc::default(),
+        }
+    }
+
+    fn charge(&self, amount: usize) {
+        self.work.set(self.work.get() + amount as u64);
     }
 
     fn evaluate(&self, form: &Linear) -> Interval {
+        self.charge(3 * form.size());
         form.evaluate(|dimension| self.intervals.range(dimension))
     }
 
@@ -49,43 +52,10 @@ impl Relations {
         self.known.iter().find(|relation| relation.0 == *form).map(|relation| relation.1)
     }
 
-    /// Bounds a form, breadth first. Each entry says that `form - factor * goal` lies in `rest`.
     fn search(&self, goal: &Linear) -> Interval {
-        let mut best = self.evaluate(goal);
-        if self.known.is_empty() || best.as_point().is_some() {
-            return best;
-        }
-        let mut entries = vec![((*goal, Interval::ZERO), 1i64)];
-        let mut next = 0;
-        while let Some(&(entry, factor)) = entries.get(next) {
-            next += 1;
-            for &(dimension, _) in entry.0.summands() {
-                for relation in
-                    self.known.iter().filter(|known| known.0.coefficient(dimension) != 0)
-                {
-                    let Some(((form, rest), more)) = cancel(dimension, &entry, relation) else {
-                        continue;
-                    };
-                    let Some(factor) = factor.checked_mul(more) else { continue };
-                    if rest == Interval::ALL || form.size() > entry.0.size().max(2) + 1 {
-                        continue;
-                    }
-                    let found = (self.evaluate(&form) - rest).divide_exactly(factor.into());
-                    best = found.and_then(|found| best.meet(found)).unwrap_or(best);
-                    if best.as_point().is_some() {
-                        return best;
-                    }
-                    let is_promising = form.size() <= entry.0.size() || rest.as_point().is_some();
-                    if entries.len() < SEARCH_LIMIT
-                        && is_promising
-                        && entries.iter().all(|seen| seen.0.0 != form)
-                    {
-                        entries.push(((form, rest), factor));
-                    }
-                }
-            }
-        }
-        best
+        let (range, work) = search(&self.intervals, &self.known, goal);
+        self.charge(work);
+        range
     }
 
     /// The bounds that merging and inclusion both go by.
@@ -97,6 +67,7 @@ impl Relations {
     }
 
     fn remember(&mut self, (form, range): Relation) -> Feasible {
+        self.charge(10 + self.known.len());
         let (form, factor) = form.normalize();
         let range = range.divide_exactly(factor.into()).ok_or(Infeasible)?;
         match *form.summands() {
@@ -113,7 +84,11 @@ impl Relations {
                 None => {
                     let known = Rc::make_mut(&mut self.known);
                     if known.len() >= self.capacity {
-                        known.remove(0);
+                        let worth = |(form, range): &Relation| {
+                            (range.as_point().is_some(), form.size() == 2)
+                        };
+                        let least = (0..known.len()).min_by_key(|&index| worth(&known[index]));
+                        known.remove(least.unwrap_or(0));
                     }
                     known.push((form, range));
                 }
@@ -133,10 +108,11 @@ impl Relations {
         let mut changed: Vec<Dimension> = form.summands().iter().map(|summand| summand.0).collect();
         let known = self.known.clone();
         let mut next = 0;
-        while let Some(&source) = changed.get(next).filter(|_| next < SEARCH_LIMIT) {
+        while let Some(&source) = changed.get(next).filter(|_| next < MOST_PROPAGATIONS) {
             next += 1;
             for (form, range) in known.iter().filter(|known| known.0.coefficient(source) != 0) {
                 for &(target, coefficient) in form.summands().iter().filter(|s| s.0 != source) {
+                    self.charge(12);
                     let others = form.evaluate(|dimension| {
                         if dimension == target { Interval::ZERO } else { self.range(dimension) }
                     });
@@ -154,6 +130,7 @@ impl Relations {
 
     /// Removes the relations that mention a dimension, and returns them.
     fn take(&mut self, dimension: Dimension) -> Vec<Relation> {
+        self.charge(self.known.len() / 2);
         let mentions = |relation: &Relation| relation.0.coefficient(dimension) != 0;
         if !self.known.iter().any(mentions) {
             return Vec::new();
@@ -161,11 +138,24 @@ impl Relations {
         Rc::make_mut(&mut self.known).extract_if(.., |relation| mentions(relation)).collect()
     }
 
-    /// `dimension += change + rest`, where `change` does not mention it.
-    fn shift(&mut self, dimension: Dimension, change: &Linear, rest: Interval) {
+    /// `dimension = factor * dimension + change + rest`, where `change` does not mention it.
+    fn substitute(&mut self, dimension: Dimension, factor: i64, change: &Linear, rest: Interval) {
         let amount = self.search(change) + rest;
         for (form, range) in self.take(dimension) {
             let coefficient = form.coefficient(dimension);
+            let Some(form) =
+                form.combine(factor, &Linear::of(dimension), coefficient * (1 - factor))
+            else {
+                continue;
+            };
+            // Doubling in a loop would otherwise leave a new form in every round.
+            if factor.abs() > 1
+                && range.as_point().is_none()
+                && form.normalize().0.summands().iter().any(|summand| summand.1.abs() > 8)
+            {
+                continue;
+            }
+            let range = scale(range, factor);
             self.derive((form, range + scale(amount, coefficient)));
             let exact = form.combine(1, change, -coefficient).filter(|_| change.size() > 0);
             if let Some(exact) = exact.filter(|exact| (2..=3).contains(&exact.size())) {
@@ -174,27 +164,25 @@ impl Relations {
         }
     }
 
-    /// A relation between the result of a division or remainder and its operands.
-    fn of_division(result: Dimension, value: &Term) -> Option<Relation> {
-        let Form::Binary(op, operands) = &value.form else { return None };
-        let (dividend, divisor) = &**operands;
-        let (factor, operand, range) = match (op, divisor.range.as_point()) {
-            (BinaryOp::Divide, Some(by @ 1..=0xffff)) => {
-                let slack = |is_possible: bool| if is_possible { by - 1 } else { 0 };
-                let (up, down) = (dividend.range.low() < 0, dividend.range.high() > 0);
-                (by, dividend, Interval::new(-slack(down), slack(up)))
-            }
-            (BinaryOp::ShiftRight, Some(bits @ 0..16)) => {
-                (1 << bits, dividend, Interval::new(1 - (1 << bits), 0))
-            }
-            (BinaryOp::Remainder, None) if divisor.range.low() > 0 => {
-                (1, divisor, Interval::at_most(-1))
-            }
-            _ => return None,
+    /// How a value that is about to be assigned relates to the other dimensions.
+    fn relations_of(&self, result: Dimension, value: &Term, fraction: &Fraction) -> Vec<Relation> {
+        let relate = |Fraction { form, rest, denominator }: &Fraction, excess: Interval| {
+            let relation = Linear::of(result).combine(*denominator, form, -1)?;
+            (form.size() > 0 && form.coefficient(result) == 0)
+                .then(|| (relation, *rest + scale(excess, *denominator)))
         };
-        let (form, rest) = Linear::of_term(operand);
-        let relation = Linear::of(result).combine(factor as i64, &form, -1)?;
-        (form.coefficient(result) == 0).then_some((relation, range + rest))
+        let mut relations = Vec::from_iter(relate(fraction, Interval::ZERO));
+        if let Form::Binary(BinaryOp::Remainder, operands) = &value.form
+            && operands.1.range.low() > 0
+        {
+            relations.extend(relate(&Fraction::of(&operands.1), Interval::at_most(-1)));
+        }
+        // That a midpoint lies between its ends must outlast either of them.
+        for &(other, _) in fraction.form.summands().iter().filter(|_| fraction.denominator > 1) {
+            let other = Term::dimension(other, self.range(other));
+            relations.extend(relate(&Fraction::of(&other), self.bound(&value.minus(&other))));
+        }
+        relations
     }
 }
 
@@ -215,12 +203,16 @@ fn slopes(motions: &[Motion]) -> Vec<Relation> {
     for (pivot, from, to, run) in motions.iter().filter_map(pivot).take(MOST_PIVOTS) {
         used.push(pivot);
         for (form, a, b) in motions.iter().filter(|motion| !used.contains(&motion.0)) {
-            let mut rises = vec![step(a.low(), b.low()), step(a.high(), b.high())];
-            rises.dedup();
-            for rise in rises.into_iter().flatten() {
+            // A bound that moves inwards has met a guard, and says nothing of the next round.
+            let down = step(a.low(), b.low()).filter(|&rise| rise < 0);
+            let up = step(a.high(), b.high()).filter(|&rise| rise > 0);
+            let is_exact = a.as_point().and(b.as_point()).is_some();
+            let is_plain = |rise: &i64| is_exact || form.size() == 1 || rise.abs() <= 2;
+            for rise in down.into_iter().chain(up).filter(is_plain) {
                 let [a, b] = [(a, from), (b, to)].map(|(y, x)| scale(*y, run) - scale(x, rise));
-                let line =
-                    form.combine(run, &pivot, -rise).filter(|line| (2..=3).contains(&line.size()));
+                let line = form
+                    .combine(run, &pivot, -rise)
+                    .filter(|line| (2..=3 + usize::from(is_exact)).contains(&line.size()));
                 slopes.extend(line.map(|line| (line, a.join(&b))));
             }
             if slopes.len() >= MOST_SLOPES {
@@ -240,31 +232,29 @@ impl Numeric for Relations {
         if self.capacity == 0 || term.range.as_point().is_some() {
             return term.range;
         }
-        let (form, rest) = Linear::of_term(term);
-        (self.search(&form) + rest).clamp(term.range)
+        let Fraction { form, rest, denominator } = Fraction::of(term);
+        let found = (self.search(&form) + rest).divide_exactly(denominator.into());
+        found.map_or(term.range, |found| found.clamp(term.range))
     }
 
     fn assign(&mut self, dimension: Dimension, value: &Term) {
         if self.capacity == 0 {
             return self.intervals.assign(dimension, value);
         }
-        let (form, rest) = Linear::of_term(value);
+        let fraction @ Fraction { form, rest, denominator } = Fraction::of(value);
         let range = if form.size() > 1 { self.bound(value) } else { value.range };
-        let difference = form.combine(1, &Linear::of(dimension), -1);
-        let mut relation = None;
-        match (form.coefficient(dimension), difference) {
-            (1, Some(change)) => self.shift(dimension, &change, rest),
-            (own, _) => {
-                self.forget(dimension);
-                let is_useful = own == 0 && form.size() > 0;
-                relation = difference.filter(|_| is_useful).map(|difference| (difference, -rest));
-                relation = relation.or_else(|| Self::of_division(dimension, value));
+        let is_constant = range.as_point().is_some();
+        let relations =
+            if is_constant { Vec::new() } else { self.relations_of(dimension, value, &fraction) };
+        let own = form.coefficient(dimension);
+        match form.combine(1, &Linear::of(dimension), -own) {
+            Some(change) if own != 0 && denominator == 1 => {
+                self.substitute(dimension, own, &change, rest)
             }
+            _ => self.forget(dimension),
         }
         self.intervals.assign(dimension, &range.into());
-        if let Some(relation) = relation.filter(|_| range.as_point().is_none()) {
-            self.derive(relation);
-        }
+        relations.into_iter().for_each(|relation| self.derive(relation));
     }
 
     fn forget(&mut self, dimension: Dimension) {
@@ -281,6 +271,7 @@ impl Numeric for Relations {
             let longest = if pivots.len() == 1 { 3 } else { 2 };
             for (index, pivot) in pivots.iter().enumerate() {
                 for relation in &taken[index..] {
+                    self.charge(8);
                     let Some((sum, _)) = cancel(dimension, relation, pivot) else { continue };
                     if sum.0.size() <= longest && !self.evaluate(&sum.0).is_within(&sum.1) {
                         self.derive(sum);
@@ -296,8 +287,8 @@ impl Numeric for Relations {
         if self.capacity == 0 || term.range.as_point().is_some() {
             return Ok(());
         }
-        let (form, rest) = Linear::of_term(term);
-        self.remember((form, range - rest))?;
+        let Fraction { form, rest, denominator } = Fraction::of(term);
+        self.remember((form, scale(range, denominator) - rest))?;
         self.propagate(&form)
     }
 
@@ -319,8 +310,8 @@ impl Numeric for Relations {
         self.known.to_vec()
     }
 
-    fn weight(&self) -> u64 {
-        1 + self.known.len() as u64 / 2
+    fn take_work(&self) -> u64 {
+        self.work.take()
     }
 }
 
@@ -336,6 +327,7 @@ impl Lattice for Relations {
         if self.capacity == 0 {
             return Self { intervals, ..self.clone() };
         }
+        self.charge(40 + self.known.len() * other.known.len() / 2);
         let is_forced = matches!(how, Merge::Force);
         let mut bounds: Vec<_> = (self.known.iter())
             .map(|(form, range)| match how {
@@ -351,13 +343,17 @@ impl Lattice for Relations {
         }
         let motions = || [self.intervals.differences(&other.intervals), bounds.clone()].concat();
         let lines = if is_forced { Vec::new() } else { slopes(&motions()) };
-        let how = if let Merge::Widen([_, ..]) = how { Merge::Widen(THRESHOLDS) } else { how };
-        let mut merged = Self { intervals, known: Rc::default(), capacity: self.capacity };
-        for relation in bounds.iter().map(|(form, a, b)| (*form, a.merge(b, how))).chain(lines) {
-            let is_implied = merged.evaluate(&relation.0).is_within(&relation.1);
-            let is_common = || self.remembered(&relation.0).and(other.remembered(&relation.0));
-            if merged.known.len() < self.capacity && (!is_implied || is_common().is_some()) {
-                merged.derive(relation);
+        let how = if let Merge::Widen(_) = how { Merge::Widen(THRESHOLDS) } else { how };
+        let mut merged = Self { intervals, known: Rc::default(), ..self.clone() };
+        for (form, range) in bounds.iter().map(|(form, a, b)| (*form, a.merge(b, how))) {
+            let is_common = self.remembered(&form).and(other.remembered(&form)).is_some();
+            if is_common || !merged.evaluate(&form).is_within(&range) {
+                merged.derive((form, range));
+            }
+        }
+        for (form, range) in lines {
+            if merged.known.len() < self.capacity && !merged.search(&form).is_within(&range) {
+                merged.derive((form, range));
             }
         }
         merged

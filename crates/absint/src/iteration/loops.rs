@@ -8,12 +8,12 @@ use invar_base::IndexMap;
 use invar_domains::{Lattice, Merge, Numeric};
 use invar_report::Iteration;
 
-use super::paths::{self, Archive, Detail, charge_merge};
+use super::paths::{self, Archive, Detail, MERGE_COST};
 use super::{Action, Analysis};
 use crate::state::State;
 
 /// Loops that are nested deeper start from their last invariant.
-const DEEPEST_FRESH_START: usize = 5;
+const DEEPEST_FRESH_START: usize = 8;
 
 pub struct LoopRun<N> {
     pub head: usize,
@@ -189,7 +189,7 @@ impl<N: Numeric> Analysis<'_, N> {
             (fixpoint.detail, action) = (detail, Some(Action::Join));
         };
         for (key, state) in arrived {
-            charge_merge(cx, &state);
+            cx.charge(MERGE_COST);
             let Some((head, grown)) = fixpoint.heads.get_mut(&key) else {
                 fixpoint.heads.insert(key, (state, 0));
                 action = action.or(Some(Action::Join));
@@ -197,7 +197,7 @@ impl<N: Numeric> Analysis<'_, N> {
             };
             if !state.is_within(head) {
                 let how = schedule(iteration, *grown, &plan.thresholds, stops);
-                charge_merge(cx, &state);
+                cx.charge(MERGE_COST);
                 (*head, *grown) = (head.merge(&state, how), *grown + 1);
                 action =
                     Some(if matches!(how, Merge::Join) { Action::Join } else { Action::Widen });
@@ -223,7 +223,7 @@ impl<N: Numeric> Analysis<'_, N> {
         back.splice(0..0, fixpoint.entry.iter().cloned());
         let (_, narrowed) = paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
         let is_kept = |(key, (head, _)): (&u64, &(State<N>, u32))| {
-            charge_merge(cx, head);
+            cx.charge(MERGE_COST);
             narrowed.get(key).is_some_and(|state| head.is_within(state))
         };
         if fixpoint.heads.iter().all(is_kept) {
@@ -243,6 +243,7 @@ impl<N: Numeric> Analysis<'_, N> {
         self.nesting -= 1;
         if let Phase::Fixpoint(fixpoint) = run.phase {
             self.journal.accept();
+
             for (state, _) in fixpoint.heads.into_values() {
                 self.look_for_leaks(&state);
                 if fixpoint.is_seeded {

@@ -108,12 +108,13 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         if program.objects.len().max(program.allocations.len()) > BlockName::MOST_SITES {
             return None;
         }
-        let initial = State::initial(self.cx, numbers);
+        let initial = State::initial(self.cx, numbers.clone());
         let (mut paid, mut asked) = (0, 0);
         for entry in &program.entries {
             self.push_frame(entry.start, initial.clone(), None);
             while !self.frames.is_empty() {
                 self.step();
+                self.cx.charge(numbers.take_work());
                 let work = self.cx.work();
                 if work - paid < SLICE {
                     continue;

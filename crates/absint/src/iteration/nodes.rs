@@ -143,6 +143,8 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             let would_hide_a_leak = cx.structure.has_leak_checks && ty == Scalar::Pointer;
             if !cx.settings.keeps_states || declaration.is_none() || would_hide_a_leak {
                 state.forget_variable(cx, variable);
+            } else {
+                state.isolate_variable(variable);
             }
         }
         self.deliver(plan.order.position_of[target], state);

@@ -80,10 +80,8 @@ fn mix_constant(mix: &mut impl FnMut(u64), holder: u64, constant: Option<i128>) 
     constant.into_iter().for_each(|constant| mix(holder.rotate_left(32) ^ constant as u64));
 }
 
-pub fn charge_merge<N: Numeric>(cx: &Context, state: &State<N>) {
-    let weight = state.numbers.weight();
-    cx.charge(100 + 30 * weight * weight.min(4));
-}
+/// The fuel for merging or comparing two states.
+pub const MERGE_COST: u64 = 130;
 
 /// Joins the states that have one key, at the finest detail that leaves at most `limit`.
 pub fn partition<N: Numeric>(
@@ -101,7 +99,7 @@ pub fn partition<N: Numeric>(
             let mut groups: IndexMap<u64, State<N>> = IndexMap::default();
             for (key, state) in keys.into_iter().zip(states) {
                 let join = |all: &mut State<N>| {
-                    charge_merge(cx, state);
+                    cx.charge(MERGE_COST);
                     *all = all.join(state);
                 };
                 groups.entry(key).and_modify(join).or_insert_with(|| state.clone());

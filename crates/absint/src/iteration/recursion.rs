@@ -10,7 +10,7 @@ use invar_ir::FunctionId;
 
 use super::journal::LogId;
 use super::loops::schedule;
-use super::paths::charge_merge;
+use super::paths::MERGE_COST;
 use crate::semantics::Context;
 use crate::state::State;
 
@@ -34,7 +34,7 @@ impl<N: Numeric> Bound<N> {
         state: &State<N>,
         how: impl Fn(u32) -> Merge<'a>,
     ) -> bool {
-        charge_merge(cx, state);
+        cx.charge(MERGE_COST);
         match &mut self.state {
             Some(bound) if state.is_within(bound) => return false,
             Some(bound) => {

@@ -8,6 +8,7 @@ use super::{formulas, sight, wording};
 use crate::Numbers;
 use crate::iteration::Spot;
 use crate::state::{State, join_all};
+use crate::structure::statements;
 
 /// Facts that hold of every execution.
 pub struct Invariants {
@@ -23,12 +24,7 @@ impl Invariants {
         states: Option<IndexMap<Spot, Vec<State<Numbers>>>>,
     ) -> Self {
         let mut conditions: HashMap<CheckId, Vec<ExprId>> = HashMap::default();
-        for statement in program
-            .functions
-            .iter()
-            .flat_map(|function| &function.nodes)
-            .flat_map(|node| &node.statements)
-        {
+        for statement in program.functions.iter().flat_map(statements) {
             if let Statement::Check { check, holds, failure } = *statement {
                 conditions.entry(check).or_default().push(match program.failures[failure] {
                     Failure::Assertion { condition } => condition,

@@ -7,6 +7,7 @@ use super::sight::{is_users, mentioned};
 use super::wording;
 use crate::iteration::Alarm;
 use crate::memory::{Base, Pointer, Value};
+use crate::notes::Note;
 use crate::semantics::Context;
 use crate::state::State;
 
@@ -23,29 +24,30 @@ pub fn reason<N: Numeric>(cx: &Context, check: CheckId, alarm: &Alarm<N>) -> Str
         Alarm::Leak => return "the analysis cannot tell that every block from here is freed or stays reachable".into(),
         Alarm::Condition(holds, state) => {
             cx.begin_statement();
-            memory_doubt(cx, *holds, state).or_else(|| values(cx, *holds, state))
+            // A call that must not be reached is explained by the last condition that was passed on.
+            let last = state.notes.iter().find_map(|note| match note {
+                Note::Equals(_, value) if cx.program.exprs.walk(value).any(|part| cx.program.exprs[part].ty == Scalar::BOOL) => Some(value),
+                _ => None,
+            });
+            let condition = last.filter(|_| cx.program.exprs.as_int(*holds).is_some()).unwrap_or(*holds);
+            memory_doubt(cx, *holds, state).or_else(|| values(cx, condition, state))
         }
     };
     format!(
         "as far as intervals can tell, {}",
-        detail.unwrap_or_else(|| "an execution may get here and fail".into())
+        detail.unwrap_or_else(|| "an execution may get here".into())
     )
 }
 
 /// An expression as C, or else what it stands for, where that uses the user's names only.
-fn spelling<N>(cx: &Context, expr: ExprId, state: &State<N>) -> Option<String> {
+fn spelling<N: Numeric>(cx: &Context, expr: ExprId, state: &State<N>) -> Option<String> {
     let program = cx.program;
     let is_foreign = |part: ExprId| match program.exprs[part].kind {
         ExprKind::Var(variable) => !is_users(program, Place::Variable(variable)),
         ExprKind::Object(object) => !is_users(program, Place::Object(object)),
         _ => false,
     };
-    let definition = |expr: &ExprId| match program.exprs[*expr].kind {
-        ExprKind::Var(variable) => state.notes.definition(variable),
-        _ => None,
-    };
-    let mut spellings = std::iter::successors(Some(expr), definition).take(4);
-    let expr = spellings.find(|&expr| !program.exprs.walk(expr).any(is_foreign))?;
+    let expr = state.spellings(cx, expr).find(|&expr| !program.exprs.walk(expr).any(is_foreign))?;
     program.to_c(&program.exprs, expr).map(|text| format!("`{text}`"))
 }
 
@@ -79,23 +81,30 @@ fn value_clause(value: &Value, ty: Scalar) -> Option<String> {
 
 /// What the variables and loads in a condition may be.
 fn values<N: Numeric>(cx: &Context, condition: ExprId, state: &State<N>) -> Option<String> {
-    let (mut pending, mut clauses) = (vec![condition], Vec::new());
+    let (mut pending, mut clauses, mut unnamed) = (vec![condition], Vec::new(), None);
     let mut definitions = 0;
     while let Some(expr) = pending.pop().filter(|_| clauses.len() < MOST_VALUES) {
         let Expr { ty, ref kind } = cx.program.exprs[expr];
-        let is_leaf = matches!(kind, ExprKind::Var(_) | ExprKind::Load(..));
-        if let Some(name) = spelling(cx, expr, state).filter(|_| is_leaf) {
-            let clause = value_clause(&state.evaluate(cx, expr).value(), ty)
-                .map(|clause| format!("{name} {clause}"));
+        if !matches!(kind, ExprKind::Var(_) | ExprKind::Load(..)) {
+            pending.extend(kind.operands().collect::<Vec<_>>().into_iter().rev());
+            continue;
+        }
+        let clause = value_clause(&state.evaluate(cx, expr).value(), ty);
+        if let Some(name) = spelling(cx, expr, state) {
+            let clause = clause.map(|clause| format!("{name} {clause}"));
             clauses.extend(clause.filter(|clause| !clauses.contains(clause)));
-        } else if let (&ExprKind::Var(variable), ..8) = (kind, definitions) {
+            continue;
+        }
+        unnamed = unnamed.or(clause.filter(|_| ty != Scalar::BOOL));
+        if let (&ExprKind::Var(variable), ..8) = (kind, definitions) {
             definitions += 1;
             pending.extend(state.notes.definition(variable));
-        } else if !is_leaf {
-            pending.extend(kind.operands().collect::<Vec<_>>().into_iter().rev());
         }
     }
-    (!clauses.is_empty()).then(|| wording::list(clauses, "and"))
+    if clauses.is_empty() {
+        return unnamed.map(|clause| format!("a value that it depends on {clause}"));
+    }
+    Some(wording::list(clauses, "and"))
 }
 
 fn memory_doubt<N: Numeric>(cx: &Context, condition: ExprId, state: &State<N>) -> Option<String> {

@@ -6,6 +6,7 @@ use invar_ir::*;
 
 use crate::memory::{BlockName, Value, keys};
 use crate::state::State;
+use crate::structure::{operands, statements};
 
 /// An array with more elements than this is shown as a whole, or not at all.
 const LONGEST_SPELT_OUT: u64 = 4;
@@ -38,14 +39,9 @@ pub fn visible(program: &Program, scope: ScopeId) -> Vec<Place> {
 
 /// The places that a function's own code mentions.
 pub fn used_by(program: &Program, function: FunctionId) -> HashSet<Place> {
-    let mut used = HashSet::default();
-    for node in &program.functions[function].nodes {
-        let operands =
-            node.statements.iter().flat_map(Statement::operands).chain(node.exit.operand());
-        used.extend(operands.flat_map(|operand| mentioned(program, operand)));
-        used.extend(node.statements.iter().filter_map(Statement::target).map(Place::Variable));
-    }
-    used
+    let function = &program.functions[function];
+    let written = statements(function).filter_map(Statement::target).map(Place::Variable);
+    operands(function).flat_map(|operand| mentioned(program, operand)).chain(written).collect()
 }
 
 /// What is worth showing at a node: its locals, and the globals that are `used`. Before a

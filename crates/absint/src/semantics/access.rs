@@ -61,7 +61,6 @@ impl<N: Numeric> State<N> {
     /// Whether `length` bytes lie inside one of the blocks that an address may be in.
     pub(super) fn is_in_bounds(
         &self,
-        cx: &Context,
         address: &Address,
         (name, offsets): (BlockName, Strided),
         length: &Term,
@@ -76,22 +75,21 @@ impl<N: Numeric> State<N> {
             return Truth::False;
         }
         let is_inside = (offsets.range().low() >= 0
-            || self.is_at_most_zero(cx, &address.offset.clone().times(-1)))
-            && self.is_at_most_zero(cx, &address.offset.plus(length).minus(&size));
+            || self.is_at_most_zero(&address.offset.clone().times(-1)))
+            && self.is_at_most_zero(&address.offset.plus(length).minus(&size));
         Truth::of_outcomes(true, !is_inside)
     }
 
     /// The block of a target, if `length` bytes can certainly be read there.
     pub(super) fn readable(
         &self,
-        cx: &Context,
         address: &Address,
         (base, offsets): (Base, Strided),
         length: &Term,
     ) -> Option<(BlockName, &Block)> {
         let Base::Block(name) = base else { return None };
         let block = self.block(name).filter(|block| address.is_live || !block.may_be_freed)?;
-        (self.is_in_bounds(cx, address, (name, offsets), length) == Truth::True)
+        (self.is_in_bounds(address, (name, offsets), length) == Truth::True)
             .then_some((name, block))
     }
 
@@ -107,7 +105,7 @@ impl<N: Numeric> State<N> {
             .block(name)
             .map_or(Truth::Unknown, |block| block.contents.is_written(offsets, access, cx.model()));
         if truth == Truth::Unknown
-            && self.is_in_written_prefix(cx, name, address, &length_of(cx, access))
+            && self.is_in_written_prefix(name, address, &length_of(cx, access))
         {
             return Truth::True;
         }
@@ -133,7 +131,7 @@ impl<N: Numeric> State<N> {
         let length = length_of(cx, access);
         let mut all: Option<Value> = None;
         for &target in address.pointer.targets() {
-            let (name, block) = self.readable(cx, address, target, &length)?;
+            let (name, block) = self.readable(address, target, &length)?;
             let offsets = valid_offsets(block, target.1, length.range.low())?;
             cx.charge(if offsets.stride() == 0 {
                 20
@@ -181,7 +179,7 @@ impl<N: Numeric> State<N> {
                 .pointer
                 .targets()
                 .iter()
-                .all(|&target| self.readable(cx, &address, target, &length).is_some())
+                .all(|&target| self.readable(&address, target, &length).is_some())
         };
         !cx.structure.reads[expr].overlaps(Reads::MEMORY)
             || kind.operands().all(|operand| self.is_repeatable(cx, operand))
@@ -197,7 +195,7 @@ impl<N: Numeric> State<N> {
     ) -> Option<(BlockName, i128)> {
         let (name, offsets) = address.pointer.single_block()?;
         let offset = offsets.range().as_point()?;
-        self.readable(cx, address, (Base::Block(name), offsets), &length_of(cx, access))?;
+        self.readable(address, (Base::Block(name), offsets), &length_of(cx, access))?;
         Some((name, offset))
     }
 
@@ -292,8 +290,7 @@ impl<N: Numeric> State<N> {
             (_, Base::Null | Base::Nowhere | Base::Dead) => Truth::True,
             (_, Base::Function(_)) => matches!(kind, ExprKind::Loadable(..)).into(),
             (&ExprKind::InBounds { length, .. }, Base::Block(name)) => {
-                let truth =
-                    self.is_in_bounds(cx, &address, (name, offsets), &self.integer(cx, length));
+                let truth = self.is_in_bounds(&address, (name, offsets), &self.integer(cx, length));
                 if self.block(name).is_some_and(|block| !block.may_be_freed) {
                     truth
                 } else {
@@ -307,7 +304,7 @@ impl<N: Numeric> State<N> {
                     return Truth::True;
                 };
                 match self.is_written_at(cx, name, &address, inside, access) {
-                    Truth::False if self.readable(cx, &address, target, &length).is_none() => {
+                    Truth::False if self.readable(&address, target, &length).is_none() => {
                         Truth::Unknown
                     }
                     truth => truth,

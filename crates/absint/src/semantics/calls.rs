@@ -32,7 +32,7 @@ impl<N: Numeric> State<N> {
     pub fn enter_inlined(&mut self, cx: &Context, callee: FunctionId, arguments: &[ExprId]) {
         for (&parameter, &argument) in cx.program.functions[callee].parameters.iter().zip(arguments)
         {
-            cx.charge(12 + 6 * self.numbers.weight());
+            cx.charge(18);
             self.assign(cx, parameter, argument);
         }
     }
@@ -72,7 +72,7 @@ impl<N: Numeric> State<N> {
         for dimension in self.numbers.dimensions(0..=u64::MAX) {
             cx.charge(8);
             if !is_kept(dimension) {
-                cx.charge(8 + 4 * self.numbers.weight());
+                cx.charge(12);
                 self.numbers.forget(dimension);
             }
         }

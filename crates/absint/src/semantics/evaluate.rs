@@ -52,7 +52,7 @@ impl<N: Numeric> State<N> {
                 Evaluated::Pointer(self.pointer_of_integer(cx, operand).into())
             }
             (&ExprKind::Convert(operand), _) => Evaluated::Int(match self.evaluate(cx, operand) {
-                Evaluated::Int(term) => self.wrap(cx, term, ty),
+                Evaluated::Int(term) => self.wrap(term, ty),
                 Evaluated::Float(range) => range.truncate().clamp(Interval::of_type(ty)).into(),
                 Evaluated::Pointer(address) => {
                     self.integer_of_pointer(cx, &address.pointer).wrap(ty).into()
@@ -61,7 +61,7 @@ impl<N: Numeric> State<N> {
             (ExprKind::Unary(..) | ExprKind::Binary(..), _) => {
                 let exact = self.exact(cx, expr);
                 Evaluated::Int(match ty {
-                    Scalar::Int { signed: false, .. } => self.wrap(cx, exact, ty),
+                    Scalar::Int { signed: false, .. } => self.wrap(exact, ty),
                     _ => exact.within(Interval::of_type(ty)),
                 })
             }
@@ -70,19 +70,17 @@ impl<N: Numeric> State<N> {
                     (self.address(cx, base), self.integer(cx, index).times(stride.into()));
                 let pointer =
                     base.pointer.plus(Strided::multiples(distance.range, distance.factor()));
-                Evaluated::Pointer(Address::new(
-                    pointer,
-                    distance.binary(BinaryOp::Add, base.offset),
-                ))
+                // The index is what relations should speak of, and not the array's fixed start.
+                let is_fixed = base.offset.range.as_point().is_some() && !distance.is_opaque();
+                let start = if is_fixed { base.offset.range.into() } else { base.offset };
+                Evaluated::Pointer(Address::new(pointer, distance.binary(BinaryOp::Add, start)))
             }
             (&ExprKind::Distance { to, from, stride }, _) => {
                 Evaluated::Int(self.distance(cx, to, from, stride, ty))
             }
-            (&ExprKind::BlockSize(pointer), _) => Evaluated::Int(self.wrap(
-                cx,
-                self.block_size(&self.address(cx, pointer).pointer),
-                ty,
-            )),
+            (&ExprKind::BlockSize(pointer), _) => {
+                Evaluated::Int(self.wrap(self.block_size(&self.address(cx, pointer).pointer), ty))
+            }
             (&ExprKind::Compare(comparison, left, right), _) => {
                 truth(self.compare(cx, comparison, left, right))
             }
@@ -96,24 +94,16 @@ impl<N: Numeric> State<N> {
         }
     }
 
-    /// The best bounds on a term.
-    pub(super) fn bound(&self, cx: &Context, term: &Term) -> Interval {
-        if term.range.as_point().is_none() && !term.is_opaque() {
-            cx.charge(25 * (self.numbers.weight() - 1));
-        }
-        self.numbers.bound(term)
-    }
-
     /// Whether `term` is certainly 0 or less.
-    pub(super) fn is_at_most_zero(&self, cx: &Context, term: &Term) -> bool {
-        term.range.high() <= 0 || term.range.low() <= 0 && self.bound(cx, term).high() <= 0
+    pub(super) fn is_at_most_zero(&self, term: &Term) -> bool {
+        term.range.high() <= 0 || term.range.low() <= 0 && self.numbers.bound(term).high() <= 0
     }
 
-    fn wrap(&self, cx: &Context, term: Term, ty: Scalar) -> Term {
+    fn wrap(&self, term: Term, ty: Scalar) -> Term {
         if term.range.fits(ty) {
             return term;
         }
-        let range = self.bound(cx, &term);
+        let range = self.numbers.bound(&term);
         term.within(range).wrap(ty)
     }
 
@@ -146,7 +136,7 @@ impl<N: Numeric> State<N> {
             }
             _ => {
                 let exact = self.exact(cx, operation);
-                (if exact.range.fits(ty) { exact.range } else { self.bound(cx, &exact) }, true)
+                (if exact.range.fits(ty) { exact.range } else { self.numbers.bound(&exact) }, true)
             }
         };
         Truth::of_outcomes(
@@ -218,7 +208,7 @@ impl<N: Numeric> State<N> {
             return Truth::of_outcomes(may_be(true), may_be(false));
         }
         let difference = self.integer(cx, left).binary(BinaryOp::Subtract, self.integer(cx, right));
-        match (self.decide(cx, &difference, comparison), comparison) {
+        match (self.decide(&difference, comparison), comparison) {
             (Truth::Unknown, Comparison::Equal | Comparison::NotEqual)
                 if self.differ(cx, left, right) =>
             {
@@ -229,18 +219,28 @@ impl<N: Numeric> State<N> {
     }
 
     /// Whether `difference comparison 0` holds.
-    pub(super) fn decide(&self, cx: &Context, difference: &Term, comparison: Comparison) -> Truth {
+    pub(super) fn decide(&self, difference: &Term, comparison: Comparison) -> Truth {
         match difference.range.compare_with_zero(comparison) {
-            Truth::Unknown => self.bound(cx, difference).compare_with_zero(comparison),
+            Truth::Unknown => self.numbers.bound(difference).compare_with_zero(comparison),
             known => known,
         }
     }
 
+    /// A few expressions with the value of this one: itself, what it stands for, and so on.
+    pub fn spellings(&self, cx: &Context, expr: ExprId) -> impl Iterator<Item = ExprId> {
+        let definition = |&expr: &ExprId| match cx.expr(expr).kind {
+            ExprKind::Var(variable) => Some(widened_from(cx, self.notes.definition(variable)?)),
+            _ => None,
+        };
+        std::iter::successors(Some(widened_from(cx, expr)), definition).take(4)
+    }
+
     pub(super) fn differ(&self, cx: &Context, left: ExprId, right: ExprId) -> bool {
-        let (left, right) = (widened_from(cx, left), widened_from(cx, right));
-        let is_same = |a: ExprId, b: ExprId| {
-            let exprs = &cx.program.exprs;
-            a == b || exprs.as_int(a).is_some_and(|a| exprs.as_int(b) == Some(a))
+        let is_same = |noted: ExprId, expr: ExprId| {
+            let constant = cx.program.exprs.as_int(noted);
+            self.spellings(cx, expr).any(|expr| {
+                expr == noted || constant.is_some() && cx.program.exprs.as_int(expr) == constant
+            })
         };
         self.notes.iter().any(|note| {
             matches!(note, Note::Differ(a, b)

@@ -154,7 +154,7 @@ impl<N: Numeric> State<N> {
         match (refine(self, 0), refine(&mut other, 1)) {
             (first, Err(Infeasible)) => return first,
             (Ok(()), Ok(())) => {
-                cx.charge(40 * self.numbers.weight());
+                cx.charge(40);
                 *self = self.join(&other);
             }
             (Err(Infeasible), Ok(())) => *self = other,
@@ -168,7 +168,7 @@ impl<N: Numeric> State<N> {
         difference: &Term,
         comparison: Comparison,
     ) -> Feasible {
-        cx.charge(10 + 35 * (self.numbers.weight() - 1));
+        cx.charge(10);
         self.numbers.assume(difference, comparison)
     }
 
@@ -205,6 +205,7 @@ impl<N: Numeric> State<N> {
         {
             if comparison == Comparison::NotEqual && other == Interval::ZERO {
                 self.learn(cx, expr, Finding::NotZero)?;
+                self.learn_of_characters(cx)?;
             }
             if !own.is_within(&implied) {
                 self.learn(cx, expr, Finding::Within(own.meet(implied).ok_or(Infeasible)?))?;
@@ -240,7 +241,7 @@ impl<N: Numeric> State<N> {
             return Ok(());
         }
         let range = term.range.meet(range).ok_or(Infeasible)?;
-        cx.charge(10 * self.numbers.weight());
+        cx.charge(10);
         self.numbers.restrict(&term, range)?;
         self.learn(cx, expr, Finding::Within(range))
     }
@@ -302,6 +303,20 @@ impl<N: Numeric> State<N> {
             }
             _ => self.learn_of_operands(cx, expr),
         }
+    }
+
+    /// A character that equals one which is not 0 is no terminator either.
+    fn learn_of_characters(&mut self, cx: &Context) -> Feasible {
+        for note in self.notes.clone().iter() {
+            if let Note::Equals(variable, value) = note
+                && matches!(cx.expr(value).ty, Scalar::Int { bits: 8, .. })
+                && !self.numbers.range(keys::variable(variable)).contains(0)
+                && cx.take_detour()
+            {
+                self.learn(cx, value, Finding::NotZero)?;
+            }
+        }
+        Ok(())
     }
 
     /// Passes the ranges that the variables of an operation have now on to their definitions.

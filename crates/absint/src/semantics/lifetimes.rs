@@ -83,7 +83,7 @@ impl<N: Numeric> State<N> {
             name.key(),
             Block { size: range, may_be_freed: false, read_only: Truth::False, contents },
         );
-        if range.as_point().is_none() {
+        if range.as_point().is_none() || matches!(name.site(), Site::Allocation(_)) {
             self.numbers.assign(keys::measure(name, Measure::Size), size);
         }
         // Nobody fills a lone scalar in a loop.

@@ -20,14 +20,13 @@ impl<N: Numeric> State<N> {
     /// Whether `length` bytes from an address lie in the written start of a block.
     pub(super) fn is_in_written_prefix(
         &self,
-        cx: &Context,
         name: BlockName,
         address: &Address,
         length: &Term,
     ) -> bool {
         let written = self.measure(name, Measure::Written);
         written.range.low() >= 0
-            && self.is_at_most_zero(cx, &address.offset.plus(length).minus(&written))
+            && self.is_at_most_zero(&address.offset.plus(length).minus(&written))
     }
 
     /// `is_certain` says that all bytes of the patch were written from `start` on.
@@ -45,21 +44,21 @@ impl<N: Numeric> State<N> {
             return;
         }
         if !patch.is_written {
-            if !self.is_at_most_zero(cx, &written.minus(start)) {
+            if !self.is_at_most_zero(&written.minus(start)) {
                 self.numbers.assign(dimension, &Term::constant(0));
             }
             return;
         }
-        if !is_certain || !self.is_at_most_zero(cx, &start.minus(&written)) {
+        if !is_certain || !self.is_at_most_zero(&start.minus(&written)) {
             return;
         }
         let end = start.plus(&patch.length);
         let growth = end.minus(&written);
-        match self.bound(cx, &growth) {
+        match self.numbers.bound(&growth) {
             range if range.high() <= 0 => {}
             range if range.low() >= 0 => self.numbers.assign(dimension, &end),
             _ => {
-                cx.charge(100 * self.numbers.weight());
+                cx.charge(100);
                 let mut kept = self.numbers.clone();
                 let is_kept = kept.restrict(&growth, Interval::at_most(0)).is_ok();
                 if self.numbers.restrict(&growth, Interval::at_least(1)).is_err() {
@@ -75,23 +74,17 @@ impl<N: Numeric> State<N> {
     }
 
     /// How far a block's terminator lies into `length` bytes from an address, if it is among them.
-    pub(super) fn terminator_among(
-        &self,
-        cx: &Context,
-        address: &Address,
-        length: &Term,
-    ) -> Option<Term> {
+    pub(super) fn terminator_among(&self, address: &Address, length: &Term) -> Option<Term> {
         let terminator = self.measure(address.pointer.single_block()?.0, Measure::Terminator);
         let inside = terminator.minus(&address.offset);
         (terminator.range.low() >= 0
-            && self.is_at_most_zero(cx, &inside.clone().times(-1))
-            && self.is_at_most_zero(cx, &inside.plus(&Term::constant(1)).minus(length)))
+            && self.is_at_most_zero(&inside.clone().times(-1))
+            && self.is_at_most_zero(&inside.plus(&Term::constant(1)).minus(length)))
         .then_some(inside)
     }
 
     pub(super) fn update_terminator(
         &mut self,
-        cx: &Context,
         name: BlockName,
         start: &Term,
         patch: &Patch,
@@ -106,8 +99,8 @@ impl<N: Numeric> State<N> {
         };
         let is_spared = || {
             patch.contents.stretches().all(is_zero)
-                || self.is_at_most_zero(cx, &end.minus(&terminator))
-                || self.is_at_most_zero(cx, &terminator.plus(&one).minus(start))
+                || self.is_at_most_zero(&end.minus(&terminator))
+                || self.is_at_most_zero(&terminator.plus(&one).minus(start))
         };
         let last_bytes = patch.length.range.low() - 1..patch.contents.length();
         match &patch.terminator {
@@ -138,7 +131,7 @@ impl<N: Numeric> State<N> {
                 return self.assume_difference(cx, &beyond, Comparison::NotEqual);
             }
             // The earliest terminator says most about a walk along the string.
-            Truth::False if !is_known || self.is_at_most_zero(cx, &beyond) => {
+            Truth::False if !is_known || self.is_at_most_zero(&beyond) => {
                 self.numbers.assign(keys::measure(name, Measure::Terminator), &address.offset);
             }
             _ => {}

@@ -122,7 +122,7 @@ impl<N: Numeric> State<N> {
         let Some(bytes) = separation(&self.address(cx, to), &self.address(cx, from)) else {
             return Interval::of_type(ty).into();
         };
-        let range = self.bound(cx, &bytes);
+        let range = self.numbers.bound(&bytes);
         let bytes = bytes.within(range);
         let elements = if stride == 1 {
             bytes
@@ -185,7 +185,7 @@ impl<N: Numeric> State<N> {
         b: &Address,
     ) -> Truth {
         if let Some(separation) = separation(a, b) {
-            return self.decide(cx, &separation, comparison);
+            return self.decide(&separation, comparison);
         }
         let pairs = a
             .pointer

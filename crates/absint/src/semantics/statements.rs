@@ -24,7 +24,7 @@ fn input_value(cx: &Context, site: &InputSite) -> Value {
 impl<N: Numeric> State<N> {
     /// A check is taken to pass, and a call is the iterator's business.
     pub fn execute(&mut self, cx: &Context, statement: &Statement) -> Feasible {
-        cx.charge(12 + 6 * self.numbers.weight());
+        cx.charge(18);
         match *statement {
             Statement::Assign(variable, value) => self.assign(cx, variable, value),
             Statement::Unset(variable) => {
@@ -122,7 +122,7 @@ impl<N: Numeric> State<N> {
             let (text, room) = (length.range, capacity.range);
             let taken = match () {
                 _ if text.low() < 0 => Interval::new(0, room.high()).into(),
-                _ if self.is_at_most_zero(cx, &length.minus(&capacity)) => length.clone(),
+                _ if self.is_at_most_zero(&length.minus(&capacity)) => length.clone(),
                 _ => Interval::new(text.low().min(room.low()), text.high().min(room.high())).into(),
             };
             self.havoc(cx, &self.address(cx, to), Some(taken));

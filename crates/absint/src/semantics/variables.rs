@@ -72,12 +72,21 @@ impl<N: Numeric> State<N> {
     pub fn forget_variable(&mut self, cx: &Context, variable: VarId) {
         let holder = keys::variable(variable);
         let is_known = self.slots.get(holder.0).is_some();
-        cx.charge(if is_known { 10 + 4 * self.numbers.weight() } else { 3 });
+        cx.charge(if is_known { 14 } else { 3 });
         self.clear(holder);
         self.invalidate_notes_on(cx, variable);
     }
 
+    /// Keeps only the range of a variable that is still shown, but no longer read.
+    pub fn isolate_variable(&mut self, variable: VarId) {
+        let holder = keys::variable(variable);
+        self.numbers.assign(holder, &self.numbers.range(holder).into());
+    }
+
     pub(super) fn assign(&mut self, cx: &Context, variable: VarId, value: ExprId) {
+        if cx.expr(value).kind == ExprKind::Var(variable) {
+            return self.refine_slot(keys::variable(variable), |slot| slot.written = Truth::True);
+        }
         let evaluated = self.evaluate(cx, value);
         self.set_variable(cx, variable, &evaluated);
         let is_constant =

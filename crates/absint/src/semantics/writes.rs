@@ -23,6 +23,8 @@ pub(super) struct Patch {
     /// As long as the write can be.
     pub contents: Contents,
     pub length: Term,
+    /// Divides the length.
+    factor: u128,
     /// The offset of a zero byte in it, where its contents do not show one.
     pub terminator: Option<Term>,
     /// Whether every bit that it writes is a written one.
@@ -36,6 +38,7 @@ impl Patch {
         let is_written = stretch.must == 0xff;
         Self {
             contents: Contents::uniform(length.range.high().clamp(1, LONGEST), stretch),
+            factor: length.factor(),
             length,
             is_written,
             terminator: None,
@@ -57,7 +60,7 @@ impl Patch {
         let step = if self.length.range.as_point().is_some() {
             0
         } else {
-            self.length.factor().min(LONGEST as u128) as i128
+            self.factor.min(LONGEST as u128) as i128
         };
         if longest <= 0 {
             return;
@@ -90,7 +93,7 @@ impl Patch {
                     ..Stretch::UNKNOWN
                 });
                 let span = offsets.range().high() - start + self.contents.length();
-                let grain = gcd(offsets.stride() as u128, self.length.factor()) as i128;
+                let grain = gcd(offsets.stride() as u128, self.factor) as i128;
                 contents.write_weakly(start, &Contents::uniform(span, run), grain);
             }
         }
@@ -125,8 +128,8 @@ pub(super) fn stored(
 
 impl<N: Numeric> State<N> {
     /// The single block that a write certainly goes to.
-    fn certain_block(&self, cx: &Context, address: &Address, length: &Term) -> Option<BlockName> {
-        let (name, block) = self.readable(cx, address, address.pointer.only()?, length)?;
+    fn certain_block(&self, address: &Address, length: &Term) -> Option<BlockName> {
+        let (name, block) = self.readable(address, address.pointer.only()?, length)?;
         (name.is_single() && block.read_only == Truth::False).then_some(name)
     }
 
@@ -136,7 +139,7 @@ impl<N: Numeric> State<N> {
             return None;
         }
         self.invalidate_notes_on_memory();
-        let certain = self.certain_block(cx, address, &patch.length);
+        let certain = self.certain_block(address, &patch.length);
         for &(base, offsets) in address.pointer.targets() {
             match base {
                 Base::Block(name) => {
@@ -179,7 +182,7 @@ impl<N: Numeric> State<N> {
         let start = &address.offset;
         let is_whole = patch.access.is_none_or(|access| access.first_bit.is_none());
         self.update_written_prefix(cx, name, start, patch, is_certain && is_whole);
-        self.update_terminator(cx, name, start, patch, is_certain);
+        self.update_terminator(name, start, patch, is_certain);
         let (first, last) = (offsets.range().low(), offsets.range().high());
         let bits = |offset: i128| match patch.access {
             Some(access) => keys::bit_extent(offset, access, cx.model()),
@@ -249,8 +252,7 @@ impl<N: Numeric> State<N> {
     ) {
         let length = Term::constant(access.bytes(cx.model()).into());
         let offset = address.pointer.offsets().as_point();
-        let place =
-            offset.and_then(|offset| Some((self.certain_block(cx, address, &length)?, offset)));
+        let place = offset.and_then(|offset| Some((self.certain_block(address, &length)?, offset)));
         let old = place.and_then(|(name, offset)| Some((&self.block(name)?.contents, offset)));
         let contents = stored(cx, old, access, value.value());
         // The value may speak of cells that the write makes the domain forget, so it is staged.
@@ -273,7 +275,14 @@ impl<N: Numeric> State<N> {
         self.write(
             cx,
             address,
-            &Patch { contents, length, is_written: true, terminator: None, access: Some(access) },
+            &Patch {
+                contents,
+                factor: length.factor(),
+                length,
+                is_written: true,
+                terminator: None,
+                access: Some(access),
+            },
         );
         match (cell, staged) {
             (Some((cell, _)), Some(term)) => {
@@ -287,7 +296,7 @@ impl<N: Numeric> State<N> {
 
     pub(super) fn fill(&mut self, cx: &Context, to: ExprId, byte: ExprId, length: ExprId) {
         let stretch = Stretch::of(Element::byte(self.integer(cx, byte).range));
-        self.write(cx, &self.address(cx, to), &Patch::uniform(stretch, self.integer(cx, length)));
+        self.write_bulk(cx, to, length, Patch::uniform(stretch, self.integer(cx, length)));
     }
 
     /// Writes `length` arbitrary bytes; with no length, up to the end of the block.
@@ -295,19 +304,25 @@ impl<N: Numeric> State<N> {
         let rest =
             || self.block_size(&address.pointer).minus(&address.offset).within(Interval::NATURAL);
         let length = length.unwrap_or_else(|| match address.pointer.only() {
-            Some(target) if self.readable(cx, address, target, &Term::constant(0)).is_some() => {
-                rest()
-            }
+            Some(target) if self.readable(address, target, &Term::constant(0)).is_some() => rest(),
             _ => Interval::NATURAL.into(),
         });
         self.write(cx, address, &Patch::uniform(Stretch::ARBITRARY, length));
     }
 
     pub(super) fn copy(&mut self, cx: &Context, to: ExprId, from: ExprId, length: ExprId) {
-        let (source, length) = (self.address(cx, from), self.integer(cx, length));
+        let (source, amount) = (self.address(cx, from), self.integer(cx, length));
         let patch = self
-            .copied(cx, &source, &length)
-            .unwrap_or_else(|| Patch::uniform(Stretch::UNKNOWN, length));
+            .copied(cx, &source, &amount)
+            .unwrap_or_else(|| Patch::uniform(Stretch::UNKNOWN, amount));
+        self.write_bulk(cx, to, length, patch);
+    }
+
+    /// A length that a caller passed as `n * sizeof(int)` tears no `int`.
+    fn write_bulk(&mut self, cx: &Context, to: ExprId, length: ExprId, mut patch: Patch) {
+        for spelling in self.spellings(cx, length).skip(1) {
+            patch.factor = patch.factor.max(self.integer(cx, spelling).factor());
+        }
         self.write(cx, &self.address(cx, to), &patch);
     }
 
@@ -316,13 +331,13 @@ impl<N: Numeric> State<N> {
         let longest = length.range.high().clamp(1, LONGEST);
         let (mut all, mut is_written): (Option<Contents>, _) = (None, true);
         for &target in source.pointer.targets() {
-            let (name, block) = self.readable(cx, source, target, length)?;
+            let (name, block) = self.readable(source, target, length)?;
             let offsets = valid_offsets(block, target.1, length.range.low())?;
             let hull = offsets.range().low()..offsets.range().high() + longest;
             let inside = hull.start..hull.end.min(block.size.high());
             let is_whole =
                 block.contents.overlapping(inside).all(|(_, stretch)| stretch.must == 0xff)
-                    || self.is_in_written_prefix(cx, name, source, length);
+                    || self.is_in_written_prefix(name, source, length);
             is_written &= is_whole;
             let slices: Vec<Contents> = match offsets.values(cx.settings.stretches) {
                 Some(places) => {
@@ -339,7 +354,14 @@ impl<N: Numeric> State<N> {
                 all = Some(all.map_or(slice.clone(), |all| all.join(&slice)));
             }
         }
-        let terminator = self.terminator_among(cx, source, length);
-        Some(Patch { contents: all?, length: length.clone(), is_written, terminator, access: None })
+        let (terminator, factor) = (self.terminator_among(source, length), length.factor());
+        Some(Patch {
+            contents: all?,
+            factor,
+            length: length.clone(),
+            is_written,
+            terminator,
+            access: None,
+        })
     }
 }

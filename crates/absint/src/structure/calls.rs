@@ -6,7 +6,7 @@ use invar_domains::{Map, Unmatched};
 use invar_ir::*;
 
 use super::components::Components;
-use super::statements;
+use super::{operands, statements};
 
 /// All that a function and its callees may do.
 #[derive(Clone, Debug, Default)]
@@ -34,15 +34,13 @@ impl Footprint {
 
     fn of_body(program: &Program, function: &Function) -> Self {
         let mut own = Self { weight: function.nodes.len() as u64, ..Self::default() };
-        let exits = function.nodes.iter().filter_map(|node| node.exit.operand());
-        let roots = statements(function).flat_map(Statement::operands).chain(exits);
-        let read = roots.flat_map(|root| program.exprs.walk(root)).filter_map(|part| match program
-            .exprs[part]
-            .kind
-        {
-            ExprKind::Var(variable) | ExprKind::Written(variable) => Some(variable),
-            _ => None,
-        });
+        let read =
+            operands(function).flat_map(|root| program.exprs.walk(root)).filter_map(|part| {
+                match program.exprs[part].kind {
+                    ExprKind::Var(variable) | ExprKind::Written(variable) => Some(variable),
+                    _ => None,
+                }
+            });
         for variable in read.chain(statements(function).filter_map(Statement::target)) {
             if matches!(program.variables[variable].storage, VariableStorage::Global { .. }) {
                 own.globals.insert(variable.raw().into(), ());

@@ -28,8 +28,14 @@ pub struct Structure<'p> {
     plans: IndexVec<FunctionId, OnceCell<Plan>>,
 }
 
-fn statements(function: &Function) -> impl Iterator<Item = &Statement> {
+pub fn statements(function: &Function) -> impl Iterator<Item = &Statement> {
     function.nodes.iter().flat_map(|node| &node.statements)
+}
+
+/// The expressions that a function's statements and exits evaluate.
+pub fn operands(function: &Function) -> impl Iterator<Item = ExprId> {
+    let exits = function.nodes.iter().filter_map(|node| node.exit.operand());
+    statements(function).flat_map(Statement::operands).chain(exits)
 }
 
 impl<'p> Structure<'p> {

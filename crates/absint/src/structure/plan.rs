@@ -1,16 +1,16 @@
 //! All that the iterator needs to know in advance about one function.
 
-use invar_base::IndexVec;
+use invar_base::{IndexSet, IndexVec};
 use invar_domains::Interval;
 use invar_ir::*;
 
-use super::{Order, liveness, statements};
+use super::{Order, liveness, operands, statements};
 
 pub struct Plan {
     pub order: Order,
     /// The locals to forget on the way into each node.
     pub dying: IndexVec<NodeId, Vec<VarId>>,
-    /// Where widening stops first: at and around what the function compares with.
+    /// Where widening stops first: at and around what the function and its nearest callees compare with.
     pub thresholds: Vec<i128>,
     /// The sites whose blocks end when it returns.
     pub call_sites: Vec<AllocationId>,
@@ -30,15 +30,36 @@ impl Plan {
         Self {
             order: Order::new(function),
             dying: liveness::dying(program, function, has_leak_checks),
-            thresholds: thresholds(&program.exprs, function),
+            thresholds: thresholds(program, id),
             call_sites: call_sites.collect(),
         }
     }
 }
 
-fn thresholds(exprs: &Exprs, function: &Function) -> Vec<i128> {
-    let exits = function.nodes.iter().filter_map(|node| node.exit.operand());
-    let roots = statements(function).flat_map(Statement::operands).chain(exits);
+/// A function, and the first few small ones of the user's that it calls.
+fn neighbourhood(program: &Program, id: FunctionId) -> IndexSet<FunctionId> {
+    const MOST_FUNCTIONS: usize = 16;
+    const MOST_NODES: usize = 60;
+    let (mut found, mut next) = (IndexSet::from_iter([id]), 0);
+    while let Some(&caller) = found.get_index(next) {
+        next += 1;
+        for statement in statements(&program.functions[caller]) {
+            if let Statement::Call { callee: Callee::Direct(callee), .. } = *statement
+                && program.functions[callee].origin == Origin::User
+                && program.functions[callee].nodes.len() <= MOST_NODES
+                && found.len() < MOST_FUNCTIONS
+            {
+                found.insert(callee);
+            }
+        }
+    }
+    found
+}
+
+fn thresholds(program: &Program, id: FunctionId) -> Vec<i128> {
+    let exprs = &program.exprs;
+    let roots =
+        neighbourhood(program, id).into_iter().flat_map(|each| operands(&program.functions[each]));
     let mut thresholds = vec![-1, 0, 1];
     for part in roots.flat_map(|root| exprs.walk(root)) {
         let ExprKind::Compare(_, left, right) = exprs[part].kind else { continue };

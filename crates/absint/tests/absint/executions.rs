@@ -39,7 +39,7 @@ fn compare(seed: u64) -> u64 {
         .collect();
     let data_model = DataModel::VARIANTS[seed as usize % 2];
     let program = &compile(&code, &Options { disabled, data_model, ..Options::default() });
-    let effort = if seed % 7 == 0 { 20_000 } else { 400_000 };
+    let effort = if seed.is_multiple_of(7) { 20_000 } else { 400_000 };
     let passes = Task::new(|fuel| async move {
         invar_absint::invariants_of_each_pass(program, effort, &fuel).await
     })

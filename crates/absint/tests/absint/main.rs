@@ -16,7 +16,7 @@ use invar_report::{Domain, Options, SourceFile};
 
 fn compile(code: &str, options: &Options) -> Program {
     let files = [SourceFile::new("main.c", code)];
-    invar_front::compile(&files, options, Purpose::Verify, &mut |_| None)
+    invar_front::compile(&files, options, Purpose::Verify, &|_| None)
         .unwrap_or_else(|error| panic!("{error:?}\n{code}"))
 }
 
