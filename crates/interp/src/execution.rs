@@ -61,10 +61,12 @@ pub(crate) async fn advance(
     loop {
         let (stop, mut ticks) = machine.run(SLICE.min(budget - progress.ticks), environment);
         progress.ticks += ticks;
-        if let Stop::Ended(end) = stop {
-            progress.end = Some(end);
-        }
         let is_large = machine.state.footprint() > machine.allowance;
+        progress.end = match stop {
+            Stop::Ended(End::GaveUp(_)) if is_large => None,
+            Stop::Ended(end) => Some(end),
+            _ => None,
+        };
         let is_over = progress.end.is_some() || progress.ticks >= budget || is_large;
         if is_over || progress.ticks >= search_at {
             let leaks = find_leaks(machine, liveness, progress.end);

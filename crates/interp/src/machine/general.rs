@@ -63,11 +63,9 @@ impl Machine<'_> {
         }
         self.instructions[group.start as usize] = self.code.instructions[group.start as usize];
         self.invalid_reads.clear();
-        if self.state.memory.is_full() {
-            return Some(Stop::Ended(End::GaveUp(Limit::Memory)));
-        }
+        let is_full = self.state.memory.is_full();
         self.ticks -= (std::mem::take(&mut self.state.memory.work) / BYTES_PER_TICK) as i64;
-        None
+        is_full.then_some(Stop::Ended(End::GaveUp(Limit::Memory)))
     }
 
     /// Evaluates as part of the execution, which pays for it and takes on its doubts.

@@ -19,7 +19,7 @@ pub(crate) use state::{Activation, Snapshot, State};
 
 use crate::code::{Code, Group, Instruction, Op};
 use crate::eval::{Evaluator, Split};
-use crate::memory::{Byte, Kind, Memory, Placement};
+use crate::memory::{Byte, Kind, Memory, Placement, Storage};
 use crate::value::{BlockId, Cell, Pointer, Value};
 
 /// A *tick* is the time of one instruction on the fast path.
@@ -121,6 +121,8 @@ pub(crate) struct Machine<'a> {
     instructions: Vec<Instruction>,
     /// The state before any entry starts.
     boot: Snapshot,
+    /// Its storage, which is kept apart so that a new run can reuse the last one's memory.
+    boot_storage: Storage,
 }
 
 impl<'a> Machine<'a> {
@@ -141,17 +143,23 @@ impl<'a> Machine<'a> {
             patience: LEAST_PATIENCE,
             instructions: code.instructions.clone(),
             boot: Snapshot::default(),
+            boot_storage: Storage::default(),
         };
         machine.place_statics();
         machine.initialize_statics();
         machine.state.memory.work = 0;
+        machine.boot_storage = std::mem::take(&mut machine.state.memory.storage);
         machine.boot = machine.snapshot();
         machine
     }
 
+    pub fn boot_footprint(&self) -> u64 {
+        self.boot.footprint() + self.boot_storage.footprint()
+    }
+
     /// The fuel that it took to make.
     pub fn cost(&self) -> u64 {
-        self.instructions.len() as u64 / 4 + self.boot.footprint() / 16
+        self.instructions.len() as u64 / 4 + self.boot_footprint() / 16
     }
 
     fn place_statics(&mut self) {
@@ -226,13 +234,17 @@ impl<'a> Machine<'a> {
 
     /// Begins a new execution. Returns the ticks that that took.
     pub fn start(&mut self, entry: EntryId) -> u64 {
-        self.state.clone_from(&self.boot.state);
+        let mut storage = std::mem::take(&mut self.state.memory.storage);
+        storage.reset(&self.boot_storage);
+        self.state = self.boot.state.clone();
+        let memory = &mut self.state.memory;
+        (memory.storage, memory.limit) = (storage, memory.limit.min(self.allowance));
         self.cells[self.code.globals.clone()].copy_from_slice(&self.boot.cells);
         self.invalid_reads.clear();
         self.patience = LEAST_PATIENCE;
         let start = self.program.entries[entry].start;
         self.state.call(self.code, &mut self.cells, start, &[], self.code.owners[0]);
-        self.boot.ticks()
+        100 + self.boot_footprint() / 32
     }
 
     /// Runs for about `ticks` at most. Returns why it stopped, and the ticks that it took.

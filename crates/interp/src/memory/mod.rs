@@ -12,8 +12,8 @@ use std::ops::Range;
 use invar_base::{IndexMap, IndexVec, Int};
 use invar_ir::{AllocationId, DataModel, FunctionId, InputId, ObjectId, Span, Stream};
 pub(crate) use scalar::masks;
-pub(crate) use storage::Byte;
-use storage::{PAGE, Storage};
+use storage::PAGE;
+pub(crate) use storage::{Byte, Storage};
 
 use crate::value::{BlockId, NOWHERE, Pointer};
 
@@ -105,6 +105,8 @@ pub(crate) struct Memory {
     pub twins: Vec<Twin>,
     /// How many bytes have been touched in bulk since this was last taken.
     pub work: u64,
+    /// The footprint at which it is full.
+    pub limit: u64,
     unused: Vec<BlockId>,
     collect_at: usize,
     numbered: u32,
@@ -159,7 +161,7 @@ impl Block {
 impl Memory {
     pub fn new(model: DataModel, placement: Placement) -> Self {
         let blocks = (0..=NOWHERE.index()).map(|_| Block::NOTHING).collect();
-        Self { blocks, model, placement, ..Self::default() }
+        Self { blocks, model, placement, limit: MAX_FOOTPRINT, ..Self::default() }
     }
 
     pub fn create(&mut self, kind: Kind, size: u64, alignment: u64, fill: Byte) -> BlockId {
@@ -219,7 +221,7 @@ impl Memory {
     }
 
     pub fn is_full(&self) -> bool {
-        self.footprint() > MAX_FOOTPRINT || self.work > MAX_WORK
+        self.footprint() > self.limit || self.work > MAX_WORK
     }
 
     pub fn wants_collection(&self) -> bool {
@@ -298,7 +300,7 @@ impl Memory {
         let at = match &mut block.pages {
             None => block.window.at,
             Some(pages) => *pages.touched.entry(offset / PAGE).or_insert_with(|| {
-                self.work += length;
+                self.work += 3 * length;
                 self.storage.take(length, &pages.background)
             }),
         };

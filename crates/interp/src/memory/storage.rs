@@ -96,12 +96,21 @@ impl Storage {
         at
     }
 
+    /// Becomes a copy of another, and keeps the host's memory that it has.
+    pub fn reset(&mut self, to: &Self) {
+        self.data.clone_from(&to.data);
+        self.marks.clone_from(&to.marks);
+        self.bases.clone_from(&to.bases);
+        self.rare = to.rare.clone();
+        self.unused.clone_from(&to.unused);
+    }
+
     pub(super) fn give_back(&mut self, at: u32, size: u64) {
         self.unused[size_class(size)].push(at);
     }
 
     /// About how much of the host's memory it takes.
-    pub(super) fn footprint(&self) -> u64 {
+    pub fn footprint(&self) -> u64 {
         3 * self.data.len() as u64 + 48 * self.rare.len() as u64
     }
 

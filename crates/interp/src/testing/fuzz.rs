@@ -76,7 +76,7 @@ fn repeats(inputs: &Inputs) -> usize {
 
 pub(super) async fn fuzz(tester: &Tester<'_>, fuel: &Fuel) {
     let mut runner = Runner::new(tester, fuel);
-    runner.machine.allowance = MAX_FOOTPRINT;
+    runner.machine.allowance = runner.machine.boot_footprint() + MAX_FOOTPRINT;
     let probes = runner.machine.probes.insert(Probes::new(tester.code));
     let mut fuzzer = Fuzzer {
         records: vec![Record::default(); probes.sides.len()],
