@@ -150,12 +150,12 @@ impl Lowerer<'_, '_> {
         self.write(Location::Memory(memory), ty, value);
     }
 
-    fn conversion_to_print<'t>(
+    fn conversion_to_print(
         &mut self,
         call: &FormatCall,
         conversion: &Conversion,
         sink: Sink,
-        arguments: &mut dyn Iterator<Item = (&'t Term, Argument)>,
+        arguments: &mut dyn Iterator<Item = (&Term, Argument)>,
     ) -> Print {
         let [width, precision] =
             [(conversion.width, 0), (conversion.precision, -1)].map(|count| match count {

@@ -64,6 +64,12 @@ impl Lowerer<'_, '_> {
             };
         }
         self.flow_into(end);
+        // What follows the last stored conversion can fail without a trace in the result.
+        let is_stored = |piece: &Piece| matches!(piece, Piece::Conversion(it) if !it.is_suppressed);
+        let mut tail = call.pieces.iter().rev().take_while(|piece| !is_stored(piece));
+        if self.options.scanf_may_fail && tail.any(|piece| !is_blank(call, piece)) {
+            next = Next::Seen;
+        }
         let arguments = vec![count, self.int_argument(wanted), self.int_argument(next as u8)];
         self.call_helper("__invar_scan_finish", arguments, span, false);
         count.value
@@ -175,11 +181,15 @@ fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
+fn is_blank(call: &FormatCall, piece: &Piece) -> bool {
+    matches!(piece, Piece::Text(range) if call.text[range.clone()].iter().copied().all(is_space))
+}
+
 /// Whether input that has not ended can stop the call before it stores anything.
 fn can_mismatch_at_once(call: &FormatCall) -> bool {
     for piece in &call.pieces {
         match piece {
-            Piece::Text(range) if call.text[range.clone()].iter().copied().all(is_space) => {}
+            _ if is_blank(call, piece) => {}
             Piece::Conversion(it) if matches!(it.class, Class::Character | Class::String) => {
                 if !it.is_suppressed {
                     return false;

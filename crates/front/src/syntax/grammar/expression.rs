@@ -56,7 +56,7 @@ impl Walker<'_> {
                 self.take();
                 self.nested(weight::BRACKET, Self::operand)?;
             }
-            AND_AND if self.is_identifier(1) && self.meaning(1) == Meaning::Undeclared => {
+            AND_AND if self.is_identifier(1) => {
                 self.marked(mended::LABEL_ADDRESS, Self::label_name)?;
             }
             REAL | IMAG => {
