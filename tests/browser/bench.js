@@ -18,10 +18,11 @@ function watchVerdicts() {
   const expect = () => (window.nextVerdict = new Promise((resolve) => (settle = resolve)));
   expect();
   addEventListener("keydown", ({ timeStamp }) => ((since = timeStamp), expect()), true);
+  // A slow page can skip `running`, but not the number of its job.
   new MutationObserver(() => {
     const isSettled = document.querySelector("[role=status]:not([data-verdict=running])");
     if (isSettled) settle(performance.now() - since);
-  }).observe(document, { subtree: true, attributeFilter: ["data-verdict"] });
+  }).observe(document, { subtree: true, attributeFilter: ["data-verdict", "data-job"] });
 }
 
 async function visit(site) {

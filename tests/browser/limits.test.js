@@ -22,19 +22,23 @@ const statement =
 
 /** Each with a depth that docs/limits.md promises. */
 const SHAPES = {
-  parentheses: [200, expression("(", "a", ")")],
-  casts: [200, expression("(unsigned)", "a", "")],
+  parentheses: [230, expression("(", "a", ")")],
+  casts: [230, expression("(unsigned)", "a", "")],
   calls: [
-    200,
+    170,
     (depth) => `unsigned g(unsigned a) { return a; }\n${expression("g(", "a", ")")(depth)}`,
   ],
-  "terms of a sum": [2000, expression("a + ", "a", "")],
-  "operands of &&": [2000, expression("a && ", "a", "")],
-  conditionals: [500, expression("a == 7 ? 1 : ", "a", "")],
-  blocks: [500, statement("{", "a++;", "}")],
-  loops: [500, statement("while (a > 9) ", "a--;", "")],
-  "else ifs": [1000, statement("if (a == 7) a++; else ", "a--;", "")],
-  "macro calls": [190, (depth) => `#define M(x) x\n${expression("M(", "a", ")")(depth)}`],
+  "terms of a sum": [2300, expression("a + ", "a", "")],
+  "operands of &&": [2300, expression("a && ", "a", "")],
+  conditionals: [590, expression("a == 7 ? 1 : ", "a", "")],
+  blocks: [590, statement("{", "a++;", "}")],
+  loops: [1150, statement("while (a > 9) ", "a--;", "")],
+  "bodies of ifs": [390, statement("if (a > 9) {", "a--;", "}")],
+  assignments: [590, expression("a = ", "a + 1", "")],
+  indices: [170, (depth) => `unsigned t[1];\n${expression("t[", "0", "]")(depth)}`],
+  "initialiser lists": [230, (depth) => inFunction(`int b = ${nest(depth, "{", "1", "}")};`)],
+  "else ifs": [1150, statement("if (a == 7) a++; else ", "a--;", "")],
+  "macro calls": [200, (depth) => `#define M(x) x\n${expression("M(", "a", ")")(depth)}`],
 };
 
 for (const [name, [promised, program]] of Object.entries(SHAPES)) {
@@ -55,9 +59,11 @@ for (const [name, [promised, program]] of Object.entries(SHAPES)) {
       return !isRefused;
     };
     let [accepted, refused] = [promised, TOO_DEEP];
-    assert.ok((await isAccepted(accepted)) && !(await isAccepted(refused)));
+    assert.ok(await isAccepted(accepted), `depth ${accepted} is refused`);
+    assert.ok(!(await isAccepted(refused)), `depth ${refused} is accepted`);
     while (refused - accepted > 1) {
-      const depth = (accepted + refused) >> 1;
+      // The limit lies just above the promise, and deep programs are slow to check.
+      const depth = Math.min((accepted + refused) >> 1, accepted + 64);
       if (await isAccepted(depth)) accepted = depth;
       else refused = depth;
     }

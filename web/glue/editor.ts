@@ -32,7 +32,7 @@ import { wrapping } from "./wrapping";
 
 /** As `EditorEvent` in web/src/components/editor.rs. */
 type EditorEvent =
-  | { edit: string }
+  | { edit: [program: number, name: string, text: string] }
   | { cursor: number }
   | { pick: number }
   | { hover: [line: number, word: string] };
@@ -111,7 +111,7 @@ export class Editor {
       EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
       EditorView.updateListener.of(({ state, docChanged, selectionSet, transactions }) => {
         if (transactions.some((change) => change.annotation(Transaction.remote))) return;
-        if (docChanged) tell({ edit: state.doc.toString() });
+        if (docChanged) tell({ edit: [this.shown.program, this.shown.name, state.doc.toString()] });
         if (docChanged || selectionSet) {
           tell({ cursor: state.doc.lineAt(state.selection.main.head).number });
         }

@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use invar_report::SourceFile;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;
@@ -17,7 +18,7 @@ use crate::state::{Action, Reveal, State};
 
 #[derive(Deserialize)]
 struct EditorEvent {
-    edit: Option<String>,
+    edit: Option<(u32, String, String)>,
     cursor: Option<u32>,
     pick: Option<u32>,
     hover: Option<(u32, String)>,
@@ -46,7 +47,9 @@ impl Mounted {
                 return;
             };
             let actions = [
-                edit.map(|text| Action::File(FileAction::Edit(text))),
+                edit.map(|(program, name, code)| {
+                    Action::File(FileAction::Edit(program, SourceFile { name, code }))
+                }),
                 cursor.map(Action::Cursor),
                 pick.map(Action::Pick),
                 hover.map(|hover| Action::Hover(Some(hover))),

@@ -63,7 +63,7 @@ pub fn Verdict(Props { ui }: &Props) -> Html {
             <div class="verdict-bar">
                 <div
                     class={classes!("verdict", tone, is_stale.then_some("stale"))} role="status"
-                    data-verdict={analysis.verdict()} aria-busy={analysis.is_running().to_string()}
+                    data-verdict={analysis.verdict()} data-job={analysis.job.to_string()} aria-busy={analysis.is_running().to_string()}
                 >
                     {icon(tone)}<strong>{sentence}</strong>
                     if !remark.is_empty() { {" "}<span class="remark">{prose(&remark)}</span> }

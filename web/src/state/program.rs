@@ -145,7 +145,7 @@ impl State {
     pub(super) fn change_files(&mut self, action: FileAction) {
         let undo = (action == FileAction::Close && !self.workspace.file().code.trim().is_empty())
             .then(|| self.undo(format!("Closed `{}`.", self.workspace.file().name)));
-        if !matches!(action, FileAction::Edit(_)) {
+        if !matches!(action, FileAction::Edit(..)) {
             self.cursor_line = None;
         }
         match self.workspace.reduce(action) {

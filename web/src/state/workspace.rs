@@ -16,8 +16,9 @@ pub struct Workspace {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FileAction {
-    /// The editor's text is now this.
-    Edit(String),
+    /// The editor's text is now this. It says of which program and file, since it can be a moment
+    /// behind the state.
+    Edit(u32, SourceFile),
     Open(usize),
     Add,
     StartRenaming,
@@ -65,7 +66,10 @@ impl Workspace {
     pub fn reduce(&mut self, action: FileAction) -> Result<bool, String> {
         let was_renaming = std::mem::take(&mut self.is_renaming);
         match action {
-            FileAction::Edit(code) => self.files[self.open].code = code,
+            FileAction::Edit(program, file) => match self.index_of(&file.name) {
+                Some(index) if program == self.program => self.files[index] = file,
+                _ => return Ok(false),
+            },
             FileAction::Open(index) => {
                 self.open = index.min(self.files.len() - 1);
                 return Ok(false);
@@ -149,6 +153,20 @@ pub fn decode(name: String, bytes: &[u8]) -> Result<SourceFile, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_late_edit_goes_to_its_own_file_and_never_to_another_program() {
+        let mut workspace = Workspace::default();
+        let edit = FileAction::Edit(workspace.program, SourceFile::new("main.c", "late"));
+        assert_eq!(workspace.reduce(FileAction::Add), Ok(true));
+        assert_eq!(workspace.reduce(edit.clone()), Ok(true));
+        assert_eq!(
+            (workspace.files[0].code.as_str(), workspace.file().code.as_str()),
+            ("late", "")
+        );
+        workspace.load(Workspace::default().files, 0);
+        assert_eq!(workspace.reduce(edit), Ok(false));
+    }
 
     #[test]
     fn files_are_added_renamed_and_closed_but_names_stay_distinct_and_one_file_stays() {

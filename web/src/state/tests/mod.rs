@@ -77,7 +77,8 @@ impl Tab {
     }
 
     fn type_in(&mut self, code: &str) -> &mut Self {
-        self.act(Action::File(FileAction::Edit(code.into())))
+        let file = SourceFile::new(&self.state.workspace.file().name, code);
+        self.act(Action::File(FileAction::Edit(self.state.workspace.program, file)))
     }
 
     fn code(&self) -> &str {
