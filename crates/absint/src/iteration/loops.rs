@@ -10,6 +10,7 @@ use invar_report::Iteration;
 
 use super::paths::{self, Archive, Detail, MERGE_COST};
 use super::{Action, Analysis};
+use crate::memory::keys;
 use crate::state::State;
 
 /// Loops that are nested deeper start from their last invariant.
@@ -60,6 +61,17 @@ pub fn schedule(iteration: Iteration, count: u32, thresholds: &[i128], stops: u3
         Some(count) if count < stops + PLAIN_WIDENINGS => Merge::Widen(&[]),
         Some(_) => Merge::Force,
     }
+}
+
+/// Thresholds, with the values of some constant variables: `size != capacity` may stop at one.
+fn with_constants<N: Numeric>(thresholds: &[i128], state: &State<N>) -> Vec<i128> {
+    const MOST_CONSTANTS: usize = 8;
+    let variables = state.numbers.dimensions(keys::VARIABLES).into_iter().rev();
+    let constants = variables.filter_map(|variable| state.numbers.range(variable).as_point());
+    let mut all: Vec<i128> =
+        constants.take(MOST_CONSTANTS).chain(thresholds.iter().copied()).collect();
+    all.sort_unstable();
+    all
 }
 
 impl<N: Numeric> Fixpoint<N> {
@@ -196,9 +208,16 @@ impl<N: Numeric> Analysis<'_, N> {
                 continue;
             };
             if !state.is_within(head) {
-                let how = schedule(iteration, *grown, &plan.thresholds, stops);
+                let own =
+                    cx.settings.splits_on_flags.then(|| with_constants(&plan.thresholds, head));
+                let how =
+                    schedule(iteration, *grown, own.as_ref().unwrap_or(&plan.thresholds), stops);
                 cx.charge(MERGE_COST);
-                (*head, *grown) = (head.merge(&state, how), *grown + 1);
+                let mut merged = head.merge(&state, how);
+                if matches!(how, Merge::Widen(_)) {
+                    merged.stop_at_limits(cx, head, &state);
+                }
+                (*head, *grown) = (merged, *grown + 1);
                 action =
                     Some(if matches!(how, Merge::Join) { Action::Join } else { Action::Widen });
             }

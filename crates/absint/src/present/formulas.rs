@@ -14,6 +14,8 @@ use crate::state::{State, join_all};
 /// The type in which relations are stated, so that nothing wraps.
 const EXACT: Scalar = Scalar::Unbounded { bytes: 8 };
 const MOST_STRETCHES: usize = 16;
+/// How many variables and blocks a proof may describe, over all its cut points.
+const MOST_SUBJECTS: usize = 10_000;
 
 struct Writer<'a, N> {
     program: &'a Program,
@@ -48,13 +50,14 @@ pub fn conjunction<N: Numeric>(
     writer.conjunction
 }
 
-/// One summary for each function that was analysed, joined over its contexts.
+/// One summary for each function that was analysed, joined over its contexts. Every state may
+/// speak of every global, so past a limit the remaining formulas are left at `true`.
 pub fn proof<N: Numeric>(
     program: &Program,
     states: &IndexMap<Spot, Vec<State<N>>>,
     is_head: impl Fn(FunctionId, NodeId) -> bool,
 ) -> InductiveProof {
-    let mut formulas = Exprs::default();
+    let (mut formulas, mut room) = (Exprs::default(), MOST_SUBJECTS);
     let never = formulas.int(Scalar::BOOL, 0);
     let mut summaries: IndexMap<FunctionId, Summary> = IndexMap::default();
     for (&spot, states) in states {
@@ -65,8 +68,11 @@ pub fn proof<N: Numeric>(
             Spot::Return(function) => function,
             _ => continue,
         };
-        let Some(state) = join_all(states) else { continue };
-        let facts = conjunction(program, function, &state, &mut formulas);
+        let state = if room > 0 { join_all(states) } else { None };
+        let facts = state.map_or(Vec::new(), |state| {
+            room = room.saturating_sub(state.slots.iter().count() + state.blocks.iter().count());
+            conjunction(program, function, &state, &mut formulas)
+        });
         let on_return = if program.functions[function].origin == Origin::User {
             vec![never]
         } else {

@@ -1,6 +1,8 @@
 //! What a pass knows at each point, joined over contexts only when it is asked for.
 
-use invar_base::{HashMap, IndexMap};
+use std::cell::OnceCell;
+
+use invar_base::{HashMap, HashSet, IndexMap, IndexVec};
 use invar_ir::*;
 use invar_report::{Knowledge, LineKnowledge};
 
@@ -16,6 +18,8 @@ pub struct Invariants {
     states: Option<IndexMap<Spot, Vec<State<Numbers>>>>,
     /// The conditions of the statements that serve each check.
     conditions: HashMap<CheckId, Vec<ExprId>>,
+    /// The places that each function mentions.
+    used: IndexVec<FunctionId, OnceCell<HashSet<Place>>>,
 }
 
 impl Invariants {
@@ -32,7 +36,11 @@ impl Invariants {
                 });
             }
         }
-        Self { states, conditions }
+        Self {
+            states,
+            conditions,
+            used: program.functions.iter().map(|_| OnceCell::new()).collect(),
+        }
     }
 
     /// `None` if no execution gets there.
@@ -68,10 +76,11 @@ impl Invariants {
         function: FunctionId,
         node: NodeId,
     ) -> Knowledge {
-        let (body, used) = (&program.functions[function], sight::used_by(program, function));
+        let body = &program.functions[function];
+        let used = self.used[function].get_or_init(|| sight::used_by(program, function));
         let is_before =
             matches!(spot, Spot::Before(..)) && body.loops.iter().all(|each| each.head != node);
-        let shown = sight::relevant(program, &body.nodes[node], is_before, &used);
+        let shown = sight::relevant(program, &body.nodes[node], is_before, used);
         let visible = sight::visible(program, body.nodes[node].scope);
         self.knowledge(program, spot, &shown, &|place| visible.contains(&place))
     }

@@ -21,7 +21,7 @@ pub struct Change {
 fn some_of(changes: &[Change], describe: impl Fn(&Change) -> String) -> String {
     let mut parts: Vec<String> = changes.iter().take(MOST_CHANGES).map(describe).collect();
     if changes.len() > MOST_CHANGES {
-        parts.push(format!("{} more changed", changes.len() - MOST_CHANGES));
+        parts.push("so on".into());
     }
     list(parts, "and")
 }
@@ -38,7 +38,11 @@ fn moved(changes: &[Change], verb: &str) -> String {
 }
 
 pub fn start(function: &str, is_again: bool, known: &[Change]) -> String {
-    let how = if is_again { "starts again, to cover its recursive calls" } else { "starts" };
+    let how = if is_again {
+        "starts again, as its recursive calls have brought something new"
+    } else {
+        "starts"
+    };
     match known {
         [] => format!("`{function}` {how}."),
         _ => format!("`{function}` {how}: {}.", now(known)),
@@ -142,3 +146,4 @@ pub fn narrowing(changes: &[Change]) -> String {
 pub const STABLE: &str =
     "Another round brings nothing new, so the loop is stable: this is an invariant.";
 pub const NARROWED: &str = "Narrowing again would change nothing, so this is the final invariant.";
+pub const UNREACHABLE: &str = "No state gets here any more, so this point is unreachable.";

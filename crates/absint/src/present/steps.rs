@@ -29,6 +29,8 @@ struct Visit {
     number: u32,
     round: u32,
     is_again: bool,
+    /// The position in the weak topological order up to which this round has had its steps.
+    done: usize,
     /// Each point's latest state, and the number of the step that gave it.
     points: HashMap<u32, (Shown, usize)>,
 }
@@ -118,6 +120,7 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
             number: self.visits,
             round: 0,
             is_again,
+            done: 0,
             points: HashMap::default(),
         });
         self.visits += u32::from(self.program.functions[function].origin == Origin::User);
@@ -150,7 +153,33 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
             )
         });
         let Some(&point) = flow.point_of.get(&node) else { return };
-        if self.steps.len() == MOST_STEPS {
+        let order = &cx.structure.plan(visit.function).order;
+        let here = order.position_of[node];
+        let end = order.positions[here].end.unwrap_or(here + 1);
+        let passed = visit.done..if matches!(action, Action::Arrive(_)) { here } else { end };
+        visit.done =
+            if matches!(action, Action::Stable | Action::Narrowed) { end } else { here + 1 };
+        // A point that an earlier round reached, and this one has passed by, must not keep its value.
+        for point in
+            passed.filter_map(|position| flow.point_of.get(&order.positions[position].node))
+        {
+            if visit.points.remove(point).is_some() {
+                let (kind, sentence, context) =
+                    (StepKind::Transfer, sentences::UNREACHABLE.into(), context.clone());
+                self.steps.push(FixpointStep {
+                    kind,
+                    graph,
+                    point: *point,
+                    visit: visit.number,
+                    context,
+                    round: visit.round,
+                    sentence,
+                    state: None,
+                });
+            }
+        }
+        if self.steps.len() >= MOST_STEPS {
+            self.steps.truncate(MOST_STEPS);
             return self.is_truncated.set(true);
         }
         let places = sight::relevant(
@@ -176,18 +205,22 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
                 .map(|found| (source, found))
         });
         let sources: Vec<_> = sources.collect();
+        let latest = sources.iter().max_by_key(|(_, found)| found.1);
         let (kind, sentence) = match action {
             Action::Arrive(_) if visit.points.is_empty() => {
                 (StepKind::Start, sentences::start(&function.name, visit.is_again, &since(None)))
             }
             Action::Arrive(_) if flow.graph.points[point as usize].is_loop_head => {
-                (StepKind::Transfer, sentences::loop_entry(&since(None)))
+                let changes = since(latest.map(|(_, found)| &found.0));
+                (
+                    StepKind::Transfer,
+                    sentences::loop_entry(&if changes.is_empty() { since(None) } else { changes }),
+                )
             }
             Action::Arrive(2..) if sources.len() > 1 => {
                 (StepKind::Join, sentences::meeting(&since(previous)))
             }
             Action::Arrive(_) => {
-                let latest = sources.iter().max_by_key(|(_, found)| found.1);
                 let changes = since(latest.map(|(_, found)| &found.0));
                 (StepKind::Transfer, sentences::transfer(latest.map(|latest| latest.0), &changes))
             }

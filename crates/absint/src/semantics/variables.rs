@@ -3,11 +3,12 @@
 //! An unwritten variable has an arbitrary value that stays the same, so guards refine it like any
 //! other.
 
-use invar_domains::{Dimension, Interval, Numeric, Term, Truth};
+use invar_domains::{Dimension, Interval, Lattice, Numeric, Term, Truth};
 use invar_ir::{ExprId, ExprKind, Scalar, VarId};
 
 use super::{Address, Context, Evaluated};
-use crate::memory::{Value, keys};
+use crate::memory::Value;
+use crate::memory::keys::{self, Meaning};
 use crate::notes::{Note, Reads};
 use crate::state::{Slot, State};
 
@@ -81,6 +82,35 @@ impl<N: Numeric> State<N> {
     pub fn isolate_variable(&mut self, variable: VarId) {
         let holder = keys::variable(variable);
         self.numbers.assign(holder, &self.numbers.range(holder).into());
+    }
+
+    /// Brings the bounds that widening `earlier` by `later` has made infinite back to the limits of
+    /// their types, or narrowing would spend a round on just that. A large state is not worth it.
+    pub fn stop_at_limits(&mut self, cx: &Context, earlier: &Self, later: &Self) {
+        const MOST_VARIABLES: usize = 64;
+        if self
+            .slots
+            .iter()
+            .map(drop)
+            .chain(self.blocks.iter().map(drop))
+            .nth(MOST_VARIABLES)
+            .is_some()
+        {
+            return;
+        }
+        for dimension in earlier.numbers.dimensions(0..=u64::MAX) {
+            cx.charge(6);
+            let limits = Interval::of_type(match keys::meaning(dimension) {
+                Meaning::Variable(variable) => cx.program.variables[variable].ty,
+                Meaning::Cell(_, _, access) => access.ty,
+                _ => continue,
+            });
+            let is_within = |state: &Self| state.numbers.range(dimension).is_within(&limits);
+            if !is_within(self) && is_within(earlier) && is_within(later) {
+                // An assignment of the dimension to itself narrows nothing else, as a guard would.
+                self.numbers.assign(dimension, &self.term_of(dimension, limits));
+            }
+        }
     }
 
     pub(super) fn assign(&mut self, cx: &Context, variable: VarId, value: ExprId) {

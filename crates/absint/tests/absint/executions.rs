@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use invar_base::{HashMap, Task};
 use invar_ir::*;
-use invar_report::{Options, VariantArray};
+use invar_report::{Integers, Options, VariantArray};
 
 use crate::{compile, generator};
 
@@ -26,25 +26,38 @@ fn random_inputs(program: &Program, rng: &mut Rng) -> Inputs {
     Inputs { entry: EntryId::new(0), streams: streams.collect() }
 }
 
+/// Unlike an observed run, the testing engine also finds leaks.
+fn violated_by_testing(program: &Program) -> Vec<CheckId> {
+    let board = &Board::new(program);
+    Task::new(|fuel| async move { invar_interp::test(program, board, &fuel).await })
+        .advance(300_000);
+    let violated = board.collect().into_iter().filter_map(|finding| match finding {
+        Finding::Violated { check, .. } => Some(check),
+        _ => None,
+    });
+    violated.collect()
+}
+
 /// Returns how many formulas it could evaluate.
 fn compare(seed: u64) -> u64 {
     const MOST_NODES: u32 = 3000;
     let code = generator::program(seed);
     let mut rng = Rng::with_seed(seed);
     // Without checks an execution goes on after an invalid access.
-    let disabled = CheckKind::VARIANTS
-        .iter()
-        .copied()
-        .filter(|_| [false, true, rng.bool()][seed as usize % 3])
-        .collect();
+    let is_disabled =
+        |kind: &CheckKind| [false, *kind != CheckKind::Leak, rng.bool()][seed as usize % 3];
+    let disabled = CheckKind::VARIANTS.iter().copied().filter(is_disabled).collect();
     let data_model = DataModel::VARIANTS[seed as usize % 2];
-    let program = &compile(&code, &Options { disabled, data_model, ..Options::default() });
+    let integers = if seed.is_multiple_of(5) { Integers::Math } else { Integers::Machine };
+    let program =
+        &compile(&code, &Options { disabled, data_model, integers, ..Options::default() });
     let effort = if seed.is_multiple_of(7) { 20_000 } else { 400_000 };
     let passes = Task::new(|fuel| async move {
         invar_absint::invariants_of_each_pass(program, effort, &fuel).await
     })
     .finish();
 
+    let mut failed = violated_by_testing(program);
     let (mut exprs, mut known, mut evaluated) = (Exprs::default(), HashMap::default(), 0);
     for _ in 0..12 {
         let (inputs, mut nodes) = (random_inputs(program, &mut rng), 0);
@@ -79,17 +92,19 @@ fn compare(seed: u64) -> u64 {
             nodes < MOST_NODES
         };
         let (inputs, visit) = (&inputs, &mut visit);
-        let failed =
+        failed.extend(
             Task::new(
                 |fuel| async move { invar_interp::observe(program, inputs, visit, &fuel).await },
             )
-            .finish();
-        for (pass, (_, unproved)) in passes.iter().enumerate() {
-            let proved = failed
-                .filter(|check| !unproved.contains(check))
-                .map(|check| &program.checks[check]);
-            assert!(proved.is_none(), "seed {seed}, pass {pass} proves {proved:?} in\n{code}");
-        }
+            .finish(),
+        );
+    }
+    for (pass, (_, unproved)) in passes.iter().enumerate() {
+        let proved = failed
+            .iter()
+            .find(|check| !unproved.contains(check))
+            .map(|&check| &program.checks[check]);
+        assert!(proved.is_none(), "seed {seed}, pass {pass} proves {proved:?} in\n{code}");
     }
     evaluated
 }

@@ -88,3 +88,22 @@ fn a_long_iteration_is_cut_short() {
     );
     assert_eq!((fixpoint.truncated, fixpoint.steps.len()), (true, 4000));
 }
+
+#[test]
+fn branches_and_dead_code_are_told_in_full() {
+    let code = "\
+int main(void) {
+  int odd = 0;
+  int *p = &odd;
+  for (int i = 0; i != 9; i++)
+    if (i % 2) *p = 1;
+  int k = 0;
+  do {
+    if (k > 10) odd = -1;
+    k++;
+  } while (k < 5);
+  return odd;
+}";
+    let found = transcript(&record(code, Integers::Machine, Iteration::TEXTBOOK));
+    assert!(found == include_str!("branches.txt"), "{found}");
+}
