@@ -28,6 +28,6 @@ pub mod weight {
     pub const INFIX: u32 = 2;
     /// A statement inside another, such as one `else if`.
     pub const STATEMENT: u32 = 4;
-    /// The braces of a block, on top of its weight as a statement.
+    /// A block, on top of its weight as a statement. A body is one even with no braces.
     pub const BLOCK: u32 = 4;
 }

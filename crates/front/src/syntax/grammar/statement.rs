@@ -107,6 +107,12 @@ impl Walker<'_> {
         }
     }
 
+    /// The statement that another one governs.
+    fn body(&mut self) -> Result {
+        let weight = if self.peek() == OPEN_BRACE { 0 } else { weight::BLOCK };
+        self.nested(weight, Self::statement)
+    }
+
     fn statement(&mut self) -> Result {
         self.nested(weight::STATEMENT, |walker| {
             walker.set_aside(Self::attributes)?;
@@ -114,18 +120,22 @@ impl Walker<'_> {
                 OPEN_BRACE => walker.block(),
                 IF => walker.scoped(|walker| {
                     walker.headed_statement()?;
-                    if walker.accept(ELSE) { walker.statement() } else { Ok(()) }
+                    match (walker.accept(ELSE), walker.peek()) {
+                        (false, _) => Ok(()),
+                        (true, IF) => walker.statement(),
+                        (true, _) => walker.body(),
+                    }
                 }),
                 WHILE | SWITCH => walker.scoped(Self::headed_statement),
                 FOR => walker.scoped(Self::for_statement),
                 DO => walker.scoped(|walker| {
                     walker.take();
-                    walker.statement()?;
+                    walker.body()?;
                     walker.expect(WHILE)?;
                     walker.parenthesized(Self::expression)?;
                     walker.expect(SEMICOLON)
                 }),
-                _ if walker.is_label() => walker.label().and_then(|()| walker.statement()),
+                _ if walker.is_label() => walker.label().and_then(|()| walker.body()),
                 ASM => walker.assembly(),
                 _ => walker.simple_statement(),
             }
@@ -135,7 +145,7 @@ impl Walker<'_> {
     fn headed_statement(&mut self) -> Result {
         self.take();
         self.parenthesized(Self::expression)?;
-        self.statement()
+        self.body()
     }
 
     fn for_statement(&mut self) -> Result {
@@ -151,7 +161,7 @@ impl Walker<'_> {
         }
         self.expression_until(SEMICOLON)?;
         self.expression_until(CLOSE_PAREN)?;
-        self.statement()
+        self.body()
     }
 
     fn expression_until(&mut self, end: Symbol) -> Result {

@@ -22,6 +22,7 @@ fn nesting_is_accepted_up_to_the_stated_depth() {
             ("x = ", "x", "", 590),
             ("x == 1 ? x : ", "x", "", 590),
             ("{", "x;", "}", 590),
+            ("while (x) ", "x", "", 590),
             ("if (x) {", "x;", "}", 390),
             ("if (x) x; else ", "x", "", 1190),
         ] {
