@@ -10,8 +10,8 @@ use super::{End, Environment, Event, Fault, Limit, Machine, Stop};
 use crate::code::GroupId;
 use crate::eval::{Evaluated, Evaluator, Need};
 use crate::memory::{Byte, Freed, Kind};
-use crate::value::{BlockId, Cell, Doubts, NOWHERE, Pointer, Value, low_bits};
-use crate::{printing, reach};
+use crate::reach;
+use crate::value::{Cell, NOWHERE, Pointer, Value, low_bits};
 
 const TICKS_PER_STATEMENT: i64 = 12;
 const TICKS_PER_NODE: u64 = 8;
@@ -90,11 +90,11 @@ impl Machine<'_> {
         Ok(self.state.encode(self.program.exprs[id].ty, value))
     }
 
-    fn pointer(&mut self, id: ExprId) -> Evaluated<Pointer> {
+    pub(super) fn pointer(&mut self, id: ExprId) -> Evaluated<Pointer> {
         self.evaluate(|evaluator| evaluator.pointer(id))
     }
 
-    fn length(&mut self, id: ExprId) -> Evaluated<u64> {
+    pub(super) fn length(&mut self, id: ExprId) -> Evaluated<u64> {
         let length = self.evaluate(|evaluator| evaluator.int(id))?;
         u64::try_from(length).map_err(|_| Need::Beyond(Limit::Memory))
     }
@@ -122,7 +122,12 @@ impl Machine<'_> {
         }
     }
 
-    fn assign(&mut self, variable: VarId, cell: Cell, environment: &mut dyn Environment) {
+    pub(super) fn assign(
+        &mut self,
+        variable: VarId,
+        cell: Cell,
+        environment: &mut dyn Environment,
+    ) {
         self.cells[self.code.variables[variable] as usize] = cell;
         environment.note(Event::Assigned { variable, depth: self.state.frames.len() });
     }
@@ -228,92 +233,6 @@ impl Machine<'_> {
         Ok(Flow::Next)
     }
 
-    /// Returns the offset, unless the write is dropped.
-    pub(super) fn store(
-        &mut self,
-        pointer: &Pointer,
-        access: Access,
-        value: Value,
-    ) -> Evaluated<Option<u64>> {
-        let length = access.bytes(self.program.data_model).into();
-        let Some(offset) = self.state.memory.writable_span(pointer, length) else {
-            return Ok(None);
-        };
-        self.ticks -= length as i64 * if matches!(value, Value::Unknown(..)) { 40 } else { 6 };
-        if access.first_bit.is_none() {
-            self.state.memory.write(pointer.base, offset, access.ty, &value);
-            return Ok(Some(offset));
-        }
-        let old = (offset..offset + length).map(|at| self.state.memory.byte(pointer.base, at));
-        let old: Vec<Byte> = old.collect();
-        let (old, number) = self.evaluate(|evaluator| {
-            let old = old.into_iter().map(|byte| evaluator.resolved(byte));
-            let old = old.collect::<Evaluated<Vec<Byte>>>()?;
-            if old.iter().any(|byte| matches!(byte, Byte::Piece { .. })) {
-                evaluator.doubt(Doubts::HIDDEN_POINTER);
-            }
-            Ok((old, evaluator.number(value)?))
-        })?;
-        self.state.memory.write_field(pointer.base, offset, access, &old, &number);
-        Ok(Some(offset))
-    }
-
-    /// The offset of a write of many bytes, unless it is dropped or empty.
-    fn bulk_target(
-        &self,
-        to: &Pointer,
-        length: u64,
-        environment: &mut dyn Environment,
-    ) -> Option<u64> {
-        let offset = self.state.memory.writable_span(to, length).filter(|_| length > 0)?;
-        environment.note(Event::Stored { block: to.base, offset, length, access: None });
-        Some(offset)
-    }
-
-    fn copy(
-        &mut self,
-        to: &Pointer,
-        from: &Pointer,
-        length: u64,
-        environment: &mut dyn Environment,
-    ) {
-        let Some(offset) = self.bulk_target(to, length, environment) else { return };
-        let memory = &mut self.state.memory;
-        match memory.span(from, length) {
-            Some(source) => {
-                memory.copy(
-                    (to.base, offset),
-                    (from.base, source),
-                    length,
-                    !self.code.asks_written,
-                );
-            }
-            None => memory.fill(to.base, offset, length, &Byte::Arbitrary),
-        }
-    }
-
-    fn create(
-        &mut self,
-        kind: Kind,
-        size: u64,
-        alignment: u64,
-        environment: &mut dyn Environment,
-    ) -> BlockId {
-        self.ticks -= 16;
-        if self.state.memory.wants_collection() {
-            self.ticks -= reach::collect(self) as i64;
-        }
-        let block = self.state.memory.create(kind, size, alignment, Byte::Unwritten);
-        environment.note(Event::Created(block));
-        block
-    }
-
-    fn leave(&mut self, object: ObjectId) {
-        self.state
-            .memory
-            .end(BlockId::from_raw(self.cells[self.code.objects[object] as usize].tag));
-    }
-
     fn call(
         &mut self,
         result: Option<VarId>,
@@ -351,40 +270,6 @@ impl Machine<'_> {
         };
         let is_entered = self.state.call(self.code, &mut self.cells, function, &cells, group);
         Ok(if is_entered { Flow::Moved } else { Flow::End(End::GaveUp(Limit::CallDepth)) })
-    }
-
-    fn print(&mut self, print: &Print, environment: &mut dyn Environment) -> Evaluated<()> {
-        let to_memory = match print.sink {
-            Sink::Memory { to, capacity } => Some((self.pointer(to)?, self.length(capacity)?)),
-            Sink::Stdout | Sink::Stderr => None,
-        };
-        let is_measured = print.length.is_some_and(|it| !self.code.unused_lengths.contains(&it));
-        let is_used = to_memory.is_some() || is_measured;
-        let text = if is_used {
-            self.evaluate(|evaluator| printing::format(evaluator, print, to_memory.is_some()))?
-        } else if !environment.reads_output() {
-            Vec::new()
-        } else {
-            // What is only shown must not draw an input, or a run would differ when it is watched.
-            printing::format(&self.look(), print, false).unwrap_or_else(|_| b"?".into())
-        };
-        self.ticks -= 8 * text.len() as i64;
-        match to_memory {
-            Some((to, capacity)) => {
-                let length = capacity.min(text.len() as u64);
-                if let Some(offset) = self.bulk_target(&to, length, environment) {
-                    for (at, &byte) in (offset..offset + length).zip(&text) {
-                        self.state.memory.set_byte(to.base, at, Byte::Plain(byte));
-                    }
-                }
-            }
-            None => environment.print(print.sink == Sink::Stderr, &text),
-        }
-        if let Some(length) = print.length {
-            let count = if is_measured { text.len() as u64 } else { 0 };
-            self.assign(length, Cell::plain(count), environment);
-        }
-        Ok(())
     }
 
     fn exit(

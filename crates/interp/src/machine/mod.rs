@@ -4,6 +4,7 @@
 //! the IR of a group that the fast one gave up on, and is the meaning of the language. Between
 //! calls of [`Machine::run`] it always stands at the start of a group.
 
+mod effects;
 mod environment;
 mod fast;
 mod general;

@@ -26,6 +26,8 @@ const GREATEST_BUDGET: u64 = 1 << 26;
 const MAX_FOOTPRINT: u64 = 32 << 20;
 /// The fuel that a seed gets at a time.
 const ROUND: u64 = 3_000;
+/// A seed that only repeats a branch a new number of times starts as if it had had these rounds.
+const STALE: u64 = 24;
 const HINTS: usize = 6;
 const SECANT_STEPS: usize = 6;
 const MAX_OVERDUE: usize = 8;
@@ -68,6 +70,22 @@ struct Fuzzer<'a> {
 
 fn bucket(hits: u32) -> u32 {
     1 << if hits <= 8 { hits - 1 } else { ((hits - 1).ilog2() + 5).min(31) }
+}
+
+/// How many steps close a gap, if one step changed it from `before` to `after` and it closes only
+/// by wrapping round.
+fn modular_root(before: &Side, after: &Side) -> Option<i128> {
+    let gap = |side: &Side| side.left.wrapping_sub(side.right);
+    let (start, slope) = (gap(before) as i64, gap(after).wrapping_sub(gap(before)) as i64);
+    let twos = slope.trailing_zeros();
+    if before.is_float || start.checked_rem(slope)? == 0 || start.trailing_zeros() < twos {
+        return None;
+    }
+    // Newton's iteration doubles the right bits of an odd number's inverse, from three.
+    let odd = slope >> twos;
+    let inverse =
+        (0..5).fold(odd, |it, _| it.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(it))));
+    Some((start >> twos).wrapping_mul(inverse).wrapping_neg().into())
 }
 
 fn repeats(inputs: &Inputs) -> usize {
@@ -208,6 +226,13 @@ impl Fuzzer<'_> {
             if now.hits == 0 || self.is_achieved(side) || now.gap() == last.1 {
                 break;
             }
+            if let Some(domain) = domain.as_ref().filter(|_| real.is_none() && step.abs() == 1.0)
+                && let Some(root) = modular_root(&seen, &now).filter(|_| last.0 == 0.0)
+            {
+                let mut moved = inputs.clone();
+                spot.repeat(&mut moved).value = domain.add(&origin.value, root * step as i128);
+                self.run(moved, case.ticks).await;
+            }
             let slope = (now.gap() - last.1) / (step - last.0);
             // Where there is no gap left, the way on is the way that it was closing.
             let onward = if now.gap() == 0.0 { -last.1 / slope * 1e-9 } else { -now.gap() / slope };
@@ -243,8 +268,9 @@ impl Fuzzer<'_> {
         self.runner.fuel.charge(probes.touched.len() as u64 / 2);
         let touched =
             probes.touched.iter().map(|&side| (side as usize, probes.sides[side as usize]));
-        let mut is_new = false;
+        let (mut is_new, mut is_first) = (false, false);
         for (side, seen) in touched.clone() {
+            is_first |= self.records[side].buckets == 0;
             is_new |= self.records[side].buckets & bucket(seen.hits) == 0;
             self.records[side].buckets |= bucket(seen.hits);
         }
@@ -265,23 +291,29 @@ impl Fuzzer<'_> {
             let lasts = probes.touched.iter().rev().take(HINTS);
             let others = (0..HINTS).filter_map(|_| pick(random, &probes.touched));
             let hints = lasts.chain(others).map(|&side| probes.sides[side as usize]).collect();
-            self.keep(Rc::new(Case { inputs, ticks, hints }), is_new, nearer);
+            self.keep(
+                Rc::new(Case { inputs, ticks, hints }),
+                is_new.then_some(if is_first { 0 } else { STALE }),
+                nearer,
+            );
         }
         self.runner.machine.probes = Some(probes);
     }
 
-    fn keep(&mut self, case: Rc<Case>, is_new: bool, nearer: Vec<(usize, Side)>) {
+    /// A case that covers something new is also a seed with no target, and with these `rounds`.
+    fn keep(&mut self, case: Rc<Case>, rounds: Option<u64>, nearer: Vec<(usize, Side)>) {
         let size = repeats(&case.inputs);
         let has_room = self.kept_repeats + size <= MAX_KEPT_REPEATS;
-        if is_new {
+        if rounds.is_some() {
             for (&stream, repeats) in &case.inputs.streams {
                 if let Some(repeat) = pick(&mut self.values.random, repeats) {
                     self.values.remember(stream, &repeat.value);
                 }
             }
         }
-        for target in nearer.into_iter().map(Some).chain(is_new.then_some(None)) {
-            let seed = Seed { case: Rc::clone(&case), target, rounds: 0 };
+        let aimed = nearer.into_iter().map(|target| (Some(target), 0));
+        for (target, rounds) in aimed.chain(rounds.map(|rounds| (None, rounds))) {
+            let seed = Seed { case: Rc::clone(&case), target, rounds };
             match target.and_then(|(side, _)| self.records[side].nearest) {
                 Some(index) => {
                     let old = &mut self.seeds[index as usize];
@@ -302,7 +334,8 @@ impl Fuzzer<'_> {
                         self.records[side].nearest = Some(self.seeds.len() as u32);
                     }
                     self.kept_repeats += size;
-                    self.queue.push(Reverse((self.now + case.ticks, self.seeds.len())));
+                    self.queue
+                        .push(Reverse((self.now + case.ticks + ROUND * rounds, self.seeds.len())));
                     self.seeds.push(seed);
                 }
                 None => {}

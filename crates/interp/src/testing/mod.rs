@@ -17,12 +17,12 @@ mod values;
 use std::cell::{Cell, RefCell};
 
 use invar_base::{Fuel, IndexVec, Task};
-use invar_ir::{Board, CheckId, EntryId, Finding, Inputs, Program};
+use invar_ir::{Board, CheckId, CheckKind, EntryId, Finding, Inputs, Program};
 
 use crate::calls::checks_from;
 use crate::code::{Code, Marks};
 use crate::execution::is_robust;
-use crate::machine::{End, State};
+use crate::machine::{End, SLICE, State};
 use crate::value::Doubts;
 
 /// The fuel for one share of a turn. It starts small, so that an easy bug is found at once.
@@ -136,10 +136,16 @@ impl Tester<'_> {
             is_robust((self.program, self.code), (inputs, check), *doubts, *ticks, fuel).await
         };
         let is_worth_a_look = accidents < 16 || accidents.is_power_of_two();
-        if witness.doubts.may_vary() && !(is_worth_a_look && is_real(&witness).await) {
-            self.standings.borrow_mut()[check].accidents = accidents.saturating_add(1);
-            return;
-        }
+        let is_leak = self.program.checks[check].kind == CheckKind::Leak;
+        let witness = match witness {
+            _ if !is_worth_a_look && (is_leak || witness.doubts.may_vary()) => None,
+            _ if is_leak => self.run_on(check, witness, fuel).await,
+            _ => Some(witness),
+        };
+        let witness = match witness {
+            Some(witness) if is_real(&witness).await => witness,
+            _ => return self.standings.borrow_mut()[check].accidents = accidents.saturating_add(1),
+        };
         self.is_reporting.set(true);
         let shrunk = shrink::shrink(self, check, witness.clone(), fuel).await;
         let is_shrunk = shrunk.inputs != witness.inputs && is_real(&shrunk).await;
@@ -149,6 +155,14 @@ impl Tester<'_> {
             let inputs = if is_shrunk { shrunk.inputs } else { witness.inputs };
             self.board.post(Finding::Violated { check, inputs });
         }
+    }
+
+    /// A replay looks for leaks later than the run that found one did, and may have more doubts by
+    /// then. So the run is taken that far.
+    async fn run_on(&self, check: CheckId, witness: Witness, fuel: &Fuel) -> Option<Witness> {
+        let (mut runner, mut inputs) = (runner::Runner::new(self, fuel), witness.inputs);
+        let progress = runner.run(&mut inputs, None, 2 * witness.ticks + SLICE).await;
+        progress.cause(check).map(|_| runner.witness(inputs, &progress))
     }
 
     /// Takes note of a run that stopped where the program would go on.

@@ -41,7 +41,7 @@ impl Environment for Recorder<'_, '_> {
             let repeats = self.inputs.streams.entry(stream).or_default();
             repeats.push(match &mut self.values {
                 Some(values) => {
-                    values.next(stream, &Domain::of(self.tester.program, request), repeats.len())
+                    values.next(stream, &Domain::of(self.tester.program, request), repeats)
                 }
                 None => Repeat { value: request.admit(Int::ZERO), count: 1 << 60 },
             });

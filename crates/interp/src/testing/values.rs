@@ -127,6 +127,8 @@ pub(super) struct Values<'a> {
     theme: Option<Style>,
     styles: BTreeMap<Stream, Style>,
     recent: Vec<i128>,
+    /// Whether a stream that runs out repeats its own values.
+    echoes: bool,
 }
 
 /// An index that is the same on 32-bit and 64-bit hosts.
@@ -178,11 +180,13 @@ impl<'a> Values<'a> {
             theme: None,
             styles,
             recent: Vec::new(),
+            echoes: false,
         }
     }
 
     pub fn begin_run(&mut self) {
         self.theme = self.random.bool().then(|| self.style());
+        self.echoes = one_in(&mut self.random, 3);
         self.styles.clear();
         self.recent.clear();
     }
@@ -204,8 +208,13 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// The next repeat of a stream that has had `drawn` of them.
-    pub fn next(&mut self, stream: Stream, domain: &Domain, drawn: usize) -> Repeat {
+    /// The next repeat of a stream that has had the `earlier` ones.
+    pub fn next(&mut self, stream: Stream, domain: &Domain, earlier: &[Repeat]) -> Repeat {
+        // What took a loop this far is likely to take it round again.
+        if let Some(again) = pick(&mut self.random, earlier).filter(|_| self.echoes) {
+            let count = if earlier.len() < SINGLE_DRAWS { 1 } else { 1 << 60 };
+            return Repeat { value: again.value.clone(), count: again.count.max(count) };
+        }
         let known = self.styles.get(&stream).copied();
         let style = known.unwrap_or_else(|| match (stream, self.theme) {
             (Stream::Site(input), _)
@@ -219,7 +228,7 @@ impl<'a> Values<'a> {
         self.styles.insert(stream, style);
         let is_constant = known.is_none() && one_in(&mut self.random, 6);
         let value = self.styled(stream, domain, style);
-        let longest = 1 << (drawn / SINGLE_DRAWS * 2).min(40);
+        let longest = 1 << (earlier.len() / SINGLE_DRAWS * 2).min(40);
         Repeat { value, count: if is_constant { 1 << 60 } else { self.random.u64(1..=longest) } }
     }
 
