@@ -53,13 +53,16 @@ const alias = {
 const [worker] = ending(await bundle("web/glue/worker.ts", { alias }), ".js");
 await Promise.all(Object.values(alias).map((file) => rm(file)));
 
-const [glue] = await bundle("web/glue/page.ts", {
-  globalName: "invarGlue",
+const [analyst] = await bundle("web/glue/analyst.ts", {
+  globalName: "invarAnalyst",
   define: { WORKER_FILE: JSON.stringify(worker) },
 });
+const [glue] = await bundle("web/glue/page.ts", { globalName: "invarGlue" });
 const styles = await bundle("static/styles/page.css");
 
 const head = [
+  // Inline and first, so that the largest download starts at once.
+  `<script>${await readFile(staged(analyst), "utf8")}</script>`,
   ...ending(styles, ".woff2").map(
     (font) => `<link rel="preload" as="font" href="${font}" crossorigin>`,
   ),
@@ -71,4 +74,5 @@ const page = (await readFile(staged("index.html"), "utf8"))
   .replace("<!-- bundle.js: head -->", () => head.join("\n"))
   .replace("<!-- bundle.js: icons -->", () => icons);
 await writeFile(staged("index.html"), page);
+await rm(staged(analyst));
 await writeFile(staged("licences.txt"), await licences());

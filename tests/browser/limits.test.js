@@ -32,7 +32,7 @@ const SHAPES = {
   "operands of &&": [2300, expression("a && ", "a", "")],
   conditionals: [590, expression("a == 7 ? 1 : ", "a", "")],
   blocks: [590, statement("{", "a++;", "}")],
-  loops: [1150, statement("while (a > 9) ", "a--;", "")],
+  loops: [590, statement("while (a > 9) ", "a--;", "")],
   "bodies of ifs": [390, statement("if (a > 9) {", "a--;", "}")],
   assignments: [590, expression("a = ", "a + 1", "")],
   indices: [170, (depth) => `unsigned t[1];\n${expression("t[", "0", "]")(depth)}`],

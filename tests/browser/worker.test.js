@@ -71,6 +71,5 @@ test("a worker that cannot be loaded is reported, and can be tried again", async
 test("all that the page loads is named by its content, so no cache mixes two builds", async () => {
   const unhashed = (await readdir(dist)).filter((name) => !/-[0-9A-Za-z]{8,}(_bg)?\./.test(name));
   assert.deepEqual(unhashed.sort(), ["index.html", "licences.txt"]);
-  const [glue] = (await readFile(path.join(dist, "index.html"), "utf8")).match(/page-\w+\.js/);
-  assert.match(await readFile(path.join(dist, glue), "utf8"), /"worker-\w{8}\.js"/);
+  assert.match(await readFile(path.join(dist, "index.html"), "utf8"), /"worker-\w{8}\.js"/);
 });

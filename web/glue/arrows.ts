@@ -12,7 +12,7 @@ const LANES = 3;
 /** Leaves the pointer's box on the right, and runs down a lane there, so it crosses no value. */
 function route(dot: DOMRect, box: DOMRect, to: DOMRect, isCell: boolean, lane: number): Point[] {
   const y = dot.y + dot.height / 2;
-  const x = box.right + CLEARANCE + LANE * (lane % LANES);
+  const x = box.right + CLEARANCE + LANE * (LANES - 1 - (lane % LANES));
   const start: Point[] = [
     [dot.right, y],
     [x, y],

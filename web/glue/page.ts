@@ -1,6 +1,5 @@
-// All that the Rust page asks of JavaScript. web/src/browser/glue.rs declares the other side.
+// What the Rust page asks of JavaScript, beside analyst.ts. web/src/browser/glue.rs declares it.
 
-export { Analyst } from "./analyst";
 export { Arrows } from "./arrows";
 export { Editor } from "./editor";
 export { layOutGraph } from "./graph";

@@ -16,7 +16,7 @@ use crate::words::{self, mentions, shorten};
 /// The panel has the rest of a note that is longer.
 const LONGEST_NOTE: usize = 90;
 const LONGEST_INVARIANT: usize = 60;
-/// A state with more variables than this shows only those on its line.
+/// A state with more variables than this shows only those on its line, or just changed.
 const FEW_VARIABLES: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -180,7 +180,9 @@ fn iteration(state: &State) -> Option<Overlay> {
     }
     let notes = shown.into_iter().map(|(line, ((is_active, _), point, step))| {
         let is_small = step.state.as_ref().is_none_or(|state| state.len() <= FEW_VARIABLES);
-        let text = summary(step, |name| is_small || mentions(&point.text, name));
+        let text = summary(step, |it| {
+            is_small || is_active && it.previous.is_some() || mentions(&point.text, &it.name)
+        });
         note(line, if is_active { "value" } else { "past" }, &point.name, &text)
     });
     let current = (active.file == *file).then(|| Current { span: active.clone(), tone: "value" });

@@ -17,6 +17,8 @@ use crate::{CheckKind, Options, SourceFile, named_enum};
 
 /// The most JSON that a link may inflate to.
 pub const MAX_BYTES: usize = 8 << 20;
+/// The longest fragment that is made. Chromium opens no address of more than 2 MiB.
+const MAX_FRAGMENT: usize = 2_000_000;
 /// The most files that a link may hold.
 pub const MAX_FILES: usize = 100;
 /// The name of the first file, where a link gives none.
@@ -92,8 +94,10 @@ impl std::fmt::Display for LinkError {
             ),
             Self::TooLarge => write!(
                 out,
-                "This link is too large. A link holds at most {} MB in {MAX_FILES} files.",
-                MAX_BYTES >> 20
+                "This link is too large. A link holds at most {} MB in {MAX_FILES} files, \
+                 and {} MB once compressed.",
+                MAX_BYTES >> 20,
+                MAX_FRAGMENT / 1_000_000
             ),
             Self::Newer => out.write_str(
                 "This link was made by a newer version of Invar. \
@@ -149,7 +153,9 @@ impl Link {
         if json.len() > MAX_BYTES || self.files.len() > MAX_FILES {
             return Err(LinkError::TooLarge);
         }
-        Ok(format!("#v{VERSION}/{}", BASE64.encode(compress_to_vec(json.as_bytes(), 9))))
+        let fragment =
+            format!("#v{VERSION}/{}", BASE64.encode(compress_to_vec(json.as_bytes(), 9)));
+        (fragment.len() <= MAX_FRAGMENT).then_some(fragment).ok_or(LinkError::TooLarge)
     }
 
     /// Whether a fragment is meant as a link of any version, however damaged.

@@ -9,6 +9,8 @@ use crate::PORTION;
 /// The milliseconds between reports of unfinished work. Most programs are done before the first,
 /// so the page does not flicker.
 const REPORT_INTERVAL: f64 = 80.0;
+/// The page takes time over each check, so a large report is sent less often.
+const INTERVAL_PER_CHECK: f64 = 0.2;
 const RECORDING_FUEL: u64 = 5 * DEFAULT_FUEL;
 
 pub(crate) struct Verification {
@@ -17,7 +19,7 @@ pub(crate) struct Verification {
     fuel_left: u64,
     /// The session's revision in the last report.
     reported: Option<u64>,
-    last_report: f64,
+    next_report: f64,
     recording: Option<(Iteration, Task<'static, Fixpoint>)>,
     /// The tracer of the last check asked about, which keeps its checkpoints between steps.
     tracer: Option<(u32, Tracer)>,
@@ -41,7 +43,7 @@ impl Verification {
             stage: Stage::Working,
             fuel_left: DEFAULT_FUEL,
             reported: None,
-            last_report: now,
+            next_report: now + REPORT_INTERVAL,
             recording: None,
             tracer: None,
             seeking: None,
@@ -107,12 +109,14 @@ impl Verification {
             _ => Stage::Finished,
         };
         let revision = Some(self.session.revision());
-        let is_due = revision != self.reported && now - self.last_report >= REPORT_INTERVAL;
+        let is_due = revision != self.reported && now >= self.next_report;
         if stage == self.stage && !is_due {
             return None;
         }
-        (self.stage, self.reported, self.last_report) = (stage, revision, now);
-        Some(News::Report(self.session.report(), stage))
+        let report = self.session.report();
+        self.next_report = now + REPORT_INTERVAL + INTERVAL_PER_CHECK * report.checks.len() as f64;
+        (self.stage, self.reported) = (stage, revision);
+        Some(News::Report(report, stage))
     }
 
     fn seek(&mut self) -> Option<News> {

@@ -1,11 +1,11 @@
-//! The exports of web/glue/page.ts.
+//! The exports of web/glue/analyst.ts and web/glue/page.ts.
 
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 
-#[wasm_bindgen(js_namespace = invarGlue)]
+#[wasm_bindgen(js_namespace = invarAnalyst)]
 extern "C" {
     pub type Analyst;
     #[wasm_bindgen(constructor)]
@@ -14,7 +14,10 @@ extern "C" {
     pub fn post(this: &Analyst, request: JsValue);
     #[wasm_bindgen(method)]
     pub fn terminate(this: &Analyst);
+}
 
+#[wasm_bindgen(js_namespace = invarGlue)]
+extern "C" {
     pub type Editor;
     #[wasm_bindgen(constructor)]
     pub fn new(parent: &Element, tell: &Closure<dyn Fn(JsValue)>) -> Editor;

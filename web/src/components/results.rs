@@ -1,7 +1,7 @@
 //! The overview of a report: violations first, then what is unknown, invariants and proofs.
 
 use invar_report::link::View;
-use invar_report::{Check, CheckKind, Diagnostic, Report, Status};
+use invar_report::{Check, CheckKind, Diagnostic, Input, Report, Status};
 use yew::prelude::*;
 
 use super::verdict::is_all_proved;
@@ -18,6 +18,8 @@ use crate::words::{self, sentence};
 const ROWS: usize = 50;
 /// Further violations are rows.
 const CARDS: usize = 3;
+/// Further inputs are folded.
+const INPUTS: usize = 6;
 
 #[component]
 pub fn Results(Props { ui }: &Props) -> Html {
@@ -176,16 +178,28 @@ fn violation(ui: &Ui, check: &Check) -> Html {
 
 /// What fails, where, and on which inputs.
 pub fn failure(ui: &Ui, check: &Check) -> Html {
-    let inputs = check.inputs.iter().map(|input| {
+    let (first, rest) = check.inputs.split_at(check.inputs.len().min(INPUTS));
+    let input = |input: &Input| {
         let title = format!("Read at {}", place(ui, &input.location));
         html!(<li {title}><code>{&input.name}{" = "}<b>{&input.value}</b></code></li>)
-    });
+    };
     html! {
         <>
             <h2>{icon("violated")}{words::failure(check.kind)}{place_link(ui, &check.location)}</h2>
             {paragraph("message", &sentence(&check.message))}
             if !check.inputs.is_empty() {
-                <div class="inputs"><span>{"Fails with"}</span><ul aria-label="Inputs">{for inputs}</ul></div>
+                <div class="inputs">
+                    <span>{"Fails with"}</span>
+                    <div>
+                        <ul aria-label="Inputs">{for first.iter().map(input)}</ul>
+                        if !rest.is_empty() {
+                            <details>
+                                <summary>{format!("and {} more", rest.len())}</summary>
+                                <ul>{for rest.iter().map(input)}</ul>
+                            </details>
+                        }
+                    </div>
+                </div>
             }
         </>
     }

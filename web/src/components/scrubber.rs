@@ -32,7 +32,7 @@ fn key_action(event: &KeyboardEvent) -> Option<Action> {
         "ArrowRight" => Move::Forward,
         "Home" => Move::First,
         "End" => Move::Last,
-        " " if !is_within("button") => Move::PlayOrPause,
+        " " if !is_within("button, summary") => Move::PlayOrPause,
         "w" | "W" => return Some(Action::NextWidening),
         _ => return None,
     }))

@@ -15,6 +15,8 @@ use crate::state::Action;
 use crate::state::steps::Moment;
 use crate::words;
 
+/// In a longer state, what has changed comes first, so that it is in view.
+const LONG_STATE: usize = 10;
 const FIGURES: [(View, &str); 3] =
     [(View::Steps, "Graph"), (View::Equations, "Equations"), (View::Table, "Table")];
 
@@ -107,7 +109,11 @@ fn state(moment: &Moment) -> Html {
             {match moment.step.state.as_deref() {
                 None => paragraph("muted", "⊥: no execution gets here."),
                 Some([]) => paragraph("muted", "⊤: any values."),
-                Some(bindings) => html!(<dl>{for bindings.iter().map(binding)}</dl>),
+                Some(bindings) => {
+                    let is_lifted = |it: &&Binding| bindings.len() > LONG_STATE && it.previous.is_some();
+                    let rest = bindings.iter().filter(|it| !is_lifted(it));
+                    html!(<dl>{for bindings.iter().filter(is_lifted).chain(rest).map(binding)}</dl>)
+                }
             }}
         </div>
     }

@@ -1,6 +1,7 @@
 //! The page's side of the conversation with the worker: what to ask, what to make of the answers,
 //! and when to give the worker up.
 
+use invar_report::Status;
 use invar_report::protocol::{News, Request, Response, Stage};
 
 use super::analysis::Phase;
@@ -65,6 +66,7 @@ impl State {
                             self.look_at(location, false);
                         }
                     }
+                    None if is_first && self.selection.is_none() => self.look_at_first_bug(),
                     // A loop is listed only once the invariants are in.
                     None if self.analysis.is_busy() => {}
                     None => self.selection = None,
@@ -92,6 +94,17 @@ impl State {
             News::Run { run, output, ending } => self.run.accept(run, output, ending),
         }
         None
+    }
+
+    /// A program that was just opened may have its bug below the fold.
+    fn look_at_first_bug(&mut self) {
+        let mut checks = self.analysis.report.iter().flat_map(|report| &report.checks);
+        let file = &self.workspace.file().name;
+        let bug = checks.find(|it| it.status == Status::Violated && it.location.file == *file);
+        if let Some(location) = bug.map(|bug| bug.location.clone()).filter(|_| !self.shows_steps())
+        {
+            self.look_at(location, false);
+        }
     }
 
     pub(super) fn stop(&mut self) -> Option<Effect> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use invar_report::protocol::Request;
-use invar_report::{Fixpoint, FixpointStep, FlowGraph, Iteration, Point, StepKind};
+use invar_report::{Binding, Fixpoint, FixpointStep, FlowGraph, Iteration, Point, StepKind};
 
 use super::timeline::{Move, Timeline};
 
@@ -103,12 +103,12 @@ impl<'a> Moment<'a> {
 }
 
 /// A step's state on one line, with only the variables that are `wanted`.
-pub fn summary(step: &FixpointStep, wanted: impl Fn(&str) -> bool) -> String {
+pub fn summary(step: &FixpointStep, wanted: impl Fn(&Binding) -> bool) -> String {
     match step.state.as_deref() {
         None => "⊥".into(),
         Some([]) => "⊤".into(),
         Some(bindings) => {
-            let shown = bindings.iter().filter(|binding| wanted(&binding.name));
+            let shown = bindings.iter().filter(|binding| wanted(binding));
             shown.map(|it| format!("{}: {}", it.name, it.value)).collect::<Vec<_>>().join(", ")
         }
     }
