@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use invar_base::Int;
-use invar_ir::{BinaryOp, Scalar, arithmetic};
+use invar_ir::{BinaryOp, Scalar, Span, arithmetic};
 
 use crate::module::{Constant, External, Module, Piece};
 use crate::tree::{Term, TermKind};
@@ -17,11 +17,13 @@ pub struct Evaluator<'m, 'a> {
     reads_objects: bool,
     /// An operation overflowed, so at run time a check would fail.
     pub has_wrapped: bool,
+    /// The first operation, other than a shift, whose signed result did not fit, and its type.
+    pub overflow: Option<(Span, Type)>,
 }
 
 impl<'a> Module<'a> {
     pub fn evaluator(&self, reads_objects: bool) -> Evaluator<'_, 'a> {
-        Evaluator { module: self, reads_objects, has_wrapped: false }
+        Evaluator { module: self, reads_objects, has_wrapped: false, overflow: None }
     }
 
     pub fn integer_constant(&self, term: &Term) -> Option<Int> {
@@ -43,14 +45,14 @@ impl Evaluator<'_, '_> {
             TermKind::Convert(operand) => self.convert(operand, ty),
             TermKind::Unary { op, operand, .. } => match (self.value(operand)?, ty) {
                 (Constant::Int(value), _) => {
-                    Some(self.fit(ty, arithmetic::exact_unary(*op, &value)))
+                    Some(self.fit(term, ty, arithmetic::exact_unary(*op, &value)))
                 }
                 (Constant::Float(bits), Scalar::Float(format)) => {
                     Some(Constant::Float(format.negate(bits)))
                 }
                 _ => None,
             },
-            TermKind::Binary { op, left, right, .. } => self.binary(*op, left, right, ty),
+            TermKind::Binary { op, left, right, .. } => self.binary(term, *op, left, right, ty),
             TermKind::Compare { comparison, is_mirrored, left, right } => {
                 let order = self.order(left, right)?;
                 of_truth(comparison.holds(if *is_mirrored {
@@ -139,9 +141,13 @@ impl Evaluator<'_, '_> {
         lengths.is_empty().then_some(size)
     }
 
-    fn fit(&mut self, ty: Scalar, exact: Int) -> Constant {
-        self.has_wrapped |=
-            !matches!(ty, Scalar::Int { signed: false, .. }) && !arithmetic::fits(ty, &exact);
+    fn fit(&mut self, term: &Term, ty: Scalar, exact: Int) -> Constant {
+        if matches!(ty, Scalar::Int { signed: true, .. }) && !arithmetic::fits(ty, &exact) {
+            self.has_wrapped = true;
+            if !matches!(term.kind, TermKind::Binary { op: BinaryOp::ShiftLeft, .. }) {
+                self.overflow.get_or_insert((term.span, term.ty));
+            }
+        }
         Constant::Int(ty.wrap(exact))
     }
 
@@ -176,7 +182,14 @@ impl Evaluator<'_, '_> {
         })
     }
 
-    fn binary(&mut self, op: BinaryOp, left: &Term, right: &Term, ty: Scalar) -> Option<Constant> {
+    fn binary(
+        &mut self,
+        term: &Term,
+        op: BinaryOp,
+        left: &Term,
+        right: &Term,
+        ty: Scalar,
+    ) -> Option<Constant> {
         match (op, self.value(left)?, self.value(right)?) {
             (_, Constant::Float(left), Constant::Float(right)) => {
                 let Scalar::Float(format) = ty else { return None };
@@ -190,9 +203,9 @@ impl Evaluator<'_, '_> {
                 }
                 self.has_wrapped |= op == BinaryOp::ShiftLeft && left < Int::ZERO;
                 if op == BinaryOp::Remainder {
-                    self.fit(ty, arithmetic::exact(BinaryOp::Divide, &left, &right)?);
+                    self.fit(term, ty, arithmetic::exact(BinaryOp::Divide, &left, &right)?);
                 }
-                Some(self.fit(ty, arithmetic::exact(op, &left, &right)?))
+                Some(self.fit(term, ty, arithmetic::exact(op, &left, &right)?))
             }
             (BinaryOp::Add, Constant::Int(bytes), address)
             | (BinaryOp::Add, address, Constant::Int(bytes)) => self.moved(address, bytes),

@@ -81,6 +81,8 @@ pub struct Global {
 pub struct Image {
     pub pieces: Vec<(u64, Piece)>,
     pub extent: u64,
+    /// An operation in the initialiser that overflows its type.
+    pub overflow: Option<(Span, Type)>,
 }
 
 #[derive(Clone, Debug)]

@@ -34,7 +34,7 @@ impl Lowerer<'_, '_> {
             Some(site) => (site.function, site.span.into()),
             None => (self.frame.id, at),
         };
-        *self.checks.entry((function, kind, span)).or_insert_with(|| {
+        *self.checks.entry((function, kind, span, extent)).or_insert_with(|| {
             if let Some((site, promise)) = self.frame.site.as_ref().zip(promise_of_model(kind)) {
                 claim = format!("`{}` {promise}", site.name);
             }

@@ -1,8 +1,8 @@
 //! Where executions start, and the state that they start in.
 
 use invar_ir::{
-    Access, BinaryOp, Callee, Comparison, Entry, Exit, ExprId, FunctionId, InputSource, Lifetime,
-    Origin, Place, Scalar, Span, Statement, UnknownEffect,
+    Access, BinaryOp, Callee, CheckKind, Comparison, Entry, Exit, ExprId, Failure, FunctionId,
+    InputSource, Lifetime, Origin, Place, Scalar, Span, Statement, UnknownEffect,
 };
 use invar_report::Diagnostic;
 
@@ -124,6 +124,9 @@ impl Lowerer<'_, '_> {
             for (span, reason) in this.module.obstacles.clone() {
                 this.unsupported(span, reason, UnknownEffect::Everything);
             }
+            if is_main {
+                this.check_initializers();
+            }
             for clause in this.module.clauses.clone() {
                 this.clause(&clause, UnknownEffect::Nothing);
             }
@@ -222,6 +225,21 @@ impl Lowerer<'_, '_> {
             self.call_from_start(exit, main, vec![Argument { value: status, ty: int }], span);
         }
         self.close(Exit::Halt(Some(status)));
+    }
+
+    /// gcc lets a static initialiser wrap, and a plain run does too.
+    fn check_initializers(&mut self) {
+        let images = self.globals.keys().filter_map(|&id| self.module.globals[id].initial.as_ref());
+        let overflow = images.filter_map(|image| image.overflow).min_by_key(|&(span, _)| span);
+        let Some((span, ty)) = overflow.filter(|_| self.purpose == Purpose::Verify) else { return };
+        let (operation, ty, never) =
+            (self.excerpt(span), self.types().spell(ty), self.build.truth(false));
+        self.check(CheckKind::Overflow, span.into(), never, |_: &mut Lowerer| {
+            (
+                format!("`{operation}` fits in `{ty}`"),
+                Failure::Plain(format!("`{operation}` does not fit in `{ty}`")),
+            )
+        });
     }
 
     /// The function that chooses the globals for all entries other than `main`.

@@ -253,7 +253,9 @@ impl Lowerer<'_, '_> {
             (_, false, true) => "returns any value, and does nothing else",
             (_, false, false) => "returns any value, and may write through its pointer arguments",
         };
-        self.note_assumption(format!("`{name}`, which has no body, {effect}"));
+        if !self.is_thorough() || self.module.routines[routine].contract.is_empty() {
+            self.note_assumption(format!("`{name}`, which has no body, {effect}"));
+        }
         if never_returns {
             self.close(Exit::Halt(None));
         }

@@ -53,7 +53,7 @@ struct Lowerer<'m, 'a> {
     sites_made: u32,
     globals: IndexMap<GlobalId, Place>,
     /// Check statements of one kind at one place serve one check.
-    checks: HashMap<(FunctionId, CheckKind, Span), CheckId>,
+    checks: HashMap<(FunctionId, CheckKind, Span, Span), CheckId>,
     source_types: HashMap<Type, TypeId>,
     /// The writes that may change each variable. Nothing changes a temporary while it is in use.
     footprints: IndexVec<VarId, Footprint>,

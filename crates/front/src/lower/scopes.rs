@@ -102,9 +102,14 @@ impl Lowerer<'_, '_> {
         self.make_visible(place);
         self.node().scope = self.frame.scope;
         let is_repeatable = block.first_repeatable.is_some_and(|first| first <= id);
+        // While its initialiser runs, a variable must not hold the block of an earlier round.
+        let may_hide_leak = self.makes(CheckKind::Leak)
+            && (block.parent.is_some() || is_repeatable)
+            && self.types().size(local.ty) >= Some(self.types().model.pointer_bytes().into());
         let location = self.location_of(place, local.span, false);
         match (place, initializer) {
-            (Place::Variable(_), Some(initializer)) if !self.may_read_itself(id, initializer) => {}
+            (Place::Variable(_), Some(initializer))
+                if !self.may_read_itself(id, initializer) && !may_hide_leak => {}
             (Place::Object(_), _)
                 if block.has_labels && !self.types().has_variable_size(local.ty) =>
             {

@@ -73,8 +73,26 @@ impl Lowerer<'_, '_> {
             StatementKind::Return(value) => self.return_from_function(value.as_ref(), *span),
             StatementKind::Clause(clause) => self.clause(clause, UnknownEffect::Nothing),
         }
-        for object in self.frame.temporaries.split_off(temporaries) {
+        self.end_temporaries(temporaries);
+    }
+
+    /// Ends the temporary objects of a full expression, which are all but the first `kept`.
+    fn end_temporaries(&mut self, kept: usize) {
+        for object in self.frame.temporaries.split_off(kept) {
             self.emit(invar_ir::Statement::Leave(object));
+        }
+    }
+
+    /// The step that tests a condition.
+    fn test(&mut self, condition: &Term, then: NodeId, otherwise: NodeId) {
+        self.step(Role::Condition, condition.span);
+        let (kept, outcomes) = (self.frame.temporaries.len(), [self.new_node(), self.new_node()]);
+        self.branch(condition, outcomes[0], outcomes[1]);
+        let made = self.frame.temporaries.split_off(kept);
+        for (outcome, target) in outcomes.into_iter().zip([then, otherwise]) {
+            self.resume(outcome);
+            made.iter().for_each(|&object| self.emit(invar_ir::Statement::Leave(object)));
+            self.go_to(target);
         }
     }
 
@@ -104,9 +122,8 @@ impl Lowerer<'_, '_> {
         }
         let done = self.new_node();
         for (condition, block) in arms {
-            self.step(Role::Condition, condition.span);
             let (then, next) = (self.new_node(), self.new_node());
-            self.branch(condition, then, next);
+            self.test(condition, then, next);
             self.resume(then);
             self.block(block);
             self.go_to(done);
@@ -128,7 +145,7 @@ impl Lowerer<'_, '_> {
             self.frame.loops.push(invar_ir::Loop { head, header });
         }
         if *tests_first {
-            self.test(condition.as_ref(), header, start, done);
+            self.loop_test(condition.as_ref(), header, start, done);
             self.resume(start);
         }
         let (outer, depth) = (self.frame.targets, self.frame.blocks.len());
@@ -139,20 +156,30 @@ impl Lowerer<'_, '_> {
         self.flow_into(next);
         if let Some(step) = step {
             self.step(Role::Statement, step.span);
+            let kept = self.frame.temporaries.len();
             self.discard(step);
+            self.end_temporaries(kept);
         }
         match tests_first {
             true => self.go_to(head),
-            false => self.test(condition.as_ref(), header, head, done),
+            false => self.loop_test(condition.as_ref(), header, head, done),
         }
         self.resume(done);
     }
 
-    fn test(&mut self, condition: Option<&Term>, header: Span, then: NodeId, otherwise: NodeId) {
-        self.step(Role::Condition, condition.map_or(header, |condition| condition.span));
+    fn loop_test(
+        &mut self,
+        condition: Option<&Term>,
+        header: Span,
+        then: NodeId,
+        otherwise: NodeId,
+    ) {
         match condition {
-            Some(condition) => self.branch(condition, then, otherwise),
-            None => self.go_to(then),
+            Some(condition) => self.test(condition, then, otherwise),
+            None => {
+                self.step(Role::Condition, header);
+                self.go_to(then);
+            }
         }
     }
 
@@ -168,7 +195,12 @@ impl Lowerer<'_, '_> {
     #[inline(never)]
     fn switch(&mut self, Switch { value, cases, default, body }: &Switch) {
         self.step(Role::Condition, value.span);
-        let (value, done) = (self.value(value), self.new_node());
+        let kept = self.frame.temporaries.len();
+        let (mut value, done) = (self.value(value), self.new_node());
+        if self.frame.temporaries.len() > kept {
+            value = self.snapshot(value);
+            self.end_temporaries(kept);
+        }
         let outer = self.frame.targets;
         self.frame.targets.on_break = Some((done, self.frame.blocks.len()));
         // The body's locals start to live once, and not on the way to each case.

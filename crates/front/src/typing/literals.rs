@@ -138,7 +138,11 @@ impl Typer<'_, '_> {
         let ty = self.types_mut().array_of(unit, Length::Fixed(length));
         let globals = &mut self.module.globals;
         let id = *self.module.strings.entry((ty, bytes.clone())).or_insert_with(|| {
-            let initial = Some(Rc::new(Image { pieces: vec![(0, Piece::Bytes(bytes))], extent }));
+            let initial = Some(Rc::new(Image {
+                pieces: vec![(0, Piece::Bytes(bytes))],
+                extent,
+                overflow: None,
+            }));
             globals.push(Global {
                 is_defined: true,
                 is_string: true,

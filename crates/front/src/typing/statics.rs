@@ -43,7 +43,7 @@ impl Typer<'_, '_> {
 
     fn image(&mut self, initializer: &Initializer, span: Span) -> Outcome<Image> {
         let (mut pieces, mut cleared) = (Vec::new(), 0);
-        let mut written_end = 0;
+        let (mut written_end, mut overflow) = (0, None);
         for part in &initializer.parts {
             let mut clear = |size: u64, pieces: &mut Vec<_>| {
                 let size = size.min(u64::saturating_sub(written_end, part.offset));
@@ -64,7 +64,9 @@ impl Typer<'_, '_> {
                 Content::Value { term, first_bit } => {
                     let size = self.types().size(term.ty).unwrap_or(0);
                     if let Some(access) = self.types().access(term.ty, *first_bit) {
-                        let value = self.module.evaluator(true).value(term);
+                        let mut evaluator = self.module.evaluator(true);
+                        let value = evaluator.value(term);
+                        overflow = overflow.or(evaluator.overflow);
                         pieces.push((
                             part.offset,
                             Piece::Value(access, value.ok_or_else(|| self.not_constant(term))?),
@@ -87,7 +89,7 @@ impl Typer<'_, '_> {
         if cleared > MOST_CLEARED || pieces.len() as u64 > MOST_CLEARED / 16 {
             return Err(self.error(span, "this initialiser is too large"));
         }
-        Ok(Image { pieces, extent: initializer.extent })
+        Ok(Image { pieces, extent: initializer.extent, overflow })
     }
 
     fn constant_aggregate(&mut self, term: &Term) -> Outcome<Rc<Image>> {
