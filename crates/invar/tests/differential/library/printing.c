@@ -18,6 +18,7 @@ int main(void) {
     SHOW("%#x %#o %X %#.0o %*d|%-*.*d|%.*d", 255, 8, 0xabcu, 0, -4, 1, 5, 3, 2, -1, 0);
     SHOW("%c%3c%-3c|%%|%s %5s %-5.2s|%.*s", 'a', 'b', 256 + 'c', "one", "two", "three", 0, "none");
     SHOW("%f %.0f %8.3lf %e %G %#g %Lf", 0.1, 2.5, -3.14159, 12345.678, 1e-10, 1.0, 0.3L);
+    printf("%d %x\n", sizeof text, -1L);
     FILE *either = stdout;
     fprintf(either, "%s %d\n", "either", 1);
     printf("%d %d %d\n", putchar('x'), fputc('y', either), (int)fwrite("abcd", 2, 2, either));

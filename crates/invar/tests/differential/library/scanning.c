@@ -29,6 +29,10 @@ int main(void) {
     printf("%d", scanf("/* %15s", word));
     printf(" %s %d", word, scanf("%d", &number));
     printf(" %c %s", getchar(), fgets(line, sizeof line, stdin));
+    char *long_line = NULL;
+    size_t size = 0;
+    printf("%d ", (int)getdelim(&long_line, &size, '}', stdin));
+    printf("%s\n", long_line);
     while (scanf("%*[^0-9]%d", &number) == 1) printf("%d ", number);
     printf("%d %d\n", feof(stdin) != 0, getchar());
 }
