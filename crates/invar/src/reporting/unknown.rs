@@ -73,6 +73,9 @@ impl<'a> Doubts<'a> {
             return format!("Look at line {line} first: {}.", check.claim);
         }
         match self.options.engine {
+            _ if !self.options.domains.is_empty() => {
+                "Let Invar choose the domains, so that it can relate variables.".into()
+            }
             Some(engine) => format!("Let every engine try, and not only `{engine}`."),
             None => {
                 "Narrow the inputs with `assume(...)`. When they are few, Invar tries them all."
