@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use invar_base::{HashMap, IndexVec, Int};
-use invar_ir::{Access, FileId, Sources, Span, UnknownEffect};
+use invar_ir::{Access, CheckKind, FileId, Sources, Span, UnknownEffect};
 use invar_report::Diagnostic;
 
 use crate::library::{Library, Lookup, canonical_name};
@@ -117,6 +117,17 @@ pub struct Routine {
     pub body: Option<Rc<Body>>,
     /// The function that its `alias` attribute names.
     pub alias: Option<RoutineId>,
+}
+
+impl Routine {
+    /// Its contract, in both spellings.
+    pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.contract.iter().chain(self.body.iter().flat_map(|body| &body.contract))
+    }
+
+    pub fn clause(&self, kind: CheckKind) -> Option<Clause> {
+        self.clauses().find(|clause| clause.kind == kind).cloned()
+    }
 }
 
 impl Global {

@@ -424,14 +424,6 @@ pub struct Body {
     pub closing_brace: Span,
     /// It plainly cannot return without a value.
     pub always_gives_value: bool,
-}
-
-impl Body {
-    /// Whether it has a contract that is written as code.
-    pub fn has_contract(&self) -> bool {
-        self.block.statements.iter().any(|statement| {
-            matches!(&statement.kind, StatementKind::Clause(clause)
-                if matches!(&*clause.keyword, "REQUIRES" | "ENSURES"))
-        })
-    }
+    /// The clauses among its statements that are a contract written as code.
+    pub contract: Vec<Clause>,
 }

@@ -15,3 +15,11 @@ static int twice(int n) {
 
 //@ predicate small(integer n) = \exists integer k; n < k;
 int main(void) { return 0; }
+
+int total;
+
+//@ assigns \nothing; // unknown
+void caller(void) {
+  int half = twice(1); // unknown
+  total = half; // unknown
+}

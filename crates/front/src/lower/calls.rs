@@ -113,6 +113,7 @@ impl Lowerer<'_, '_> {
         for (argument, &(_, ty)) in arguments.iter_mut().zip(&body.parameters) {
             *argument = Argument { value: self.cast(argument.value, ty, call.span), ty };
         }
+        self.clause_at(self.module.routines[routine].clause(CheckKind::Precondition), call.span);
         let convention = Convention {
             callee: Callee::Direct(self.function(routine, site)),
             fixed: body.parameters.len(),

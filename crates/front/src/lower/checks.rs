@@ -109,6 +109,13 @@ impl Lowerer<'_, '_> {
         self.emit(Statement::Unsupported { check, effect });
     }
 
+    /// A clause that is checked at a call or a write is unknown there too.
+    pub(super) fn clause_at(&mut self, clause: Option<Clause>, span: Span) {
+        if let Some(clause) = clause {
+            self.clause(&Clause { span, ..clause }, UnknownEffect::Nothing);
+        }
+    }
+
     /// A clause is a check that stays unknown, and that no concrete run gets past.
     pub(super) fn clause(&mut self, clause: &Clause, effect: UnknownEffect) {
         if self.is_thorough() {

@@ -81,8 +81,7 @@ impl Lowerer<'_, '_> {
         let main = named("main");
         let is_entry = |&id: &RoutineId| {
             let routine = &routines[id];
-            let has_contract = !routine.contract.is_empty()
-                || routine.body.as_ref().is_some_and(|body| body.has_contract());
+            let has_contract = routine.clauses().next().is_some();
             Some(id) != main && (has_contract || main.is_none() && !routine.is_static)
         };
         let mut subjects: Vec<_> =

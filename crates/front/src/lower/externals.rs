@@ -226,6 +226,7 @@ impl Lowerer<'_, '_> {
         terms: &[Term],
     ) -> ExprId {
         let arguments = self.arguments(terms);
+        self.clause_at(self.module.routines[routine].clause(CheckKind::Precondition), call.span);
         for clause in self.module.routines[routine].contract.clone() {
             self.clause(&clause, UnknownEffect::Memory);
         }

@@ -160,6 +160,7 @@ impl Lowerer<'_, '_> {
             block,
             closing_brace: span,
             always_gives_value: true,
+            contract: Vec::new(),
         }
     }
 
@@ -204,6 +205,7 @@ impl Lowerer<'_, '_> {
         }
         self.node().scope = self.frame.scope;
         if self.frame.site.is_none() {
+            self.frame.assigns = self.module.routines[routine].clause(CheckKind::Assigns);
             let contract = self.module.routines[routine].contract.iter().cloned();
             let on_entry: Vec<_>;
             (self.frame.postconditions, on_entry) = contract.partition(|clause| {

@@ -44,6 +44,8 @@ pub struct Frame {
     /// Where a record is returned to.
     pub result_address: Option<ExprId>,
     pub postconditions: Vec<Clause>,
+    /// The `assigns` clause that limits what the function may write.
+    pub assigns: Option<Clause>,
     pub is_main: bool,
 }
 
@@ -67,6 +69,7 @@ impl Default for Frame {
             update: None,
             result_address: None,
             postconditions: Vec::new(),
+            assigns: None,
             is_main: false,
         }
     }

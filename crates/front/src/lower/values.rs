@@ -11,7 +11,6 @@ use super::calls::Usage;
 use super::checks::At;
 use super::places::{Location, Memory, Use};
 use crate::tree::{Block, Footprint, Term, TermKind};
-use crate::types::Type;
 
 impl Lowerer<'_, '_> {
     /// The value of an aggregate is its address, and that of `void` means nothing.
@@ -193,7 +192,7 @@ impl Lowerer<'_, '_> {
             }
         };
         let location = self.checked(location, target, true);
-        self.store(location, target.ty, value, is_used)
+        self.store(location, target, value, is_used)
     }
 
     fn protect_location(&mut self, location: Location, later: Footprint) -> Location {
@@ -202,7 +201,11 @@ impl Lowerer<'_, '_> {
     }
 
     /// Writes a value, and gives it as the result of an assignment.
-    fn store(&mut self, location: Location, ty: Type, value: ExprId, is_used: bool) -> ExprId {
+    fn store(&mut self, location: Location, target: &Term, value: ExprId, is_used: bool) -> ExprId {
+        if !matches!(target.root().kind, TermKind::Local(_)) {
+            self.clause_at(self.frame.assigns.clone(), target.span);
+        }
+        let ty = target.ty;
         let (location, value, result) = match location {
             Location::Variable { variable, .. } => (location, value, self.read_variable(variable)),
             Location::Memory(_) if !is_used => (location, value, value),
@@ -234,7 +237,7 @@ impl Lowerer<'_, '_> {
         let old = if keeps_old { self.snapshot(old) } else { self.limit_size(old) };
         self.frame.update = Some((old, amount));
         let new = self.value(result);
-        let new = self.store(location, target.ty, new, is_used && !keeps_old);
+        let new = self.store(location, target, new, is_used && !keeps_old);
         if keeps_old { old } else { new }
     }
 

@@ -72,6 +72,17 @@ impl Typer<'_, '_> {
         let whole = self.at(&definition.statement);
         let is_brace = self.module.sources.text(whole).ends_with('}');
         let closing_brace = Span { start: whole.end - u32::from(is_brace), ..whole };
+        let written_as_code = statements
+            .iter()
+            .filter_map(|statement| match &statement.kind {
+                StatementKind::Clause(clause)
+                    if matches!(&*clause.keyword, "REQUIRES" | "ENSURES") =>
+                {
+                    Some(clause.clone())
+                }
+                _ => None,
+            })
+            .collect();
         let block = Block { id: block, statements };
         let always_gives_value = !context.has_bare_return && ends_in_return(&block);
         let (declarations, rest) = (context.declarations, context.rest);
@@ -83,6 +94,7 @@ impl Typer<'_, '_> {
             block,
             closing_brace,
             always_gives_value,
+            contract: written_as_code,
         };
 
         let routine = &mut self.module.routines[id];
