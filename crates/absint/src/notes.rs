@@ -62,7 +62,9 @@ impl Notes {
         if self.iter().all(|known| known != note) {
             let notes = Rc::make_mut(&mut self.0);
             if notes.len() == CAPACITY {
-                notes.remove(0);
+                // Most assignments leave a definition, and the oldest is the least likely to matter.
+                let oldest = notes.iter().position(|entry| matches!(entry.0, Note::Equals(..)));
+                notes.remove(oldest.unwrap_or(0));
             }
             notes.push((note, reads));
         }

@@ -8,6 +8,7 @@ use invar_domains::{Lattice, Numeric};
 
 use crate::memory::keys::{self, Meaning};
 use crate::memory::{Base, BlockName};
+use crate::notes::Note;
 use crate::semantics::Context;
 use crate::state::State;
 
@@ -19,7 +20,7 @@ pub enum Detail {
     Heap,
     /// The constant values of flags.
     Flags,
-    /// All constant values, and which variables point to one base.
+    /// All constant values, what is known not to be one, and which variables point to one base.
     Constants,
 }
 
@@ -61,6 +62,13 @@ impl Detail {
                     constant.filter(|_| is_flag || self == Self::Constants),
                 );
             }
+        }
+        if self == Self::Constants {
+            let differing = state.notes.iter().filter_map(|note| match note {
+                Note::Differ(expr, _) => Some(u64::from(expr.raw()).pow(2)),
+                _ => None,
+            });
+            mix(differing.fold(0, u64::wrapping_add));
         }
         for (holder, slot) in state.slots.iter().take_while(|_| self == Self::Constants) {
             let base = slot.value.as_ref().and_then(|value| value.as_pointer()?.only());
