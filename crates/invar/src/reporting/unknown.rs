@@ -1,7 +1,7 @@
 //! Says why a check is unknown, and offers one thing to try.
 
 use invar_base::{HashSet, IndexVec};
-use invar_ir::{Callee, CheckId, Program, Statement};
+use invar_ir::{Callee, CheckId, CheckKind, InputSource, Program, Scalar, Statement};
 use invar_report::{Engine, Options, Status};
 
 use crate::answer::Answer;
@@ -14,6 +14,8 @@ pub(super) struct Doubts<'a> {
     unsupported: HashSet<CheckId>,
     /// The first of those that executions may get to.
     obstacle: Option<CheckId>,
+    /// An entry's parameter that may point anywhere.
+    loose_pointer: Option<&'a str>,
     has_stopped_at_a_bug: bool,
     is_finished: bool,
 }
@@ -40,7 +42,19 @@ impl<'a> Doubts<'a> {
         }
         let has_stopped_at_a_bug = options.property.is_some()
             && answers.iter().any(|answer| answer.status() == Status::Violated);
-        Self { program, options, unsupported, obstacle, has_stopped_at_a_bug, is_finished }
+        let loose_pointer = program.inputs.iter().find_map(|site| {
+            let is_parameter = matches!(site.source, InputSource::Parameter(_));
+            (is_parameter && site.ty == Scalar::Pointer).then_some(site.name.as_str())
+        });
+        Self {
+            program,
+            options,
+            unsupported,
+            obstacle,
+            loose_pointer,
+            has_stopped_at_a_bug,
+            is_finished,
+        }
     }
 
     /// The message and the hint.
@@ -51,7 +65,11 @@ impl<'a> Doubts<'a> {
     ) -> (String, Option<String>) {
         let claim = &self.program.checks[id].claim;
         if self.unsupported.contains(&id) {
-            return (claim.clone(), Some("Remove it, or replace it with plain C.".into()));
+            let hint = match self.program.checks[id].kind {
+                CheckKind::Unsupported => "Remove it, or replace it with plain C.",
+                _ => "Say it in the code instead, with `assume(...)` and `assert(...)`.",
+            };
+            return (claim.clone(), Some(hint.into()));
         }
         let from = |engine| reasons.iter().find(|(source, _)| *source == engine);
         let reason = match from(Engine::Absint).or(from(Engine::Testing)) {
@@ -71,6 +89,11 @@ impl<'a> Doubts<'a> {
             let check = &self.program.checks[obstacle];
             let line = self.program.sources.locate(check.span).line;
             return format!("Look at line {line} first: {}.", check.claim);
+        }
+        if let Some(pointer) = self.loose_pointer {
+            return format!(
+                "Add a `main` that passes real objects: as it is, `{pointer}` may be any pointer at all."
+            );
         }
         match self.options.engine {
             _ if !self.options.domains.is_empty() => {

@@ -56,6 +56,15 @@ impl<'a> Causes<'a> {
                 pending.extend(dead.map(|next| (next, self.dead_end(node))));
             }
         }
+        // Code that no edge enters comes last, since a test that is never true says more.
+        let entered: HashSet<NodeId> =
+            function.nodes.iter().flat_map(|node| node.exit.successors()).collect();
+        let orphans = function.nodes.indices().filter(|node| !entered.contains(node));
+        pending.extend(
+            orphans.map(|node| {
+                (node, "the code before it always returns, exits or jumps away".into())
+            }),
+        );
         let mut seen = HashSet::default();
         while let Some((next, cause)) = pending.pop_front() {
             if !self.is_reached(id, next) && seen.insert(next) {
