@@ -18,7 +18,9 @@ pub enum Detail {
     Nothing,
     /// Which allocated blocks are live.
     Heap,
-    /// The constant values of flags.
+    /// The constant values of modes.
+    Modes,
+    /// The constant values of all flags.
     Flags,
     /// All constant values, what is known not to be one, and which variables point to one base.
     Constants,
@@ -37,7 +39,8 @@ impl Detail {
     pub fn coarser(self) -> Self {
         match self {
             Self::Constants => Self::Flags,
-            Self::Flags => Self::Heap,
+            Self::Flags => Self::Modes,
+            Self::Modes => Self::Heap,
             Self::Heap | Self::Nothing => Self::Nothing,
         }
     }
@@ -51,10 +54,12 @@ impl Detail {
         if self >= Self::Heap {
             state.blocks.range(BlockName::ALLOCATED_KEYS).for_each(|(name, _)| mix(name));
         }
-        if self >= Self::Flags {
-            let among = if self == Self::Flags { keys::VARIABLES } else { 0..=u64::MAX };
+        if self >= Self::Modes {
+            let chosen =
+                if self == Self::Modes { &cx.structure.is_mode } else { &cx.structure.is_flag };
+            let among = if self < Self::Constants { keys::VARIABLES } else { 0..=u64::MAX };
             for dimension in state.numbers.dimensions(among) {
-                let is_flag = matches!(keys::meaning(dimension), Meaning::Variable(v) if cx.structure.is_flag[v]);
+                let is_flag = matches!(keys::meaning(dimension), Meaning::Variable(v) if chosen[v]);
                 let constant = state.numbers.range(dimension).as_point();
                 mix_constant(
                     &mut mix,

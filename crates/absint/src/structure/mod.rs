@@ -24,6 +24,8 @@ pub struct Structure<'p> {
     pub is_exposed: IndexVec<ObjectId, bool>,
     /// Whether a variable is only ever given constants and truth values, like a mode or a lock.
     pub is_flag: IndexVec<VarId, bool>,
+    /// Whether a flag is given several different constants, like the state of an automaton.
+    pub is_mode: IndexVec<VarId, bool>,
     pub has_leak_checks: bool,
     plans: IndexVec<FunctionId, OnceCell<Plan>>,
 }
@@ -42,12 +44,14 @@ impl<'p> Structure<'p> {
     pub fn new(program: &'p Program) -> Self {
         let is_checked =
             |site: &AllocationSite| matches!(site.lifetime, Lifetime::Heap { leak: Some(_) });
+        let (is_flag, is_mode) = flags(program);
         Self {
             program,
             calls: CallGraph::new(program),
             reads: reads(program),
             is_exposed: exposed_objects(program),
-            is_flag: flags(program),
+            is_flag,
+            is_mode,
             has_leak_checks: program.allocations.iter().any(is_checked),
             plans: program.functions.iter().map(|_| OnceCell::new()).collect(),
         }
@@ -104,7 +108,10 @@ fn exposed_objects(program: &Program) -> IndexVec<ObjectId, bool> {
     is_exposed
 }
 
-fn flags(program: &Program) -> IndexVec<VarId, bool> {
+fn flags(program: &Program) -> (IndexVec<VarId, bool>, IndexVec<VarId, bool>) {
+    const FEWEST_MODES: usize = 4;
+    let mut constants: IndexVec<VarId, Vec<ExprId>> =
+        program.variables.iter().map(|_| Vec::new()).collect();
     let mut is_flag: IndexVec<VarId, bool> =
         program.variables.iter().map(|v| v.ty.is_integer()).collect();
     let mut copies = Vec::new();
@@ -112,12 +119,22 @@ fn flags(program: &Program) -> IndexVec<VarId, bool> {
         let Statement::Assign(target, value) = *statement else { continue };
         let mut parts = program.exprs.walk(value).map(|part| &program.exprs[part]);
         match parts.find(|part| !matches!(part.kind, ExprKind::Convert(_))) {
-            Some(Expr { ty: Scalar::BOOL, .. } | Expr { kind: ExprKind::Int(_), .. }) => {}
+            Some(Expr { kind: ExprKind::Int(_), .. }) => {
+                if constants[target].len() < FEWEST_MODES && !constants[target].contains(&value) {
+                    constants[target].push(value);
+                }
+            }
+            Some(Expr { ty: Scalar::BOOL, .. }) => {}
             Some(&Expr { kind: ExprKind::Var(source), .. }) => copies.push((target, source)),
             _ => is_flag[target] = false,
         }
     }
     // Two sweeps catch most copies of counters, and a wrong guess only wastes partitions.
     copies.iter().chain(&copies).for_each(|&(target, source)| is_flag[target] &= is_flag[source]);
-    is_flag
+    let is_mode = is_flag
+        .iter()
+        .zip(&constants)
+        .map(|(&is_flag, constants)| is_flag && constants.len() == FEWEST_MODES)
+        .collect();
+    (is_flag, is_mode)
 }
