@@ -1,9 +1,11 @@
 //! `invar check`.
 
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use anstream::AutoStream;
 use invar::{DEFAULT_FUEL, Diagnostic, Progress, Report, Session, Status};
 
 use crate::arguments::{CheckArguments, Format};
@@ -28,7 +30,9 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
 
     print(|out| match arguments.format {
         Format::Text => {
-            render::report(out, &report, &|file| session.source(file), arguments.verbose)
+            let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
+            render::report(&mut text, &report, &|file| session.source(file), arguments.verbose)?;
+            out.write_all(&text.into_inner())
         }
         Format::Json => {
             serde_json::to_writer_pretty(&mut *out, &report)?;

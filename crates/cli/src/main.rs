@@ -16,6 +16,10 @@ use invar::Diagnostic;
 
 use crate::arguments::Command;
 
+/// Syntax trees are millions of small blocks, on which glibc's allocator slows as the heap grows.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
@@ -38,7 +42,7 @@ fn fault(message: String) -> Diagnostic {
 
 /// A reader that has seen enough, such as `head`, does not change the exit status.
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
-    let mut out = BufWriter::new(anstream::stdout().lock());
+    let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(fault(format!("cannot write the report: {error}")))

@@ -1,11 +1,14 @@
 //! Measures the front end and the interpreter. Run by `cargo xtask bench`.
 
-use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use invar::{Options, SourceFile, Task};
 use invar_front::Purpose;
 use invar_ir::{EntryId, Inputs, Program};
+
+/// The command line's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXERCISE: &str = include_str!("programs/exercise.c");
 const WORKLOADS: [(&str, &str); 4] = [
@@ -19,9 +22,9 @@ fn main() {
     let lines = EXERCISE.lines().count();
     let time = median(200, || drop(compile(EXERCISE)));
     println!("front end, {lines} lines with <stdio.h> and <stdlib.h>: {time:.2?}");
-    for functions in [100, 1_000, 10_000] {
-        let code = many_functions(functions);
-        let time = median(3, || drop(compile(&code)));
+    for count in [10, 100, 1_000] {
+        let code = copies(count);
+        let time = median(5, || drop(compile(&code)));
         println!("front end, {} lines: {time:.1?}", code.lines().count());
     }
     for (name, code) in WORKLOADS {
@@ -48,13 +51,13 @@ fn compile(code: &str) -> Program {
     invar_front::compile(&files, &Options::default(), Purpose::Verify, &|_| None).unwrap()
 }
 
-fn many_functions(count: usize) -> String {
-    let mut code = String::new();
-    for id in 0..count {
-        writeln!(code, "int f{id}(int n) {{\n  int a[8] = {{0}}, sum = {id};").unwrap();
-        code += "  for (int i = 0; i < n && i < 8; i++)\n    sum += a[i] * n;\n  return sum;\n}\n";
-    }
-    code
+/// The exercise many times over. With no `main`, every copy is an entry and is lowered.
+fn copies(count: usize) -> String {
+    let copy = |index| {
+        let rename = |code: String, name| code.replace(name, &format!("{name}{index}"));
+        ["sort", "average", "grade", "main"].into_iter().fold(EXERCISE.to_owned(), rename)
+    };
+    (0..count).map(copy).collect()
 }
 
 struct Silence;
