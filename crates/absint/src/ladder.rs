@@ -16,6 +16,8 @@ use crate::structure::Structure;
 
 /// The fuel that looking at the program's shape costs, for each node or expression.
 const PREPARATION: u64 = 30;
+/// The fuel of the costliest pass that is run again for the sake of its invariants.
+const COSTLIEST_SHOWN: u64 = 5_000_000;
 
 fn size(program: &Program) -> u64 {
     let nodes: usize = program.functions.iter().map(|function| function.nodes.len()).sum();
@@ -51,6 +53,7 @@ pub async fn verify(
     fuel.burn(PREPARATION * size(program)).await;
     let structure = Structure::new(program);
     let mut unproved: Vec<CheckId> = program.checks.indices().collect();
+    let mut proved: Vec<CheckId> = Vec::new();
     for settings in ladder(program, domains) {
         let is_first = invariants.borrow().is_none();
         let is_wanted = |findings: &Findings<Numbers>| {
@@ -65,12 +68,31 @@ pub async fn verify(
         let cx = Context::new(&structure, settings);
         let findings = pass(&cx, fuel, is_wanted).await;
         unproved.retain(|&check| board.is_open(check));
+        // Showing a proof takes another pass. It goes first, as posting may end the verification.
+        let proves = |findings: &Findings<Numbers>, check: CheckId| {
+            findings.chaos.is_none() && findings.alarms[check].is_none()
+        };
+        let news = findings
+            .iter()
+            .flat_map(|found| unproved.iter().copied().filter(|&check| proves(found, check)));
+        let known = proved.len();
+        proved.extend(news);
+        let mut shown = None;
+        if !settings.keeps_states && proved.len() > known && cx.work() <= COSTLIEST_SHOWN {
+            let cx = Context::new(&structure, Settings { keeps_states: true, ..settings });
+            let explains =
+                |found: &Findings<Numbers>| proved.iter().all(|&check| proves(found, check));
+            shown = pass(&cx, fuel, |found| explains(found) && cx.work() <= 3 * COSTLIEST_SHOWN)
+                .await
+                .filter(explains);
+        }
         let before = cx.work();
         post(&cx, findings.as_ref(), &mut unproved, board, is_first);
-        let states =
-            findings.filter(|findings| findings.chaos.is_none()).map(|findings| findings.states);
-        if is_first || settings.keeps_states && states.is_some() {
-            invariants.replace(Some(Invariants::new(program, states)));
+        let shown =
+            shown.or(findings.filter(|findings| settings.keeps_states && findings.chaos.is_none()));
+        if is_first || shown.is_some() {
+            invariants
+                .replace(Some(Invariants::new(program, shown.map(|findings| findings.states))));
         }
         fuel.burn(cx.work() - before + 5 * size(program)).await;
     }

@@ -21,7 +21,8 @@ pub enum Note {
     Within(ExprId, Interval),
 }
 
-/// Contains all that an expression reads: one bit for memory, and the others shared among variables.
+/// Contains all that an expression reads: one bit for memory, and the others shared among
+/// variables.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reads(u64);
 
@@ -62,7 +63,8 @@ impl Notes {
         if self.iter().all(|known| known != note) {
             let notes = Rc::make_mut(&mut self.0);
             if notes.len() == CAPACITY {
-                // Most assignments leave a definition, and the oldest is the least likely to matter.
+                // Most assignments leave a definition, and the oldest is the least likely to
+                // matter.
                 let oldest = notes.iter().position(|entry| matches!(entry.0, Note::Equals(..)));
                 notes.remove(oldest.unwrap_or(0));
             }

@@ -55,6 +55,10 @@ fn operands(op: BinaryOp, a: Interval, b: Interval, result: Interval) -> Option<
     })
 }
 
+fn is_same(a: &Term, b: &Term) -> bool {
+    matches!((&a.form, &b.form), (Form::Dimension(a), Form::Dimension(b)) if a == b)
+}
+
 /// The values in `range` whose square lies in `squares`.
 fn square_roots(range: Interval, squares: Interval) -> Option<Interval> {
     let squares = squares.meet(Interval::NATURAL)?;
@@ -92,7 +96,7 @@ impl Numeric for Intervals {
             Form::Wrap(ty, inner) => {
                 self.restrict(inner, inner.range.unwrap_from(*ty, range).ok_or(Infeasible)?)
             }
-            Form::Binary(BinaryOp::Multiply, pair) if matches!((&pair.0.form, &pair.1.form), (Form::Dimension(a), Form::Dimension(b)) if a == b) => {
+            Form::Binary(BinaryOp::Multiply, pair) if is_same(&pair.0, &pair.1) => {
                 self.restrict(&pair.0, square_roots(pair.0.range, range).ok_or(Infeasible)?)
             }
             Form::Binary(op, pair) => {

@@ -26,8 +26,8 @@ fn advance(&(relation, factor): &Step, dimension: Dimension, by: &Relation) -> O
     Some((next, factor.checked_mul(more)?))
 }
 
-/// Of dimensions that an equality ties in pairs, keeps one. Otherwise each form would be found again
-/// under all its spellings.
+/// Of dimensions that an equality ties in pairs, keeps one. Otherwise each form would be found
+/// again under all its spellings.
 fn merge_aliases(
     intervals: &Intervals,
     relations: &mut Vec<Relation>,

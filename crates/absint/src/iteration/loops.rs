@@ -125,7 +125,8 @@ impl<N: Numeric> Analysis<'_, N> {
         }
         let mut back = paths::regroup(cx, back, cx.settings.paths, false);
         let mut repeated = Vec::new();
-        // A lone state that counts along is looked up now and then, which finds any cycle in the end.
+        // A lone state that counts along is looked up now and then, which finds any cycle in the
+        // end.
         if could_end || back.len() > 1 || unrolling.rounds < 8 || unrolling.rounds % 64 == 0 {
             repeated.extend(back.extract_if(.., |state| {
                 let key = Detail::Constants.key(cx, state);

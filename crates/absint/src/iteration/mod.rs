@@ -1,8 +1,8 @@
 //! The iterator: Bourdoncle's recursive strategy, with calls analysed in context.
 //!
 //! It is a machine with explicit stacks of calls and loops, so it can stop after any statement and
-//! never recurses natively. States wait at positions of the weak topological order, and the earliest
-//! position always goes next.
+//! never recurses natively. States wait at positions of the weak topological order, and the
+//! earliest position always goes next.
 
 mod calls;
 mod journal;

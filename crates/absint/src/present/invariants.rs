@@ -1,8 +1,10 @@
 //! What a pass knows at each point, joined over contexts only when it is asked for.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use invar_base::{HashMap, HashSet, IndexMap, IndexVec};
+use invar_domains::Numeric;
 use invar_ir::*;
 use invar_report::{Knowledge, LineKnowledge};
 
@@ -58,14 +60,15 @@ impl Invariants {
         shown: &[Place],
         is_visible: &dyn Fn(Place) -> bool,
     ) -> Knowledge {
-        self.state(spot).map_or(Knowledge::NeverReached, |state| {
-            Knowledge::Facts(wording::facts(
-                program,
-                &state,
-                &sight::look(program, &state, shown),
-                is_visible,
-            ))
-        })
+        let Some(state) = self.state(spot) else { return Knowledge::NeverReached };
+        // The inequalities that this join alone has thought up are true, and prove nothing.
+        let sources = self.states.iter().filter_map(|states| states.get(&spot)).flatten();
+        let used: BTreeSet<_> =
+            sources.flat_map(|source| source.numbers.relations()).map(|(form, _)| form).collect();
+        let mut relations = state.numbers.relations();
+        relations.retain(|(form, range)| range.as_point().is_some() || used.contains(form));
+        let seen = sight::look(program, &state, shown);
+        Knowledge::Facts(wording::facts(program, &seen, &relations, is_visible))
     }
 
     /// The locals in scope at a node, and the globals that the function itself mentions.
@@ -115,7 +118,8 @@ impl Invariants {
         self.knowledge(program, Spot::Check(check), &used, &is_visible)
     }
 
-    /// What holds before the first statement or condition that starts on a line, and after the last.
+    /// What holds before the first statement or condition that starts on a line, and after the
+    /// last.
     pub fn at_line(&self, program: &Program, file: FileId, line: u32) -> Option<LineKnowledge> {
         let source = &program.sources.files[file];
         let start: usize = source

@@ -12,6 +12,8 @@ use crate::semantics::Context;
 use crate::state::State;
 
 const MOST_VALUES: usize = 3;
+const LEAK: &str =
+    "the analysis cannot tell that every block from here is freed or stays reachable";
 
 pub fn chaos_reason(program: &Program, construct: CheckId) -> String {
     let Check { claim, span, .. } = &program.checks[construct];
@@ -21,22 +23,26 @@ pub fn chaos_reason(program: &Program, construct: CheckId) -> String {
 pub fn reason<N: Numeric>(cx: &Context, check: CheckId, alarm: &Alarm<N>) -> String {
     let detail = match alarm {
         Alarm::Unsupported => return cx.program.checks[check].claim.clone(),
-        Alarm::Leak => return "the analysis cannot tell that every block from here is freed or stays reachable".into(),
+        Alarm::Leak => return LEAK.into(),
         Alarm::Condition(holds, state) => {
             cx.begin_statement();
-            // A call that must not be reached is explained by the last condition that was passed on.
-            let last = state.notes.iter().find_map(|note| match note {
-                Note::Equals(_, value) if cx.program.exprs.walk(value).any(|part| cx.program.exprs[part].ty == Scalar::BOOL) => Some(value),
-                _ => None,
-            });
-            let condition = last.filter(|_| cx.program.exprs.as_int(*holds).is_some()).unwrap_or(*holds);
+            let condition = cause(cx.program, *holds, state).unwrap_or(*holds);
             memory_doubt(cx, *holds, state).or_else(|| values(cx, condition, state))
         }
     };
-    format!(
-        "as far as intervals can tell, {}",
-        detail.unwrap_or_else(|| "an execution may get here".into())
-    )
+    let detail = detail.unwrap_or_else(|| "an execution may get here".into());
+    format!("as far as intervals can tell, {detail}")
+}
+
+/// What explains a check that must not be reached: the last condition that was passed on.
+fn cause<N>(program: &Program, holds: ExprId, state: &State<N>) -> Option<ExprId> {
+    let exprs = &program.exprs;
+    exprs.as_int(holds)?;
+    let is_test = |value| exprs.walk(value).any(|part| exprs[part].ty == Scalar::BOOL);
+    state.notes.iter().find_map(|note| match note {
+        Note::Equals(_, value) if is_test(value) => Some(value),
+        _ => None,
+    })
 }
 
 /// An expression as C, or else what it stands for, where that uses the user's names only.

@@ -159,7 +159,8 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
         let passed = visit.done..if matches!(action, Action::Arrive(_)) { here } else { end };
         visit.done =
             if matches!(action, Action::Stable | Action::Narrowed) { end } else { here + 1 };
-        // A point that an earlier round reached, and this one has passed by, must not keep its value.
+        // A point that an earlier round reached, and this one has passed by, must not keep its
+        // value.
         for point in
             passed.filter_map(|position| flow.point_of.get(&order.positions[position].node))
         {

@@ -1,12 +1,11 @@
 //! Values and relations as C, and in the notation of lecture slides.
 
-use invar_domains::{FloatInterval, INFINITY, Interval, Lattice, Linear, Numeric, Strided};
+use invar_domains::{FloatInterval, INFINITY, Interval, Lattice, Linear, Strided};
 use invar_ir::*;
 use invar_report::Fact;
 
 use super::sight::Sighting;
 use crate::memory::{Base, Pointer, Site, Value};
-use crate::state::State;
 
 /// The bounds that say more than the type does.
 pub fn informative(range: Interval, ty: Scalar) -> (Option<i128>, Option<i128>) {
@@ -158,10 +157,10 @@ pub fn relation(seen: &[Sighting], form: &Linear, range: Interval) -> Option<Fac
 }
 
 /// All that C can say of what is in sight, and that the types do not.
-pub fn facts<N: Numeric>(
+pub fn facts(
     program: &Program,
-    state: &State<N>,
     seen: &[Sighting],
+    relations: &[(Linear, Interval)],
     is_visible: &dyn Fn(Place) -> bool,
 ) -> Vec<Fact> {
     let own = seen.iter().filter(|sighting| !sighting.is_whole_array).filter_map(|sighting| {
@@ -184,11 +183,7 @@ pub fn facts<N: Numeric>(
         };
         Some(Fact { variables: vec![sighting.root.clone()], text: text? })
     });
-    let related = state
-        .numbers
-        .relations()
-        .into_iter()
-        .filter_map(|(form, range)| relation(seen, &form, range));
+    let related = relations.iter().filter_map(|(form, range)| relation(seen, form, *range));
     own.chain(related).collect()
 }
 

@@ -19,7 +19,8 @@ pub(super) fn valid_offsets(block: &Block, offsets: Strided, length: i128) -> Op
 }
 
 pub(super) fn is_heap(cx: &Context, name: BlockName) -> bool {
-    matches!(name.site(), Site::Allocation(site) if cx.program.allocations[site].lifetime != Lifetime::Call)
+    let Site::Allocation(site) = name.site() else { return false };
+    cx.program.allocations[site].lifetime != Lifetime::Call
 }
 
 fn length_of(cx: &Context, access: Access) -> Term {
@@ -112,7 +113,8 @@ impl<N: Numeric> State<N> {
         truth
     }
 
-    /// Whether a guard has shown that a pointer, or the one that it is an element of, is not dangling.
+    /// Whether a guard has shown that a pointer, or the one that it is an element of, is not
+    /// dangling.
     pub(super) fn is_noted_live(&self, cx: &Context, pointer: ExprId) -> bool {
         let root = |mut pointer: ExprId| {
             while let ExprKind::Element { base, .. } = cx.expr(pointer).kind {
@@ -121,8 +123,9 @@ impl<N: Numeric> State<N> {
             pointer
         };
         self.notes.iter().any(|note| {
-            matches!(note, Note::Holds(fact)
-                if matches!(cx.expr(fact).kind, ExprKind::Points(PointerFact::NotDangling, noted) if root(noted) == root(pointer)))
+            let Note::Holds(fact) = note else { return false };
+            let ExprKind::Points(fact, noted) = cx.expr(fact).kind else { return false };
+            fact == PointerFact::NotDangling && root(noted) == root(pointer)
         })
     }
 

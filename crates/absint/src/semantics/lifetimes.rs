@@ -1,7 +1,7 @@
 //! How blocks begin, change their names, and end.
 //!
-//! A block that certainly ends loses its name at once, and the pointers to it become dead ones. So a
-//! name can be used again without reviving them.
+//! A block that certainly ends loses its name at once, and the pointers to it become dead ones. So
+//! a name can be used again without reviving them.
 
 use invar_domains::{Interval, Lattice, Numeric, Strided, Term, Truth};
 use invar_ir::{AllocationId, Initial, ObjectId, ObjectStorage, VariableStorage};
@@ -16,6 +16,12 @@ use crate::state::{Departures, Slot, State};
 pub(super) fn renamed_slot(slot: &Slot, old: BlockName, new: &[Base]) -> Option<Slot> {
     let pointer = slot.value.as_ref()?.as_pointer()?.renamed(old, new)?;
     Some(Slot { value: Some(Value::Pointer(pointer)), ..*slot })
+}
+
+/// Whether a block keeps the bytes that it starts with, which point to nothing that can end.
+fn is_constant(cx: &Context, name: BlockName) -> bool {
+    let Site::Object(object) = name.site() else { return false };
+    matches!(cx.program.objects[object].storage, ObjectStorage::Static { read_only: true, .. })
 }
 
 impl<N: Numeric> State<N> {
@@ -95,7 +101,7 @@ impl<N: Numeric> State<N> {
     /// Makes every pointer to a block point to `new` bases instead.
     pub(super) fn rename(&mut self, cx: &Context, old: BlockName, new: &[Base]) {
         self.invalidate_notes_on_memory();
-        if matches!(old.site(), Site::Object(object) if !cx.structure.is_exposed[object]) {
+        if cx.structure.is_hidden(old) {
             return;
         }
         self.slots.update(|_, slot| {
@@ -103,10 +109,10 @@ impl<N: Numeric> State<N> {
             renamed_slot(slot, old, new)
         });
         self.blocks.update(|key, block| {
-            let is_constant = matches!(BlockName::from_key(key).site(), Site::Object(object)
-                if matches!(cx.program.objects[object].storage, ObjectStorage::Static { read_only: true, .. }));
+            let is_constant = is_constant(cx, BlockName::from_key(key));
             cx.charge(if is_constant { 1 } else { 3 + block.contents.count() as u64 });
-            (!is_constant).then(|| Some(Block { contents: block.contents.renamed(old, new)?, ..*block }))?
+            (!is_constant)
+                .then(|| Some(Block { contents: block.contents.renamed(old, new)?, ..*block }))?
         });
     }
 

@@ -1,4 +1,5 @@
-//! Stores, copies and fills. Each lays a patch of contents over the blocks that an address may be in.
+//! Stores, copies and fills. Each lays a patch of contents over the blocks that an address may be
+//! in.
 //!
 //! The update is strong only where the write certainly happens at one place in one block. One that
 //! may be invalid may be dropped, and so is weak.
@@ -11,7 +12,7 @@ use invar_ir::{Access, ExprId};
 use super::access::valid_offsets;
 use super::{Address, Context, Evaluated};
 use crate::memory::keys::{self, Meaning, Measure};
-use crate::memory::{Base, Block, BlockName, Contents, Element, Site, Stretch, Value, masks};
+use crate::memory::{Base, Block, BlockName, Contents, Element, Stretch, Value, masks};
 use crate::state::State;
 
 /// The longest write that is told from an endless one.
@@ -217,9 +218,7 @@ impl<N: Numeric> State<N> {
     pub(super) fn scramble_memory(&mut self, cx: &Context, is_written: bool, needs_pointer: bool) {
         self.invalidate_notes_on_memory();
         let is_spared = |name: BlockName, block: &Block| {
-            block.read_only == Truth::True
-                || needs_pointer
-                    && matches!(name.site(), Site::Object(object) if !cx.structure.is_exposed[object])
+            block.read_only == Truth::True || needs_pointer && cx.structure.is_hidden(name)
         };
         for (key, block) in self.blocks.clone().iter() {
             let name = BlockName::from_key(key);
@@ -347,7 +346,8 @@ impl<N: Numeric> State<N> {
             };
             for slice in slices {
                 cx.charge(30 + 20 * slice.count() as u64);
-                // What the masks do not vouch for here, the prefix does, or the copy does not reach.
+                // What the masks do not vouch for here, the prefix does, or the copy does not
+                // reach.
                 let vouched =
                     |_, stretch: &Stretch| Stretch { must: 0xff, may: 0xff, ..stretch.clone() };
                 let slice = if is_whole { slice.map(vouched) } else { slice };

@@ -14,13 +14,15 @@ use invar_ir::*;
 pub use order::Order;
 pub use plan::Plan;
 
+use crate::memory::{BlockName, Site};
 use crate::notes::Reads;
 
 pub struct Structure<'p> {
     pub program: &'p Program,
     pub calls: CallGraph,
     pub reads: IndexVec<ExprId, Reads>,
-    /// Whether a pointer to an object may be kept anywhere. Other objects are only accessed by name.
+    /// Whether a pointer to an object may be kept anywhere. Other objects are only accessed by
+    /// name.
     pub is_exposed: IndexVec<ObjectId, bool>,
     /// Whether a variable is only ever given constants and truth values, like a mode or a lock.
     pub is_flag: IndexVec<VarId, bool>,
@@ -55,6 +57,11 @@ impl<'p> Structure<'p> {
             has_leak_checks: program.allocations.iter().any(is_checked),
             plans: program.functions.iter().map(|_| OnceCell::new()).collect(),
         }
+    }
+
+    /// Whether no pointer to a block is ever kept.
+    pub fn is_hidden(&self, name: BlockName) -> bool {
+        matches!(name.site(), Site::Object(object) if !self.is_exposed[object])
     }
 
     pub fn plan(&self, function: FunctionId) -> &Plan {

@@ -10,7 +10,8 @@ pub struct Plan {
     pub order: Order,
     /// The locals to forget on the way into each node.
     pub dying: IndexVec<NodeId, Vec<VarId>>,
-    /// Where widening stops first: at and around what the function and its nearest callees compare with.
+    /// Where widening stops first: at and around what the function and its nearest callees compare
+    /// with.
     pub thresholds: Vec<i128>,
     /// The sites whose blocks end when it returns.
     pub call_sites: Vec<AllocationId>,

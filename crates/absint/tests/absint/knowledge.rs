@@ -77,3 +77,11 @@ fn a_reason_names_the_values() {
         ["as far as intervals can tell, `i` may be anything from 0 to 2147483647"]
     );
 }
+
+#[test]
+fn a_proof_by_unrolling_shows_the_bounds_that_it_found() {
+    let code = "#include <assert.h>
+        int main(void) { int y = 1; for (int i = 0; i < 5; i++) y *= 2; assert(y <= 32); }";
+    let outcome = verify(code, &[]);
+    assert_eq!(at_first_loop(&outcome), "1 <= y && y <= 32 && 0 <= i && i <= 5");
+}
