@@ -244,7 +244,10 @@ impl<N: Numeric> Analysis<'_, N> {
         let (_, narrowed) = paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
         let is_kept = |(key, (head, _)): (&u64, &(State<N>, u32))| {
             cx.charge(MERGE_COST);
-            narrowed.get(key).is_some_and(|state| head.is_within(state))
+            // Without thresholds narrowing is the textbook's, and only replaces missing bounds.
+            let is_done =
+                |state| !cx.settings.iteration.thresholds && !head.gains_a_bound(cx, state);
+            narrowed.get(key).is_some_and(|state| head.is_within(state) || is_done(state))
         };
         if fixpoint.heads.iter().all(is_kept) {
             let (head, states) = (run.head, fixpoint.states());

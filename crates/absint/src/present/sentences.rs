@@ -39,7 +39,7 @@ fn moved(changes: &[Change], verb: &str) -> String {
 
 pub fn start(function: &str, is_again: bool, known: &[Change]) -> String {
     let how = if is_again {
-        "starts again, as its recursive calls have brought something new"
+        "starts again, as the arguments or the result of its recursive calls grew"
     } else {
         "starts"
     };
@@ -145,5 +145,6 @@ pub fn narrowing(changes: &[Change]) -> String {
 
 pub const STABLE: &str =
     "Another round brings nothing new, so the loop is stable: this is an invariant.";
-pub const NARROWED: &str = "Narrowing again would change nothing, so this is the final invariant.";
+pub const NARROWED: &str =
+    "Narrowing again would change nothing, so this visit to the loop is done.";
 pub const UNREACHABLE: &str = "No state gets here any more, so this point is unreachable.";

@@ -208,8 +208,12 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
         let sources: Vec<_> = sources.collect();
         let latest = sources.iter().max_by_key(|(_, found)| found.1);
         let (kind, sentence) = match action {
-            Action::Arrive(_) if visit.points.is_empty() => {
-                (StepKind::Start, sentences::start(&function.name, visit.is_again, &since(None)))
+            Action::Arrive(_) if visit.points.is_empty() => (
+                if visit.is_again { StepKind::Widening } else { StepKind::Start },
+                sentences::start(&function.name, visit.is_again, &since(None)),
+            ),
+            Action::Arrive(2..) if sources.len() > 1 => {
+                (StepKind::Join, sentences::meeting(&since(previous)))
             }
             Action::Arrive(_) if flow.graph.points[point as usize].is_loop_head => {
                 let changes = since(latest.map(|(_, found)| &found.0));
@@ -218,9 +222,7 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
                     sentences::loop_entry(&if changes.is_empty() { since(None) } else { changes }),
                 )
             }
-            Action::Arrive(2..) if sources.len() > 1 => {
-                (StepKind::Join, sentences::meeting(&since(previous)))
-            }
+
             Action::Arrive(_) => {
                 let changes = since(latest.map(|(_, found)| &found.0));
                 (StepKind::Transfer, sentences::transfer(latest.map(|latest| latest.0), &changes))

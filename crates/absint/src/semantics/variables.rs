@@ -100,17 +100,23 @@ impl<N: Numeric> State<N> {
         }
         for dimension in earlier.numbers.dimensions(0..=u64::MAX) {
             cx.charge(6);
-            let limits = Interval::of_type(match keys::meaning(dimension) {
-                Meaning::Variable(variable) => cx.program.variables[variable].ty,
-                Meaning::Cell(_, _, access) => access.ty,
-                _ => continue,
-            });
+            let limits = limits(cx, dimension);
             let is_within = |state: &Self| state.numbers.range(dimension).is_within(&limits);
             if !is_within(self) && is_within(earlier) && is_within(later) {
                 // An assignment of the dimension to itself narrows nothing else, as a guard would.
                 self.numbers.assign(dimension, &self.term_of(dimension, limits));
             }
         }
+    }
+
+    /// Whether `narrowed` has a bound where this state has only a type's limit.
+    pub fn gains_a_bound(&self, cx: &Context, narrowed: &Self) -> bool {
+        narrowed.numbers.dimensions(0..=u64::MAX).into_iter().any(|dimension| {
+            let all = limits(cx, dimension);
+            let [old, new] = [self, narrowed].map(|state| state.numbers.range(dimension));
+            old.low() <= all.low() && all.low() < new.low()
+                || new.high() < all.high() && all.high() <= old.high()
+        })
     }
 
     pub(super) fn assign(&mut self, cx: &Context, variable: VarId, value: ExprId) {
@@ -137,6 +143,14 @@ impl<N: Numeric> State<N> {
 
     pub(super) fn invalidate_notes_on_memory(&mut self) {
         self.notes.invalidate(Reads::MEMORY, |_| true);
+    }
+}
+
+fn limits(cx: &Context, dimension: Dimension) -> Interval {
+    match keys::meaning(dimension) {
+        Meaning::Variable(variable) => Interval::of_type(cx.program.variables[variable].ty),
+        Meaning::Cell(_, _, access) => Interval::of_type(access.ty),
+        _ => Interval::ALL,
     }
 }
 
