@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use invar::{Check, Diagnostic, Integers, Location, Report, Status};
+use invar::{Call, Check, Diagnostic, Integers, Location, Report, Status};
 
 /// The lines of one file.
 pub struct Lines<'a>(Vec<&'a str>);
@@ -44,13 +44,16 @@ pub fn check(check: &Check, lines: Option<&Lines>) -> String {
 
     let inputs =
         check.inputs.iter().map(|input| ("input", format!("{} = {}", input.name, input.value)));
+    let calls = check.calls.iter().map(|Call { text, location }| {
+        ("inside", format!("`{text}` at {}:{}", location.file, location.line))
+    });
     let invariant = check.invariant.iter().map(|invariant| ("known here", invariant.clone()));
     let runs = check.runs.map(|runs| match runs {
         1 => ("note", "the program has one execution, and it was run".into()),
         _ => ("note", format!("all {runs} executions were run")),
     });
     let hint = check.hint.iter().map(|hint| ("help", hint.clone()));
-    for (name, text) in inputs.chain(invariant).chain(runs).chain(hint) {
+    for (name, text) in calls.chain(inputs).chain(invariant).chain(runs).chain(hint) {
         group = group.element(Level::NOTE.with_name(name).message(printable(&text)));
     }
     Renderer::styled().render(&[group])

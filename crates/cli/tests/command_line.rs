@@ -152,6 +152,8 @@ fn files_are_linked_with_their_headers_and_macros() {
     let report = folder.report("src/main.c src/table.c -I include -D OFF=0");
     let bug = report.checks.iter().find(|check| check.status == Status::Violated).unwrap();
     assert_eq!((&*bug.location.file, bug.location.line), ("src/table.c", 3));
+    let calls: Vec<_> = bug.calls.iter().map(|call| (&*call.text, &*call.location.file)).collect();
+    assert_eq!(calls, [("at(SIZE - OFF)", "src/main.c")]);
     assert!(folder.invar("check src/main.c").stderr.contains("size.h"));
 }
 

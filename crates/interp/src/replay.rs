@@ -1,11 +1,11 @@
 //! Re-checks a violation, and puts it and its inputs into words.
 
-use invar_base::{Fuel, IndexMap};
+use invar_base::{Fuel, HashSet, IndexMap};
 use invar_ir::*;
-use invar_report::Input;
+use invar_report::{Call, Input};
 
 use crate::code::{Code, Marks};
-use crate::execution::{advance, is_robust};
+use crate::execution::{Cause, advance, is_robust};
 use crate::liveness::Liveness;
 use crate::machine::{Drawn, Environment, Machine, Request, Variation};
 use crate::memory::Kind;
@@ -14,12 +14,15 @@ use crate::words::{self, Names};
 
 /// After this many draws, a repeated value is logged at its first use.
 const MAX_ORDERED_DRAWS: u64 = 1 << 20;
+const MAX_SHOWN_CALLS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Violation {
     /// What failed, with the values.
     pub message: String,
     pub inputs: Vec<Input>,
+    /// The user's calls that were in progress, innermost first.
+    pub calls: Vec<Call>,
     /// The values that the run drew, in the order of execution. Past the first million, only the
     /// order within each stream is exact, and no draw has a cell.
     pub consumed: Vec<Draw>,
@@ -133,5 +136,22 @@ pub async fn replay(
     }
     let inputs =
         words::describe(Names::new(&machine), inputs.entry, &consumed, program.checks[check].span);
-    Some(Violation { message: words::explain(&machine, check, cause), inputs, consumed })
+    // A leak is reported where its block was allocated, and not where the run now is.
+    let calls = if matches!(cause, Cause::Fault(_)) { calls(&machine) } else { Vec::new() };
+    Some(Violation { message: words::explain(&machine, check, cause), inputs, calls, consumed })
+}
+
+fn calls(machine: &Machine) -> Vec<Call> {
+    let program = machine.program;
+    let is_users = |function: FunctionId| program.functions[function].origin == Origin::User;
+    let callers = machine.activations().filter(|call| is_users(call.group.function)).skip(1);
+    let mut seen = HashSet::default();
+    let sites = callers.filter_map(|call| match call.group.effect(program)? {
+        // A recursion's call is named once.
+        &Statement::Call { span, .. } if seen.insert(span) => Some(span),
+        _ => None,
+    });
+    let describe =
+        |span| Call { text: program.sources.excerpt(span), location: program.sources.locate(span) };
+    sites.take(MAX_SHOWN_CALLS).map(describe).collect()
 }

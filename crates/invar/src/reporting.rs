@@ -46,6 +46,7 @@ pub(crate) fn report(findings: &Findings, is_finished: bool) -> Report {
                 check.certified = true;
                 check.message.clone_from(&violation.message);
                 check.inputs.clone_from(&violation.inputs);
+                check.calls.clone_from(&violation.calls);
             }
             Answer::Open(reasons) => (check.message, check.hint) = doubts.explain(id, reasons),
             Answer::Refuted(engine) => {
@@ -92,6 +93,7 @@ pub(crate) fn unanswered(program: &Program, id: CheckId) -> Check {
         invariant: None,
         runs: None,
         inputs: Vec::new(),
+        calls: Vec::new(),
         hint: None,
     }
 }

@@ -70,6 +70,9 @@ pub struct Check {
     /// Violated: the inputs that break it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<Input>,
+    /// Violated: the calls that led to it, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
     /// Unknown: one thing to try.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
@@ -82,5 +85,13 @@ pub struct Input {
     pub name: String,
     /// One value as C, or several with repeats folded: `1, 0 (63 times), 2`.
     pub value: String,
+    pub location: Location,
+}
+
+/// A call that was in progress when a check failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    /// As it is written, shortened.
+    pub text: String,
     pub location: Location,
 }

@@ -20,6 +20,7 @@ mod statements;
 mod statics;
 mod symbols;
 mod tidy;
+mod undefined;
 mod values;
 mod written;
 
@@ -132,6 +133,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn finish(mut self) -> Outcome<Program> {
+        self.list_undefined();
         if let Some(error) = self.error.take() {
             return Err(error);
         }

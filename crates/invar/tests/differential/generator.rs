@@ -31,6 +31,7 @@ const CONSTANTS: [&str; 14] = [
 ];
 
 const PRELUDE: &str = "\
+#include <alloca.h>
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,6 +46,9 @@ unsigned char table[5] = {1, 2, 250};
 struct item first, second = {7, {1, 2}, 1, -1, &first};
 union word word;
 int *alias = &total;
+void raise_by(int *to, int step) { *to = (*to & 255) + step; }
+void lower_by(int *to, int step) { total = step; *to = -(*to & 15); }
+void (*action)(int *, int) = raise_by;
 ";
 
 pub struct Generator {
@@ -245,7 +249,11 @@ impl Generator {
     }
 
     fn simple(&mut self) {
-        let statement = match self.rng.u8(..18) {
+        let statement = match self.rng.u8(..20) {
+            12 if self.has_memory => format!("action({}, {});", self.pointer(), self.index(4)),
+            13 if self.has_memory => {
+                format!("action = {} ? lower_by : raise_by;", self.condition(0))
+            }
             0 => format!("{}{};", self.place(), self.pick(&["++", "--"])),
             1 => format!(
                 "{} {} {};",
@@ -298,8 +306,9 @@ impl Generator {
 
     fn compound(&mut self, depth: u8) {
         let condition = self.condition(1);
-        match self.rng.u8(..10) {
+        match self.rng.u8(..11) {
             0..3 => self.counted_loop(depth, &condition),
+            6 if self.has_memory => self.stack_array(depth),
             3 => {
                 let value = self.value(1);
                 self.line(format!("switch ({value}) {{"));
@@ -340,6 +349,23 @@ impl Generator {
         self.block(depth);
         self.counters.pop();
         self.line("}");
+    }
+
+    /// An array of a length that is known only when it runs, filled and then read.
+    fn stack_array(&mut self, depth: u8) {
+        let (array, length) = (self.name("array"), self.index(5));
+        let declaration = self.pick(&["int #[#n];", "int *# = alloca(#n * sizeof(int));"]);
+        let (bound, value) = (self.pick(&["#n", "#n", "#n", "#n - 1", "#n + 1"]), self.value(0));
+        let opening = format!(
+            "{{ int #n = 1 + (unsigned char)({length}); {declaration}\n\
+             for (int k = 0; k < {bound}; k++) #[k] = {value};"
+        );
+        self.line(opening.replace('#', &array));
+        self.variables.extend([format!("{array}[{array}n - 1]"), format!("{array}[0]")]);
+        self.block(depth);
+        self.variables.truncate(self.variables.len() - 2);
+        let ending = self.pick(&["}", "}", "}", "p = #; }"]);
+        self.line(ending.replace('#', &array));
     }
 
     fn allocation(&mut self, depth: u8) {
