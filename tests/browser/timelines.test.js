@@ -56,6 +56,7 @@ test("a pasted unsafe task is violated, stepped through, and shared at its step"
   await tab.click("Last step");
   await tab.sees(".frame.active", "__VERIFIER_assert");
   await tab.sees(".frame:not(.active)", "3001");
+  await tab.sees(".cm-line:has(.note.violated)", /x != 3001.*in this call/);
   await tab.page.getByRole("slider").fill("1000");
   await tab.sees(".counter", "Step 1,001");
   await tab.page.keyboard.press("ArrowLeft");

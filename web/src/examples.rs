@@ -1,7 +1,7 @@
 //! The programs of the Examples menu. A test requires each to get the verdict of its group, and
 //! each fix to be proved.
 
-use invar_report::link::{Link, View};
+use invar_report::link::{DEFAULT_NAME, Link, View};
 use invar_report::{Domain, Engine, Options, Property, SourceFile, Status};
 
 pub struct Example {
@@ -22,6 +22,7 @@ macro_rules! source {
 }
 
 /// An example in the one file `ID.c`. One with a `fix` has `ID.fixed.c` too.
+/// Its tab has the default name, which still fits when other code is pasted over it.
 macro_rules! example {
     (fix $id:literal, $title:literal, $summary:literal) => {
         Example { fix: Some(source!($id, ".fixed.c")), ..example!(Violated $id, $title, $summary) }
@@ -32,7 +33,7 @@ macro_rules! example {
             title: $title,
             summary: $summary,
             verdict: Status::$verdict,
-            files: &[(concat!($id, ".c"), source!($id, ".c"))],
+            files: &[(DEFAULT_NAME, source!($id, ".c"))],
             fix: None,
             prepare: |_| {},
         }

@@ -11,7 +11,7 @@ use crate::state::State;
 use crate::state::analysis::Phase;
 use crate::state::selection::Selected;
 use crate::state::steps::summary;
-use crate::words::{self, mentions, shorten};
+use crate::words::{self, NO_INVARIANT, mentions, shorten};
 
 /// The panel has the rest of a note that is longer.
 const LONGEST_NOTE: usize = 90;
@@ -93,6 +93,9 @@ pub fn results(state: &State) -> Option<Overlay> {
         let line = each.location.end_line;
         overlay.notes.push(match &each.knowledge {
             Knowledge::NeverReached => note(line, "unreached", "never reached", ""),
+            Knowledge::Facts(facts) if facts.is_empty() => {
+                note(line, "unreached", NO_INVARIANT, "")
+            }
             Knowledge::Facts(facts) => {
                 let header = state.workspace.line(each.location.line);
                 note(line, "invariant", "invariant", &gist(facts, header))
@@ -159,7 +162,11 @@ pub fn timeline(state: &State) -> Option<Overlay> {
         return state.steps.is_fresh(job).then(|| iteration(state).unwrap_or_default());
     }
     match (state.violation(), &state.trace.shown) {
-        (Some(_), Some(_)) => state.trace.fresh(job).map(|step| execution(state, step)),
+        (Some(_), Some(_)) => state.trace.fresh(job).map(|step| {
+            let mut overlay = execution(state, step);
+            overlay.notes.extend(calls(step, &state.workspace.file().name));
+            overlay
+        }),
         _ => Some(Overlay::default()),
     }
 }
@@ -213,6 +220,14 @@ fn execution(state: &State, step: &TraceStep) -> Overlay {
     Overlay { notes: Vec::from_iter(notes), current, ..Overlay::default() }
 }
 
+/// Marks the calls in progress, which tell one call of a failing helper from another.
+fn calls(step: &TraceStep, file: &str) -> impl Iterator<Item = Note> {
+    let tone = if step.index + 1 == step.length { "violated" } else { "invariant" };
+    let calls = step.stack.windows(2).filter(|pair| pair[0].location.file == file);
+    let callees: BTreeMap<_, _> = calls.map(|it| (it[0].location.line, &it[1].function)).collect();
+    callees.into_iter().map(move |(line, callee)| note(line, tone, "in this call of", callee))
+}
+
 /// What holds around a line: about `word` alone if anything is known of it.
 pub fn known(line: u32, knowledge: &LineKnowledge, word: &str) -> Vec<Known> {
     let is_about = |fact: &Fact| fact.variables.iter().any(|name| mentions(word, name));
@@ -253,7 +268,6 @@ mod tests {
             gist(&facts, "while (i < 9)"),
             "0 <= i && i <= 1000 && 0 <= a && a <= 1000 && …"
         );
-        assert_eq!(gist(&[], "for (;;)"), "true");
     }
 
     #[test]

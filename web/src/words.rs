@@ -2,6 +2,8 @@
 
 use invar_report::{Check, CheckKind, Engine, Input, Location, StepKind};
 
+pub const NO_INVARIANT: &str = "no invariant found";
+
 /// What goes wrong when a check of this kind fails.
 pub fn failure(kind: CheckKind) -> &'static str {
     match kind {

@@ -1,7 +1,7 @@
 //! The overview of a report: violations first, then what is unknown, invariants and proofs.
 
 use invar_report::link::View;
-use invar_report::{Check, CheckKind, Diagnostic, Input, Report, Status};
+use invar_report::{Check, CheckKind, Diagnostic, Input, Knowledge, Report, Status};
 use yew::prelude::*;
 
 use super::verdict::is_all_proved;
@@ -181,7 +181,13 @@ pub fn failure(ui: &Ui, check: &Check) -> Html {
     let (first, rest) = check.inputs.split_at(check.inputs.len().min(INPUTS));
     let input = |input: &Input| {
         let title = format!("Read at {}", place(ui, &input.location));
-        html!(<li {title}><code>{&input.name}{" = "}<b>{&input.value}</b></code></li>)
+        let is_ambiguous = check.inputs.iter().filter(|other| other.name == input.name).count() > 1;
+        html! {
+            <li {title}>
+                <code>{&input.name}{" = "}<b>{&input.value}</b></code>
+                if is_ambiguous { {" "}<span class="place">{place(ui, &input.location)}</span> }
+            </li>
+        }
     };
     html! {
         <>
@@ -223,9 +229,13 @@ fn row(ui: &Ui, item: Selected) -> Html {
             "running" => ("running", format!("{}?", words::failure(check.kind))),
             tone => (tone, check.message.clone()),
         },
-        Selected::Loop(_, it) => {
-            ("invariant", format!("`{}`", words::shorten(&it.knowledge.to_c(), 200)))
-        }
+        Selected::Loop(_, it) => match &it.knowledge {
+            Knowledge::NeverReached => ("unreached", "never reached".into()),
+            Knowledge::Facts(facts) if facts.is_empty() => {
+                ("invariant", words::NO_INVARIANT.into())
+            }
+            known => ("invariant", format!("`{}`", words::shorten(&known.to_c(), 200))),
+        },
     };
     html! {
         <button class={classes!("row", tone)} onclick={ui.on(Action::Select(Some(item.selection())))}>
