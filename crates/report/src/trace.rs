@@ -36,6 +36,8 @@ pub struct Frame {
 pub struct HeapBlock {
     pub datum: Datum,
     pub freed: bool,
+    /// This step loses the last pointer to it.
+    pub leaked: bool,
 }
 
 /// A variable, block, member or element, with its value.

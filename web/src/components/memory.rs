@@ -61,12 +61,12 @@ fn frame(Frame { function, location, variables }: &Frame, is_running: bool) -> H
     }
 }
 
-fn block(HeapBlock { datum, freed }: &HeapBlock) -> Html {
+fn block(HeapBlock { datum, freed, leaked }: &HeapBlock) -> Html {
     let address =
         datum.address.filter(|_| *freed || !matches!(datum.content, Content::Array { .. }));
     html! {
-        <div class={classes!("box", "block", freed.then_some("freed"))} data-block={block_of(datum)} data-address={address.map(name)}>
-            <h3 title={datum.c_type.clone()}><code>{&datum.name}</code><span>{if *freed { "freed" } else { &datum.c_type }}</span></h3>
+        <div class={classes!("box", "block", freed.then_some("freed"), leaked.then_some("leaked"))} data-block={block_of(datum)} data-address={address.map(name)}>
+            <h3 title={datum.c_type.clone()}><code>{&datum.name}</code><span>{if *freed { "freed" } else if *leaked { "leaked" } else { &datum.c_type }}</span></h3>
             if !freed {
                 if let Content::Record(fields) = &datum.content { {members(fields)} } else { <div class="lone">{value(datum)}</div> }
             }

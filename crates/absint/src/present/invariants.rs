@@ -81,9 +81,14 @@ impl Invariants {
     ) -> Knowledge {
         let body = &program.functions[function];
         let used = self.used[function].get_or_init(|| sight::used_by(program, function));
-        let is_before =
-            matches!(spot, Spot::Before(..)) && body.loops.iter().all(|each| each.head != node);
-        let shown = sight::relevant(program, &body.nodes[node], is_before, used);
+        let is_head = body.loops.iter().any(|each| each.head == node);
+        let is_before = matches!(spot, Spot::Before(..)) && !is_head;
+        let mut shown = sight::relevant(program, &body.nodes[node], is_before, used);
+        // A long invariant is cut short where it is shown, so what the loop tests comes first.
+        if let Some(test) = body.nodes[node].exit.operand().filter(|_| is_head) {
+            let tested = sight::mentioned(program, test);
+            shown.sort_by_key(|place| !tested.contains(place));
+        }
         let visible = sight::visible(program, body.nodes[node].scope);
         self.knowledge(program, spot, &shown, &|place| visible.contains(&place))
     }
@@ -141,6 +146,13 @@ impl Invariants {
         let (id, function) = functions.find(|(_, function)| function.nodes.iter().any(is_here))?;
         let steps = || function.nodes.iter_enumerated().filter(|(_, node)| is_here(node));
         let (first, _) = steps().min_by_key(|(_, node)| node.span.start)?;
+        // The line of a `for` stands for its test, where its counter has a value.
+        let start = function.nodes[first].span.start;
+        let opened = function
+            .loops
+            .iter()
+            .find(|each| (each.header.start..each.header.end).contains(&start));
+        let first = opened.map_or(first, |each| each.head);
         let before = self.in_scope(program, Spot::Before(id, first), id, first);
         let is_straight = steps().all(|(_, node)| node.role == Role::Statement);
         let last = steps().max_by_key(|(_, node)| node.span.start).filter(|_| is_straight);

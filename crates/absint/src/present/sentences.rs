@@ -55,6 +55,9 @@ pub fn transfer(source: Option<&Source>, changes: &[Change]) -> String {
         return format!("Here {}.", or_same(changes));
     };
     match (label.as_str(), changes) {
+        ("", []) if text == "true" || text.parse::<u32>().is_ok() => {
+            format!("The test `{text}` always goes the same way, so the state passes on as it is.")
+        }
         ("", []) => format!("`{text}` changes nothing that is known."),
         ("", _) => format!("After `{text}`, {}.", now(changes)),
         ("true" | "false", _) => format!("Where `{text}` is {label}, {}.", or_same(changes)),

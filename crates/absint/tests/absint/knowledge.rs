@@ -39,7 +39,9 @@ fn at_first_loop(Outcome { program, invariants, .. }: &Outcome) -> String {
 fn invariants_are_tidy_c() {
     let outcome = verify(PROGRAM, &[Domain::Intervals]);
     let lasting = "p == &a[2] && 0 <= storage.count && storage.count <= 8 && q == &storage && 0 <= q->count && q->count <= 8";
-    assert_eq!(at_first_loop(&outcome), format!("{lasting} && 0 <= i && i <= 100"));
+    let invariant = format!("0 <= i && i <= 100 && {lasting}");
+    assert_eq!(at_first_loop(&outcome), invariant);
+    assert_eq!(at_line(&outcome, 10), Some((invariant, None)));
     let half = format!("{lasting} && 0 <= half && half <= 127");
     assert_eq!(at_line(&outcome, 13), Some((lasting.into(), Some(half.clone()))));
     let last =
@@ -83,5 +85,5 @@ fn a_proof_by_unrolling_shows_the_bounds_that_it_found() {
     let code = "#include <assert.h>
         int main(void) { int y = 1; for (int i = 0; i < 5; i++) y *= 2; assert(y <= 32); }";
     let outcome = verify(code, &[]);
-    assert_eq!(at_first_loop(&outcome), "1 <= y && y <= 32 && 0 <= i && i <= 5");
+    assert_eq!(at_first_loop(&outcome), "0 <= i && i <= 5 && 1 <= y && y <= 32");
 }

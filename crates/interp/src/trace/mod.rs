@@ -151,16 +151,17 @@ impl Tracer {
                 .into_iter()
                 .find(|it| it.0 == *check)
         };
+        let lost = is_last.then(lost).flatten().map(|(_, block)| block);
         if let Some(End::Failed(fault)) =
             step.end.filter(|_| program.checks[*check].kind != CheckKind::Leak)
         {
             span = program.checks[fault.check].extent;
             sentence = explain(machine, fault.check, Cause::Fault(fault));
-        } else if let Some((_, block)) = is_last.then(lost).flatten() {
+        } else if let Some(block) = lost {
             let block = Names::new(machine).block(machine.state.memory.blocks[block].kind);
             sentence = format!("{sentence}, and the last pointer to {block} is lost");
         }
-        let picture = picture::draw(machine, &step, span);
+        let picture = picture::draw(machine, &step, span, lost);
         fuel.burn(FUEL_PER_DATUM * picture.size).await;
         TraceStep {
             index,

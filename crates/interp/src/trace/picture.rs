@@ -1,7 +1,7 @@
 //! Draws a state as the user's variables, arrays, records and heap blocks.
 //!
-//! A picture has a bounded size, whatever the state: a long array shows its ends and what changed
-//! or is pointed to, a deep stack its ends, and a large heap what is nearest to the variables.
+//! A picture has a bounded size, whatever the state: a long array shows its ends and what changed,
+//! is read or is pointed to, a deep stack its ends, and a large heap what is nearest to the variables.
 
 use std::collections::BTreeSet;
 
@@ -41,7 +41,7 @@ struct Painter<'a> {
     program: &'a Program,
     names: Names<'a>,
     events: &'a [Event],
-    /// The ranges of each block that the step wrote, and the offsets that variables point to.
+    /// The ranges of each block that the step wrote, and the offsets that are read or pointed to.
     written: HashMap<BlockId, Vec<(u64, u64)>>,
     pointed: HashMap<BlockId, Vec<u64>>,
     targets: IndexSet<BlockId>,
@@ -68,8 +68,8 @@ impl Site {
     }
 }
 
-/// `span` is where the step is.
-pub(super) fn draw(machine: &Machine, step: &Step, span: Span) -> Picture {
+/// `span` is where the step is, and `lost` the block that it leaks.
+pub(super) fn draw(machine: &Machine, step: &Step, span: Span, lost: Option<BlockId>) -> Picture {
     let (program, depth) = (machine.program, machine.state.frames.len());
     let (written, pointed, targets, drawn) = Default::default();
     let (names, events) = (Names::new(machine), &step.events);
@@ -98,7 +98,7 @@ pub(super) fn draw(machine: &Machine, step: &Step, span: Span) -> Picture {
     stack.reverse();
     let globals =
         program.symbols.globals.iter().filter_map(|&place| painter.place(place, None)).collect();
-    let heap = painter.heap();
+    let heap = painter.heap(lost);
     Picture { stack, globals, heap, size: painter.size }
 }
 
@@ -112,6 +112,20 @@ impl Painter<'_> {
                 Event::Assigned { .. } => continue,
             };
             self.written.entry(block).or_default().push(range);
+        }
+        // What the statement at hand reads.
+        let node = innermost
+            .map(|call| &self.program.functions[call.group.function].nodes[call.group.node]);
+        let operands = node.into_iter().flat_map(|node| {
+            node.statements.iter().flat_map(Statement::operands).chain(node.exit.operand())
+        });
+        for part in operands.flat_map(|root| self.program.exprs.walk(root)) {
+            if let ExprKind::Load(address, _) = self.program.exprs[part].kind
+                && let Ok(Value::Pointer(Pointer { base, offset })) =
+                    self.machine.look().value(address)
+            {
+                self.pointed.entry(base).or_default().extend(u64::try_from(offset));
+            }
         }
         for &cell in
             innermost.iter().flat_map(|call| call.cells).filter(|it| it.tag < Cell::SPECIAL)
@@ -215,7 +229,7 @@ impl Painter<'_> {
     }
 
     /// The blocks that what is shown points to, nearest first, and then other live ones.
-    fn heap(&mut self) -> Vec<HeapBlock> {
+    fn heap(&mut self, lost: Option<BlockId>) -> Vec<HeapBlock> {
         let blocks = &self.machine.state.memory.blocks;
         let changed = self.events.iter().filter_map(|event| match *event {
             Event::Stored { block, .. } | Event::Created(block) | Event::Freed(block) => {
@@ -224,7 +238,7 @@ impl Painter<'_> {
             Event::Assigned { .. } => None,
         });
         let is_allocated = |&id: &BlockId| matches!(blocks[id].kind, Kind::Allocated(_));
-        self.targets.extend(changed.filter(is_allocated));
+        self.targets.extend(lost.into_iter().chain(changed.filter(is_allocated)));
         let mut others = blocks.indices().filter(|id| is_allocated(id) && blocks[*id].is_live);
         let (mut heap, mut next) = (Vec::new(), 0);
         while heap.len() < MAX_HEAP_BLOCKS {
@@ -241,7 +255,11 @@ impl Painter<'_> {
                 };
                 heap.push((
                     block.number,
-                    HeapBlock { datum: self.block(id, name), freed: !block.is_live },
+                    HeapBlock {
+                        datum: self.block(id, name),
+                        freed: !block.is_live,
+                        leaked: lost == Some(id),
+                    },
                 ));
             }
         }

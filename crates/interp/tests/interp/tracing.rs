@@ -134,3 +134,18 @@ fn a_trace_of_billions_of_steps_can_be_entered_anywhere() {
     assert_eq!(middle.length, 4_294_967_296);
     assert_eq!(middle.sentence, "`n` becomes 1000000001");
 }
+
+#[test]
+fn a_long_array_shows_what_a_failure_reads() {
+    let code = "int main(void) { int a[5000] = {0}, i = 2500; assert(a[i] == 1); }";
+    let last = step(&mut tracer(code), u64::MAX);
+    let Content::Array { elements, .. } = &variable(&last, "a").content else { panic!() };
+    assert!(elements.iter().any(|element| element.name == "[2500]"));
+}
+
+#[test]
+fn only_the_block_that_is_lost_is_marked() {
+    let code = "int *kept; int main(void) { if ((kept = malloc(4))) { int *p = malloc(4); p = NULL; } }";
+    let last = step(&mut tracer(code), u64::MAX);
+    assert_eq!(last.heap.iter().map(|block| block.leaked).collect::<Vec<_>>(), [false, true]);
+}
