@@ -6,20 +6,10 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use invar::{Call, Check, Diagnostic, Integers, Location, Report, Status};
+use invar::{Call, Check, CheckKind, Diagnostic, Integers, Location, Report, Status};
 
-/// The lines of one file.
-pub struct Lines<'a>(Vec<&'a str>);
-
-impl<'a> Lines<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self(text.lines().collect())
-    }
-
-    fn at(&self, location: &Location) -> Option<&'a str> {
-        self.0.get(location.line as usize - 1).copied()
-    }
-}
+/// More than this many unknown checks would only scroll by.
+const MOST_UNKNOWN: usize = 20;
 
 pub fn rejection(diagnostic: &Diagnostic) -> String {
     let mut group = Group::with_title(Level::ERROR.primary_title(&diagnostic.message));
@@ -30,7 +20,7 @@ pub fn rejection(diagnostic: &Diagnostic) -> String {
     Renderer::styled().render(&[group])
 }
 
-pub fn check(check: &Check, lines: Option<&Lines>) -> String {
+pub fn check(check: &Check, line: Option<&str>) -> String {
     let level = match check.status {
         Status::Violated => Level::ERROR.with_name("violated"),
         Status::Unknown => Level::WARNING.with_name("unknown"),
@@ -39,7 +29,6 @@ pub fn check(check: &Check, lines: Option<&Lines>) -> String {
     };
     let title = check.never_reached.as_ref().unwrap_or(&check.message);
     let group = Group::with_title(level.primary_title(title).id(<&str>::from(check.kind)));
-    let line = lines.and_then(|lines| lines.at(&check.location));
     let mut group = place(group, &check.location, line, Some(&check.extent));
 
     let inputs =
@@ -53,7 +42,11 @@ pub fn check(check: &Check, lines: Option<&Lines>) -> String {
         _ => ("note", format!("all {runs} executions were run")),
     });
     let hint = check.hint.iter().map(|hint| ("help", hint.clone()));
-    for (name, text) in calls.chain(inputs).chain(invariant).chain(runs).chain(hint) {
+    let is_unset = check.status == Status::Violated && check.kind == CheckKind::Uninitialized;
+    let as_input = is_unset
+        .then(|| ("help", "to treat it as an input, use `--no-check uninitialized`".into()));
+    for (name, text) in calls.chain(inputs).chain(invariant).chain(runs).chain(hint).chain(as_input)
+    {
         group = group.element(Level::NOTE.with_name(name).message(printable(&text)));
     }
     Renderer::styled().render(&[group])
@@ -75,6 +68,8 @@ pub fn report<'a>(
         report.checks.iter().filter(|check| check.status <= last_shown).collect();
     // A terminal shows the end of the output, so that is where the bugs go.
     shown.sort_by_key(|check| std::cmp::Reverse(check.status));
+    let unknown = if is_verbose || has_stopped_early { 0 } else { report.tally().unknown };
+    let folded = shown.drain(MOST_UNKNOWN.min(unknown)..unknown).len();
 
     let bold = Style::new().bold();
     for each in report.loops.iter().filter(|_| is_verbose) {
@@ -85,8 +80,12 @@ pub fn report<'a>(
     let mut files = HashMap::new();
     for each in shown {
         let file = &each.location.file;
-        let lines = files.entry(file).or_insert_with(|| source(file).map(Lines::new));
-        writeln!(out, "{}\n", check(each, lines.as_ref()))?;
+        let lines: &Vec<&str> =
+            files.entry(file).or_insert_with(|| source(file).unwrap_or_default().lines().collect());
+        writeln!(out, "{}\n", check(each, lines.get(each.location.line as usize - 1).copied()))?;
+    }
+    if folded > 0 {
+        writeln!(out, "{bold}note{bold:#}: {folded} more are unknown; `--verbose` lists them all")?;
     }
     for assumption in &report.assumptions {
         writeln!(out, "{bold}assumed{bold:#}: {}", printable(assumption))?;

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::io::{self, BufWriter, Read, StdinLock, StdoutLock, Write};
 use std::process::ExitCode;
 
-use invar::{Console, Diagnostic, Ending};
+use invar::{Console, Diagnostic, Ending, Location};
 
 use crate::arguments::ProgramArguments;
 use crate::{fault, files, render};
@@ -29,19 +29,22 @@ pub fn run(arguments: &ProgramArguments) -> Result<ExitCode, Diagnostic> {
         Ending::Exited(status) => status as u8,
         Ending::Aborted => ABORTED,
         Ending::Failed(check) => {
-            let source = files::read_header(&check.location.file);
-            let source = source.as_deref().map(invar::normalize_source);
-            anstream::eprintln!(
-                "{}",
-                render::check(&check, source.as_deref().map(render::Lines::new).as_ref())
-            );
+            let line = source_line(&check.location);
+            anstream::eprintln!("{}", render::check(&check, line.as_deref()));
             ABORTED
         }
         Ending::Stuck { reason, location } => {
-            anstream::eprintln!("{}", render::rejection(&Diagnostic { location, ..fault(reason) }));
+            let source_line = location.as_ref().and_then(source_line);
+            let diagnostic = Diagnostic { location, source_line, ..fault(reason) };
+            anstream::eprintln!("{}", render::rejection(&diagnostic));
             STUCK
         }
     }))
+}
+
+fn source_line(location: &Location) -> Option<String> {
+    let text = invar::normalize_source(&files::read_header(&location.file)?);
+    text.lines().nth(location.line as usize - 1).map(Into::into)
 }
 
 struct Terminal {

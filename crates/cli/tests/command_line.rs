@@ -155,6 +155,10 @@ fn files_are_linked_with_their_headers_and_macros() {
     let calls: Vec<_> = bug.calls.iter().map(|call| (&*call.text, &*call.location.file)).collect();
     assert_eq!(calls, [("at(SIZE - OFF)", "src/main.c")]);
     assert!(folder.invar("check src/main.c").stderr.contains("size.h"));
+    let link = |headers| {
+        folder.invar(&format!("link src/main.c src/table.c -Iinclude -DOFF {headers}")).status
+    };
+    assert_eq!([link(""), link("src/table.h include/size.h")], [Some(2), Some(0)]);
 }
 
 #[test]
@@ -236,6 +240,7 @@ fn each_source_of_input_is_reproduced_under_the_sanitizers() {
             "int main(void) { char line[4]; int n = 0, c; while ((c = getchar()) != EOF) line[n++] = c; }",
             "out of bounds",
         ),
+        ("char *gets(char *); int main(void) { char line[4]; gets(line); }", "buffer-overflow"),
         ("int main(void) { assert(rand() != 99); }", "Assertion"),
         (
             "int main(void) { puts(\"hi\"); int *a = malloc(4); if (!a) return 0; int *b = malloc(4); *b = 1; free(a); free(b); }",

@@ -6,6 +6,7 @@
 mod constant;
 pub mod library;
 mod lower;
+mod misspelling;
 mod module;
 pub mod syntax;
 #[cfg(test)]
@@ -46,6 +47,10 @@ pub fn compile(
         let id = module.sources.add(&file.name, &file.code, false);
         let unit = syntax::parse_file(id, &mut module.sources, &environment)?;
         typing::add_unit(&mut module, &unit, Side::User).map_err(|error| *error)?;
+    }
+    // A competition's task is no typing exercise, and its undefined functions are meant.
+    if options.property.is_none() {
+        misspelling::refuse_misspelt_calls(&module).map_err(|error| *error)?;
     }
     let program = lower::lower(&mut module, options, purpose).map_err(|error| *error)?;
     debug_assert_eq!(program.validate(), Ok(()));

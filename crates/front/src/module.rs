@@ -33,6 +33,8 @@ pub struct Module<'a> {
     pub obstacles: Vec<(Span, String)>,
     /// Functions that run before `main`, each with its priority.
     pub constructors: Vec<(u64, RoutineId)>,
+    /// The user's functions that a file calls and never declares.
+    pub undeclared: Vec<RoutineId>,
     pub va_list: Option<Type>,
     pub reads_volatile: bool,
     library: Library<'a>,
@@ -160,6 +162,7 @@ impl<'a> Module<'a> {
             clauses: Vec::new(),
             obstacles: Vec::new(),
             constructors: Vec::new(),
+            undeclared: Vec::new(),
             va_list: None,
             reads_volatile: false,
             library: Library::new(environment),

@@ -98,6 +98,12 @@ impl Typer<'_, '_> {
                             name,
                             visible.map(|name| &**name).filter(|name| !name.starts_with("__")),
                         )
+                    })
+                    .or_else(|| {
+                        Some(format!(
+                            "declare it first; `int {} = unknown();` makes it an input",
+                            written_name(name)
+                        ))
                     });
                 return Err(self.module.error(
                     span,

@@ -121,6 +121,11 @@ pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
     }
     let rest = typer.take_contract(usize::MAX);
     typer.module.clauses.extend(rest);
+    for symbol in typer.scopes[0].names.values().filter(|_| side == Side::User) {
+        if let Symbol::Routine { id, is_implicit: true, .. } = *symbol {
+            typer.module.undeclared.push(id);
+        }
+    }
     typer.finish_linking(first_global)
 }
 

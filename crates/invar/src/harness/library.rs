@@ -53,6 +53,10 @@ impl Harness<'_> {
         if has(InputSource::StdinByte) {
             let (byte, total) =
                 (next("int", InputSource::StdinByte), self.from(&InputSource::StdinByte));
+            // The sanitizers do not see inside the library's own.
+            text += "\n__attribute__((weak)) char *gets(char *line) {\n  char *end = line;\n  int byte;\n  \
+                while ((byte = getchar()) != EOF && byte != '\\n')\n    *end++ = byte;\n  \
+                return byte == EOF && end == line ? NULL : (*end = 0, line);\n}\n";
             let total: u64 = total.map(|(draw, _)| draw.repeat.count).sum();
             let _ = write!(
                 self.preparation,

@@ -100,6 +100,9 @@ impl<'a> Doubts<'a> {
                 "Let Invar choose the domains, so that it can relate variables.".into()
             }
             Some(engine) => format!("Let every engine try, and not only `{engine}`."),
+            None if self.program.inputs.is_empty() => {
+                "Make its loops and recursions shorter, so that Invar can run it to its end.".into()
+            }
             None => {
                 "Narrow the inputs with `assume(...)`. When they are few, Invar tries them all."
                     .into()

@@ -147,6 +147,14 @@ impl Walker<'_> {
                 Some(cpp(self.token(0).span, "`::`", "C has no namespaces or classes"))
             }
             (HASH, _) => Some(self.fault(0, "a `#` directive must start its own line")),
+            // A token from a macro's body stands where the macro is used.
+            (SEMICOLON, _)
+                if self.sources.text(self.token(0).span).starts_with(char::is_alphabetic) =>
+            {
+                let name = self.sources.excerpt(self.token(0).span);
+                let fault = self.fault(0, format!("the macro `{name}` puts a `;` here"));
+                Some(fault.help("a `#define` does not end in `;`"))
+            }
             _ => None,
         }
     }
@@ -223,6 +231,9 @@ impl Walker<'_> {
         self.cpp_word(0).or_else(|| self.unbalanced_braces()).unwrap_or_else(|| {
             if self.token(0).kind != Kind::Word {
                 return self.unexpected("a declaration or a function");
+            }
+            if let word @ ("include" | "define") = &*self.text(self.at) {
+                return self.fault(0, format!("missing `#` before `{word}`"));
             }
             self.fault(0, "this statement is outside any function").help("move it into `main`")
         })

@@ -146,7 +146,12 @@ impl Preprocessor<'_> {
                 None => "C has `<stdio.h>`, `<stdlib.h>` and `<string.h>` for the basics".into(),
             });
         }
-        let given = self.environment.files.iter().map(|file| file.name.as_str());
+        let given = self
+            .environment
+            .files
+            .iter()
+            .filter(|file| file.is_header())
+            .map(|file| file.name.as_str());
         let fault = Fault::new(*span, format!("cannot find the header `{name}`"));
         match nearest(name, given.chain(HEADERS.files().map(|name| -> &str { name }))) {
             _ if matches!(name.as_str(), "conio.h" | "windows.h") => {

@@ -1,0 +1,2 @@
+include <stdio.h> // error: missing `#` before `include`
+int main(void) {}
