@@ -31,6 +31,7 @@ char *fgets(char *line, int size, FILE *stream) {
         if (c == EOF && length == 0) return NULL;
         if (c == EOF) break;
         line[length++] = c;
+        __invar_check_room(length + 1);
         if (c == '\n') break;
     }
     line[length] = 0;
@@ -43,6 +44,7 @@ char *gets(char *line) {
         if (c == EOF && length == 0) return NULL;
         if (c == EOF) break;
         line[length] = c;
+        __invar_check_room(length + 2);
     }
     line[length] = 0;
     return line;

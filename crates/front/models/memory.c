@@ -1,6 +1,7 @@
 #include "model.h"
 
 void *memcpy(void *to, const void *from, size_t size) {
+    EXPECT_APART(to, from, size);
     __invar_copy(to, from, size);
     return to;
 }

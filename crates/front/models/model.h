@@ -28,6 +28,16 @@ extern int __invar_errno;
 #define MAGNITUDE(in_glibc) (__invar_is_sign_enough() ? 1 : __invar_input("environment", 1, INT_MAX))
 #endif
 
+/* C gives no meaning to most copies between bytes that overlap, and glibc may garble them. */
+#if defined __INVAR_RUN__ || defined __INVAR_PROPERTY__
+#define EXPECT_APART(to, from, size)
+#else
+#define EXPECT_APART(to, from, size) \
+    if (__invar_same_block(to, from) && (to) != (from) \
+        && (const char *)(to) < (const char *)(from) + (size) && (const char *)(from) < (const char *)(to) + (size)) \
+        __invar_unsupported("the source and the destination of this copy may overlap, which only `memmove` allows")
+#endif
+
 size_t strlen(const char *);
 size_t strnlen(const char *, size_t);
 void *malloc(size_t);

@@ -111,7 +111,9 @@ static _Bool scan_text(struct reader *in, char conversion, const char *set, size
     for (int c; (c = peek(in)) != EOF; length++) {
         if (conversion == 's' ? IS_SPACE(c) : conversion == '[' && !is_in_set(c, (const unsigned char *)set, size)) break;
         take(in);
-        if (is_stored) to[length] = c;
+        if (!is_stored) continue;
+        to[length] = c;
+        __invar_check_room(length + (conversion == 'c' ? 1 : 2));
     }
     if (length > 0 && is_stored && conversion != 'c') to[length] = 0;
     return length > 0;

@@ -44,6 +44,7 @@ void __invar_scan_word(char *to, int is_stored, int width) {
             break;
         }
         to[length] = c;
+        __invar_check_room(length + 2);
     }
     to[length] = 0;
 }

@@ -134,6 +134,7 @@ pub enum Intrinsic {
     BlockSize,
     Check,
     CheckFreeable,
+    CheckRoom,
     Copy,
     Exit,
     Fill,
@@ -142,6 +143,7 @@ pub enum Intrinsic {
     IsSignEnough,
     Math,
     Print,
+    SameBlock,
     Unsupported,
 }
 

@@ -100,6 +100,7 @@ impl Program {
             ExprKind::Distance { stride, .. } => format!("Distance<{stride}>"),
             ExprKind::Select(..) => "Select".into(),
             ExprKind::BlockSize(_) => "BlockSize".into(),
+            ExprKind::SameBlock(..) => "SameBlock".into(),
             ExprKind::Fits(_) => "Fits".into(),
             ExprKind::InBounds { .. } => "InBounds".into(),
         };

@@ -60,6 +60,8 @@ pub enum ExprKind {
     },
     /// The size in bytes of a pointer's block, or 0 where it has none.
     BlockSize(ExprId),
+    /// Whether two pointers are into one live block.
+    SameBlock(ExprId, ExprId),
 
     /// Whether the exact result of the operand's outermost operation lies in its type. That is a
     /// `Negate`, `Add`, `Subtract`, `Multiply`, `Divide`, `ShiftLeft`, or a float's `Convert`.
@@ -166,6 +168,7 @@ impl ExprKind {
             Convert(a) | BlockSize(a) | Fits(a) => [Some(a), None, None],
             Binary(_, a, b)
             | Compare(_, a, b)
+            | SameBlock(a, b)
             | Element { base: a, index: b, .. }
             | Distance { to: a, from: b, .. }
             | InBounds { address: a, length: b } => [Some(a), Some(b), None],

@@ -93,6 +93,7 @@ impl Program {
                 ty.is_integer() && is_pointer(to) && is_pointer(from) && stride > 0
             }
             ExprKind::BlockSize(a) => ty.is_integer() && is_pointer(a),
+            ExprKind::SameBlock(a, b) => ty == Scalar::BOOL && is_pointer(a) && is_pointer(b),
             ExprKind::Fits(a) => {
                 let can_overflow = match self.exprs[a].kind {
                     ExprKind::Unary(op, _) => op == UnaryOp::Negate,

@@ -151,6 +151,15 @@ impl Pointer {
         self.0.binary_search_by_key(&base, |target| target.0).ok().map(|index| self.0[index].1)
     }
 
+    pub fn may_share_block(&self, other: &Self) -> bool {
+        let may_be_one = |bases| match bases {
+            (Base::Block(ours), Base::Block(theirs)) => ours == theirs,
+            (Base::Block(_) | Base::Any, Base::Block(_) | Base::Any) => true,
+            _ => false,
+        };
+        self.0.iter().any(|ours| other.0.iter().any(|theirs| may_be_one((ours.0, theirs.0))))
+    }
+
     pub fn is_null(&self) -> bool {
         self.only() == Some((Base::Null, Strided::ZERO))
     }

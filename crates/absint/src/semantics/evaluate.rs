@@ -81,6 +81,10 @@ impl<N: Numeric> State<N> {
             (&ExprKind::BlockSize(pointer), _) => {
                 Evaluated::Int(self.wrap(self.block_size(&self.address(cx, pointer).pointer), ty))
             }
+            (&ExprKind::SameBlock(first, second), _) => {
+                let (first, second) = (self.address(cx, first), self.address(cx, second));
+                truth(Truth::of_outcomes(first.pointer.may_share_block(&second.pointer), true))
+            }
             (&ExprKind::Compare(comparison, left, right), _) => {
                 truth(self.compare(cx, comparison, left, right))
             }

@@ -290,7 +290,7 @@ impl<N: Numeric> State<N> {
             {
                 Ok(())
             }
-            ExprKind::Distance { .. } | ExprKind::BlockSize(_) => Ok(()),
+            ExprKind::Distance { .. } | ExprKind::BlockSize(_) | ExprKind::SameBlock(..) => Ok(()),
             _ if ty == Scalar::BOOL => match finding.is_not_zero() {
                 Truth::Unknown => Ok(()),
                 known => self.assume(cx, expr, known == Truth::True),

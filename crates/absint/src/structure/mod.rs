@@ -78,6 +78,7 @@ fn reads(program: &Program) -> IndexVec<ExprId, Reads> {
             Object(_) | Load(..) | Loadable(..) | Points(..) | InBounds { .. } | BlockSize(_) => {
                 Reads::MEMORY
             }
+            SameBlock(..) => Reads::MEMORY,
             _ => Reads::default(),
         };
         reads.push(expr.kind.operands().fold(own, |all, operand| all.and(reads[operand])));

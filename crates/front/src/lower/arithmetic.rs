@@ -73,6 +73,9 @@ impl Lowerer<'_, '_> {
                 }
             }
             ShiftLeft | ShiftRight => {
+                if op == ShiftLeft && can_overflow {
+                    self.check_bits_remain(left, right, operation);
+                }
                 self.guard_amount(right, operation);
                 if op == ShiftLeft && can_overflow {
                     return self.signed_left_shift(left, right, operation);
@@ -108,6 +111,29 @@ impl Lowerer<'_, '_> {
         };
         self.guard(CheckKind::Shift, at, holds, |this: &mut Lowerer| {
             (this.shift_claim(at), Failure::ShiftAmount { amount, c_type: this.source_type(ty) })
+        });
+    }
+
+    /// `no-overflow` assumes that the amount is in range, but `1 << 32` also does not fit.
+    fn check_bits_remain(
+        &mut self,
+        value: ExprId,
+        amount: ExprId,
+        Operation { ty, at }: Operation,
+    ) {
+        let Scalar::Int { bits, .. } = self.scalar(ty) else { return };
+        if self.options.property != Some(Property::NoOverflow) || self.frame.site.is_some() {
+            return;
+        }
+        let width = self.build.int(Scalar::signed(32), bits);
+        let is_short = self.build.compare_exactly(Comparison::Less, amount, width);
+        let has_bits = self.build.is_nonzero(value);
+        let is_zero = self.build.not(has_bits);
+        let holds = self.build.or(is_short, is_zero);
+        self.check(CheckKind::Overflow, at, holds, |this: &mut Lowerer| {
+            let claim =
+                format!("`{}` fits in `{}`", this.excerpt(at.extent), this.types().spell(ty));
+            (claim, Failure::ShiftAmount { amount, c_type: this.source_type(ty) })
         });
     }
 
@@ -218,15 +244,15 @@ impl Lowerer<'_, '_> {
     ) -> ExprId {
         let (parts, bytes) = self.stride(element);
         // Generated code writes `p + i` as `p + (unsigned long)i`, and relies on addresses to wrap.
-        if let ExprKind::Convert(inner) = self.build.exprs[index].kind
-            && self.build.ty(index) == self.build.address
-            && is_subrange(
-                self.build.ty(inner),
-                Scalar::signed(8 * self.types().model.pointer_bytes()),
-            )
-            && !self.makes(CheckKind::Bounds)
-        {
-            index = inner;
+        if self.build.ty(index) == self.build.address && !self.makes(CheckKind::Bounds) {
+            let width = 8 * self.types().model.pointer_bytes();
+            let signed = Scalar::signed(width);
+            index = match self.build.exprs[index].kind {
+                ExprKind::Convert(inner) if is_subrange(self.build.ty(inner), signed) => inner,
+                // Only among the bytes of a huge block on a 32-bit machine is the top bit no sign.
+                _ if self.frame.site.is_some() || width == 32 && bytes == 1 => index,
+                _ => self.build.convert(index, signed),
+            };
         }
         if let Some(parts) = parts {
             index = self.build.convert(index, Scalar::signed(64));

@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
-use invar_ir::{Callee, CheckKind, ExprId, Origin, PointerFact, Scalar, Statement, UnknownEffect};
+use invar_ir::{
+    Callee, CheckId, CheckKind, ExprId, ExprKind, Origin, PointerFact, Scalar, Statement,
+    UnknownEffect,
+};
 
 use super::externals::Target;
-use super::places::{Location, Memory};
+use super::places::{Location, Memory, Use};
 use super::{Lowerer, Site};
-use crate::tree::{Body, Footprint, RoutineId, Term};
+use crate::tree::{Body, Footprint, RoutineId, Term, TermKind};
 use crate::types::{Length, Type};
 
 /// An argument that has been evaluated.
@@ -61,6 +64,7 @@ impl Lowerer<'_, '_> {
         match self.call_target(routine, arguments) {
             Target::Body(defined) => {
                 let site = self.site_for(defined, routine, call.span, usage);
+                let site = site.map(|site| self.writing_to(site, arguments.first()));
                 let arguments = self.arguments(arguments);
                 self.call_body(defined, site, call, arguments, is_used)
             }
@@ -72,6 +76,11 @@ impl Lowerer<'_, '_> {
 
     /// Evaluates from right to left, as gcc does.
     pub(super) fn arguments(&mut self, terms: &[Term]) -> Vec<Argument> {
+        self.arguments_for(terms, Use::Address)
+    }
+
+    /// With [`Use::Access`], the callee is known to access what an argument takes the address of.
+    pub(super) fn arguments_for(&mut self, terms: &[Term], used: Use) -> Vec<Argument> {
         let mut later = vec![Footprint::NOTHING];
         later.extend(terms.iter().scan(Footprint::NOTHING, |all, term| {
             *all = all.with(term.writes);
@@ -79,7 +88,13 @@ impl Lowerer<'_, '_> {
         }));
         let mut arguments = Vec::with_capacity(terms.len());
         for (term, later) in terms.iter().zip(later).rev() {
-            let value = self.value(term);
+            let value = match &term.kind {
+                TermKind::Address(place) if used == Use::Access => {
+                    let address = self.locate_in_memory(place, used).address;
+                    self.limit_size(address)
+                }
+                _ => self.value(term),
+            };
             arguments
                 .push(Argument { value: self.protect_value(value, term.ty, later), ty: term.ty });
         }
@@ -99,11 +114,14 @@ impl Lowerer<'_, '_> {
     ) -> ExprId {
         let body: Rc<Body> = self.module.routines[routine].body.clone().expect("it is defined");
         let mut parameters = body.parameters.iter().enumerate();
+        // Old code gives the library an `int` for a size, and generated code does worse.
+        let is_strict = site.is_none() && self.is_thorough();
+        let can_pass = |from, to| self.can_pass(from, to) && !(is_strict && self.widens(from, to));
         let is_sound = parameters.all(|(position, &(_, ty))| {
-            arguments.get(position).is_some_and(|it| self.can_pass(it.ty, ty))
+            arguments.get(position).is_some_and(|it| can_pass(it.ty, ty))
         }) && (!is_used
             || self.types().is_void(body.result) && !self.types().is_aggregate(call.ty)
-            || self.can_pass(body.result, call.ty));
+            || can_pass(body.result, call.ty));
         if !is_sound {
             let name = &self.module.routines[routine].name;
             let reason =
@@ -134,6 +152,12 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    /// Whether the receiver would read bytes that the sender of a value does not set.
+    fn widens(&self, from: Type, to: Type) -> bool {
+        let size = |ty| self.types().size(ty);
+        size(to) > size(from).max(size(self.types().int))
+    }
+
     #[inline(never)]
     fn call_through_pointer(
         &mut self,
@@ -149,10 +173,13 @@ impl Lowerer<'_, '_> {
         self.check_fact(PointerFact::NotNull, &memory, call.span, false, never);
         self.check_fact(PointerFact::NotDangling, &memory, call.span, false, never);
         let reason = format!(
-            "`{}` may point to a function that takes other types",
+            "`{}` may point to no function of this program, or to one that takes other types",
             self.excerpt(callee.span)
         );
         let mismatch = self.check_at(CheckKind::Unsupported, call.span.into(), reason);
+        if self.is_thorough() && self.frame.site.is_none() {
+            self.expect_function(target, mismatch);
+        }
         let signature = self
             .types()
             .pointee(callee.ty)
@@ -166,6 +193,18 @@ impl Lowerer<'_, '_> {
             always_gives_value: false,
         };
         self.invoke(&convention, call, &arguments, is_used)
+    }
+
+    /// A callback that an entry is given may do anything, and so may a jump into data. Both look
+    /// like pointers to blocks that have a size.
+    fn expect_function(&mut self, target: ExprId, check: CheckId) {
+        let size = self.build.exprs.add(self.build.address, ExprKind::BlockSize(target));
+        let (is_foreign, foreign, known) =
+            (self.build.is_nonzero(size), self.new_node(), self.new_node());
+        self.branch_on(is_foreign, foreign, known);
+        self.resume(foreign);
+        self.emit(Statement::Unsupported { check, effect: UnknownEffect::Memory });
+        self.flow_into(known);
     }
 
     fn invoke(

@@ -17,6 +17,8 @@ use crate::tree::{Local, RoutineId, Term, TermKind};
 /// The most arguments that `main` gets where it reads them, and the most characters in each.
 const MOST_ARGUMENTS: u32 = 1000;
 const LONGEST_ARGUMENT: u32 = 4095;
+/// The one object of the library that a program names, and that its other functions may have set.
+const ERRNO: &str = "__invar_errno";
 
 impl Lowerer<'_, '_> {
     pub(super) fn lower_entries(&mut self) -> Outcome<()> {
@@ -43,6 +45,10 @@ impl Lowerer<'_, '_> {
             }
         }
         let subjects = self.subjects(&defined)?;
+        let has_others = subjects.iter().any(|&id| self.module.routines[id].name != "main");
+        if has_others {
+            self.expose_globals(&subjects);
+        }
         let constructors = self.constructors();
         let shown = defined.iter().filter(|_| self.is_thorough() && self.options.entry.is_none());
         for routine in
@@ -52,7 +58,6 @@ impl Lowerer<'_, '_> {
         }
         // Which globals an entry must choose is known only once all code has been seen.
         self.drain_queue();
-        let has_others = subjects.iter().any(|&id| self.module.routines[id].name != "main");
         let any_state = has_others.then(|| self.any_state(self.module.routines[subjects[0]].span));
         for routine in subjects {
             let entry = self.start(routine, &constructors, any_state);
@@ -228,7 +233,7 @@ impl Lowerer<'_, '_> {
 
     /// gcc lets a static initialiser wrap, and a plain run does too.
     fn check_initializers(&mut self) {
-        let images = self.globals.keys().filter_map(|&id| self.module.globals[id].initial.as_ref());
+        let images = self.module.globals.iter().filter_map(|global| global.initial.as_ref());
         let overflow = images.filter_map(|image| image.overflow).min_by_key(|&(span, _)| span);
         let Some((span, ty)) = overflow.filter(|_| self.purpose == Purpose::Verify) else { return };
         let (operation, ty, never) =
@@ -255,7 +260,8 @@ impl Lowerer<'_, '_> {
     fn choose_globals(&mut self, is_main: bool) {
         for (id, place) in self.globals.clone() {
             let global = &self.module.globals[id];
-            let is_mutable = global.side == Side::User && !self.module.is_read_only(id);
+            let is_shared = global.side == Side::User || global.name.as_deref() == Some(ERRNO);
+            let is_mutable = is_shared && !self.module.is_read_only(id);
             if global.is_defined && (is_main || !is_mutable) {
                 continue;
             }
@@ -302,7 +308,14 @@ impl Lowerer<'_, '_> {
             if self.types().pointee(list.ty).is_none() {
                 break;
             }
-            let length = if position == 1 { argc } else { self.build.zero(ty) };
+            let length = match position {
+                1 => argc,
+                _ if self.purpose == Purpose::Run || !list.is_mentioned => self.build.zero(ty),
+                _ => {
+                    let range = Some((0.into(), MOST_ARGUMENTS.into()));
+                    self.input(ty, range, InputSource::Parameter(position), list.span)
+                }
+            };
             values.push(if list.is_mentioned {
                 self.string_list(length, position, list, main)
             } else {

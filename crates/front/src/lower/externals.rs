@@ -10,6 +10,7 @@ use invar_ir::{
 use super::Lowerer;
 use super::calls::Usage;
 use super::conditions::Demand;
+use super::places::Memory;
 use crate::Purpose;
 use crate::library::canonical_name;
 use crate::module::{self, Provision, Side};
@@ -55,7 +56,14 @@ impl Lowerer<'_, '_> {
         let id = self.module.routines[id].alias.unwrap_or(id);
         let routine = &self.module.routines[id];
         Target::External(match canonical_name(&routine.name) {
-            "reach_error" | "__VERIFIER_error" => External::ReachError,
+            // To another property it is a function like any other, which may well return.
+            "reach_error" | "__VERIFIER_error"
+                if routine.body.is_none()
+                    || self.options.property.is_none()
+                    || self.makes(CheckKind::ReachError) =>
+            {
+                External::ReachError
+            }
             _ if routine.body.is_some() => return Target::Body(id),
             "assert" | "__VERIFIER_assert" => External::Intrinsic(Intrinsic::Assert),
             "assume" | "__VERIFIER_assume" => External::Intrinsic(Intrinsic::Assume),
@@ -169,6 +177,21 @@ impl Lowerer<'_, '_> {
             (External::Intrinsic(Intrinsic::Abort | Intrinsic::Exit), _) => {
                 let status = self.arguments(arguments).first().map(|status| status.value);
                 self.close(Exit::Halt(status.filter(|&status| self.build.ty(status).is_integer())));
+            }
+            (External::Nondeterministic, [to, size])
+                if name == "__VERIFIER_nondet_memory"
+                    && self.types().pointee(to.ty).is_some()
+                    && is_whole(size) =>
+            {
+                let arguments = self.arguments(arguments);
+                let (to, length) = (
+                    arguments[0].value,
+                    self.build.convert(arguments[1].value, self.build.address),
+                );
+                self.check_access(&Memory::through(to, call.span), length, call.span, true);
+                let source = InputSource::Written(name.clone(), 0);
+                let input = self.input_site(Scalar::unsigned(8), None, source, call.span);
+                self.emit(Statement::Havoc { to, length: Some(length), input });
             }
             (External::Nondeterministic, _) => {
                 self.arguments(arguments);

@@ -56,6 +56,7 @@ impl Lowerer<'_, '_> {
             span,
             name: self.module.routines[named].name.clone(),
             usage,
+            room: None,
         })
     }
 

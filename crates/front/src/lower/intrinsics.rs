@@ -117,6 +117,12 @@ impl Lowerer<'_, '_> {
                     ("this call is valid".into(), Failure::Plain(message))
                 });
             }
+            (Intrinsic::CheckRoom, &[length]) => self.check_room(length),
+            (Intrinsic::SameBlock, &[first, second]) => {
+                let is_same =
+                    self.build.exprs.add(Scalar::BOOL, ExprKind::SameBlock(first, second));
+                return Some(self.build.convert(is_same, ty));
+            }
             (Intrinsic::Copy, &[to, from, length]) => {
                 self.check_access(&Memory::through(from, span), length, span, false);
                 self.check_access(&Memory::through(to, span), length, span, true);

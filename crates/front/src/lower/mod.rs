@@ -3,6 +3,7 @@
 //! Functions and static objects are lowered when something first refers to them, from a queue, so
 //! that nothing recurses along the call graph.
 
+mod aliases;
 mod arithmetic;
 mod builder;
 mod calls;
@@ -15,6 +16,7 @@ mod functions;
 mod graph;
 mod intrinsics;
 mod places;
+mod room;
 mod scopes;
 mod statements;
 mod statics;
@@ -69,6 +71,7 @@ enum Job {
 }
 
 /// The user's call that a copy of a library model serves, where its checks are reported.
+#[derive(Clone)]
 struct Site {
     number: u32,
     function: FunctionId,
@@ -76,6 +79,7 @@ struct Site {
     /// The function that the user called.
     name: String,
     usage: Usage,
+    room: Option<room::Room>,
 }
 
 pub fn lower(module: &mut Module, options: &Options, purpose: Purpose) -> Outcome<Program> {

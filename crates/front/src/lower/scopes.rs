@@ -309,6 +309,14 @@ impl Lowerer<'_, '_> {
         }
         self.leave_blocks(blocks[common].depth + 1, true);
         self.clean_up(blocks[common].depth, position.next_local);
+        for &local in blocks[common].locals.iter().filter(|&&local| local >= position.next_local) {
+            // Unlike other locals, one of variable size ends at a jump to before its declaration.
+            if let Some(Place::Object(object)) = self.frame.places[local]
+                && self.types().has_variable_size(body.declarations.locals[local].ty)
+            {
+                self.emit(Statement::Leave(object));
+            }
+        }
         entered.into_iter().rev().for_each(|block| self.begin_lives(block));
         let target = self.label_node(label);
         self.go_to(target);

@@ -33,6 +33,13 @@ fn a_model_never_calls_the_users_function_of_the_same_name() {
 }
 
 #[test]
+fn a_constant_is_read_only_in_a_file_that_leaves_out_const() {
+    let files = ["extern int limit; int main(void) { limit = 1; }", "const int limit = 2;"];
+    let program = link(&files, &Options::default()).unwrap();
+    assert!(program.checks.iter().any(|check| check.kind == CheckKind::ReadOnly));
+}
+
+#[test]
 fn files_must_agree() {
     let message =
         |first, second| link(&[first, second], &Options::default()).unwrap_err().to_string();

@@ -26,6 +26,7 @@ const INTRINSICS: &[(&str, Intrinsic, &str)] = &[
     ("__invar_block_size", Intrinsic::BlockSize, "zp"),
     ("__invar_check", Intrinsic::Check, "vsxs"),
     ("__invar_check_freeable", Intrinsic::CheckFreeable, "vp"),
+    ("__invar_check_room", Intrinsic::CheckRoom, "vz"),
     ("__invar_copy", Intrinsic::Copy, "vppz"),
     ("__invar_exit", Intrinsic::Exit, "vi"),
     ("__invar_fill", Intrinsic::Fill, "vpiz"),
@@ -34,6 +35,7 @@ const INTRINSICS: &[(&str, Intrinsic, &str)] = &[
     ("__invar_is_sign_enough", Intrinsic::IsSignEnough, "i"),
     ("__invar_math", Intrinsic::Math, "1sx|1"),
     ("__invar_print", Intrinsic::Print, "iiiiixipz"),
+    ("__invar_same_block", Intrinsic::SameBlock, "ipp"),
     ("__invar_unsupported", Intrinsic::Unsupported, "vs"),
 ];
 

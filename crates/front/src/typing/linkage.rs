@@ -209,7 +209,10 @@ impl Typer<'_, '_> {
         } else {
             self.types_mut().composite(known, ty)
         };
+        // A file that leaves out `const` can write it, and only memory can be read-only.
+        let may_be_written = self.types().is_read_only(ty) != self.types().is_read_only(known);
         let global = &mut self.module.globals[id];
+        global.escapes |= may_be_written;
         if defines && !global.is_defined {
             (global.is_defined, global.span) = (true, span);
         }

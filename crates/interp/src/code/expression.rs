@@ -86,7 +86,7 @@ impl Compiler<'_> {
                 let (a, b, c) = (self.value(condition)?, self.value(then)?, self.value(otherwise)?);
                 Instruction { c, ..operation(Op::Select, 0, a, b) }
             }
-            ExprKind::Math(..) => return None,
+            ExprKind::Math(..) | ExprKind::SameBlock(..) => return None,
             ExprKind::Element { .. } => self.element(Op::Element, id)?,
             ExprKind::Distance { to, from, stride } => {
                 let c = u32::try_from(stride).ok().filter(|&stride| stride > 0)?;

@@ -107,6 +107,10 @@ impl<'a> Evaluator<'a> {
                 let block = &self.memory.blocks[self.pointer(pointer)?.base];
                 Value::Int(wrap(ty, if block.is_live { block.size } else { 0 }.into()))
             }
+            ExprKind::SameBlock(first, second) => {
+                let base = self.pointer(first)?.base;
+                Value::truth(base == self.pointer(second)?.base && self.memory.blocks[base].is_live)
+            }
             ExprKind::Fits(operation) => Value::truth(self.fits(operation)?),
             ExprKind::Written(variable) => {
                 Value::truth(machine.cells[code.variables[variable] as usize].is_written())

@@ -12,6 +12,7 @@ use invar_ir::{CheckKind, ExprId, Failure, Span, UnknownEffect};
 
 use super::Lowerer;
 use super::calls::{Argument, Usage};
+use super::places::Use;
 use crate::Purpose;
 use crate::library::canonical_name;
 use crate::module::{External, Provision, Side};
@@ -104,7 +105,8 @@ impl Lowerer<'_, '_> {
             return None;
         }
 
-        let arguments = self.arguments(terms);
+        let stores = direction == Direction::Scan && self.is_thorough();
+        let arguments = self.arguments_for(terms, if stores { Use::Access } else { Use::Address });
         let is_used = usage != Usage::Discarded && !self.types().is_void(call.ty);
         let mut formatted = FormatCall {
             medium,
@@ -181,6 +183,12 @@ impl Lowerer<'_, '_> {
         let TermKind::Global(id) = term.unconverted().kind else { return false };
         let global = &self.module.globals[id];
         global.name.as_deref() == Some(name) && (!global.is_defined || global.side == Side::Library)
+    }
+
+    /// Makes the helpers that are called from here on keep their text inside `destination`.
+    fn write_text_to(&mut self, destination: Option<&Term>) {
+        let site = self.frame.site.take();
+        self.frame.site = site.map(|site| self.writing_to(site, destination));
     }
 
     fn int_argument(&mut self, value: impl Into<invar_base::Int>) -> Argument {

@@ -64,6 +64,11 @@ impl Lowerer<'_, '_> {
         let total = self.print_pieces(call, Sink::Memory { to, capacity });
         let (end, _) = self.room_after(total, to, capacity);
         self.check_access(&Memory::through(end, call.span), terminator, call.span, true);
+        self.write_text_to(call.terms.first());
+        let is_cut = self.build.compare(Comparison::Less, capacity, total);
+        let text = self.build.select(is_cut, capacity, total);
+        let written = self.build.binary(BinaryOp::Add, text, terminator);
+        self.check_room(written);
         let byte = self.build.zero(Scalar::unsigned(8));
         self.emit(Statement::Fill { to: end, byte, length: terminator });
         total

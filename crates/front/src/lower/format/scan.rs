@@ -29,6 +29,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn expand_scan(&mut self, call: &FormatCall) -> ExprId {
         let FormatCall { span, is_used, .. } = *call;
         if call.medium == Medium::Memory {
+            self.write_text_to(only_text(call));
             return self.call_helper("__invar_scan_string", call.arguments.clone(), span, is_used);
         }
         if call.medium == Medium::Stream && !self.is_stream(&call.terms[0], "stdin") {
@@ -36,6 +37,7 @@ impl Lowerer<'_, '_> {
         }
         if self.purpose == Purpose::Run || !conversions(&call.pieces).all(is_an_input) {
             let arguments = call.arguments[call.medium.format_position()..].to_vec();
+            self.write_text_to(only_text(call));
             return self.call_helper("__invar_scan_stdin", arguments, span, is_used);
         }
 
@@ -116,7 +118,10 @@ impl Lowerer<'_, '_> {
                 self.int_argument(width.unwrap_or(0)),
             ];
             if conversion.class == Class::String {
+                let site = self.frame.site.clone();
+                self.write_text_to(target.map(|(term, _)| term));
                 self.call_helper("__invar_scan_word", arguments, call.span, false);
+                self.frame.site = site;
             } else {
                 arguments.push(self.int_argument(before as u8));
                 self.call_helper("__invar_scan_bytes", arguments, call.span, false);
@@ -164,6 +169,13 @@ fn conversions(pieces: &[Piece]) -> impl Iterator<Item = &Conversion> {
         Piece::Conversion(conversion) => Some(conversion),
         Piece::Text(_) => None,
     })
+}
+
+/// Where the call stores text, if that is in just one place. The parser has room for only one.
+fn only_text<'a>(call: &'a FormatCall) -> Option<&'a Term> {
+    let stored = conversions(&call.pieces).filter(|it| !it.is_suppressed).zip(call.rest());
+    let mut texts = stored.filter(|(it, _)| matches!(it.class, Class::Character | Class::String));
+    texts.next().filter(|_| texts.next().is_none()).map(|(_, (term, _))| term)
 }
 
 /// Whether the values that a conversion can give are simply a range.
