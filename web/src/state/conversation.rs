@@ -40,6 +40,12 @@ impl State {
         questions
     }
 
+    /// Whether the worker has been in a long source for a while, where it hears nothing.
+    pub(super) fn is_reading_at_length(&self) -> bool {
+        let is_long = self.workspace.bytes() > 4 * BYTES_READ_IN_A_TICK;
+        is_long && self.analysis.phase == Phase::Sent && self.silence > 0
+    }
+
     pub fn awaits_worker(&self) -> bool {
         let job = self.analysis.job;
         let has_question = self.trace.is_waiting(job) || self.steps.is_waiting(job);

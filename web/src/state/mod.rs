@@ -164,7 +164,13 @@ impl State {
     }
 
     pub fn reduce(&mut self, action: Action) -> Vec<Effect> {
+        let was_reading = self.is_reading_at_length();
         let mut effects = Vec::from_iter(self.apply(action));
+        if was_reading && self.analysis.phase == Phase::Unsent {
+            // A new worker starts sooner than this one finishes with the stale text.
+            self.silence = 0;
+            effects.push(Effect::EndWorker);
+        }
         effects.extend(self.questions().into_iter().map(Effect::Send));
         effects
     }

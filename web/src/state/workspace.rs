@@ -137,17 +137,12 @@ pub fn admit(name: &str, bytes: f64) -> Result<(), String> {
     }
 }
 
-/// Reads a file from the user's disk as UTF-8, and any byte that is not as Latin-1.
+/// Reads a file from the user's disk as UTF-8, as the command line does.
 pub fn decode(name: String, bytes: &[u8]) -> Result<SourceFile, String> {
     if bytes.contains(&0) {
-        return Err(format!("`{name}` is not C source in UTF-8 or Latin-1."));
+        return Err(format!("`{name}` is not C source in UTF-8."));
     }
-    let mut code = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        code.push_str(chunk.valid());
-        code.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-    }
-    Ok(SourceFile { name, code })
+    Ok(SourceFile::new(name, String::from_utf8_lossy(bytes)))
 }
 
 #[cfg(test)]

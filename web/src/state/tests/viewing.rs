@@ -94,3 +94,12 @@ fn a_run_works_even_after_a_stop_that_came_before_any_answer() {
     assert_eq!(run.output.text, "Each pays 3.33\n");
     assert_eq!(run.phase, RunPhase::Ended(Ending::Exited(0)));
 }
+
+#[test]
+fn an_edit_does_not_wait_for_the_worker_to_finish_reading_a_long_text() {
+    let mut tab = Tab::new(&storage());
+    tab.type_in(&" ".repeat(1 << 20)).act(Action::Tick);
+    let effects = tab.state.reduce(Action::NewProgram);
+    assert!(matches!(effects[..], [Effect::EndWorker, Effect::Send(Request::Check { .. })]));
+    assert_eq!(tab.notice(), "");
+}
