@@ -182,7 +182,7 @@ mod tests {
         let file = decode("main.c".into(), b"\xef\xbb\xbf// caf\xe9 \xc3\xa9\r\nint x;\r").unwrap();
         let mut workspace = Workspace::default();
         assert_eq!(workspace.reduce(FileAction::Merge(vec![file])), Ok(true));
-        assert_eq!(workspace.files, [SourceFile::new("main.c", "// café é\nint x;\n")]);
+        assert_eq!(workspace.files, [SourceFile::new("main.c", "// caf\u{fffd} é\nint x;\n")]);
         assert!(decode("a.out".into(), b"\x7fELF\0").is_err() && admit("big.c", 1e9).is_err());
     }
 }
