@@ -51,6 +51,8 @@ test("a pasted unsafe task is violated, stepped through, and shared at its step"
   const tab = await open();
   await tab.paste(task("x != 3001"));
   await tab.expectVerdict("violated");
+  await tab.sees(".caller", "__VERIFIER_assert(x != 3001)");
+  await tab.sees(".cm-line:has(.note.violated)", /x != 3001.*This call fails/);
   await tab.page.keyboard.press("F8");
   await tab.sees(".counter", /Step 1 of 2,0\d\d/);
   await tab.click("Last step");

@@ -1,6 +1,6 @@
 //! What the editor draws over the open file, as data for web/glue/overlay.ts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use invar_report::{
     Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Status, TraceStep,
@@ -88,6 +88,17 @@ pub fn results(state: &State) -> Option<Overlay> {
             let label = format!("{}{when}", words::failure(check.kind));
             overlay.notes.push(note(line, "violated", &label, &words::inputs(&check.inputs)));
         }
+    }
+    // A failure in a helper is often its caller's, whose line must not look safe.
+    let callers = report.checks.iter().filter_map(|check| check.calls.first());
+    let callers: BTreeSet<u32> =
+        callers.filter(|call| call.location.file == *file).map(|call| call.location.line).collect();
+    overlay.gutter.retain(|mark| mark.tone != "proved" || !callers.contains(&mark.line));
+    // A trace marks its own calls.
+    if state.violation().is_none() {
+        overlay
+            .notes
+            .extend(callers.iter().map(|&line| note(line, "violated", "This call fails", "")));
     }
     for each in report.loops.iter().filter(|each| each.location.file == *file) {
         let line = each.location.end_line;

@@ -193,6 +193,11 @@ pub fn failure(ui: &Ui, check: &Check) -> Html {
         <>
             <h2>{icon("violated")}{words::failure(check.kind)}{place_link(ui, &check.location)}</h2>
             {paragraph("message", &sentence(&check.message))}
+            if let Some(call) = check.calls.first() {
+                <div class="inputs caller">
+                    <span>{"In the call"}</span><code>{&call.text}</code>{place_link(ui, &call.location)}
+                </div>
+            }
             if !check.inputs.is_empty() {
                 <div class="inputs">
                     <span>{"Fails with"}</span>
