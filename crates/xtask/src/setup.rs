@@ -72,7 +72,7 @@ pub fn c_oracles(shell: &Shell) -> Result<bool> {
         let scratch = shell.create_temp_dir().ok()?;
         let binary = scratch.path().join("probe");
         let probe = cmd!(shell, "gcc -m32 -x c - -o {binary}").quiet();
-        probe.stdin("#include <csmith/csmith_minimal.h>\nint main(void) {}").output().ok()?;
+        probe.stdin("#include <csmith/csmith.h>\nint main(void) {}").output().ok()?;
         find(shell, "csmith")
     };
     let packages = ["gcc-multilib", "csmith", "libcsmith-dev"];
