@@ -38,3 +38,9 @@ void *memccpy(void *to, const void *from, int last, size_t size) {
         if ((target[i] = source[i]) == (unsigned char)last) return &target[i + 1];
     return NULL;
 }
+
+/* For a string of `length` bytes that `sprintf` copies. */
+void __invar_expect_apart(const char *to, const char *from, int length) {
+    if (__invar_same_block(to, from) && to < from + length && from < to + length)
+        __invar_unsupported("the text that this call prints may overlap the array that it prints to");
+}

@@ -128,6 +128,7 @@ impl Lowerer<'_, '_> {
                 }
                 Piece::Conversion(conversion) => {
                     let print = self.conversion_to_print(call, conversion, sink, &mut arguments);
+                    self.expect_apart(call, &print);
                     self.print(print, call.span, is_measured)
                 }
             };
@@ -138,6 +139,19 @@ impl Lowerer<'_, '_> {
             }
         }
         total
+    }
+
+    /// `sprintf(s, "%s!", s)` gives different text with different compiler options.
+    fn expect_apart(&mut self, call: &FormatCall, print: &Print) {
+        if let Sink::Memory { to, .. } = print.sink
+            && print.conversion == b's'
+            && self.is_thorough()
+        {
+            let pointer = |value| Argument { value, ..call.format() };
+            let length = Argument { value: print.precision, ty: self.types().int };
+            let arguments = vec![pointer(to), pointer(print.value), length];
+            self.call_helper("__invar_expect_apart", arguments, call.span, false);
+        }
     }
 
     /// Stores a value of any number type where a conversion's argument points.
