@@ -5,8 +5,10 @@ use std::rc::Rc;
 use invar_base::Task;
 use invar_front::Purpose;
 use invar_interp::Tracer;
-use invar_ir::{CheckId, FileId};
-use invar_report::{Diagnostic, Fixpoint, Iteration, LineKnowledge, Options, Report, SourceFile};
+use invar_ir::{CheckId, FileId, Program};
+use invar_report::{
+    Diagnostic, Fixpoint, Integers, Iteration, LineKnowledge, Options, Report, SourceFile,
+};
 
 use crate::answer::Answer;
 use crate::portfolio::{self, Findings};
@@ -25,6 +27,7 @@ pub enum Progress {
 
 /// Dropping a session cancels its work.
 pub struct Session {
+    files: Rc<[SourceFile]>,
     findings: Rc<Findings>,
     portfolio: Option<Task<'static, ()>>,
 }
@@ -35,7 +38,7 @@ impl Session {
         let program = invar_front::compile(files, options, Purpose::Verify, read)?;
         let findings = Rc::new(Findings::new(program, options.clone()));
         let portfolio = Some(Task::new(|fuel| portfolio::run(Rc::clone(&findings), fuel)));
-        Ok(Self { findings, portfolio })
+        Ok(Self { files: files.into(), findings, portfolio })
     }
 
     /// Works for this much more fuel. Only the total matters, not how it is sliced.
@@ -61,17 +64,16 @@ impl Session {
     /// What holds at a line, if it has a statement and the invariants are in.
     pub fn line_knowledge(&self, file: &str, line: u32) -> Option<LineKnowledge> {
         let invariants = self.findings.invariants.borrow();
-        invariants.as_ref()?.at_line(&self.findings.program, self.file(file)?, line)
+        invariants.as_ref()?.at_line(
+            &self.findings.program,
+            file_named(&self.findings.program, file)?,
+            line,
+        )
     }
 
     /// The text of a file that the program is made of, as locations count it.
     pub fn source(&self, file: &str) -> Option<&str> {
-        Some(&self.findings.program.sources.files[self.file(file)?].text)
-    }
-
-    fn file(&self, name: &str) -> Option<FileId> {
-        let files = &self.findings.program.sources.files;
-        files.position(|source| !source.is_built_in && source.name == name)
+        Some(&self.findings.program.sources.files[file_named(&self.findings.program, file)?].text)
     }
 
     /// Steps through the failing run of a violated check. [`Tracer::step`] is `async`: run it as a
@@ -92,16 +94,54 @@ impl Session {
     }
 
     /// Records the abstract interpreter's iteration afresh, whichever engine gave the answers.
+    /// [`Iteration::TEXTBOOK`] also takes a textbook's unbounded integers, for which +∞ - 1 is +∞.
     pub fn fixpoint(&self, iteration: Iteration) -> Task<'static, Fixpoint> {
-        let findings = Rc::clone(&self.findings);
+        let (files, findings) = (Rc::clone(&self.files), Rc::clone(&self.findings));
         Task::new(|fuel| async move {
-            invar_absint::record(&findings.program, &findings.options.domains, iteration, &fuel)
-                .await
+            let Findings { program, options, .. } = &*findings;
+            let read = |name: &str| {
+                Some(program.sources.files[file_named(program, name)?].text.to_string())
+            };
+            let unbounded = Options { integers: Integers::Math, ..options.clone() };
+            let differs = iteration == Iteration::TEXTBOOK && unbounded != *options;
+            let own = differs
+                .then(|| invar_front::compile(&files, &unbounded, Purpose::Verify, &read).ok())
+                .flatten();
+            invar_absint::record(
+                own.as_ref().unwrap_or(program),
+                &options.domains,
+                iteration,
+                &fuel,
+            )
+            .await
         })
     }
 
     /// The program as the engines see it, for those who work on Invar.
     pub fn dump_ir(&self) -> String {
         self.findings.program.to_string()
+    }
+}
+
+fn file_named(program: &Program, name: &str) -> Option<FileId> {
+    program.sources.files.position(|source| !source.is_built_in && source.name == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_textbook_keeps_infinity_infinite() {
+        let files =
+            [SourceFile::new("a.c", "void f(int x) { if (x > 0) { int y = x - 1; x = y; } }")];
+        let session = Session::new(&files, &Options::default(), &|_| None).unwrap();
+        let y = |iteration| {
+            let steps = session.fixpoint(iteration).finish().steps;
+            let mut bindings = steps.into_iter().flat_map(|step| step.state).flatten();
+            bindings.find(|binding| binding.name == "y").unwrap().value
+        };
+        assert_eq!(y(Iteration::TEXTBOOK), "[0, +∞]");
+        assert_eq!(y(Iteration::default()), "[0, 2147483646]");
     }
 }

@@ -15,8 +15,10 @@ pub struct TraceStep {
     pub location: Location,
     /// What it did: "`i` becomes 3", "`i < n` is false".
     pub sentence: String,
-    /// Outermost call first.
+    /// Outermost call first. A deep stack has only its ends.
     pub stack: Vec<Frame>,
+    /// How many calls are left out of the middle of `stack`.
+    pub hidden_calls: u32,
     pub globals: Vec<Datum>,
     /// Heap blocks, and other blocks that something shown points to.
     pub heap: Vec<HeapBlock>,

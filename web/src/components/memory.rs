@@ -31,7 +31,7 @@ pub fn Memory(MemoryProps { step }: &MemoryProps) -> Html {
     let skipped = 1..depth.saturating_sub(INNER_FRAMES);
     let frames = step.stack.iter().enumerate().filter_map(|(index, it)| match index {
         _ if !skipped.contains(&index) => Some(frame(it, index + 1 == depth)),
-        1 => Some(html!(<p class="skipped">{words::count(skipped.len(), "more call")}</p>)),
+        1 => Some(html!(<p class="skipped">{words::count(skipped.len() + step.hidden_calls as usize, "more call")}</p>)),
         _ => None,
     });
     html! {

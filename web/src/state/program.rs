@@ -1,5 +1,7 @@
 //! Where the program comes from and where it goes: links, examples, drafts and the user's disk.
 
+use std::collections::BTreeSet;
+
 use invar_report::link::Link;
 use invar_report::{Options, SourceFile};
 
@@ -67,7 +69,7 @@ impl State {
                 if self.workspace.program == 0 {
                     self.resume(bookmark);
                 }
-                let shown = if self.example.is_some() { "an example" } else { "your own code" };
+                let shown = if self.example.is_some() { "an example" } else { "the last program" };
                 self.chrome.notice = Notice::trouble(format!("{error} Below is {shown} instead."));
             }
         }
@@ -151,10 +153,23 @@ impl State {
         match self.workspace.reduce(action) {
             Ok(false) => {}
             Ok(true) => {
+                self.outgrow_example();
                 self.edited();
                 self.chrome.notice = undo.flatten().or(self.chrome.notice.take());
             }
             Err(refusal) => self.chrome.notice = Notice::trouble(refusal),
+        }
+    }
+
+    /// An example's settings can switch checks off, so they do not pass to code pasted over it.
+    fn outgrow_example(&mut self) {
+        let Some(example) = self.example.and_then(Example::find).map(Example::link) else { return };
+        let lines = |files: &[SourceFile]| -> BTreeSet<String> {
+            files.iter().flat_map(|file| file.code.lines()).map(Into::into).collect()
+        };
+        let (old, new) = (lines(&example.files), lines(&self.workspace.files));
+        if self.options == example.options && 2 * old.intersection(&new).count() < old.len() {
+            self.options = Options::default();
         }
     }
 

@@ -169,6 +169,7 @@ impl Tracer {
             location: program.sources.locate(span),
             sentence,
             stack: picture.stack,
+            hidden_calls: picture.hidden_calls,
             globals: picture.globals,
             heap: picture.heap,
             output: String::from_utf8_lossy(output).into(),

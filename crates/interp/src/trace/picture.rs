@@ -30,6 +30,7 @@ const MAX_NESTING: u32 = 24;
 
 pub(super) struct Picture {
     pub stack: Vec<Frame>,
+    pub hidden_calls: u32,
     pub globals: Vec<Datum>,
     pub heap: Vec<HeapBlock>,
     /// How many pieces it has.
@@ -87,8 +88,9 @@ pub(super) fn draw(machine: &Machine, step: &Step, span: Span, lost: Option<Bloc
     };
     let calls =
         machine.activations().zip((1..=depth).rev()).filter(|it| is_users(program, it.0.group));
+    let mut running = 0;
     let calls: Vec<_> = (0..)
-        .zip(calls)
+        .zip(calls.inspect(|_| running += 1))
         .filter(|(inner, (_, depth))| *inner < INNER_FRAMES || *depth <= 1 + OUTER_FRAMES)
         .collect();
     painter.survey(calls.first().map(|it| &it.1.0));
@@ -99,7 +101,7 @@ pub(super) fn draw(machine: &Machine, step: &Step, span: Span, lost: Option<Bloc
     let globals =
         program.symbols.globals.iter().filter_map(|&place| painter.place(place, None)).collect();
     let heap = painter.heap(lost);
-    Picture { stack, globals, heap, size: painter.size }
+    Picture { hidden_calls: running - stack.len() as u32, stack, globals, heap, size: painter.size }
 }
 
 impl Painter<'_> {

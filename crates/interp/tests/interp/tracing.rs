@@ -145,7 +145,15 @@ fn a_long_array_shows_what_a_failure_reads() {
 
 #[test]
 fn only_the_block_that_is_lost_is_marked() {
-    let code = "int *kept; int main(void) { if ((kept = malloc(4))) { int *p = malloc(4); p = NULL; } }";
+    let code =
+        "int *kept; int main(void) { if ((kept = malloc(4))) { int *p = malloc(4); p = NULL; } }";
     let last = step(&mut tracer(code), u64::MAX);
     assert_eq!(last.heap.iter().map(|block| block.leaked).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
+fn a_deep_stack_counts_the_calls_that_it_leaves_out() {
+    let code = "int f(int n) { return n ? f(n - 1) : 1 / n; } int main(void) { return f(5000); }";
+    let last = step(&mut tracer(code), u64::MAX);
+    assert_eq!(last.stack.len() + last.hidden_calls as usize, 5002);
 }

@@ -103,3 +103,13 @@ fn an_edit_does_not_wait_for_the_worker_to_finish_reading_a_long_text() {
     assert!(matches!(effects[..], [Effect::EndWorker, Effect::Send(Request::Check { .. })]));
     assert_eq!(tab.notice(), "");
 }
+
+#[test]
+fn an_examples_settings_outlast_an_edit_but_not_a_paste() {
+    let mut tab = with_example("task");
+    let edited = format!("{}\n", tab.code());
+    assert!(tab.type_in(&edited).state.options.property.is_some());
+    let mut tab = with_example("task");
+    let pasted = tab.type_in("int main(void) { int a[2]; a[2] = 0; }").wait();
+    assert_eq!(pasted.analysis.verdict(), "violated");
+}

@@ -106,7 +106,12 @@ impl Lowerer<'_, '_> {
         }
 
         let stores = direction == Direction::Scan && self.is_thorough();
-        let arguments = self.arguments_for(terms, if stores { Use::Access } else { Use::Address });
+        let arguments = match (direction, medium) == (Direction::Scan, Medium::Standard)
+            && self.lacks_ampersand(text, &terms[position + 1..])
+        {
+            true => Vec::new(),
+            false => self.arguments_for(terms, if stores { Use::Access } else { Use::Address }),
+        };
         let is_used = usage != Usage::Discarded && !self.types().is_void(call.ty);
         let mut formatted = FormatCall {
             medium,
@@ -126,6 +131,21 @@ impl Lowerer<'_, '_> {
             (Some(result), true) => self.build.convert(result, self.scalar(call.ty)),
             (None, true) => self.any_value(call, invar_ir::InputSource::Environment),
         })
+    }
+
+    /// In `scanf("%d", n)` the fault to report is the format's, and not that `n` has no value yet.
+    /// The call then fails before it uses an argument, and these can fail in no other way.
+    fn lacks_ampersand(&mut self, text: &[u8], terms: &[Term]) -> bool {
+        let is_local = |term: &Term| matches!(term.unconverted().kind, TermKind::Local(_));
+        let is_plain = |term: &Term| match &term.unconverted().kind {
+            TermKind::Address(place) => is_local(place),
+            _ => is_local(term),
+        };
+        self.makes(CheckKind::Format)
+            && terms.iter().all(is_plain)
+            && parse(text, Direction::Scan).is_ok_and(|pieces| {
+                self.misfit(&pieces, Direction::Scan, terms).is_some_and(|misfit| !misfit.is_mild)
+            })
     }
 
     /// Gives the call's result, unless no execution that can be modelled gets past it.
