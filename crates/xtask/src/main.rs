@@ -64,6 +64,13 @@ fn test(shell: &Shell) -> Result<()> {
     say("Linting");
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
+    let fuzz = ["--manifest-path", "fuzz/Cargo.toml"];
+    cmd!(shell, "cargo fmt {fuzz...} --check").run()?;
+    cmd!(
+        shell,
+        "cargo clippy {fuzz...} --locked --no-default-features --target-dir target -- -D warnings"
+    )
+    .run()?;
     cmd!(shell, "npm run lint").run()?;
 
     say("Testing the core and the command line");

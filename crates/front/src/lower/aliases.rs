@@ -1,11 +1,13 @@
-//! Which globals the pointers that an entry starts with may point to.
+//! Which globals the pointers that come from outside the program may point to.
 //!
 //! A scalar whose address the program never takes is a variable, which no pointer reaches. But the
-//! caller of an entry can take the address of any external one, so those must lie in memory.
+//! caller of an entry, or a function with no body, can take the address of any external one, so
+//! those must lie in memory.
 
 use invar_base::IndexSet;
 
 use super::Lowerer;
+use crate::library::has_model;
 use crate::module::{External, Side};
 use crate::tree::RoutineId;
 use crate::types::{Kind, Type};
@@ -13,7 +15,7 @@ use crate::types::{Kind, Type};
 impl Lowerer<'_, '_> {
     /// Must come before any global is lowered.
     pub(super) fn expose_globals(&mut self, entries: &[RoutineId]) {
-        let targets = self.pointer_targets(entries);
+        let targets = self.pointer_targets(self.foreign_types(entries));
         for id in self.module.globals.indices() {
             let (global, types) = (&self.module.globals[id], self.types());
             let linked =
@@ -31,16 +33,32 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// What the pointers point to that can be reached from the entries' parameters and the globals.
-    fn pointer_targets(&self, entries: &[RoutineId]) -> IndexSet<Type> {
-        let (module, types) = (&self.module, self.types());
-        let bodies = entries.iter().filter_map(|&id| module.routines[id].body.as_ref());
-        let parameters = bodies.flat_map(|body| &body.parameters).map(|&(_, ty)| ty);
-        let is_chosen =
-            |id| !module.is_read_only(id) && !module.is_built_in(module.globals[id].span.file);
-        let globals = module.globals.indices().filter(|&id| is_chosen(id));
-        let mut seen: IndexSet<Type> =
-            parameters.chain(globals.map(|id| module.globals[id].ty)).collect();
+    /// The types of the values that come from outside.
+    fn foreign_types(&self, entries: &[RoutineId]) -> IndexSet<Type> {
+        let module = &self.module;
+        let mut foreign = IndexSet::default();
+        if entries.iter().any(|&id| module.routines[id].name != "main") {
+            let bodies = entries.iter().filter_map(|&id| module.routines[id].body.as_ref());
+            foreign.extend(bodies.flat_map(|body| &body.parameters).map(|&(_, ty)| ty));
+            let is_chosen =
+                |id| !module.is_read_only(id) && !module.is_built_in(module.globals[id].span.file);
+            let globals = module.globals.indices().filter(|&id| is_chosen(id));
+            foreign.extend(globals.map(|id| module.globals[id].ty));
+        }
+        let undefined = module.routines.iter().filter(|routine| {
+            let is_outside =
+                routine.body.is_none() && !routine.is_standard && !has_model(&routine.name);
+            self.is_thorough() && routine.side == Side::User && routine.is_referenced && is_outside
+        });
+        foreign.extend(
+            undefined.filter_map(|routine| Some(self.types().signature(routine.ty)?.result)),
+        );
+        foreign
+    }
+
+    /// What the pointers point to that can be reached from values of these types.
+    fn pointer_targets(&self, mut seen: IndexSet<Type>) -> IndexSet<Type> {
+        let types = self.types();
         let (mut targets, mut next) = (IndexSet::default(), 0);
         while let Some(&ty) = seen.get_index(next) {
             next += 1;

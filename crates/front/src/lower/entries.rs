@@ -45,10 +45,7 @@ impl Lowerer<'_, '_> {
             }
         }
         let subjects = self.subjects(&defined)?;
-        let has_others = subjects.iter().any(|&id| self.module.routines[id].name != "main");
-        if has_others {
-            self.expose_globals(&subjects);
-        }
+        self.expose_globals(&subjects);
         let constructors = self.constructors();
         let shown = defined.iter().filter(|_| self.is_thorough() && self.options.entry.is_none());
         for routine in
@@ -58,6 +55,7 @@ impl Lowerer<'_, '_> {
         }
         // Which globals an entry must choose is known only once all code has been seen.
         self.drain_queue();
+        let has_others = subjects.iter().any(|&id| self.module.routines[id].name != "main");
         let any_state = has_others.then(|| self.any_state(self.module.routines[subjects[0]].span));
         for routine in subjects {
             let entry = self.start(routine, &constructors, any_state);
