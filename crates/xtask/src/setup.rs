@@ -19,8 +19,7 @@ pub fn page_tools(shell: &Shell) -> Result<PathBuf> {
     let mut folders: Vec<PathBuf> = std::env::split_paths(&path).collect();
     if !folders.contains(&tools.join("bin")) {
         folders.insert(0, tools.join("bin"));
-        // Last, so that the slower wasm-opt from npm serves only where there is no native one.
-        folders.push(shell.current_dir().join("node_modules/.bin"));
+        folders.insert(1, tools.join("node_modules/.bin"));
         shell.set_var("PATH", std::env::join_paths(folders)?);
     }
 
@@ -28,6 +27,11 @@ pub fn page_tools(shell: &Shell) -> Result<PathBuf> {
     npm_packages(shell)?;
     if !has_version(shell, "trunk", TRUNK_VERSION) && !prebuilt_tools(shell, &tools) {
         cargo_install(shell, &tools, "trunk", TRUNK_VERSION)?;
+    }
+    if !has_version(shell, "wasm-opt", BINARYEN_VERSION) {
+        say(&format!("Installing Binaryen {BINARYEN_VERSION} into {}", tools.display()));
+        let package = format!("binaryen@{BINARYEN_VERSION}.0.0");
+        cmd!(shell, "npm install --no-audit --no-fund --prefix {tools} {package}").run()?;
     }
     // The tool must match the library exactly.
     let id = cmd!(shell, "cargo pkgid wasm-bindgen").quiet().read()?;
