@@ -232,12 +232,8 @@ fn row(ui: &Ui, item: Selected) -> Html {
     let (tone, text) = match item {
         Selected::Check(check) => match ui.analysis.tone(check) {
             "running" => ("running", format!("{}?", words::failure(check.kind))),
-            // The claim of a check that never runs may well be false.
-            tone if check.never_reached.is_some() => (
-                tone,
-                format!("Never reached: {}", check.never_reached.as_deref().unwrap_or_default()),
-            ),
-            tone => (tone, check.message.clone()),
+            // The claim of a check that never runs may well be false, so it shows the cause.
+            tone => (tone, check.never_reached.as_ref().unwrap_or(&check.message).clone()),
         },
         Selected::Loop(_, it) => match &it.knowledge {
             Knowledge::NeverReached => ("unreached", "never reached".into()),
