@@ -59,6 +59,7 @@ impl Detail {
                 if self == Self::Modes { &cx.structure.is_mode } else { &cx.structure.is_flag };
             let among = if self < Self::Constants { keys::VARIABLES } else { 0..=u64::MAX };
             for dimension in state.numbers.dimensions(among) {
+                cx.charge(2);
                 let is_flag = matches!(keys::meaning(dimension), Meaning::Variable(v) if chosen[v]);
                 let constant = state.numbers.range(dimension).as_point();
                 mix_constant(
@@ -68,14 +69,16 @@ impl Detail {
                 );
             }
         }
-        if self == Self::Constants {
-            let differing = state.notes.iter().filter_map(|note| match note {
-                Note::Differ(expr, _) => Some(u64::from(expr.raw()).pow(2)),
-                _ => None,
-            });
-            mix(differing.fold(0, u64::wrapping_add));
+        if self < Self::Constants {
+            return key;
         }
-        for (holder, slot) in state.slots.iter().take_while(|_| self == Self::Constants) {
+        let differing = state.notes.iter().filter_map(|note| match note {
+            Note::Differ(expr, _) => Some(u64::from(expr.raw()).pow(2)),
+            _ => None,
+        });
+        mix(differing.fold(0, u64::wrapping_add));
+        for (holder, slot) in state.slots.iter() {
+            cx.charge(1);
             let base = slot.value.as_ref().and_then(|value| value.as_pointer()?.only());
             mix_constant(
                 &mut mix,
