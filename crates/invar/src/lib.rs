@@ -23,7 +23,6 @@ pub use execution::run;
 pub use harness::is_harness;
 pub use invar_base::{Fuel, Task};
 pub use invar_interp::{Console, Tracer};
-pub use invar_ir::normalize_source;
 pub use invar_report::*;
 pub use session::{Progress, Session};
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use invar_base::IndexVec;
-use invar_report::{Diagnostic, Location};
+use invar_report::{Diagnostic, Location, normalize_source};
 use line_index::{LineIndex, TextSize, WideEncoding};
 
 use crate::FileId;
@@ -29,11 +29,6 @@ pub struct Source {
     /// A header or model of Invar's own, which users never see.
     pub is_built_in: bool,
     lines: OnceLock<LineIndex>,
-}
-
-/// A file's text as positions count it, however an editor saved it.
-pub fn normalize_source(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 impl Source {

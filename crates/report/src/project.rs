@@ -19,6 +19,11 @@ impl SourceFile {
     }
 }
 
+/// A file's text as positions count it, however an editor saved it.
+pub fn normalize_source(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// A stretch of source. Lines and columns count from 1, a column is a Unicode scalar value, and
 /// the end is exclusive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

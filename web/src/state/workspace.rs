@@ -125,7 +125,7 @@ impl Workspace {
 
 /// The text as the editor will hold it, so that the editor and the worker count lines alike.
 fn normalised(SourceFile { name, code }: SourceFile) -> SourceFile {
-    let code = code.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let code = invar_report::normalize_source(&code);
     SourceFile { name, code }
 }
 
