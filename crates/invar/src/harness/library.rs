@@ -12,20 +12,16 @@ impl Harness<'_> {
         let next = |c_type, source: InputSource| Self::next(c_type, self.from(&source));
         let mut text = String::new();
 
-        if has(InputSource::Random) {
-            let _ = writeln!(
-                text,
-                "\nint rand(void) {{\n  return {};\n}}",
-                next("int", InputSource::Random)
-            );
-            text += "\nlong random(void) {\n  return rand();\n}\n";
+        // The library's `rand()` and the textbook's `rand(a, b)` are one function to the linker.
+        let random = [InputSource::Random, InputSource::Result("rand".into())];
+        let is_random = |draw| self.site(draw).is_some_and(|site| random.contains(&site.source));
+        let mut values = self.draws.iter().filter(|(draw, _)| is_random(draw)).peekable();
+        if values.peek().is_some() {
+            let value = Self::next("int", values);
+            let _ = writeln!(text, "\nint rand(void) {{\n  return {value};\n}}");
         }
-        // The textbook's `rand(a, b)`.
-        let ranged = InputSource::Result("rand".into());
-        if has(ranged.clone())
-            && !self.program.undefined.iter().any(|missing| missing.name == "rand")
-        {
-            let _ = writeln!(text, "\nint rand(void) {{\n  return {};\n}}", next("int", ranged));
+        if has(InputSource::Random) {
+            text += "\nlong random(void) {\n  return rand();\n}\n";
         }
         if self.from(&InputSource::AllocationFails).any(|(draw, _)| !draw.repeat.value.is_zero()) {
             let fails = next("int", InputSource::AllocationFails);
