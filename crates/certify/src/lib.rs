@@ -1,0 +1,1 @@
+//! The proof checker of the Invar C verifier.

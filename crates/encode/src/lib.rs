@@ -1,0 +1,1 @@
+//! Programs as formulas, for the Invar C verifier.

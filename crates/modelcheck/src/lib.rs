@@ -1,0 +1,1 @@
+//! The solver-based engines of the Invar C verifier.

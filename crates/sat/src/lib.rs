@@ -1,0 +1,1 @@
+//! The SAT solver and circuits under the Invar SMT solver.

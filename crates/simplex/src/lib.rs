@@ -1,0 +1,1 @@
+//! Exact linear arithmetic for the Invar SMT solver and numeric domains.

@@ -1,0 +1,1 @@
+//! A small, deterministic SMT solver with interpolation.

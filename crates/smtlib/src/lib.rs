@@ -1,0 +1,1 @@
+//! SMT-LIB 2 scripts for the Invar SMT solver.

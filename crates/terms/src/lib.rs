@@ -1,0 +1,1 @@
+//! Hash-consed, rewritten formulas for the Invar SMT solver.
