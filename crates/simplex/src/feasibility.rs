@@ -1,0 +1,122 @@
+//! The search for values that satisfy every bound: `Check` of Dutertre and de Moura.
+//!
+//! It departs from the paper in two ways. A short row is first repaired without a pivot, by shifting
+//! its youngest variable, once a round for each variable. On the chains of assignments that
+//! programs give, that runs the program forwards, where pivots would fill the tableau. And the
+//! entering variable is the one that disturbs least; Bland's rule, which guarantees an end, takes
+//! over when the same variables keep leaving.
+
+use std::cmp::Reverse;
+
+use crate::tableau::{Entry, Row};
+use crate::{Rational, Side, Simplex, Variable};
+
+/// The longest row that is repaired by a shift.
+const SHORT_ROW: usize = 4;
+/// How many variables may leave the basis again in one round before Bland's rule is used.
+const PATIENCE: u32 = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Feasible,
+    /// [`Simplex::premises`] has bounds that contradict each other.
+    Infeasible,
+    /// The work allowed is done. Another call continues.
+    Unfinished,
+}
+
+impl Simplex {
+    /// Decides whether the bounds have a rational solution, in about `allowance` units of work.
+    pub fn check(&mut self, allowance: u64) -> Status {
+        let deadline = self.tableau.work.saturating_add(allowance);
+        let status = loop {
+            let Some(&Reverse(basic)) = self.suspects.peek() else { break Status::Feasible };
+            let state = &self.states[basic];
+            let Some(broken) = state.broken_by(&state.value) else {
+                self.states[basic].is_suspect = false;
+                self.suspects.pop();
+                continue;
+            };
+            if self.tableau.work > deadline {
+                return Status::Unfinished;
+            }
+            if !self.repair(basic, broken) {
+                break Status::Infeasible;
+            }
+        };
+        (self.round, self.repeats) = (self.round.wrapping_add(1), 0);
+        status
+    }
+
+    /// Brings a basic variable to the bound that it breaks, or explains why nothing can.
+    fn repair(&mut self, basic: Variable, broken: Side) -> bool {
+        let state = &self.states[basic];
+        let row = self.tableau.row_of(basic).expect("only a basic variable breaks a bound");
+        let gap = &(state.limit(broken).expect("it is broken") - &state.value) * &row.scale;
+        let work = 4 + row.entries.len() as u64;
+        if let Some((variable, step)) = self.find_shift(row, &gap) {
+            self.states[variable].moved_in = self.round;
+            self.shift(variable, &step);
+        } else if let Some(entry) = self.find_entering(row, broken.opposite()) {
+            let (entering, step) = (entry.variable, &gap / &entry.coefficient);
+            let moved_in = std::mem::replace(&mut self.states[basic].moved_in, self.round);
+            self.repeats = self.repeats.saturating_add((moved_in == self.round).into());
+            self.shift(entering, &step);
+            self.pivot(basic, entering, basic);
+            self.suspect(entering);
+        } else {
+            let scale = row.scale.clone();
+            self.blame_row(basic, broken.opposite(), &Rational::ONE);
+            self.blame(basic, broken, scale);
+            return false;
+        }
+        self.tableau.work += work;
+        true
+    }
+
+    /// A variable that can close the gap by a whole step within its bounds, and the step.
+    fn find_shift(&self, row: &Row, gap: &Rational) -> Option<(Variable, Rational)> {
+        if row.entries.len() > SHORT_ROW || !gap.is_integer() {
+            return None;
+        }
+        let shifts = row.entries.iter().filter_map(|entry| {
+            let state = &self.states[entry.variable];
+            if state.moved_in == self.round || !entry.coefficient.is_unit() {
+                return None;
+            }
+            let step = gap * &entry.coefficient;
+            state.broken_by(&(&state.value + &step)).is_none().then_some((entry.variable, step))
+        });
+        shifts.max_by_key(|(variable, _)| *variable)
+    }
+
+    /// An entry whose variable can move the row's basic variable towards `side`.
+    pub(crate) fn find_entering<'a>(&self, row: &'a Row, side: Side) -> Option<&'a Entry> {
+        let movable =
+            |entry: &&Entry| self.states[entry.variable].can_move(side.times(&entry.coefficient));
+        row.entries.iter().filter(movable).min_by_key(|entry| {
+            if self.repeats > PATIENCE {
+                return (0, entry.variable);
+            }
+            // A variable without bounds never leaves the basis again, and a unit coefficient
+            // brings in no fractions.
+            let state = &self.states[entry.variable];
+            let penalty = 1
+                + u64::from(!state.is_free())
+                + u64::from(!entry.coefficient.is_unit())
+                + u64::from(state.moved_in == self.round);
+            (self.tableau.column(entry.variable).len() as u64 * penalty, entry.variable)
+        })
+    }
+
+    /// Starts an explanation with the bounds that keep a basic variable from moving towards `side`.
+    pub(crate) fn blame_row(&mut self, basic: Variable, side: Side, divisor: &Rational) {
+        self.premises.clear();
+        for index in 0.. {
+            let entry = self.tableau.row_of(basic).and_then(|row| row.entries.get(index));
+            let Some(Entry { variable, coefficient, .. }) = entry else { break };
+            self.blame(*variable, side.times(coefficient), &coefficient.abs() / divisor);
+        }
+        self.tableau.work += 2 * self.premises.len() as u64;
+    }
+}
