@@ -35,6 +35,10 @@ pub fn engine(engine: Engine) -> &'static str {
     match engine {
         Engine::Testing => "Testing",
         Engine::Absint => "Abstract interpretation",
+        Engine::Bmc => "Bounded model checking",
+        Engine::Symex => "Symbolic execution",
+        Engine::Induction => "Induction",
+        Engine::Predicates => "Predicate abstraction",
     }
 }
 

@@ -99,6 +99,7 @@ fn start<'a>(engine: Engine, findings: &'a Findings, board: &'a Board) -> Task<'
         Engine::Absint => Task::new(|fuel| async move {
             invar_absint::verify(program, &options.domains, board, invariants, &fuel).await;
         }),
+        _ => unreachable!("only the engines in ORDER are started"),
     }
 }
 

@@ -1,20 +1,24 @@
 //! What users of Invar give and see, as plain data. The page links this crate and no engine.
 
 mod check;
+mod condition;
 mod diagnostic;
 mod fixpoint;
 pub mod link;
 mod options;
 mod project;
 pub mod protocol;
+mod refinement;
 mod report;
 mod trace;
 
 pub use check::*;
+pub use condition::*;
 pub use diagnostic::*;
 pub use fixpoint::*;
 pub use options::*;
 pub use project::*;
+pub use refinement::*;
 pub use report::*;
 pub use strum::VariantArray;
 pub use trace::*;

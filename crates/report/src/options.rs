@@ -122,6 +122,10 @@ named_enum! {
     pub enum Engine {
         Testing,
         Absint,
+        Bmc,
+        Symex,
+        Induction,
+        Predicates,
     }
 }
 

@@ -79,6 +79,39 @@ pub struct Address {
     pub offset: u32,
 }
 
+/// A failing run at a glance: its steps in order, with long stretches folded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outline {
+    /// Each row lasts until the next one's step.
+    pub rows: Vec<OutlineRow>,
+    /// The steps that the failure does not depend on, as ascending half-open ranges.
+    pub aside: Vec<(u64, u64)>,
+}
+
+/// One step of a failing run, or several that are folded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OutlineRow {
+    /// The index of its first step.
+    pub step: u64,
+    pub location: Location,
+    /// The statement or condition as it is written, shortened. For a fold, what it holds, with
+    /// code between backticks.
+    pub text: String,
+    /// For a condition, which way the run goes.
+    pub is_true: Option<bool>,
+    pub is_fold: bool,
+    /// How many of the user's calls are running, less one.
+    pub depth: u32,
+}
+
+impl Outline {
+    /// Whether the failure may depend on any step from `start` up to `end`.
+    pub fn matters(&self, start: u64, end: u64) -> bool {
+        let index = self.aside.partition_point(|range| range.1 <= start);
+        self.aside.get(index).is_none_or(|range| start < range.0 || range.1 < end)
+    }
+}
+
 /// How a plain run of a program ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
