@@ -1,6 +1,7 @@
 //! Exact linear arithmetic, free of terms and of the SAT solver.
 //!
-//! [`Simplex`] decides and optimises over the rationals.
+//! [`Simplex`] decides and optimises over the rationals, [`Integers`] leads it to an integer
+//! solution, and [`Intervals`] propagates bounds.
 //!
 //! ```
 //! use invar_simplex::{Optimum, Side, Simplex};
@@ -14,12 +15,17 @@
 //! ```
 
 mod feasibility;
+mod integers;
+mod intervals;
+mod moves;
 mod optimisation;
 mod rational;
 mod simplex;
 mod tableau;
 
 pub use feasibility::Status;
+pub use integers::{Cut, Integers, Outcome};
+pub use intervals::{Implied, Intervals, IntervalsMark, Step};
 pub use optimisation::Optimum;
 pub use rational::Rational;
 pub use simplex::{Mark, Premise, Simplex};
@@ -46,6 +52,13 @@ pub fn normalise(form: &mut Form) {
         is_like
     });
     form.retain(|(_, coefficient)| !coefficient.is_zero());
+}
+
+/// The positive number that divides a form into coprime integers, or zero for an empty form.
+pub fn content(form: &[(Variable, Rational)]) -> Rational {
+    let fractions = form.iter().filter(|(_, factor)| !factor.is_integer());
+    let scale = fractions.fold(Rational::ONE, |scale, term| scale.lcm(&term.1.denominator()));
+    &form.iter().fold(Rational::ZERO, |common, term| common.gcd(&(&term.1 * &scale))) / &scale
 }
 
 /// Which end of a range a bound closes, or the direction towards that end.
