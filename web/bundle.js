@@ -3,14 +3,38 @@
 // Every file is named by a hash of its content, and the page names the worker by that hash. So no
 // cache can pair a page with a worker of another build, as it could with Trunk's plain names.
 
-import { readFile, rm, writeFile } from "node:fs/promises";
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { readFile, readdir, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { deflateRawSync } from "node:zlib";
 import { build } from "esbuild";
+import subsetFont from "subset-font";
+import { unravel, weave } from "./glue/strands.js";
 
+const CRATES = ["invar-web", "invar-worker"];
 const root = path.resolve(import.meta.dirname, "..");
 const site = process.env.TRUNK_STAGING_DIR;
 const staged = (name) => path.join(site, name);
 const inputs = new Set();
+
+/** Keeps a font's characters, and drops the weights and code ligatures that no style uses. */
+const leanFonts = {
+  name: "lean-fonts",
+  setup({ onLoad }) {
+    const characters = String.fromCodePoint(...Array(0x2800).keys(), 0xfffd);
+    const options = {
+      targetFormat: "woff2",
+      keepFeatures: ["ccmp", "kern", "liga", "mark", "tnum"],
+      variationAxes: { wght: { min: 400, max: 700 } },
+    };
+    onLoad({ filter: /\.woff2$/ }, async (font) => ({
+      contents: await subsetFont(await readFile(font.path), characters, options),
+      loader: "file",
+    }));
+  },
+};
 
 /** Bundles one entry point, and gives the names of the files that it wrote. */
 async function bundle(entry, options) {
@@ -20,7 +44,7 @@ async function bundle(entry, options) {
     outdir: site,
     entryNames: "[name]-[hash]",
     assetNames: "[name]-[hash]",
-    loader: { ".wasm": "file", ".woff2": "file" },
+    plugins: [leanFonts],
     target: "es2022",
     bundle: true,
     minify: true,
@@ -38,7 +62,9 @@ async function licences() {
     (input) => input.match(/^node_modules\/(@.+?\/)?[^/]+/)?.[0] ?? [],
   );
   const texts = [...new Set(folders)].sort().map(async (folder) => {
-    const text = await readFile(path.join(root, folder, "LICENSE"), "utf8");
+    const read = (name) => readFile(path.join(root, folder, name), "utf8");
+    const { license, author } = JSON.parse(await read("package.json"));
+    const text = await read("LICENSE").catch(() => `${license} licence, by ${author}.\n`);
     return `${folder.replace("node_modules/", "")}\n\n${text}`;
   });
   return (await Promise.all(texts)).join("\n\n");
@@ -46,23 +72,42 @@ async function licences() {
 
 const ending = (names, suffix) => names.filter((name) => name.endsWith(suffix));
 
-const alias = {
-  "invar-worker": staged("invar-worker.js"),
-  "invar-worker-binary": staged("invar-worker_bg.wasm"),
-};
-const [worker] = ending(await bundle("web/glue/worker.ts", { alias }), ".js");
-await Promise.all(Object.values(alias).map((file) => rm(file)));
+/** Nothing in the bytes is aligned, hence `pb=0`. */
+function xz(input) {
+  const options = ["--check=crc32", "--threads=1", "--lzma2=preset=9e,dict=4MiB,lc=2,pb=0"];
+  return execFileSync("xz", options, { input, maxBuffer: Infinity });
+}
 
-const [analyst] = await bundle("web/glue/analyst.ts", {
-  globalName: "invarAnalyst",
-  define: { WORKER_FILE: JSON.stringify(worker) },
+const deflate = (input) => deflateRawSync(input, { level: 9, memLevel: 8 });
+
+const made = await readdir(site);
+const madeOf = (name, suffix) => staged(ending(made, suffix).find((it) => it.startsWith(name)));
+
+/** Packs a crate's module for web/glue/unpack.ts, and gives the file's name as JavaScript. */
+async function pack(name, compress) {
+  const module = await readFile(madeOf(name, ".wasm"));
+  const unravelled = unravel(module);
+  assert(module.equals(weave(unravelled.buffer)), "the module does not survive packing");
+  const packed = compress(unravelled);
+  const file = `${name}-${createHash("sha256").update(packed).digest("hex").slice(0, 8)}.bin`;
+  await writeFile(staged(file), packed);
+  return JSON.stringify(file);
+}
+
+const alias = Object.fromEntries(CRATES.map((name) => [name, madeOf(name, ".js")]));
+const [worker] = await bundle("web/glue/worker.ts", {
+  alias,
+  define: { WORKER_MODULE_FILE: await pack("invar-worker", xz) },
 });
-const [glue] = await bundle("web/glue/page.ts", { globalName: "invarGlue" });
+const [early] = await bundle("web/glue/early.ts", {
+  globalName: "invarEarly",
+  define: { WORKER_FILE: JSON.stringify(worker), PAGE_FILE: await pack("invar-web", deflate) },
+});
+const [glue] = await bundle("web/glue/page.ts", { alias, globalName: "invarGlue" });
 const styles = await bundle("static/styles/page.css");
 
 const head = [
-  // Inline and first, so that the largest download starts at once.
-  `<script>${await readFile(staged(analyst), "utf8")}</script>`,
+  `<script>${await readFile(staged(early), "utf8")}</script>`,
   ...ending(styles, ".woff2").map(
     (font) => `<link rel="preload" as="font" href="${font}" crossorigin>`,
   ),
@@ -74,5 +119,6 @@ const page = (await readFile(staged("index.html"), "utf8"))
   .replace("<!-- bundle.js: head -->", () => head.join("\n"))
   .replace("<!-- bundle.js: icons -->", () => icons);
 await writeFile(staged("index.html"), page);
-await rm(staged(analyst));
+const spent = CRATES.flatMap((name) => [madeOf(name, ".js"), madeOf(name, ".wasm")]);
+await Promise.all([staged(early), ...spent].map((file) => rm(file)));
 await writeFile(staged("licences.txt"), await licences());

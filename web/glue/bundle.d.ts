@@ -1,10 +1,12 @@
 // What web/bundle.js supplies when it bundles the glue.
 
-/** The worker's script, named by the hash of this build. */
-declare const WORKER_FILE: string;
+/** The worker's script, and the two packed modules. Each is named by its hash. */
+declare const WORKER_FILE: string, WORKER_MODULE_FILE: string, PAGE_FILE: string;
+
+declare const invarEarly: typeof import("./early");
 
 declare module "invar-worker" {
-  export default function initialise(options: { module_or_path: URL }): Promise<unknown>;
+  export default function initialise(options: { module_or_path: unknown }): Promise<unknown>;
   export class Worker {
     receive(request: unknown): void;
     /** Works for one slice, and says whether work remains. */
@@ -12,7 +14,6 @@ declare module "invar-worker" {
   }
 }
 
-declare module "invar-worker-binary" {
-  const file: string;
-  export default file;
+declare module "invar-web" {
+  export default function initialise(options: { module_or_path: unknown }): Promise<unknown>;
 }

@@ -1,6 +1,11 @@
-// What the Rust page asks of JavaScript, beside analyst.ts. web/src/browser/glue.rs declares it.
+// Starts the Rust page, and gives it what it asks of JavaScript beside early.ts.
+// web/src/browser/glue.rs declares that.
+
+import initialise from "invar-web";
 
 export { Arrows } from "./arrows";
 export { Editor } from "./editor";
 export { layOutGraph } from "./graph";
 export { copyText, download, keepInView, rescueFocus } from "./host";
+
+initialise({ module_or_path: invarEarly.pageModule }).catch(reportError);

@@ -2,7 +2,8 @@
 // requests get in between.
 
 import initialise, { Worker } from "invar-worker";
-import binary from "invar-worker-binary";
+import { XzReadableStream } from "xz-decompress";
+import { unpack } from "./unpack";
 
 function serve(worker: Worker, early: unknown[]) {
   // A message to oneself yields as setTimeout does, but without its 4 ms minimum.
@@ -24,7 +25,7 @@ function serve(worker: Worker, early: unknown[]) {
 
 const early: unknown[] = [];
 self.onmessage = (event) => early.push(event.data);
-initialise({ module_or_path: new URL(binary, location.href) })
+initialise({ module_or_path: unpack(WORKER_MODULE_FILE, (packed) => new XzReadableStream(packed)) })
   .then(() => serve(new Worker(), early))
   // The page hears of errors, and not of rejected promises.
   .catch(reportError);

@@ -25,6 +25,9 @@ pub fn page_tools(shell: &Shell) -> Result<PathBuf> {
 
     wasm_target(shell)?;
     npm_packages(shell)?;
+    if find(shell, "xz").is_none() && !apt_install(shell, &["xz-utils"]) {
+        bail!("install xz, which packs the playground's WebAssembly");
+    }
     if !has_version(shell, "trunk", TRUNK_VERSION) && !prebuilt_tools(shell, &tools) {
         cargo_install(shell, &tools, "trunk", TRUNK_VERSION)?;
     }

@@ -1,11 +1,11 @@
-//! The exports of web/glue/analyst.ts and web/glue/page.ts.
+//! The exports of web/glue/early.ts and web/glue/page.ts.
 
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 
-#[wasm_bindgen(js_namespace = invarAnalyst)]
+#[wasm_bindgen(js_namespace = invarEarly)]
 extern "C" {
     pub type Analyst;
     #[wasm_bindgen(constructor)]
