@@ -16,6 +16,7 @@
 //! ```
 
 mod analyze;
+mod circuit;
 mod clauses;
 mod derive;
 mod integrate;
@@ -30,6 +31,7 @@ mod simplify;
 mod solver;
 mod theory;
 
+pub use circuit::{Circuit, Edge, Word, signed_width, unsigned_width};
 pub use literal::{Lit, Var};
 pub use proof::{Link, Proof, Step, StepId, Tag};
 pub use search::Status;
