@@ -128,7 +128,7 @@ fn post(
         board.post(Finding::Proved {
             safe,
             unreached,
-            proof: Rc::new(Proof::Inductive(Box::new(proof))),
+            proof: Rc::new(Proof::Analysed(Box::new(proof))),
         });
     }
     for &check in unproved.iter().filter(|_| cx.settings.keeps_states) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use invar_base::{IndexVec, Int};
+use invar_terms::{TermId, Terms};
 
 use crate::*;
 
@@ -33,37 +34,112 @@ pub struct Repeat {
     pub count: u64,
 }
 
+/// A proof covers every entry of the program.
 #[derive(Clone, Debug)]
 pub enum Proof {
     /// The interpreter ran every execution to its end.
     Exhaustive {
         runs: u64,
     },
+    /// No execution goes round a loop (named by its head) or into a recursion (by its function's
+    /// entry) more often than its bound, which is 0 unless it is listed. `bits` says whether
+    /// integers were encoded as bit-vectors.
+    Unrolled {
+        bits: bool,
+        bounds: Vec<(FunctionId, NodeId, u32)>,
+    },
     Inductive(Box<InductiveProof>),
+    Analysed(Box<AnalysedProof>),
 }
 
-/// Formulas that hold at the cut points of every execution, and imply the checks.
+/// A place in its context: the calls that lead to it, outermost first, and then the place itself.
+/// Each is a function, a node, and the index of a statement in it.
+pub type Route = Vec<(FunctionId, NodeId, u32)>;
+
+/// Formulas over the encoding's vocabulary, which claim to be inductive in the encoding itself.
+///
+/// The cut points are the loop heads and any other node that has a formula. A formula at the entry
+/// of a recursive function is its precondition, and one at its return is its summary.
 #[derive(Clone, Debug, Default)]
 pub struct InductiveProof {
-    /// The arena of the formulas. It is not the program's, and has no limit on size.
-    pub formulas: Exprs,
-    /// A function has a summary for each context that it was analysed in.
-    pub summaries: Vec<Summary>,
-    /// For how many rounds the invariants are assumed in the step; 1 is plain induction.
+    pub terms: Terms,
+    /// Whether integers are encoded as bit-vectors.
+    pub bits: bool,
+    /// Several formulas at one place all hold.
+    pub invariants: Vec<(Route, TermId)>,
+    pub quantified: Vec<(Route, Quantified)>,
+    /// Whether a place with no formula is never reached. Otherwise nothing is claimed of it.
+    pub is_complete: bool,
+    /// After any `depth` blocks in a row, with the invariants true at the start of each and the
+    /// checks of all but the last passed, the last one's checks pass and its invariants hold. So do
+    /// those of an execution's first `depth` blocks. 1 is plain induction.
     pub depth: u32,
+}
+
+/// A formula that holds for all values of some variables.
+#[derive(Clone, Debug)]
+pub struct Quantified {
+    pub variables: Vec<TermId>,
+    pub body: TermId,
+    /// Values for the variables, over the vocabulary, at which the proof uses it. The checker adds
+    /// those that make it speak of an array element that an obligation reads.
+    pub instances: Vec<Vec<TermId>>,
+}
+
+/// What an abstract interpreter found, in the IR's own terms. It is not tied to an encoding, so
+/// the checker keeps those of its facts that it finds inductive.
+#[derive(Clone, Debug, Default)]
+pub struct AnalysedProof {
+    /// The arena of the facts. It is not the program's, and has no limit on size.
+    pub formulas: Exprs,
+    /// A loop that is not listed is never reached.
+    pub loops: Vec<LoopFacts>,
+    pub recursions: Vec<RecursionFacts>,
+}
+
+impl AnalysedProof {
+    /// In a [`Fact::Each`], the offset that ranges over a block: an unbounded integer.
+    pub const OFFSET: VarId = VarId::from_raw_unchecked(u32::MAX - 1);
+    /// On return, the function's result.
+    pub const RESULT: VarId = VarId::from_raw_unchecked(u32::MAX - 2);
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopFacts {
+    /// The loop's head. This speaks of every context that ends in these calls.
+    pub route: Route,
+    /// What holds in every round. It may speak of the variables of all the route's functions.
+    pub always: Vec<Fact>,
+    /// How many rounds were followed one by one.
+    pub rounds: u32,
+    /// One of these holds at the start of each later round. With none, there is no later round.
+    /// They may leave out what the loop does not change.
+    pub cases: Vec<Vec<Fact>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RecursionFacts {
+    pub function: FunctionId,
+    /// The most calls in progress at once, if each was followed to its end.
+    pub depth: Option<u32>,
+    /// One of these holds at the start of each call.
+    pub on_entry: Vec<Vec<Fact>>,
+    /// One of these holds at its end, where a parameter means its value on entry.
+    pub on_return: Vec<Vec<Fact>>,
+}
+
+/// Each formula is a `BOOL`, and counts as true where it reads something unwritten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fact {
+    Holds(ExprId),
+    /// Holds for every value of [`AnalysedProof::OFFSET`].
+    Each(ExprId),
+    /// At most so many blocks from this site are live.
+    Live(AllocationId, u32),
 }
 
 /// A conjunction of `BOOL` formulas.
 pub type Conjunction = Vec<ExprId>;
-
-/// If a call starts in `on_entry`, then `invariants` hold in it and it returns in `on_return`.
-#[derive(Clone, Debug)]
-pub struct Summary {
-    pub function: FunctionId,
-    pub on_entry: Conjunction,
-    pub invariants: Vec<(NodeId, Conjunction)>,
-    pub on_return: Conjunction,
-}
 
 #[derive(Clone, Debug)]
 pub enum Finding {

@@ -50,47 +50,28 @@ pub fn conjunction<N: Numeric>(
     writer.conjunction
 }
 
-/// One summary for each function that was analysed, joined over its contexts. Every state may
-/// speak of every global, so past a limit the remaining formulas are left at `true`.
+/// What holds at each loop head, joined over its contexts.
 pub fn proof<N: Numeric>(
     program: &Program,
     states: &IndexMap<Spot, Vec<State<N>>>,
     is_head: impl Fn(FunctionId, NodeId) -> bool,
-) -> InductiveProof {
-    let (mut formulas, mut room) = (Exprs::default(), MOST_SUBJECTS);
-    let never = formulas.int(Scalar::BOOL, 0);
-    let mut summaries: IndexMap<FunctionId, Summary> = IndexMap::default();
+) -> AnalysedProof {
+    let (mut proof, mut room) = (AnalysedProof::default(), MOST_SUBJECTS);
     for (&spot, states) in states {
-        let function = match spot {
-            Spot::Before(function, node) if node == Function::ENTRY || is_head(function, node) => {
-                function
-            }
-            Spot::Return(function) => function,
-            _ => continue,
-        };
+        let Spot::Before(function, node) = spot else { continue };
+        if !is_head(function, node) {
+            continue;
+        }
         let state = if room > 0 { join_all(states) } else { None };
         let facts = state.map_or(Vec::new(), |state| {
             room = room.saturating_sub(state.slots.iter().count() + state.blocks.iter().count());
-            conjunction(program, function, &state, &mut formulas)
+            conjunction(program, function, &state, &mut proof.formulas)
         });
-        let on_return = if program.functions[function].origin == Origin::User {
-            vec![never]
-        } else {
-            Vec::new()
-        };
-        let summary = summaries.entry(function).or_insert(Summary {
-            function,
-            on_entry: Vec::new(),
-            invariants: Vec::new(),
-            on_return,
-        });
-        match spot {
-            Spot::Before(_, Function::ENTRY) => summary.on_entry = facts,
-            Spot::Before(_, head) => summary.invariants.push((head, facts)),
-            _ => summary.on_return = facts,
-        }
+        let always: Vec<Fact> = facts.into_iter().map(Fact::Holds).collect();
+        let (route, cases) = (vec![(function, node, 0)], vec![always.clone()]);
+        proof.loops.push(LoopFacts { route, always, rounds: 0, cases });
     }
-    InductiveProof { formulas, summaries: summaries.into_values().collect(), depth: 1 }
+    proof
 }
 
 impl<N: Numeric> Writer<'_, N> {
