@@ -21,10 +21,12 @@
 
 pub mod arithmetic;
 mod check;
+mod components;
 mod dump;
 mod evidence;
 mod expr;
 mod naming;
+mod order;
 mod program;
 mod scalar;
 mod source;
@@ -33,9 +35,11 @@ mod symbols;
 mod validate;
 
 pub use check::*;
+pub use components::Components;
 pub use evidence::*;
 pub use expr::*;
 pub use invar_report::{CheckKind, DataModel};
+pub use order::{Order, Position};
 pub use program::*;
 pub use scalar::*;
 pub use source::*;

@@ -5,7 +5,6 @@ use invar_base::IndexVec;
 use invar_domains::{Map, Unmatched};
 use invar_ir::*;
 
-use super::components::Components;
 use super::{operands, statements};
 
 /// All that a function and its callees may do.

@@ -1,17 +1,15 @@
 //! What is worked out once from the shape of a program, before any state is.
 
 mod calls;
-mod components;
 mod liveness;
-mod order;
 mod plan;
 
 use std::cell::OnceCell;
 
 pub use calls::CallGraph;
 use invar_base::IndexVec;
+pub use invar_ir::Order;
 use invar_ir::*;
-pub use order::Order;
 pub use plan::Plan;
 
 use crate::memory::{BlockName, Site};

@@ -5,9 +5,8 @@
 //! of irreducible graphs too, where a forward edge may enter a component after its head.
 
 use invar_base::IndexVec;
-use invar_ir::{Function, NodeId};
 
-use super::components::Components;
+use crate::{Components, Function, Node, NodeId};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Position {
@@ -28,7 +27,7 @@ pub struct Order {
 impl Order {
     pub fn new(function: &Function) -> Self {
         // The successor that is searched last is placed first.
-        let reversed = |node: &invar_ir::Node| {
+        let reversed = |node: &Node| {
             let mut successors: Vec<usize> = node.exit.successors().map(NodeId::index).collect();
             successors.reverse();
             successors
