@@ -143,6 +143,38 @@ fn matches_all<V>(a: &Rc<Node<V>>, b: &Rc<Node<V>>, test: &mut dyn FnMut(&V, &V)
         }
 }
 
+fn differ<V: PartialEq>(a: Option<&Rc<Node<V>>>, b: Option<&Rc<Node<V>>>, keys: &mut Vec<u64>) {
+    let (a, b) = match (a, b) {
+        (Some(a), Some(b)) if Rc::ptr_eq(a, b) => return,
+        (Some(a), Some(b)) => (a, b),
+        (a, b) => {
+            match a.or(b).map(|alone| &**alone) {
+                Some(Node::Leaf(key, _)) => keys.push(*key),
+                Some(Node::Branch(_, pair)) => {
+                    pair.iter().for_each(|x| differ(Some(x), None, keys))
+                }
+                None => {}
+            }
+            return;
+        }
+    };
+    match (&**a, &**b) {
+        (Node::Leaf(key, x), Node::Leaf(other, y)) if key == other => {
+            keys.extend((x != y).then_some(key));
+        }
+        (Node::Branch(middle, x), Node::Branch(other, y)) if middle == other => {
+            (0..2).for_each(|side| differ(Some(&x[side]), Some(&y[side]), keys));
+        }
+        _ => match a.side_of(b.span()).zip(Some(b)).or(b.side_of(a.span()).zip(Some(a))) {
+            Some(((side, children), inner)) => {
+                differ(Some(&children[side]), Some(inner), keys);
+                differ(Some(&children[1 - side]), None, keys);
+            }
+            None => [a, b].into_iter().for_each(|alone| differ(Some(alone), None, keys)),
+        },
+    }
+}
+
 impl<V> Default for Map<V> {
     fn default() -> Self {
         Self(None)
@@ -229,6 +261,14 @@ impl<V: Clone + PartialEq> Map<V> {
             (Some(a), Some(b)) => merge(a, b, unmatched, &mut combine),
             (a, b) => a.clone().or(b.clone()).filter(|_| unmatched == Unmatched::Keep),
         })
+    }
+
+    /// The keys that only one map has, or that have different values, in order.
+    pub fn differences(&self, other: &Self) -> Vec<u64> {
+        let mut keys = Vec::new();
+        differ(self.0.as_ref(), other.0.as_ref(), &mut keys);
+        keys.sort_unstable();
+        keys
     }
 
     /// Whether `other` has every key of this map, with values that pass `test(ours, theirs)`.

@@ -1,8 +1,7 @@
 //! Which local variables still matter at a point: those that may be read before they are written
 //! again, and those that the user can name there.
 //!
-//! Each function is analysed when it is first asked about, by following each variable backwards
-//! from its uses, so the cost is the total length of the live ranges.
+//! Each function is analysed when it is first asked about.
 
 use std::rc::Rc;
 
@@ -27,54 +26,6 @@ pub(crate) struct Liveness {
     pub work: u64,
 }
 
-/// Whether each variable that the rest of a node mentions is first read, or first written.
-fn first_mentions(exprs: &Exprs, statements: &[Statement], exit: &Exit) -> IndexMap<VarId, bool> {
-    let mut is_read = IndexMap::default();
-    let steps = statements.iter().map(|statement| (statement.operands(), statement.target()));
-    for (operands, target) in steps.chain([(exit.operand().into_iter().collect(), None)]) {
-        for id in operands.into_iter().flat_map(|operand| exprs.walk(operand)) {
-            if let ExprKind::Var(variable) | ExprKind::Written(variable) = exprs[id].kind {
-                is_read.entry(variable).or_insert(true);
-            }
-        }
-        if let Some(target) = target {
-            is_read.entry(target).or_insert(false);
-        }
-    }
-    is_read
-}
-
-fn is_local(program: &Program, variable: VarId) -> bool {
-    matches!(program.variables[variable].storage, VariableStorage::Local(_))
-}
-
-fn live_on_entry(program: &Program, function: &Function) -> IndexVec<NodeId, Vec<VarId>> {
-    let mut predecessors: IndexVec<NodeId, Vec<NodeId>> =
-        function.nodes.iter().map(|_| vec![]).collect();
-    let mut mentions = IndexMap::<VarId, Vec<(NodeId, bool)>>::default();
-    for (id, node) in function.nodes.iter_enumerated() {
-        node.exit.successors().for_each(|next| predecessors[next].push(id));
-        for (variable, is_read) in first_mentions(&program.exprs, &node.statements, &node.exit) {
-            if is_local(program, variable) {
-                mentions.entry(variable).or_default().push((id, is_read));
-            }
-        }
-    }
-    let mut live: IndexVec<NodeId, Vec<VarId>> = function.nodes.iter().map(|_| vec![]).collect();
-    let mut settled: IndexVec<NodeId, Option<VarId>> =
-        function.nodes.iter().map(|_| None).collect();
-    for (variable, mentions) in mentions {
-        mentions.iter().for_each(|&(node, _)| settled[node] = Some(variable));
-        let mut pending: Vec<NodeId> = mentions.iter().filter(|it| it.1).map(|it| it.0).collect();
-        while let Some(node) = pending.pop() {
-            live[node].push(variable);
-            let is_new = |&&before: &&NodeId| settled[before].replace(variable) != Some(variable);
-            pending.extend(predecessors[node].iter().filter(is_new));
-        }
-    }
-    live
-}
-
 impl Liveness {
     /// The variables that matter in a call, in a fixed order.
     pub fn held(&mut self, program: &Program, call: &Activation) -> Rc<[Held]> {
@@ -90,15 +41,10 @@ impl Liveness {
             live
         });
         let node = &function.nodes[group.node];
-        let (done, rest) = node.statements.split_at(index as usize);
-        let mut is_live = first_mentions(&program.exprs, rest, &node.exit);
-        if let Some(result) = done.last().filter(|_| call.is_waiting).and_then(Statement::target) {
-            is_live.insert(result, false);
-        }
-        for &variable in node.exit.successors().flat_map(|next| &on_entry[next]) {
-            is_live.entry(variable).or_insert(true);
-        }
-        is_live.retain(|_, is_live| *is_live);
+        let mut live = live_before(&program.exprs, on_entry, node, index as usize);
+        let call_made = node.statements[..index as usize].last().filter(|_| call.is_waiting);
+        live.retain(|&variable| Some(variable) != call_made.and_then(Statement::target));
+        let mut is_live: IndexMap<VarId, bool> = live.into_iter().map(|it| (it, true)).collect();
         for place in program.symbols.locals(node.scope) {
             if let Place::Variable(variable) = place {
                 is_live.entry(variable).or_insert(false);
