@@ -8,6 +8,7 @@ pub mod library;
 mod lower;
 mod misspelling;
 mod module;
+mod predicates;
 pub mod syntax;
 #[cfg(test)]
 mod tests;
@@ -15,10 +16,12 @@ mod tree;
 mod types;
 mod typing;
 
-use invar_ir::Program;
+use invar_ir::{ExprId, FunctionId, Program};
 use invar_report::{Diagnostic, Options, SourceFile};
 
 use crate::module::{Module, Side};
+pub use crate::predicates::BadPredicate;
+use crate::predicates::Given;
 use crate::syntax::Environment;
 
 /// What a program is compiled for.
@@ -41,11 +44,50 @@ pub fn compile(
     purpose: Purpose,
     read: &dyn Fn(&str) -> Option<String>,
 ) -> Result<Program, Diagnostic> {
+    Ok(translate(files, options, purpose, read, &[])?.0)
+}
+
+/// What each of a user's predicates means in each function whose names it uses. The formulas are
+/// of type `BOOL`, and nothing guards their loads and arithmetic.
+pub type Predicates = Result<Vec<(FunctionId, ExprId)>, BadPredicate>;
+
+/// Compiles a program for verifying, and with it some C conditions over its variables.
+///
+/// # Errors
+/// The first fault in the program. One in a predicate comes with the program.
+pub fn compile_with_predicates(
+    files: &[SourceFile],
+    options: &Options,
+    read: &dyn Fn(&str) -> Option<String>,
+    predicates: &[String],
+) -> Result<(Program, Predicates), Diagnostic> {
+    let (program, given) = translate(files, options, Purpose::Verify, read, predicates)?;
+    let mut formulas = Vec::new();
+    for (index, given) in given.into_iter().enumerate() {
+        match given.finish() {
+            Ok(more) => formulas.extend(more),
+            Err(diagnostic) => return Ok((program, Err(BadPredicate { index, diagnostic }))),
+        }
+    }
+    Ok((program, Ok(formulas)))
+}
+
+fn translate(
+    files: &[SourceFile],
+    options: &Options,
+    purpose: Purpose,
+    read: &dyn Fn(&str) -> Option<String>,
+    predicates: &[String],
+) -> Result<(Program, Vec<Given>), Diagnostic> {
     let environment = Environment { files, options, is_plain_run: purpose == Purpose::Run, read };
     let mut module = Module::new(&environment);
+    module.predicates.resize_with(predicates.len(), Given::default);
     for file in files.iter().filter(|file| !file.is_header()) {
         let id = module.sources.add(&file.name, &file.code, false);
         let unit = syntax::parse_file(id, &mut module.sources, &environment)?;
+        for (given, text) in module.predicates.iter_mut().zip(predicates) {
+            given.read(text, &file.name, &mut module.sources, &environment);
+        }
         typing::add_unit(&mut module, &unit, Side::User).map_err(|error| *error)?;
     }
     // A competition's task is no typing exercise, and its undefined functions are meant.
@@ -54,5 +96,5 @@ pub fn compile(
     }
     let program = lower::lower(&mut module, options, purpose).map_err(|error| *error)?;
     debug_assert_eq!(program.validate(), Ok(()));
-    Ok(program)
+    Ok((program, module.predicates))
 }

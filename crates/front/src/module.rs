@@ -11,6 +11,7 @@ use invar_ir::{Access, CheckKind, FileId, Sources, Span, UnknownEffect};
 use invar_report::Diagnostic;
 
 use crate::library::{Library, Lookup, canonical_name};
+use crate::predicates::Given;
 use crate::syntax::Environment;
 use crate::tree::{Body, Clause, GlobalId, RoutineId, Term, TermKind};
 use crate::types::{Type, Types};
@@ -37,6 +38,7 @@ pub struct Module<'a> {
     pub undeclared: Vec<RoutineId>,
     pub va_list: Option<Type>,
     pub reads_volatile: bool,
+    pub predicates: Vec<Given>,
     library: Library<'a>,
     provisions: HashMap<String, Provision>,
 }
@@ -165,6 +167,7 @@ impl<'a> Module<'a> {
             undeclared: Vec::new(),
             va_list: None,
             reads_volatile: false,
+            predicates: Vec::new(),
             library: Library::new(environment),
             provisions: HashMap::default(),
         }

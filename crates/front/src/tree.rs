@@ -412,6 +412,8 @@ pub struct Declarations {
     pub addressed_labels: Vec<LabelId>,
     /// The variables of a snippet that no declaration names. They live through the whole call.
     pub undeclared: Vec<LocalId>,
+    /// What the predicates that the user gives apart mean here, each with its index.
+    pub predicates: Vec<(usize, Term)>,
 }
 
 #[derive(Debug)]

@@ -50,7 +50,7 @@ impl Lowerer<'_, '_> {
         holds: ExprId,
         wording: impl Wording,
     ) {
-        if self.makes(kind) {
+        if self.makes(kind) && !self.frame.is_pure {
             let (claim, failure) = wording(self);
             let check = self.check_at(kind, at, claim);
             let failure = self.program.failures.push(failure);

@@ -95,7 +95,7 @@ impl Lowerer<'_, '_> {
 
     /// Whether a value that was lowered from `start` can be evaluated where C would skip it.
     fn is_harmless(&self, start: NodeId, value: ExprId) -> bool {
-        self.is_idle(start) && !self.build.reads_memory(value)
+        self.frame.is_pure || self.is_idle(start) && !self.build.reads_memory(value)
     }
 
     /// Each operand is lowered aside. If that took no statement, it joins a pure formula.
@@ -153,7 +153,7 @@ impl Lowerer<'_, '_> {
             return self.conditional_effects(condition, then, otherwise);
         }
         let starts = [self.new_node(), self.new_node()];
-        let test = match self.is_compound(condition) {
+        let test = match self.is_compound(condition) && !self.frame.is_pure {
             true => {
                 self.branch(condition, starts[0], starts[1]);
                 None

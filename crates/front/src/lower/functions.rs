@@ -5,14 +5,15 @@ use std::rc::Rc;
 use invar_base::IndexVec;
 use invar_base::index_vec::index_vec;
 use invar_ir::{
-    CheckKind, ExprId, ExprKind, Function, FunctionId, Origin, Place, Role, Scalar, Span,
-    UnknownEffect, VarId, Variable, VariableStorage,
+    CheckKind, ExprId, ExprKind, Function, FunctionId, MAX_EXPR_SIZE, Origin, Place, Role, Scalar,
+    Span, UnknownEffect, VarId, Variable, VariableStorage,
 };
 
 use super::calls::Usage;
 use super::externals::Target;
 use super::{Job, Lowerer, Site, tidy, written};
 use crate::module::Side;
+use crate::predicates::plain;
 use crate::tree::{
     Block, BlockScope, Body, Declarations, Footprint, Local, LocalId, RoutineId, Statement,
     StatementKind, Term, TermKind,
@@ -219,7 +220,28 @@ impl Lowerer<'_, '_> {
         self.statements(&body.block.statements);
         self.step(Role::End, body.closing_brace);
         self.return_from_function(None, body.closing_brace);
+        if self.frame.site.is_none() {
+            self.predicates(&body.declarations.predicates);
+        }
         self.close_frame();
+    }
+
+    /// Makes formulas of the user's predicates, in nodes that nothing reaches.
+    fn predicates(&mut self, predicates: &[(usize, Term)]) {
+        self.frame.is_pure = true;
+        for (index, term) in predicates {
+            let (formula, exprs) = ((self.frame.id, self.truth(term)), &self.build.exprs);
+            let is_temporary = |part| match exprs[part].kind {
+                ExprKind::Var(variable) => self.program.variables[variable].declaration.is_none(),
+                _ => false,
+            };
+            let given = &mut self.module.predicates[*index];
+            if exprs.size(formula.1) > MAX_EXPR_SIZE || exprs.walk(formula.1).any(is_temporary) {
+                given.refuse(plain("this predicate is too complex", "split it into simpler ones"));
+            } else if !given.formulas.contains(&formula) {
+                given.formulas.push(formula);
+            }
+        }
     }
 
     fn hidden_parameter(&mut self, ty: Scalar) -> VarId {

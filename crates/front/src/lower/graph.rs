@@ -47,6 +47,8 @@ pub struct Frame {
     /// The `assigns` clause that limits what the function may write.
     pub assigns: Option<Clause>,
     pub is_main: bool,
+    /// A formula is being made: nothing is checked, and no statement is emitted.
+    pub is_pure: bool,
 }
 
 impl Default for Frame {
@@ -71,6 +73,7 @@ impl Default for Frame {
             postconditions: Vec::new(),
             assigns: None,
             is_main: false,
+            is_pure: false,
         }
     }
 }
@@ -149,7 +152,9 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn emit(&mut self, statement: Statement) {
-        self.node().statements.push(statement);
+        if !self.frame.is_pure {
+            self.node().statements.push(statement);
+        }
     }
 
     pub(super) fn add_variable(&mut self, variable: Variable, footprint: Footprint) -> VarId {
@@ -199,6 +204,9 @@ impl Lowerer<'_, '_> {
 
     /// The value that an expression has now.
     pub(super) fn snapshot(&mut self, value: ExprId) -> ExprId {
+        if self.frame.is_pure {
+            return value;
+        }
         let temporary = self.temporary(self.build.ty(value));
         self.emit(Statement::Assign(temporary, value));
         self.read_variable(temporary)

@@ -3,6 +3,7 @@
 mod errors;
 mod graphs;
 mod linking;
+mod predicates;
 mod sizes;
 
 use invar_ir::{Function, Program};

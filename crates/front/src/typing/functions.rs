@@ -66,6 +66,7 @@ impl Typer<'_, '_> {
             self.block_items(items, definition.statement.span.end, &mut statements)?;
         }
         self.check_jumps()?;
+        self.try_predicates();
         self.scopes.pop();
         let context = std::mem::replace(&mut self.context, outer);
 

@@ -15,12 +15,14 @@ mod initializers;
 mod linkage;
 mod literals;
 mod operators;
+mod predicates;
 mod records;
 mod specifiers;
 mod statements;
 mod statics;
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use invar_base::{HashMap, IndexMap, Int};
 use invar_ir::Span;
@@ -86,11 +88,14 @@ struct Typer<'m, 'a> {
     annotations_taken: usize,
     /// Functions with an `alias` attribute, each with the name that it gives.
     aliases: Vec<(RoutineId, String, Span)>,
+    /// The user's predicates, as read after this file.
+    predicates: &'m [Option<Rc<Unit>>],
 }
 
 /// Types one file, and links it with those before it.
 pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
     let first_global = module.globals.len_idx();
+    let predicates: Vec<_> = module.predicates.iter().map(|given| given.unit.clone()).collect();
     let mut typer = Typer {
         module,
         unit,
@@ -102,6 +107,7 @@ pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
         deepest: 0,
         annotations_taken: 0,
         aliases: Vec::new(),
+        predicates: &predicates,
     };
     typer.open_block();
     for item in &unit.ast.0 {

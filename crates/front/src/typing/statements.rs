@@ -34,6 +34,9 @@ impl Typer<'_, '_> {
         let mut block = Block { id: self.open_block(), statements: Vec::new() };
         self.scopes.push(Scope::default());
         let result = fill(self, &mut block.statements)?;
+        if !self.innermost().names.is_empty() {
+            self.try_predicates();
+        }
         self.scopes.pop();
         self.context.block = outer;
         Ok((block, result))
