@@ -1,6 +1,7 @@
 //! The reference semantics of the IR, and what is built on running programs: the `testing` engine
-//! ([`test()`]), the re-checking of violations ([`replay()`]), plain runs ([`run()`]), traces
-//! ([`Tracer`]) and a window on executions for testing other engines ([`observe()`]).
+//! ([`test()`]), the shrinking and re-checking of violations ([`shrink()`], [`replay()`]), plain
+//! runs ([`run()`]), traces ([`Tracer`]) and a window on executions for testing other engines
+//! ([`observe()`]).
 
 mod calls;
 mod code;
@@ -23,5 +24,5 @@ mod words;
 pub use observe::{View, observe};
 pub use replay::{Draw, DrawnCell, Holder, Violation, replay};
 pub use run::{Console, Outcome, run};
-pub use testing::test;
+pub use testing::{shrink, test};
 pub use trace::Tracer;

@@ -94,11 +94,8 @@ pub struct OutlineRow {
     /// The index of its first step.
     pub step: u64,
     pub location: Location,
-    /// The statement or condition as it is written, shortened. For a fold, what it holds, with
-    /// code between backticks.
+    /// What the step did, or what the fold holds.
     pub text: String,
-    /// For a condition, which way the run goes.
-    pub is_true: Option<bool>,
     pub is_fold: bool,
     /// How many of the user's calls are running, less one.
     pub depth: u32,

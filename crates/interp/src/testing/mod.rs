@@ -28,6 +28,8 @@ use crate::value::Doubts;
 /// The fuel for one share of a turn. It starts small, so that an easy bug is found at once.
 const FIRST_SHARE: u64 = 500;
 const LAST_SHARE: u64 = 8_000;
+/// In ticks. The search could afford hardly any run that is longer.
+const LONGEST_SHRUNK_RUN: u64 = 10_000_000;
 
 #[derive(Clone, Copy, Default)]
 struct Standing {
@@ -73,17 +75,7 @@ impl Witness {
 pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
     let code = Code::new(program, Marks::None);
     fuel.burn(code.cost()).await;
-    let tester = &Tester {
-        program,
-        code: &code,
-        board,
-        standings: RefCell::new(program.checks.iter().map(|_| Standing::default()).collect()),
-        domains: RefCell::default(),
-        overdue: RefCell::default(),
-        may_prove: Cell::new(true),
-        is_excused: RefCell::new(program.entries.iter().map(|_| false).collect()),
-        is_reporting: Cell::new(false),
-    };
+    let tester = &Tester::new(program, &code, board);
     let mut enumeration =
         Some(Task::new(|fuel| async move { enumerate::enumerate(tester, &fuel).await }));
     let mut fuzzing = Task::new(|fuel| async move { fuzz::fuzz(tester, &fuel).await });
@@ -110,7 +102,44 @@ pub async fn test(program: &Program, board: &Board, fuel: &Fuel) {
     }
 }
 
-impl Tester<'_> {
+/// Inputs that fail the same check on a run that is as short, with values as small, as a bounded
+/// search finds. Inputs that do not fail it, or that take long to, come back as they are.
+pub async fn shrink(program: &Program, inputs: Inputs, check: CheckId, fuel: &Fuel) -> Inputs {
+    let (code, board) = (Code::new(program, Marks::None), Board::new(program));
+    fuel.burn(code.cost()).await;
+    // A run stops at the first leak that is wanted.
+    program.checks.indices().filter(|&other| other != check).for_each(|other| board.close(other));
+    let tester = &Tester::new(program, &code, &board);
+    let (mut runner, mut used) = (runner::Runner::new(tester, fuel), inputs.clone());
+    runner.learns_always = true;
+    let progress = runner.run(&mut used, None, LONGEST_SHRUNK_RUN).await;
+    if progress.cause(check).is_none() {
+        return inputs;
+    }
+    let shrunk = shrink::shrink(tester, check, runner.witness(used, &progress), fuel).await;
+    if tester.is_real(check, &shrunk, fuel).await { shrunk.inputs } else { inputs }
+}
+
+impl<'a> Tester<'a> {
+    fn new(program: &'a Program, code: &'a Code, board: &'a Board) -> Self {
+        Self {
+            program,
+            code,
+            board,
+            standings: RefCell::new(program.checks.iter().map(|_| Standing::default()).collect()),
+            domains: RefCell::default(),
+            overdue: RefCell::default(),
+            may_prove: Cell::new(true),
+            is_excused: RefCell::new(program.entries.iter().map(|_| false).collect()),
+            is_reporting: Cell::new(false),
+        }
+    }
+
+    async fn is_real(&self, check: CheckId, witness: &Witness, fuel: &Fuel) -> bool {
+        let Witness { inputs, ticks, doubts, .. } = witness;
+        is_robust((self.program, self.code), (inputs, check), *doubts, *ticks, fuel).await
+    }
+
     async fn give_turn<T>(&self, task: &mut Task<'_, T>, amount: u64, fuel: &Fuel) -> Option<T> {
         loop {
             let before = task.spent();
@@ -132,9 +161,6 @@ impl Tester<'_> {
         if !self.wants(check) {
             return;
         }
-        let is_real = async |Witness { inputs, ticks, doubts, .. }: &Witness| {
-            is_robust((self.program, self.code), (inputs, check), *doubts, *ticks, fuel).await
-        };
         let is_worth_a_look = accidents < 16 || accidents.is_power_of_two();
         let is_leak = self.program.checks[check].kind == CheckKind::Leak;
         let witness = match witness {
@@ -143,12 +169,12 @@ impl Tester<'_> {
             _ => Some(witness),
         };
         let witness = match witness {
-            Some(witness) if is_real(&witness).await => witness,
+            Some(witness) if self.is_real(check, &witness, fuel).await => witness,
             _ => return self.standings.borrow_mut()[check].accidents = accidents.saturating_add(1),
         };
         self.is_reporting.set(true);
         let shrunk = shrink::shrink(self, check, witness.clone(), fuel).await;
-        let is_shrunk = shrunk.inputs != witness.inputs && is_real(&shrunk).await;
+        let is_shrunk = shrunk.inputs != witness.inputs && self.is_real(check, &shrunk, fuel).await;
         self.is_reporting.set(false);
         if self.wants(check) {
             self.standings.borrow_mut()[check].is_settled = true;

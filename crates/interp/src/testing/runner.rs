@@ -17,6 +17,8 @@ pub(super) struct Runner<'a> {
     pub tester: &'a Tester<'a>,
     pub machine: Machine<'a>,
     pub fuel: &'a Fuel,
+    /// The inputs come from elsewhere, so the domains of their streams are not yet known.
+    pub learns_always: bool,
     liveness: Liveness,
 }
 
@@ -25,6 +27,7 @@ struct Recorder<'a, 'b> {
     inputs: &'a mut Inputs,
     cursors: Cursors,
     tester: &'a Tester<'a>,
+    learns_always: bool,
     /// With none, it adds the value nearest to 0.
     values: Option<&'a mut Values<'b>>,
 }
@@ -32,6 +35,9 @@ struct Recorder<'a, 'b> {
 impl Environment for Recorder<'_, '_> {
     fn draw(&mut self, request: &Request) -> Drawn {
         let stream = request.stream;
+        if self.learns_always {
+            learn(&mut self.tester.domains.borrow_mut(), self.tester.program, request);
+        }
         loop {
             if let Some((value, count)) = self.cursors.next(self.inputs, stream, request.may_repeat)
             {
@@ -53,7 +59,7 @@ impl<'a> Runner<'a> {
     pub fn new(tester: &'a Tester<'a>, fuel: &'a Fuel) -> Self {
         let machine = Machine::new(tester.program, tester.code, Variation::default());
         fuel.charge(machine.cost());
-        Self { tester, machine, fuel, liveness: Liveness::default() }
+        Self { tester, machine, fuel, learns_always: false, liveness: Liveness::default() }
     }
 
     pub async fn run(
@@ -70,7 +76,8 @@ impl<'a> Runner<'a> {
         if let Some(values) = &mut values {
             values.begin_run();
         }
-        let mut recorder = Recorder { inputs, cursors: Cursors::default(), tester, values };
+        let (cursors, learns_always) = (Cursors::default(), self.learns_always);
+        let mut recorder = Recorder { inputs, cursors, tester, learns_always, values };
         let wanted = |check| tester.wants(check);
         let progress =
             advance(machine, &mut recorder, &mut self.liveness, budget, wanted, self.fuel).await;

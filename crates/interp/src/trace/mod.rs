@@ -5,14 +5,16 @@
 //! One run counts the marks and leaves a few checkpoints. To show a step, the fast path runs from
 //! a checkpoint to its start, and the general path runs the step itself and notes what it writes.
 
+mod outline;
 mod picture;
 mod sentence;
+mod slice;
 
 use std::rc::Rc;
 
 use invar_base::Fuel;
 use invar_ir::*;
-use invar_report::TraceStep;
+use invar_report::{Outline, TraceStep};
 
 use crate::code::{Code, Group, Marks};
 use crate::execution::{Cause, advance, pay};
@@ -20,6 +22,7 @@ use crate::liveness::Liveness;
 use crate::machine::*;
 use crate::reach::find_leaks;
 use crate::tape::Cursors;
+use crate::value::BlockId;
 use crate::words::{Names, explain};
 
 const MAX_CHECKPOINTS: usize = 128;
@@ -91,6 +94,15 @@ struct Step<'a> {
     end: Option<End>,
 }
 
+/// A step in words.
+struct Told<'a> {
+    step: Step<'a>,
+    span: Span,
+    sentence: String,
+    /// The block that it leaks.
+    lost: Option<BlockId>,
+}
+
 impl Environment for Stage<'_> {
     fn draw(&mut self, request: &Request) -> Drawn {
         let (value, count) = self.cursors.draw(self.inputs, request.stream, request.may_repeat);
@@ -122,8 +134,8 @@ impl Tracer {
         Self { program, inputs, check, survey: None }
     }
 
-    /// The step at an index, or the last if there are not that many. It may be dropped unfinished.
-    pub async fn step(&mut self, index: u64, fuel: &Fuel) -> TraceStep {
+    /// A player, and the timeline that the first call makes.
+    async fn player<'a>(&'a mut self, fuel: &'a Fuel) -> (Player<'a>, &'a mut Timeline) {
         let Self { program, inputs, check, survey } = self;
         let (code, timeline) = match survey {
             Some(survey) => survey,
@@ -133,34 +145,23 @@ impl Tracer {
                 survey.insert((code, timeline))
             }
         };
+        (Player::new(program, code, inputs, fuel), timeline)
+    }
+
+    /// The whole run in brief. It may be dropped unfinished.
+    pub async fn outline(&mut self, fuel: &Fuel) -> Outline {
+        let check = self.check;
+        let (mut player, timeline) = self.player(fuel).await;
+        outline::outline(&mut player, timeline, check, fuel).await
+    }
+
+    /// The step at an index, or the last if there are not that many. It may be dropped unfinished.
+    pub async fn step(&mut self, index: u64, fuel: &Fuel) -> TraceStep {
+        let check = self.check;
+        let (mut player, timeline) = self.player(fuel).await;
         let index = index.min(timeline.last_step);
-        let is_last = index == timeline.last_step;
-        let mut player = Player::new(program, code, inputs, fuel);
-        match index.checked_sub(1) {
-            Some(mark) => player.seek(timeline, mark).await,
-            None => player.restore(&timeline.checkpoints[0]),
-        }
-        let step = player.play(index > 0, is_last).await;
-        let output = &player.stage.output;
-        let (machine, output) =
-            (&player.machine, &output[output.len().saturating_sub(MAX_OUTPUT)..]);
-        let (mut span, mut sentence) = sentence::describe(machine, &step, output);
-        let lost = || {
-            find_leaks(machine, &mut player.liveness, AS_IF_ENDED)
-                .lost
-                .into_iter()
-                .find(|it| it.0 == *check)
-        };
-        let lost = is_last.then(lost).flatten().map(|(_, block)| block);
-        if let Some(End::Failed(fault)) =
-            step.end.filter(|_| program.checks[*check].kind != CheckKind::Leak)
-        {
-            span = program.checks[fault.check].extent;
-            sentence = explain(machine, fault.check, Cause::Fault(fault));
-        } else if let Some(block) = lost {
-            let block = Names::new(machine).block(machine.state.memory.blocks[block].kind);
-            sentence = format!("{sentence}, and the last pointer to {block} is lost");
-        }
+        let Told { step, span, sentence, lost } = player.tell(timeline, index, check).await;
+        let (machine, program, output) = (&player.machine, player.machine.program, player.output());
         let picture = picture::draw(machine, &step, span, lost);
         fuel.burn(FUEL_PER_DATUM * picture.size).await;
         TraceStep {
@@ -189,6 +190,39 @@ impl<'a> Player<'a> {
             printed: 0,
         };
         Self { machine, stage, liveness: Liveness::default(), fuel }
+    }
+
+    fn output(&self) -> &[u8] {
+        &self.stage.output[self.stage.output.len().saturating_sub(MAX_OUTPUT)..]
+    }
+
+    /// The block that has leaked by now at this check, if any.
+    fn lost_block(&mut self, check: CheckId) -> Option<BlockId> {
+        let leaks = find_leaks(&self.machine, &mut self.liveness, AS_IF_ENDED);
+        leaks.lost.into_iter().find(|it| it.0 == check).map(|(_, block)| block)
+    }
+
+    /// Runs one step of the run that fails `check`, and says what it did.
+    async fn tell(&mut self, timeline: &mut Timeline, index: u64, check: CheckId) -> Told<'a> {
+        let is_last = index == timeline.last_step;
+        match index.checked_sub(1) {
+            Some(mark) => self.seek(timeline, mark).await,
+            None => self.restore(&timeline.checkpoints[0]),
+        }
+        let step = self.play(index > 0, is_last).await;
+        let lost = is_last.then(|| self.lost_block(check)).flatten();
+        let (machine, program) = (&self.machine, self.machine.program);
+        let (mut span, mut sentence) = sentence::describe(machine, &step, self.output());
+        if let Some(End::Failed(fault)) =
+            step.end.filter(|_| program.checks[check].kind != CheckKind::Leak)
+        {
+            span = program.checks[fault.check].extent;
+            sentence = explain(machine, fault.check, Cause::Fault(fault));
+        } else if let Some(block) = lost {
+            let block = Names::new(machine).block(machine.state.memory.blocks[block].kind);
+            sentence = format!("{sentence}, and the last pointer to {block} is lost");
+        }
+        Told { step, span, sentence, lost }
     }
 
     fn checkpoint(&self, marks: u64) -> Checkpoint {

@@ -92,3 +92,24 @@ fn easy_bugs_come_at_once_with_plain_inputs() {
         assert_eq!(shown, expected, "{code}");
     }
 }
+
+#[test]
+fn the_inputs_of_another_engine_are_shrunk() {
+    let code =
+        "int main(void) { int n = any(), k = any(); while (n > 3) n--; assert(n < 3 || k < 40); }";
+    let program = &compile(code, Purpose::Verify);
+    let (check, small) = first_violation(program, 10_000_000).unwrap();
+    let shrunk = |value: i32| {
+        let mut inputs = small.clone();
+        inputs.streams.values_mut().for_each(|repeats| repeats[0].value = value.into());
+        let task =
+            Task::new(
+                |fuel| async move { invar_interp::shrink(program, inputs, check, &fuel).await },
+            );
+        let values =
+            task.finish().streams.into_values().map(|repeats| repeats[0].value.to_string());
+        values.collect::<Vec<_>>()
+    };
+    assert_eq!(shrunk(77_777), ["3", "40"]);
+    assert_eq!(shrunk(-5), ["-5", "-5"], "what does not fail is left alone");
+}

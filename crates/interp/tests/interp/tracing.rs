@@ -157,3 +157,90 @@ fn a_deep_stack_counts_the_calls_that_it_leaves_out() {
     let last = step(&mut tracer(code), u64::MAX);
     assert_eq!(last.stack.len() + last.hidden_calls as usize, 5002);
 }
+
+/// Each row's line and text, in brackets if the failure does not depend on it.
+fn outline(code: &str) -> Vec<String> {
+    let tracer = &mut tracer(code);
+    let outline = Task::new(|fuel| async move { tracer.outline(&fuel).await }).finish();
+    let rows = outline.rows.iter().enumerate().map(|(index, row)| {
+        let text = format!("{}: {}", row.location.line - PRELUDE_LINES, row.text);
+        let end = outline.rows.get(index + 1).map_or(row.step + 1, |next| next.step);
+        if outline.matters(row.step, end) { text } else { format!("({text})") }
+    });
+    rows.collect()
+}
+
+/// The lines on which no step matters.
+fn lines_aside(code: &str) -> Vec<u32> {
+    let rows = outline(code);
+    let has = |start: String| rows.iter().any(|row| row.starts_with(&start));
+    (1..30).filter(|line| has(format!("({line}:")) && !has(format!("{line}:"))).collect()
+}
+
+#[test]
+fn an_outline_folds_the_middle_of_a_loop_and_sets_aside_what_does_not_matter() {
+    let code = "int main(void) {
+            int d = 100;
+            int noise = 0;
+            while (d > 0) {
+                noise++;
+                d--;
+            }
+            return 1 / d;
+        }";
+    let rows = outline(code);
+    assert_eq!(
+        rows[..rows.len() - 1],
+        [
+            "1: `main` starts",
+            "2: `d` becomes 100",
+            "(3: `noise` becomes 0)",
+            "4: `d > 0` is true",
+            "(5: `noise` becomes 1)",
+            "6: `d` becomes 99",
+            "4: 98 more rounds of this loop",
+            "4: `d > 0` is true",
+            "(5: `noise` becomes 100)",
+            "6: `d` becomes 0",
+            "4: `d > 0` is false",
+        ]
+    );
+}
+
+#[test]
+fn a_slice_follows_calls_memory_and_writes_that_were_skipped() {
+    let code = "void set(int *p, int v) {
+            *p = v;
+        }
+        int main(void) {
+            int a[2];
+            int u = any() & 1;
+            set(a, 0);
+            set(a + 1, 5);
+            if (u) a[0] = 1;
+            int w = 3;
+            if (w > 2) printf(\"w\");
+            return 7 / a[0];
+        }";
+    assert_eq!(lines_aside(code), [8, 10, 11]);
+    let leak = "int main(void) {
+            int *p = malloc(4);
+            int n = 3;
+            int *q = p;
+            p = 0;
+            q = 0;
+        }";
+    assert_eq!(lines_aside(leak), [3, 5]);
+}
+
+#[test]
+fn the_outline_of_a_very_long_or_deep_run_is_short() {
+    let long = outline("int main(void) { for (int i = 0; ; i += 1000) {} }");
+    assert!(
+        long.len() < 12 && long.contains(&"1: many more rounds of this loop".into()),
+        "{long:?}"
+    );
+    let deep =
+        outline("int f(int n) { return n ? f(n - 1) : 1 / n; } int main(void) { f(40000); }");
+    assert!(deep.len() < 130 && deep.last().unwrap().contains("`n` is 0"), "{deep:?}");
+}
