@@ -124,6 +124,11 @@ impl Simplex {
         expanded
     }
 
+    /// All variables so far.
+    pub fn variables(&self) -> impl ExactSizeIterator<Item = Variable> + use<> {
+        (0..self.states.len()).map(Variable::new)
+    }
+
     /// What a variable was defined as, expanded.
     pub fn definition(&self, variable: Variable) -> Option<&[(Variable, Rational)]> {
         self.states[variable].definition.as_deref()

@@ -1,0 +1,100 @@
+use fastrand::Rng;
+use invar_simplex::{Form, Optimum, Rational, Side, Simplex, Status, Variable};
+
+use crate::{Bound, assert_satisfied, random_form, random_side};
+
+/// The weighted sum of the premises, as `form <= constant`.
+fn combine_premises(simplex: &Simplex, bounds: &[Bound]) -> (Form, Rational) {
+    let (mut form, mut constant) = (Form::new(), Rational::ZERO);
+    for premise in simplex.premises() {
+        let (variable, side, limit) = &bounds[premise.reason as usize];
+        assert_eq!((*variable, *side), (premise.variable, premise.side));
+        assert!(premise.weight.is_positive());
+        let weight = side.signed(&premise.weight);
+        constant += &(&weight * limit);
+        form.push((*variable, weight));
+    }
+    (simplex.expand(&form), constant)
+}
+
+/// In the smallest slices, so that stopping is tested too.
+fn is_feasible(simplex: &mut Simplex) -> bool {
+    let mut statuses = std::iter::repeat_with(|| simplex.check(1));
+    statuses.find(|&status| status != Status::Unfinished) == Some(Status::Feasible)
+}
+
+fn check_optimum(simplex: &mut Simplex, bounds: &[Bound], objective: Variable, side: Side) {
+    let mut answers = std::iter::repeat_with(|| simplex.optimise(objective, side, 1));
+    match answers.find(|answer| *answer != Optimum::Unfinished) {
+        Some(Optimum::Reached(extreme)) => {
+            assert_eq!(simplex.value(objective), extreme);
+            let form = simplex.expand(&[(objective, side.signed(&Rational::ONE))]);
+            assert_eq!(combine_premises(simplex, bounds), (form, side.signed(&extreme)));
+        }
+        answer => {
+            assert_eq!(answer, Some(Optimum::Unbounded));
+            let mut copy = simplex.clone();
+            assert!(copy.bound(objective, side.opposite(), side.signed(&(1 << 60).into()), 0));
+            assert!(is_feasible(&mut copy));
+        }
+    }
+    assert_satisfied(simplex, bounds);
+}
+
+#[test]
+fn every_answer_of_an_incremental_run_has_a_certificate() {
+    let mut conflicts = 0;
+    for seed in 0..300 {
+        let (mut random, mut simplex) = (Rng::with_seed(seed), Simplex::default());
+        let mut variables: Vec<Variable> =
+            (0..random.u8(2..9)).map(|_| simplex.variable()).collect();
+        let (mut bounds, mut marks) = (Vec::<Bound>::new(), Vec::new());
+        for _ in 0..120 {
+            if random.u8(..6) == 0 {
+                let mut form = random_form(&mut random, &variables, 1 + seed as i64 % 5);
+                form.iter_mut().for_each(|term| term.1 = &term.1 / &random.i64(1..3).into());
+                variables.push(simplex.define(&form));
+            }
+            let (variable, side) =
+                (variables[random.usize(..variables.len())], random_side(&mut random));
+            let limit = side.signed(&(&Rational::from(random.i64(-8..20)) / &2.into()));
+            marks.push(simplex.mark());
+            bounds.push((variable, side, limit.clone()));
+            if simplex.bound(variable, side, limit, bounds.len() as u32 - 1)
+                && is_feasible(&mut simplex)
+            {
+                assert_satisfied(&simplex, &bounds);
+                let objective = variables[random.usize(..variables.len())];
+                check_optimum(&mut simplex, &bounds, objective, random_side(&mut random));
+                simplex.scatter(variable, random.u32(..), 5);
+                simplex.try_move(objective, &random.i64(-3..3).into());
+                assert_satisfied(&simplex, &bounds);
+            } else {
+                let (form, constant) = combine_premises(&simplex, &bounds);
+                assert!(form.is_empty() && constant.is_negative());
+                conflicts += 1;
+                bounds.truncate(random.usize(bounds.len() / 2..bounds.len()));
+                simplex.backtrack(marks[bounds.len()]);
+                marks.truncate(bounds.len());
+            }
+        }
+    }
+    assert!(conflicts > 1000);
+}
+
+#[test]
+fn a_chain_of_assignments_is_solved_without_filling_the_tableau() {
+    const STEPS: i64 = 5000;
+    let mut simplex = Simplex::default();
+    let mut last = simplex.variable();
+    assert!(simplex.bound(last, Side::Lower, 7.into(), 0));
+    for _ in 0..STEPS {
+        let next = simplex.variable();
+        let step = simplex.define(&[(next, 1.into()), (last, (-1).into())]);
+        assert!(Side::BOTH.into_iter().all(|side| simplex.bound(step, side, 3.into(), 0)));
+        last = next;
+    }
+    assert_eq!(simplex.check(100 * STEPS as u64), Status::Feasible);
+    assert_eq!(simplex.value(last), (7 + 3 * STEPS).into());
+    assert_eq!(simplex.size(), 2 * STEPS as u64);
+}
