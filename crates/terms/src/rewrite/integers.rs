@@ -1,7 +1,7 @@
-//! Comparison and division of integers.
+//! Comparison of integers.
 
 use invar_base::Int;
-use invar_base::int_ops::{Abs, DivEuclid, Gcd, RemEuclid};
+use invar_base::int_ops::{Abs, DivEuclid, Gcd};
 
 use crate::{Linear, Op, Sort, TermId, Terms};
 
@@ -37,8 +37,10 @@ impl Terms {
     /// `linear <= 0`, over the integers.
     pub fn at_most_zero(&mut self, mut linear: Linear) -> TermId {
         linear.normalize(Sort::Int);
-        if linear.monomials.is_empty() {
-            return Self::bool(linear.constant <= Int::ZERO);
+        if let Some((low, high)) = self.extremes(&linear)
+            && (high <= Int::ZERO || low > Int::ZERO)
+        {
+            return Self::bool(high <= Int::ZERO);
         }
         let divisor = make_primitive(&mut linear);
         let constant = std::mem::take(&mut linear.constant);
@@ -63,8 +65,10 @@ impl Terms {
     /// `linear = 0`, over the integers.
     pub fn equal_to_zero(&mut self, mut linear: Linear) -> TermId {
         linear.normalize(Sort::Int);
-        if linear.monomials.is_empty() {
-            return Self::bool(linear.constant.is_zero());
+        match self.extremes(&linear) {
+            Some((low, high)) if low > Int::ZERO || high < Int::ZERO => return Self::FALSE,
+            Some((low, high)) if low == high => return Self::TRUE,
+            _ => {}
         }
         let divisor = make_primitive(&mut linear);
         let constant = std::mem::take(&mut linear.constant);
@@ -76,77 +80,25 @@ impl Terms {
             && x_factor.is_one()
             && *y_factor == Int::NEG_ONE
         {
-            return self.equation(*x, *y);
+            return self.equal_remainders(*x, *y).unwrap_or_else(|| self.equation(*x, *y));
         }
         let (form, value) = (self.sum(Sort::Int, linear), self.int(-constant / divisor));
         self.test_choice(form, &|terms, leaf| terms.equal(leaf, value))
             .unwrap_or_else(|| self.equation(form, value))
     }
 
-    /// See [`Op::Divide`].
-    pub fn divide(&mut self, a: TermId, b: TermId) -> TermId {
-        if let Some(quotient) = self.folded(Op::Divide, Sort::Int, &[a, b]) {
-            return quotient;
-        }
-        let Some(divisor) = self.as_number(b).cloned() else {
-            return self.intern(Op::Divide, Sort::Int, &[a, b]);
-        };
-        if divisor.is_zero() {
-            return b;
-        }
-        let (size, mut rest) = ((&divisor).abs(), self.linear(a));
-        let mut quotient =
-            Linear { constant: (&rest.constant).div_euclid(&size), monomials: Vec::new() };
-        rest.constant -= &quotient.constant * &size;
-        rest.monomials.retain(|(term, coefficient)| {
-            let is_multiple = (coefficient % &size).is_zero();
-            if is_multiple {
-                quotient.monomials.push((*term, coefficient / &size));
-            }
-            !is_multiple
-        });
-        if !rest.monomials.is_empty() {
-            let operands = [self.sum(Sort::Int, rest), self.int(size)];
-            quotient.monomials.push((self.intern(Op::Divide, Sort::Int, &operands), Int::ONE));
-        }
-        let quotient = self.sum(Sort::Int, quotient);
-        self.scale(quotient, &divisor.signum())
-    }
-
-    /// See [`Op::Modulo`].
-    pub fn modulo(&mut self, a: TermId, b: TermId) -> TermId {
-        if let Some(remainder) = self.folded(Op::Modulo, Sort::Int, &[a, b]) {
-            return remainder;
-        }
-        let Some(modulus) = self.as_number(b).map(Abs::abs) else {
-            return self.intern(Op::Modulo, Sort::Int, &[a, b]);
-        };
-        if modulus.is_zero() {
-            return a;
-        }
-        let outer = self.linear(a);
-        let mut linear = Linear { constant: outer.constant, monomials: Vec::new() };
-        for (term, coefficient) in &outer.monomials {
-            let vanishes = |inner: TermId| {
-                self.as_number(inner)
-                    .is_some_and(|inner| (inner * coefficient % &modulus).is_zero())
-            };
-            let congruent = match self.matches(*term, Op::Modulo) {
-                Some([dividend, inner]) if vanishes(inner) => dividend,
-                _ => *term,
-            };
-            linear.add(self, coefficient, congruent);
-        }
-        linear.normalize(Sort::Int);
-        let coefficients = linear.monomials.iter_mut().map(|(_, coefficient)| coefficient);
-        for number in coefficients.chain([&mut linear.constant]) {
-            *number = (&*number).rem_euclid(&modulus).into();
-            if &*number << 1 > modulus {
-                *number -= &modulus;
-            }
-        }
-        let operands = [self.sum(Sort::Int, linear), self.int(modulus)];
-        self.folded(Op::Modulo, Sort::Int, &operands)
-            .unwrap_or_else(|| self.intern(Op::Modulo, Sort::Int, &operands))
+    /// For `a mod m - b mod m = 0` where `a - b` is shorter than the two: that `m` divides it.
+    fn equal_remainders(&mut self, a: TermId, b: TermId) -> Option<TermId> {
+        let ((a, modulus), (b, other)) =
+            (self.by_constant(a, Op::Modulo)?, self.by_constant(b, Op::Modulo)?);
+        let modulus = Some(modulus).filter(|&modulus| modulus == other)?.clone();
+        let mut difference = self.combination(a, &Int::NEG_ONE, b);
+        let length = difference.monomials.len();
+        difference = self.congruent(difference, &modulus);
+        (difference.monomials.len() < length).then(|| {
+            let (difference, modulus) = (self.sum(Sort::Int, difference), self.int(modulus));
+            let remainder = self.modulo(difference, modulus);
+            self.equal_to_zero(self.linear(remainder))
+        })
     }
 }

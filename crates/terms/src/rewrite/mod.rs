@@ -6,9 +6,12 @@
 mod arrays;
 mod bits;
 mod boolean;
+mod division;
 mod integers;
 mod polynomial;
+mod range;
 
+pub(crate) use bits::Effort;
 use invar_base::Int;
 pub use polynomial::Linear;
 

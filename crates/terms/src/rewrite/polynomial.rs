@@ -24,6 +24,16 @@ pub struct Linear {
 impl Linear {
     /// Adds `coefficient * term`.
     pub fn add(&mut self, terms: &Terms, coefficient: &Int, term: TermId) {
+        match terms.as_scaled(term) {
+            Some(([constant, factor], inner)) => {
+                self.constant += coefficient * constant;
+                self.add_plain(terms, &(coefficient * factor), inner);
+            }
+            None => self.add_plain(terms, coefficient, term),
+        }
+    }
+
+    fn add_plain(&mut self, terms: &Terms, coefficient: &Int, term: TermId) {
         if let Some(number) = terms.as_number(term) {
             self.constant += coefficient * number;
         } else if let Some((constant, monomials)) = terms.as_sum(term)
@@ -151,6 +161,14 @@ impl Terms {
         for (constant, other) in [(a, b), (b, a)] {
             if let Some(factor) = self.as_number(constant).cloned() {
                 return self.scale(other, &factor);
+            }
+        }
+        // A choice between constants keeps an integer product linear.
+        for (choice, other) in [(a, b), (b, a)].into_iter().filter(|_| sort == Sort::Int) {
+            if let Some(product) =
+                self.test_choice(choice, &|terms, leaf| terms.multiply(leaf, other))
+            {
+                return product;
             }
         }
         let (left, right) = (self.linear(a), self.linear(b));

@@ -1,0 +1,222 @@
+//! From integer terms to linear forms, with a variable and its axioms for each operator that is not
+//! linear. All operators are total, so an axiom never restricts the operands.
+
+use invar_sat::{Lit, Tag};
+use invar_simplex::{Form, Rational, Side, Variable, normalise};
+use invar_terms::{Op, TermId, Terms};
+
+use super::Arithmetic;
+use super::atoms::{Affine, Relation};
+use crate::theory::Host;
+
+/// Says that a term lies between `base + low` and `base + high`, whichever branches are taken.
+#[derive(Clone)]
+pub(super) struct Anchor {
+    base: Form,
+    low: Rational,
+    high: Rational,
+}
+
+/// Appends the terms that the linear form of `term` has variables for.
+fn push_leaves(terms: &Terms, term: TermId, leaves: &mut Vec<TermId>) {
+    match terms.as_sum(term) {
+        Some((_, monomials)) => leaves.extend(monomials.map(|(leaf, _)| leaf)),
+        None => leaves.extend((!terms.is_constant(term)).then_some(term)),
+    }
+}
+
+impl Arithmetic {
+    /// The linear form of a term. Operands get their variables before their users, so the youngest
+    /// variable of an axiom is the one that it defines.
+    pub(super) fn translate(&mut self, host: &mut Host, term: TermId) -> Affine {
+        let (mut pending, mut needed) = (Vec::new(), Vec::new());
+        push_leaves(host.terms, term, &mut pending);
+        pending.reverse();
+        while let Some(&leaf) = pending.last() {
+            host.sat.charge(3);
+            if self.leaves.contains_key(&leaf) {
+                pending.pop();
+                continue;
+            }
+            let operands = host.terms.operands(leaf);
+            match host.terms.op(leaf) {
+                Op::Sum => push_leaves(host.terms, leaf, &mut needed),
+                Op::Product => needed.extend(operands),
+                Op::Ite | Op::Divide | Op::Modulo => {
+                    let last_two = &operands[operands.len() - 2..];
+                    last_two.iter().for_each(|&each| push_leaves(host.terms, each, &mut needed));
+                }
+                _ => {}
+            }
+            needed.retain(|operand| !self.leaves.contains_key(operand));
+            if needed.is_empty() {
+                host.sat.charge(20);
+                let variable = self.define(host, leaf);
+                self.leaves.insert(leaf, variable);
+            }
+            pending.extend(needed.drain(..).rev());
+        }
+        self.linear_form(host.terms, term)
+    }
+
+    /// The leaves of the term must have variables.
+    pub(super) fn linear_form(&self, terms: &Terms, term: TermId) -> Affine {
+        match (terms.as_number(term), terms.as_sum(term)) {
+            (Some(number), _) => Rational::from(number).into(),
+            (_, Some((constant, monomials))) => {
+                let mut form =
+                    monomials.map(|(leaf, factor)| (self.leaves[&leaf], factor.into())).collect();
+                normalise(&mut form);
+                Affine { form, constant: constant.into() }
+            }
+            _ => self.leaves[&term].into(),
+        }
+    }
+
+    fn define(&mut self, host: &mut Host, term: TermId) -> Variable {
+        match (host.terms.op(term), host.terms.operands(term)) {
+            (Op::Sum, _) => self.name(host, &self.linear_form(host.terms, term)),
+            (Op::Ite, &[condition, then, otherwise]) => {
+                self.define_choice(host, condition, [then, otherwise])
+            }
+            (op @ (Op::Divide | Op::Modulo), &[dividend, divisor]) => {
+                let known = self.divisions.get(&(dividend, divisor)).copied();
+                let parts = known.unwrap_or_else(|| self.define_division(host, dividend, divisor));
+                if let Some(&product) = self.products.quotients.get(&parts[0]) {
+                    self.products.roots.push((term, product));
+                }
+                parts[usize::from(op == Op::Modulo)]
+            }
+            (Op::Product, factors) => {
+                let factors = factors.iter().map(|factor| self.leaves[factor]).collect();
+                let product = self.monomial(host, factors);
+                self.products.roots.push((term, product));
+                product
+            }
+            _ => self.new_variable(),
+        }
+    }
+
+    /// A variable without a definition that always equals the sum.
+    fn name(&mut self, host: &mut Host, sum: &Affine) -> Variable {
+        if let [(variable, factor)] = &sum.form[..]
+            && factor.is_one()
+            && sum.constant.is_zero()
+        {
+            return *variable;
+        }
+        let variable = self.new_variable();
+        self.add_atom(host, Affine::from(variable).minus(sum), Relation::Guarded, Lit::TRUE);
+        variable
+    }
+
+    fn define_choice(
+        &mut self,
+        host: &mut Host,
+        condition: TermId,
+        branches: [TermId; 2],
+    ) -> Variable {
+        let switch = *self.switches.entry(condition).or_insert_with(|| {
+            let (given, own) = (host.literal(condition), host.sat.new_var().positive());
+            host.sat.add_clause(&[!given, own], Tag::default());
+            host.sat.add_clause(&[given, !own], Tag::default());
+            own
+        });
+        let branches = branches.map(|branch| self.linear_form(host.terms, branch));
+        let result = self.new_variable();
+        for (branch, guard) in branches.iter().zip([switch, !switch]) {
+            self.add_atom(host, Affine::from(result).minus(branch), Relation::Guarded, guard);
+        }
+        self.intervals
+            .choose(result, branches.each_ref().map(|sum| (&sum.form[..], &sum.constant)));
+        // Where the branches differ only by bounded amounts, the simplex knows without a case split.
+        let [left, right] = branches.each_ref().map(|branch| self.anchors_of(branch));
+        let common = left.iter().find_map(|a| Some((a, right.iter().find(|b| a.base == b.base)?)));
+        if let Some((a, b)) = common {
+            let (low, high) = ((&a.low).min(&b.low).clone(), (&a.high).max(&b.high).clone());
+            let base = Affine { form: a.base.clone(), constant: Rational::ZERO };
+            self.confine(host, &Affine::from(result).minus(&base), &low, &high);
+            self.anchors.insert(result, Anchor { base: base.form, low, high });
+        }
+        result
+    }
+
+    /// The sum's own form, and the same with its youngest variable replaced by that one's anchor.
+    fn anchors_of(&self, sum: &Affine) -> Vec<Anchor> {
+        let constant = &sum.constant;
+        let mut anchors =
+            vec![Anchor { base: sum.form.clone(), low: constant.clone(), high: constant.clone() }];
+        if let [rest @ .., (youngest, factor)] = &sum.form[..]
+            && factor.is_one()
+            && let Some(Anchor { base, low, high }) = self.anchors.get(youngest)
+        {
+            let mut base = [rest, base].concat();
+            normalise(&mut base);
+            anchors.push(Anchor { base, low: low + constant, high: high + constant });
+        }
+        anchors
+    }
+
+    /// Returns the quotient and the remainder.
+    fn define_division(
+        &mut self,
+        host: &mut Host,
+        dividend: TermId,
+        divisor: TermId,
+    ) -> [Variable; 2] {
+        let [x, y] = [dividend, divisor].map(|operand| self.linear_form(host.terms, operand));
+        let quotient = self.new_variable();
+        let multiple = if y.form.is_empty() {
+            Affine::from(quotient).times(&y.constant)
+        } else {
+            let factors = vec![self.name(host, &y), quotient];
+            let product = self.monomial(host, factors);
+            self.products.quotients.insert(quotient, product);
+            product.into()
+        };
+        let remainder = self.new_variable();
+        let rest = Affine::from(remainder);
+        self.add_atom(host, rest.clone().minus(&x.minus(&multiple)), Relation::Guarded, Lit::TRUE);
+        if y.form.is_empty() {
+            self.confine(host, &rest, &Rational::ZERO, &(&y.constant.abs() - &Rational::ONE));
+        } else {
+            self.confine_remainder(host, &y, quotient.into(), &rest);
+        }
+        self.divisions.insert((dividend, divisor), [quotient, remainder]);
+        [quotient, remainder]
+    }
+
+    /// `0 <= remainder < |divisor|`, but `quotient = 0` where the divisor is 0.
+    fn confine_remainder(
+        &mut self,
+        host: &mut Host,
+        divisor: &Affine,
+        quotient: Affine,
+        remainder: &Affine,
+    ) {
+        // These atoms are needed by every query, so they are not splits.
+        let mut holds = |excess: Affine| {
+            let lit = host.sat.new_var().positive();
+            self.add_atom(host, excess, Relation::AtMost, lit);
+            lit
+        };
+        let (one, minus_one) = (Affine::from(Rational::ONE), -&Rational::ONE);
+        let is_natural = holds(remainder.times(&minus_one));
+        let [(is_positive, is_below), (is_negative, is_above)] = Side::BOTH.map(|side| {
+            let size = divisor.times(&side.opposite().signed(&Rational::ONE));
+            let least = one.clone().minus(&size);
+            (holds(least.clone()), holds(least.plus(&Rational::ONE, remainder)))
+        });
+        let is_zero = host.sat.new_var().positive();
+        self.add_atom(host, quotient, Relation::Guarded, is_zero);
+        for clause in [
+            &[!is_positive, is_natural][..],
+            &[!is_negative, is_natural],
+            &[!is_positive, is_below],
+            &[!is_negative, is_above],
+            &[is_positive, is_negative, is_zero],
+        ] {
+            host.sat.add_clause(clause, Tag::default());
+        }
+    }
+}
