@@ -18,6 +18,7 @@ pub struct Terms {
     array_sorts: IndexVec<ArraySort, (Sort, Sort)>,
     sort_names: IndexVec<NamedSort, String>,
     work: u64,
+    pub(crate) effort: rewrite::Effort,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +57,7 @@ impl Terms {
             array_sorts: IndexVec::new(),
             sort_names: IndexVec::new(),
             work: 0,
+            effort: rewrite::Effort::default(),
         };
         terms.intern(Op::Bool(false), Sort::Bool, &[]);
         terms.intern(Op::Bool(true), Sort::Bool, &[]);

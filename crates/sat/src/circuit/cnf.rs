@@ -39,10 +39,14 @@ impl Circuit {
         self.encoder.requests.push_back((premise, edge));
     }
 
-    /// Lets `literal` stand for `edge`, unless another does already. The caller must mean the two
+    /// Lets `literal` stand for `edge`, unless another does already or it is an input, whose
+    /// variable must stay decidable. The caller must mean the two
     /// to be equivalent. Only [`Circuit::require`] makes sure of either direction.
     pub fn name(&mut self, edge: Edge, literal: Lit) {
-        if !edge.is_constant() && !self.nodes[edge.node()].has_literal {
+        if !edge.is_constant()
+            && !self.nodes[edge.node()].has_literal
+            && self.nodes[edge.node()].gate != Gate::Input
+        {
             let node = &mut self.nodes[edge.node()];
             (node.literal, node.has_literal) = (literal ^ edge.is_negated(), true);
         }

@@ -1,9 +1,33 @@
 //! Bit-vector operators other than sums and products.
+//!
+//! The rules aim at what a circuit cannot see cheaply: that two words are the same word, that an
+//! equation defines a variable, and that a comparison is settled or narrower than it looks. Shifts,
+//! masks and divisions by constants become slices, and single bits become formulas where they are
+//! made of formulas. What is local to a bit is left to the circuit's own rewriting.
+
+mod bitwise;
+mod compare;
+mod divide;
+mod equal;
+mod slices;
+#[cfg(test)]
+mod tests;
 
 use invar_base::Int;
 
 use crate::fold::ones;
 use crate::{BitsOp, Op, Sort, TermId, Terms};
+
+/// How deep rules may call each other, and how many such calls one constructor may cause.
+const DEEPEST: u32 = 10;
+const MOST_CALLS: u32 = 96;
+
+/// What the rules that recurse have used up.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Effort {
+    depth: u32,
+    calls: u32,
+}
 
 impl Terms {
     pub(super) fn build_bits(&mut self, op: BitsOp, sort: Sort, operands: &[TermId]) -> TermId {
@@ -26,140 +50,64 @@ impl Terms {
         }
     }
 
-    fn operation(&mut self, op: BitsOp, sort: Sort, operands: &[TermId]) -> TermId {
-        self.folded(Op::Bits(op), sort, operands)
+    /// The operation folded, or else rewritten by `rules`, or else as it is.
+    fn operation(
+        &mut self,
+        op: BitsOp,
+        sort: Sort,
+        operands: &[TermId],
+        rules: &dyn Fn(&mut Self) -> Option<TermId>,
+    ) -> TermId {
+        (self.folded(Op::Bits(op), sort, operands))
+            .or_else(|| self.within_effort(rules))
             .unwrap_or_else(|| self.intern(Op::Bits(op), sort, operands))
     }
 
-    pub(super) fn equal_bits(&mut self, a: TermId, b: TermId) -> TermId {
-        for (choice, constant) in [(a, b), (b, a)] {
-            if self.is_constant(constant)
-                && let Some(test) =
-                    self.test_choice(choice, &|terms, leaf| terms.equal(leaf, constant))
-            {
-                return test;
-            }
+    /// Applies rules that may call constructors, unless those in progress have done too much.
+    fn within_effort(&mut self, rules: &dyn Fn(&mut Self) -> Option<TermId>) -> Option<TermId> {
+        let Effort { depth, calls } = self.effort;
+        let calls = if depth == 0 { 0 } else { calls + 1 };
+        if depth == DEEPEST || calls > MOST_CALLS {
+            return None;
         }
-        self.equation(a, b)
+        self.charge(5);
+        self.effort = Effort { depth: depth + 1, calls };
+        let result = rules(self);
+        self.effort.depth = depth;
+        result
     }
 
-    pub fn bit_not(&mut self, a: TermId) -> TermId {
-        match self.matches(a, Op::Bits(BitsOp::Not)) {
-            Some([inner]) => inner,
-            None => self.operation(BitsOp::Not, self.sort(a), &[a]),
-        }
+    fn parts<const N: usize>(&self, term: TermId, op: BitsOp) -> Option<[TermId; N]> {
+        self.matches(term, Op::Bits(op))
     }
 
-    pub fn bit_and(&mut self, a: TermId, b: TermId) -> TermId {
-        for (mask, other) in [(a, b), (b, a)] {
-            match self.as_number(mask) {
-                Some(number) if number.is_zero() => return mask,
-                Some(number) if *number == ones(self.width(a)) => return other,
-                _ => {}
-            }
-        }
-        if a == b { a } else { self.operation(BitsOp::And, self.sort(a), &[a.min(b), a.max(b)]) }
+    fn is_all_zeros(&self, term: TermId) -> bool {
+        self.as_number(term).is_some_and(Int::is_zero)
     }
 
-    pub fn bit_or(&mut self, a: TermId, b: TermId) -> TermId {
-        let (a, b) = (self.bit_not(a), self.bit_not(b));
-        let neither = self.bit_and(a, b);
-        self.bit_not(neither)
+    fn is_all_ones(&self, term: TermId) -> bool {
+        self.as_number(term).is_some_and(|number| *number == ones(self.width(term)))
     }
 
-    pub fn bit_xor(&mut self, a: TermId, b: TermId) -> TermId {
-        if a == b {
-            return self.bits(self.width(a), 0);
-        }
-        self.operation(BitsOp::Xor, self.sort(a), &[a.min(b), a.max(b)])
+    /// Whether a term chooses between two constants.
+    fn is_choice(&self, term: TermId) -> bool {
+        self.matches(term, Op::Ite)
+            .is_some_and(|[_, a, b]| self.is_constant(a) && self.is_constant(b))
     }
 
-    pub fn unsigned_divide(&mut self, a: TermId, b: TermId) -> TermId {
-        self.operation(BitsOp::UnsignedDivide, self.sort(a), &[a, b])
-    }
-
-    pub fn unsigned_remainder(&mut self, a: TermId, b: TermId) -> TermId {
-        self.operation(BitsOp::UnsignedRemainder, self.sort(a), &[a, b])
-    }
-
-    /// Whether the sign bit is set.
-    pub fn is_negative(&mut self, a: TermId) -> TermId {
-        let (sign, one) = (self.extract(a, self.width(a) - 1, 1), self.bits(1, 1));
-        self.equal(sign, one)
-    }
-
-    fn negate_if(&mut self, condition: TermId, a: TermId) -> TermId {
-        let negated = self.negate(a);
-        self.ite(condition, negated, a)
-    }
-
-    /// Truncates, like C and SMT-LIB's `bvsdiv`.
-    pub fn signed_divide(&mut self, a: TermId, b: TermId) -> TermId {
-        let (a_is_negative, b_is_negative) = (self.is_negative(a), self.is_negative(b));
-        let (a, b) = (self.negate_if(a_is_negative, a), self.negate_if(b_is_negative, b));
-        let (quotient, signs_differ) =
-            (self.unsigned_divide(a, b), self.not_equal(a_is_negative, b_is_negative));
-        self.negate_if(signs_differ, quotient)
-    }
-
-    /// Has the dividend's sign, like C and SMT-LIB's `bvsrem`.
-    pub fn signed_remainder(&mut self, a: TermId, b: TermId) -> TermId {
-        let (a_is_negative, b_is_negative) = (self.is_negative(a), self.is_negative(b));
-        let (a, b) = (self.negate_if(a_is_negative, a), self.negate_if(b_is_negative, b));
-        let remainder = self.unsigned_remainder(a, b);
-        self.negate_if(a_is_negative, remainder)
-    }
-
-    /// The amount has the value's width, in all three shifts.
-    pub fn shift_left(&mut self, a: TermId, amount: TermId) -> TermId {
-        self.operation(BitsOp::ShiftLeft, self.sort(a), &[a, amount])
-    }
-
-    pub fn shift_right(&mut self, a: TermId, amount: TermId) -> TermId {
-        self.operation(BitsOp::ShiftRight, self.sort(a), &[a, amount])
-    }
-
-    pub fn shift_right_signed(&mut self, a: TermId, amount: TermId) -> TermId {
-        self.operation(BitsOp::ShiftRightSigned, self.sort(a), &[a, amount])
-    }
-
-    pub fn concat(&mut self, high: TermId, low: TermId) -> TermId {
-        self.operation(BitsOp::Concat, Sort::Bits(self.width(high) + self.width(low)), &[high, low])
-    }
-
-    /// `width` bits, from bit `low` upwards.
-    pub fn extract(&mut self, a: TermId, low: u32, width: u32) -> TermId {
-        debug_assert!(width > 0 && low + width <= self.width(a));
-        if width == self.width(a) {
-            a
+    /// An operation on a choice between constants and a constant, as a choice between its results.
+    fn on_choice(
+        &mut self,
+        a: TermId,
+        b: TermId,
+        apply: fn(&mut Self, TermId, TermId) -> TermId,
+    ) -> Option<TermId> {
+        if self.is_constant(b) {
+            self.test_choice(a, &|terms, leaf| apply(terms, leaf, b))
+        } else if self.is_constant(a) {
+            self.test_choice(b, &|terms, leaf| apply(terms, a, leaf))
         } else {
-            self.operation(BitsOp::Extract(low), Sort::Bits(width), &[a])
+            None
         }
-    }
-
-    /// To `width` bits in all.
-    pub fn zero_extend(&mut self, a: TermId, width: u32) -> TermId {
-        if width == self.width(a) {
-            return a;
-        }
-        let zeros = self.bits(width - self.width(a), Int::ZERO);
-        self.concat(zeros, a)
-    }
-
-    /// To `width` bits in all.
-    pub fn sign_extend(&mut self, a: TermId, width: u32) -> TermId {
-        if width == self.width(a) {
-            a
-        } else {
-            self.operation(BitsOp::SignExtend, Sort::Bits(width), &[a])
-        }
-    }
-
-    pub fn unsigned_less(&mut self, a: TermId, b: TermId) -> TermId {
-        if a == b { Self::FALSE } else { self.operation(BitsOp::UnsignedLess, Sort::Bool, &[a, b]) }
-    }
-
-    pub fn signed_less(&mut self, a: TermId, b: TermId) -> TermId {
-        if a == b { Self::FALSE } else { self.operation(BitsOp::SignedLess, Sort::Bool, &[a, b]) }
     }
 }
