@@ -107,7 +107,7 @@ impl Terms {
 
     /// The quotient, if all values that the sum can have give the same.
     fn only_quotient(&self, linear: &Linear, divisor: &Int) -> Option<Int> {
-        let (low, high) = self.extremes(linear)?;
+        let (low, high) = self.integer_range(linear)?;
         Some(low.div_euclid(divisor)).filter(|quotient| *quotient == high.div_euclid(divisor))
     }
 

@@ -37,7 +37,7 @@ impl Terms {
     /// `linear <= 0`, over the integers.
     pub fn at_most_zero(&mut self, mut linear: Linear) -> TermId {
         linear.normalize(Sort::Int);
-        if let Some((low, high)) = self.extremes(&linear)
+        if let Some((low, high)) = self.integer_range(&linear)
             && (high <= Int::ZERO || low > Int::ZERO)
         {
             return Self::bool(high <= Int::ZERO);
@@ -65,7 +65,7 @@ impl Terms {
     /// `linear = 0`, over the integers.
     pub fn equal_to_zero(&mut self, mut linear: Linear) -> TermId {
         linear.normalize(Sort::Int);
-        match self.extremes(&linear) {
+        match self.integer_range(&linear) {
             Some((low, high)) if low > Int::ZERO || high < Int::ZERO => return Self::FALSE,
             Some((low, high)) if low == high => return Self::TRUE,
             _ => {}

@@ -10,7 +10,7 @@ const VISITS: u32 = 24;
 
 impl Terms {
     /// The least and greatest values that a sum can have, if both are plain to see.
-    pub(super) fn extremes(&self, linear: &Linear) -> Option<(Int, Int)> {
+    pub(super) fn integer_range(&self, linear: &Linear) -> Option<(Int, Int)> {
         let mut monomials = linear.monomials.iter().map(|(term, factor)| (*term, factor));
         self.range_of_sum(&linear.constant, &mut monomials, &mut { VISITS })
     }
