@@ -170,6 +170,11 @@ impl Terms {
         Sort::Array(known.unwrap_or_else(|| self.array_sorts.push((index, element))))
     }
 
+    /// Whether any sort of arrays has been made.
+    pub fn has_arrays(&self) -> bool {
+        !self.array_sorts.is_empty()
+    }
+
     /// The index and element sorts of a sort that is an array's.
     pub fn array_parts(&self, sort: Sort) -> (Sort, Sort) {
         let Sort::Array(array) = sort else { unreachable!("not an array") };
