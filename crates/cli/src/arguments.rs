@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
-use invar::{CheckKind, DataModel, Domain, Engine, Integers, Options, Property, VariantArray};
+use invar::{
+    CheckKind, DEFAULT_FUEL, DataModel, Domain, Engine, Integers, Options, Property, VariantArray,
+};
 
 /// Proves that C programs cannot fail, or shows inputs that make them fail.
 #[derive(Parser)]
@@ -21,6 +23,12 @@ pub enum Command {
     Run(ProgramArguments),
     /// Print the end of a playground link, from `#`, that opens these files with these options
     Link(VerifyArguments),
+    /// Run an SMT-LIB 2 script on Invar's solver
+    #[command(after_help = "Exit status: 0 if every command succeeded, and otherwise 2.")]
+    Smt {
+        #[arg(value_name = "FILE.smt2")]
+        file: PathBuf,
+    },
 }
 
 /// What the program is, and what it means.
@@ -75,6 +83,9 @@ pub struct CheckArguments {
     /// Work for this long, instead of for a fixed amount of fuel
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// Work for this much fuel: about 100,000,000 a second, with the same result on any machine
+    #[arg(long, value_name = "AMOUNT", default_value_t = DEFAULT_FUEL, conflicts_with = "timeout")]
+    pub fuel: u64,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
     /// In text, also list proved checks and loop invariants

@@ -3,10 +3,10 @@
 use std::io;
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anstream::AutoStream;
-use invar::{DEFAULT_FUEL, Diagnostic, Progress, Report, Session, Status};
+use invar::{Diagnostic, Progress, Report, Session, Status};
 
 use crate::arguments::{CheckArguments, Format};
 use crate::{fault, files, print, render};
@@ -23,9 +23,7 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
         return Ok(ExitCode::SUCCESS);
     }
 
-    // A property is a question of yes or no, so invariants are not worth waiting for.
-    let enough = if options.property.is_some() { Progress::Settled } else { Progress::Finished };
-    work(&mut session, enough, start, arguments.timeout);
+    work(&mut session, arguments, options.property.is_some(), start);
     let report = session.report();
 
     print(|out| match arguments.format {
@@ -51,12 +49,17 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
     }))
 }
 
-fn work(session: &mut Session, enough: Progress, start: Instant, timeout: Option<Duration>) {
-    let mut granted = 0;
-    while timeout.map_or(granted < DEFAULT_FUEL, |timeout| start.elapsed() < timeout)
-        && session.advance(SLICE) < enough
-    {
-        granted += SLICE;
+fn work(session: &mut Session, arguments: &CheckArguments, is_property: bool, start: Instant) {
+    let mut fuel = if arguments.timeout.is_some() { u64::MAX } else { arguments.fuel };
+    while fuel > 0 && arguments.timeout.is_none_or(|timeout| start.elapsed() < timeout) {
+        let slice = fuel.min(SLICE);
+        fuel -= slice;
+        match session.advance(slice) {
+            // A property is a question of yes or no, so invariants are not worth waiting for.
+            Progress::Settled if is_property && !session.has_uncertified_proofs() => return,
+            Progress::Finished => return,
+            Progress::Working | Progress::Settled => {}
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod files;
 mod link;
 mod render;
 mod run;
+mod smt;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::check(&arguments, start),
         Command::Run(arguments) => run::run(&arguments),
         Command::Link(arguments) => link::link(&arguments),
+        Command::Smt { file } => smt::smt(&file),
     };
     outcome.unwrap_or_else(|diagnostic| {
         anstream::eprintln!("{}", render::rejection(&diagnostic));

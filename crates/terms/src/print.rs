@@ -29,9 +29,15 @@ pub struct Printer {
     names: HashMap<Named, String>,
     taken: HashSet<String>,
     declarations: String,
+    keeps_names: bool,
 }
 
 impl Printer {
+    /// Prints names as they are, for terms that came from a script and go back to its author.
+    pub fn verbatim() -> Self {
+        Self { keeps_names: true, ..Self::default() }
+    }
+
     /// The declarations that the text printed since the last call needs, a line each. A
     /// `Difference` is declared as an uninterpreted function.
     pub fn take_declarations(&mut self) -> String {
@@ -48,6 +54,9 @@ impl Printer {
     }
 
     fn christen(&mut self, named: Named, wanted: &str) -> String {
+        if self.keeps_names {
+            return self.names.entry(named).or_insert_with(|| Self::quote(wanted)).clone();
+        }
         let is_reserved =
             wanted.starts_with("bv") || RESERVED.split(' ').any(|word| word == wanted);
         // The names of shared subterms start with `?`, and SMT-LIB keeps `@` and `.` for solvers.
@@ -88,7 +97,7 @@ impl Printer {
         let (op, operands) = (terms.op(term), terms.operands(term));
         let (wanted, arrays) = match op {
             Op::Apply(symbol) => (terms.declaration(symbol).name.as_str(), None),
-            _ => ("difference", Some(terms.sort(operands[0]))),
+            _ => ("@diff", Some(terms.sort(operands[0]))),
         };
         let named = Named::Function(op, arrays);
         self.names.get(&named).cloned().unwrap_or_else(|| {

@@ -58,6 +58,7 @@ fn test(shell: &Shell) -> Result<()> {
     setup::rust_linters(shell)?;
     setup::page_tools(shell)?;
     setup::chromium(shell)?;
+    setup::z3(shell)?;
     let has_oracles = setup::c_oracles(shell)?;
     build_page(shell)?;
 

@@ -11,18 +11,25 @@ use crate::say;
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const TRUNK_VERSION: &str = "0.21.14";
 const BINARYEN_VERSION: &str = "121";
+const Z3_VERSION: &str = "5.5.0";
 
-/// Provides all that building the page needs, and returns the path of Trunk.
-pub fn page_tools(shell: &Shell) -> Result<PathBuf> {
+/// The folder that tools are installed into, whose programs this puts on the path.
+fn tools_folder(shell: &Shell) -> Result<PathBuf> {
     let tools = dirs::cache_dir().context("this user has no cache folder")?.join("invar-tools");
     let path = shell.var_os("PATH").unwrap_or_default();
     let mut folders: Vec<PathBuf> = std::env::split_paths(&path).collect();
     if !folders.contains(&tools.join("bin")) {
         folders.insert(0, tools.join("bin"));
         folders.insert(1, tools.join("node_modules/.bin"));
+        folders.insert(2, tools.join("z3/bin"));
         shell.set_var("PATH", std::env::join_paths(folders)?);
     }
+    Ok(tools)
+}
 
+/// Provides all that building the page needs, and returns the path of Trunk.
+pub fn page_tools(shell: &Shell) -> Result<PathBuf> {
+    let tools = tools_folder(shell)?;
     wasm_target(shell)?;
     npm_packages(shell)?;
     if find(shell, "xz").is_none() && !apt_install(shell, &["xz-utils"]) {
@@ -70,6 +77,21 @@ pub fn chromium(shell: &Shell) -> Result<()> {
     let browser = installed().or_else(|| apt_install(shell, &["chromium"]).then(installed)?);
     shell.set_var("CHROMIUM", browser.context("install Chromium, or set CHROMIUM to its path")?);
     Ok(())
+}
+
+/// Provides Z3, which judges the solver's answers and the exported certificates.
+pub fn z3(shell: &Shell) -> Result<()> {
+    let environment = tools_folder(shell)?.join("z3");
+    if has_version(shell, "z3", Z3_VERSION) {
+        return Ok(());
+    }
+    say(&format!("Installing Z3 {Z3_VERSION} from PyPI into {}", environment.display()));
+    let create = || cmd!(shell, "python3 -m venv {environment}").run().is_ok();
+    if !(create() || apt_install(shell, &["python3-venv"]) && create()) {
+        bail!("install Python 3 with its `venv` module, or put Z3 {Z3_VERSION} on the path");
+    }
+    let (pip, package) = (environment.join("bin/pip"), format!("z3-solver=={Z3_VERSION}"));
+    Ok(cmd!(shell, "{pip} install --quiet {package}").run()?)
 }
 
 /// Whether the programs that Invar is compared with are there. Only CI insists on them, since
