@@ -72,7 +72,7 @@ test("the textbook's iteration goes by keys, and fills the table of the slides",
   const tab = await open();
   await tab.openExample("Widening and narrowing");
   await tab.sees(".counter", "Step 1 of");
-  await tab.show("Steps");
+  await tab.show("Analysis");
   await tab.page.keyboard.press("w");
   await tab.sees(".state", "[0, +∞]");
   await tab.sees(".current-line", "while");
@@ -80,7 +80,7 @@ test("the textbook's iteration goes by keys, and fills the table of the slides",
   await tab.click("Table");
   const head = await tab.page.locator(".iterations tr", { hasText: "i < 100" }).innerText();
   assert.match(head, /\[0, 0\].*\[0, \+∞\].*\[0, 100\]/s);
-  await tab.show("Steps");
+  await tab.show("Analysis");
   await tab.page.keyboard.press("Home");
   await tab.page.keyboard.press("Space");
   await tab.sees(".counter", /Step [3-9] of/);

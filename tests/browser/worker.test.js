@@ -32,7 +32,7 @@ test("answers stream in, Stop keeps them, and an edit drops a long run", async (
   await tab.click("Stop");
   await tab.expectVerdict("violated");
   await tab.sees("[role=status]", /1 unknown.*stopped early/);
-  await tab.click("Check again");
+  await tab.click("Continue");
   await tab.sees("[data-verdict=running]", "more");
   await tab.paste(SAFE);
   await tab.expectVerdict("proved");

@@ -25,7 +25,7 @@ export interface Overlay {
   marks: { span: Span; tone: string; selected: boolean; covered: boolean; message: string }[];
   gutter: { line: number; tone: string }[];
   notes: { line: number; tone: string; label: string; text: string }[];
-  current?: { span: Span; tone: string };
+  lines: { line: number; tone: string }[];
 }
 
 export const LAYERS = ["results", "error", "timeline"] as const;
@@ -83,7 +83,7 @@ class Marker extends GutterMarker {
   }
 }
 
-function decorations(doc: Text, { marks, notes, current }: Overlay) {
+function decorations(doc: Text, { marks, notes, lines }: Overlay) {
   const ranges: Range<Decoration>[] = [];
   const underline = (span: Span, spec: Parameters<typeof Decoration.mark>[0]) => {
     const { from, to } = rangeOf(doc, span);
@@ -102,9 +102,8 @@ function decorations(doc: Text, { marks, notes, current }: Overlay) {
     const widget = Decoration.widget({ widget: new Note(note), side: 1 });
     ranges.push(widget.range(lineAt(doc, note.line).to));
   }
-  if (current) {
-    const line = Decoration.line({ class: `current-line ${current.tone}` });
-    ranges.push(line.range(lineAt(doc, current.span.line).from));
+  for (const { line, tone } of lines) {
+    ranges.push(Decoration.line({ class: `current-line ${tone}` }).range(lineAt(doc, line).from));
   }
   return Decoration.set(ranges, true);
 }

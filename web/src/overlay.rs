@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use invar_report::link::View;
 use invar_report::{
-    Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Status, TraceStep,
+    Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Predicate, RoundOutcome,
+    Status, TraceStep,
 };
 use serde::Serialize;
 
 use crate::state::State;
 use crate::state::analysis::Phase;
+use crate::state::refinement::{Moment, Stage};
 use crate::state::selection::Selected;
 use crate::state::steps::summary;
 use crate::words::{self, NO_INVARIANT, mentions, shorten};
@@ -24,7 +27,7 @@ pub struct Overlay {
     marks: Vec<Mark>,
     gutter: Vec<GutterMark>,
     notes: Vec<Note>,
-    current: Option<Current>,
+    lines: Vec<Lit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -51,9 +54,10 @@ struct Note {
     text: String,
 }
 
+/// A line that is picked out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-struct Current {
-    span: Location,
+struct Lit {
+    line: u32,
     tone: &'static str,
 }
 
@@ -114,7 +118,7 @@ pub fn results(state: &State) -> Option<Overlay> {
         });
     }
     // The final invariants would give away where the iteration is going.
-    overlay.notes.retain(|_| !state.shows_steps());
+    overlay.notes.retain(|_| !state.is_watching());
     Some(overlay)
 }
 
@@ -169,8 +173,14 @@ pub fn error(state: &State) -> Option<Overlay> {
 /// The current step of the trace or of the iteration, with its values.
 pub fn timeline(state: &State) -> Option<Overlay> {
     let job = state.analysis.job;
-    if state.shows_steps() && state.steps.recording.is_some() {
+    if state.shows_steps() && state.steps.recording().is_some() {
         return state.steps.is_fresh(job).then(|| iteration(state).unwrap_or_default());
+    }
+    if let Some(moment) = state.rounds.moment().filter(|_| state.view == View::Refinement) {
+        return state
+            .rounds
+            .is_fresh(job)
+            .then(|| refinement(moment, &state.workspace.file().name));
     }
     match (state.violation(), &state.trace.shown) {
         (Some(_), Some(_)) => state.trace.fresh(job).map(|step| {
@@ -203,8 +213,66 @@ fn iteration(state: &State) -> Option<Overlay> {
         });
         note(line, if is_active { "value" } else { "past" }, &point.name, &text)
     });
-    let current = (active.file == *file).then(|| Current { span: active.clone(), tone: "value" });
-    Some(Overlay { notes: notes.collect(), current, ..Overlay::default() })
+    let lit = (active.file == *file).then_some(Lit { line: active.line, tone: "value" });
+    Some(Overlay { notes: notes.collect(), lines: Vec::from_iter(lit), ..Overlay::default() })
+}
+
+/// The abstract counterexample, and what each stage makes of it.
+fn refinement(Moment { round, stage, .. }: Moment, file: &str) -> Overlay {
+    let mut overlay = Overlay::default();
+    // What one line has several of is joined into one note.
+    let mut say = |at: &Location, tone, label: &str, separator: &str, text: &str| match overlay
+        .notes
+        .iter_mut()
+        .find(|note| note.line == at.line)
+    {
+        _ if at.file != file => {}
+        Some(old) if old.text.split(separator).any(|part| part == text) => {}
+        Some(old) => old.text = shorten(&[&old.text, text].join(separator), LONGEST_NOTE),
+        None => overlay.notes.push(note(at.line, tone, label, text)),
+    };
+    let path = if stage == Stage::Explore { &[] } else { round.outcome.path() };
+    for (number, step) in (1_u32..).zip(path) {
+        let at = &step.location;
+        match (stage, &step.interpolant) {
+            (Stage::Counterexample, _) => say(at, "invariant", "step", ", ", &number.to_string()),
+            (Stage::Infeasible, _) if step.is_in_conflict => {
+                let text = if step.is_true == Some(false) {
+                    &format!("!({})", step.text)
+                } else {
+                    &step.text
+                };
+                say(at, "conflict", "conflict", ", ", text);
+            }
+            (Stage::Interpolants, Some(text)) => say(at, "value", "interpolant", ", then ", text),
+            _ => {}
+        }
+    }
+    match (stage, &round.outcome) {
+        (Stage::Predicates, RoundOutcome::Spurious { learnt, .. }) => {
+            for Predicate { text, location } in learnt {
+                location.iter().for_each(|at| say(at, "value", "track", ", ", text));
+            }
+        }
+        (Stage::Explore, _) | (_, RoundOutcome::Safe) => {
+            for state in round.states.iter().filter(|it| it.parent.is_some() && !it.is_error) {
+                if state.covered_by.is_none() {
+                    say(&state.location, "invariant", "state", " or ", &state.formula);
+                }
+            }
+        }
+        _ => {}
+    }
+    for step in path.iter().filter(|step| step.location.file == file) {
+        let is_marked = step.is_in_conflict && stage == Stage::Infeasible;
+        let (line, tone) = (step.location.line, if is_marked { "conflict" } else { "value" });
+        match overlay.lines.iter_mut().find(|lit| lit.line == line) {
+            Some(lit) if is_marked => lit.tone = tone,
+            Some(_) => {}
+            None => overlay.lines.push(Lit { line, tone }),
+        }
+    }
+    overlay
 }
 
 fn execution(state: &State, step: &TraceStep) -> Overlay {
@@ -226,9 +294,14 @@ fn execution(state: &State, step: &TraceStep) -> Overlay {
             })
             .collect();
     let notes = (!values.is_empty()).then(|| note(span.line, "value", "", &values.join(", ")));
-    let tone = if step.index + 1 == step.length { "violated" } else { "value" };
-    let current = Some(Current { span, tone });
-    Overlay { notes: Vec::from_iter(notes), current, ..Overlay::default() }
+    let outline = state.trace.outline();
+    let tone = match outline.is_none_or(|it| it.matters(step.index, step.index + 1)) {
+        _ if step.index + 1 == step.length => "violated",
+        true => "value",
+        false => "past",
+    };
+    let lines = vec![Lit { line: span.line, tone }];
+    Overlay { notes: Vec::from_iter(notes), lines, ..Overlay::default() }
 }
 
 /// Marks the calls in progress, which tell one call of a failing helper from another.

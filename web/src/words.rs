@@ -1,6 +1,6 @@
 //! The page's names for the report's terms.
 
-use invar_report::{Check, CheckKind, Engine, Input, Location, StepKind};
+use invar_report::{Check, CheckKind, Engine, Input, Location, Status, StepKind};
 
 pub const NO_INVARIANT: &str = "no invariant found";
 
@@ -59,16 +59,27 @@ pub fn inputs(inputs: &[Input]) -> String {
     each.collect::<Vec<_>>().join(", ")
 }
 
-/// How a proved check was proved, and whether anything vouches for the engine.
+/// How a check got its answer, and whether anything vouches for the engine.
 pub fn evidence(check: &Check) -> String {
-    match (check.runs, check.engine) {
-        (Some(1), _) => "The program has only one execution, and Invar ran it.".into(),
-        (Some(runs), _) => format!("Invar ran all {} possible executions.", number(runs.into())),
-        (None, by) => format!(
-            "Proved by {}. The proof was {} by a separate checker.",
-            by.map_or("the analysis", engine).to_lowercase(),
-            if check.certified { "confirmed" } else { "not re-checked" }
-        ),
+    let by = check.engine.map_or("the analysis", engine).to_lowercase();
+    let how = match check.engine {
+        Some(Engine::Absint) => ", which follows whole ranges of values at once",
+        Some(Engine::Bmc) => ", which unrolled every loop to its end",
+        Some(Engine::Symex) => ", which followed every path to its end",
+        Some(Engine::Induction) => " over the rounds of each loop",
+        Some(Engine::Predicates) => ", which learns what to track from its false alarms",
+        Some(Engine::Testing) | None => "",
+    };
+    match check.runs {
+        _ if check.status == Status::Violated => {
+            format!("Found by {by}, and confirmed by running the program on these inputs.")
+        }
+        Some(1) => "The program has only one execution, and Invar ran it.".into(),
+        Some(runs) => format!("Invar ran all {} possible executions.", number(runs.into())),
+        None if check.certified => {
+            format!("Proved by {by}{how}. A separate checker confirmed the proof.")
+        }
+        None => format!("Proved by {by}{how}. The separate checker could not go over this proof."),
     }
 }
 

@@ -26,9 +26,6 @@ pub use invar_interp::{Console, Tracer};
 pub use invar_report::*;
 pub use session::{Progress, Session};
 
-/// The fuel that a verification gets unless its caller sets a time instead.
-pub const DEFAULT_FUEL: u64 = 100_000_000;
-
 /// Loads a file that `#include` names and that is not among those given.
 pub type Reader<'a> = &'a dyn Fn(&str) -> Option<String>;
 

@@ -13,7 +13,7 @@ use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{CheckKind, Options, SourceFile, named_enum};
+use crate::{CheckKind, MAX_EFFORT, Options, SourceFile, named_enum};
 
 /// The most JSON that a link may inflate to.
 pub const MAX_BYTES: usize = 8 << 20;
@@ -49,6 +49,10 @@ pub struct Link {
     pub step: u64,
     /// Whether Steps iterates as a textbook does.
     pub textbook: bool,
+    /// The C conditions that Refinement starts from.
+    pub predicates: Vec<String>,
+    /// How often the user has asked to try harder.
+    pub effort: u32,
 }
 
 named_enum! {
@@ -58,6 +62,7 @@ named_enum! {
         Steps,
         Equations,
         Table,
+        Refinement,
         Run,
         /// Also stands in for the views of later versions.
         #[default]
@@ -131,6 +136,10 @@ struct Stored {
     step: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     textbook: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    predicates: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    effort: u32,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -143,8 +152,8 @@ impl Link {
         if files.is_empty() {
             files.push(SourceFile::new(DEFAULT_NAME, ""));
         }
-        let (input, view) = (String::new(), View::Results);
-        Self { files, options, input, open: 0, view, at: None, step: 0, textbook: false }
+        let (input, open, view, at, step, textbook, predicates, effort) = Default::default();
+        Self { files, options, input, open, view, at, step, textbook, predicates, effort }
     }
 
     /// The fragment, `#` included. Fails rather than make a link that would not open.
@@ -207,13 +216,16 @@ impl Link {
             at: self.at.clone(),
             step: self.step,
             textbook: self.textbook,
+            predicates: self.predicates.clone(),
+            effort: self.effort,
         };
         serde_json::to_string(&stored).expect("all keys are strings")
     }
 
     pub fn from_json(json: &str) -> Result<Self, LinkError> {
-        let Stored { code, name, mut files, options, input, open, view, at, step, textbook } =
-            serde_json::from_str(json).map_err(|_| LinkError::Damaged)?;
+        let stored: Stored = serde_json::from_str(json).map_err(|_| LinkError::Damaged)?;
+        let Stored { code, name, mut files, input, view, at, step, textbook, predicates, .. } =
+            stored;
         files.insert(0, SourceFile::new(name.as_deref().unwrap_or(DEFAULT_NAME), code));
         if files.len() > MAX_FILES {
             return Err(LinkError::TooLarge);
@@ -222,8 +234,9 @@ impl Link {
         if !files.iter().all(|file| !file.name.is_empty() && names.insert(&file.name)) {
             return Err(LinkError::Damaged);
         }
-        let open = (open as usize).min(files.len() - 1);
-        Ok(Self { files, options: read_options(options)?, input, open, view, at, step, textbook })
+        let open = (stored.open as usize).min(files.len() - 1);
+        let (options, effort) = (read_options(stored.options)?, stored.effort.min(MAX_EFFORT));
+        Ok(Self { files, options, input, open, view, at, step, textbook, predicates, effort })
     }
 }
 
@@ -272,6 +285,8 @@ mod tests {
             at: Some(at),
             step: 1 << 40,
             textbook: true,
+            predicates: vec!["x < 3".into()],
+            effort: 2,
             ..Link::new(files, options)
         }
     }

@@ -6,6 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::{CheckKind, named_enum};
 
+/// The fuel that a verification gets unless its caller sets a time instead.
+pub const DEFAULT_FUEL: u64 = 100_000_000;
+
+/// How often a user of the playground can try harder.
+pub const MAX_EFFORT: u32 = 5;
+
+/// The fuel in all, after trying harder this often.
+pub fn fuel_for(effort: u32) -> u64 {
+    DEFAULT_FUEL << (2 * effort.min(MAX_EFFORT))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {

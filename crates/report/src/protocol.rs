@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Ending, Fixpoint, Iteration, LineKnowledge, Options, Report};
-use crate::{SourceFile, TraceStep};
+use crate::{Condition, Diagnostic, Ending, Fixpoint, Iteration, LineKnowledge, Options};
+use crate::{Outline, Report, Round, SourceFile, TraceStep};
 
 /// A busy worker is heard from at least this often, in milliseconds.
 pub const HEARTBEAT: f64 = 250.0;
@@ -21,9 +21,14 @@ pub enum Request {
         job: u32,
         files: Vec<SourceFile>,
         options: Options,
+        fuel: u64,
     },
-    /// Ends the verification with the answers found so far.
+    /// Pauses the verification, and reports the answers found so far.
     Stop,
+    /// Goes on from where the verification stopped, until it has had this much fuel in all.
+    Continue {
+        fuel: u64,
+    },
     Line {
         file: String,
         line: u32,
@@ -32,8 +37,22 @@ pub enum Request {
         check: u32,
         step: u64,
     },
+    Outline {
+        check: u32,
+    },
     Harness {
         check: u32,
+    },
+    Condition {
+        check: u32,
+    },
+    Certificate,
+    /// Runs the refinement loop until it has this many rounds. With the predicates of the request
+    /// before, it goes on from there.
+    Refine {
+        request: u32,
+        predicates: Vec<String>,
+        rounds: u32,
     },
     Fixpoint(Iteration),
     Run {
@@ -66,7 +85,12 @@ pub enum News {
         step: u64,
         state: Option<TraceStep>,
     },
+    Outline(u32, Option<Outline>),
     Harness(Option<String>),
+    Condition(u32, Option<Condition>),
+    Certificate(Option<String>),
+    /// With the number of the request.
+    Refinement(u32, Refinement),
     /// The recording is absent if it ran out of fuel.
     Fixpoint(Iteration, Option<Fixpoint>),
     /// All output so far, and how the run ended if it has.
@@ -85,7 +109,29 @@ pub enum Stage {
     /// The verdict is final, and invariants may follow.
     Settled,
     Finished,
+    /// The fuel is spent, and more might answer an unknown check.
+    Exhausted,
     Stopped,
+}
+
+/// The refinement loop, as far as it has been run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refinement {
+    pub rounds: Vec<Round>,
+    /// Absent while there may be another round.
+    pub end: Option<RefinementEnd>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RefinementEnd {
+    Finished,
+    /// There are too many rounds, or the next takes too much fuel.
+    TooLong,
+    /// One of the user's predicates makes no sense.
+    Refused {
+        predicate: String,
+        error: Diagnostic,
+    },
 }
 
 /// Standard output and standard error, interleaved as a terminal shows them.

@@ -72,10 +72,10 @@ impl Service {
 
     fn start(&mut self, request: Request, now: f64, news: &mut Vec<News>) {
         match request {
-            Request::Check { job, files, options } => {
+            Request::Check { job, files, options, fuel } => {
                 // The old job's memory is freed before the new one's is taken.
                 (self.verification, self.execution) = (None, None);
-                match Verification::new(&files, &options, now) {
+                match Verification::new(&files, &options, fuel, now) {
                     Ok(verification) => self.verification = Some(verification),
                     Err(diagnostic) => news.push(News::Rejected(diagnostic)),
                 }

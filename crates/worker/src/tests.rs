@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use invar::protocol::{MAX_OUTPUT, Stage};
-use invar::{Ending, Status};
+use invar::{DEFAULT_FUEL, Ending, Status};
 
 use super::*;
 
@@ -34,7 +34,7 @@ impl Host for Page {
 
 fn check(job: u32, code: &str) -> Request {
     let files = vec![SourceFile::new("main.c", code)];
-    Request::Check { job, files, options: Options::default() }
+    Request::Check { job, files, options: Options::default(), fuel: DEFAULT_FUEL }
 }
 
 /// What the worker says in at most `slices` slices, and whether it is still busy.
@@ -79,4 +79,25 @@ fn a_run_reads_its_input_and_its_output_is_bounded() {
         _ => None,
     });
     assert!(ended == Some(("x".repeat(MAX_OUTPUT), true, Ending::Exited(3))));
+}
+
+#[test]
+fn a_search_goes_on_after_a_stop_or_with_more_fuel_as_if_it_had_never_paused() {
+    let Request::Check { files, options, .. } = check(1, HARD) else { unreachable!() };
+    let start =
+        |fuel| Request::Check { job: 1, files: files.clone(), options: options.clone(), fuel };
+    let last = |service: &mut Service, requests, slices| {
+        let mut heard = serve(service, requests, slices).0.into_iter().map(|it| it.news);
+        heard.rfind(|news| matches!(news, News::Report(..)))
+    };
+    let whole = last(&mut Service::default(), vec![start(4_000_000)], u32::MAX);
+    assert!(matches!(whole, Some(News::Report(_, Stage::Exhausted))));
+
+    let service = &mut Service::default();
+    last(service, vec![start(3_000_000)], 2);
+    last(service, vec![Request::Stop], u32::MAX);
+    last(service, vec![Request::Continue { fuel: 3_000_000 }], u32::MAX);
+    // Each slice is at least a portion, so these are too few to start over in.
+    let slices = (1_000_000 / PORTION) as u32;
+    assert_eq!(last(service, vec![Request::Continue { fuel: 4_000_000 }], slices), whole);
 }

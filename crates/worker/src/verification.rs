@@ -1,7 +1,9 @@
 //! One job's verification, and the questions that the page asks about it.
 
+use std::mem::{Discriminant, discriminant};
+
 use invar::protocol::{News, Request, Stage};
-use invar::{DEFAULT_FUEL, Diagnostic, Fixpoint, Iteration, Options, Progress, Session};
+use invar::{DEFAULT_FUEL, Diagnostic, Options, Progress, Session};
 use invar::{SourceFile, Task, TraceStep, Tracer};
 
 use crate::PORTION;
@@ -11,16 +13,23 @@ use crate::PORTION;
 const REPORT_INTERVAL: f64 = 80.0;
 /// The page takes time over each check, so a large report is sent less often.
 const INTERVAL_PER_CHECK: f64 = 0.2;
-const RECORDING_FUEL: u64 = 5 * DEFAULT_FUEL;
+/// The most that one explanation may take.
+pub(crate) const ERRAND_FUEL: u64 = 5 * DEFAULT_FUEL;
+
+/// Does a portion of the work on a question, and gives the answer once there is one.
+type Errand = Box<dyn FnMut() -> Option<News>>;
 
 pub(crate) struct Verification {
     session: Session,
     stage: Stage,
-    fuel_left: u64,
+    spent: u64,
+    /// The fuel in all when the user last asked for more, and that which they asked for.
+    budget: (u64, u64),
     /// The session's revision in the last report.
     reported: Option<u64>,
     next_report: f64,
-    recording: Option<(Iteration, Task<'static, Fixpoint>)>,
+    /// At most one for each kind of question.
+    errands: Vec<(Discriminant<Request>, Errand)>,
     /// The tracer of the last check asked about, which keeps its checkpoints between steps.
     tracer: Option<(u32, Tracer)>,
     seeking: Option<Seek>,
@@ -32,26 +41,40 @@ struct Seek {
     task: Task<'static, (Tracer, TraceStep)>,
 }
 
+/// `tell` gets nothing if the task takes too long.
+fn errand<T: 'static>(
+    mut task: Task<'static, T>,
+    tell: impl Fn(Option<T>) -> News + 'static,
+) -> Errand {
+    Box::new(move || {
+        let result = task.advance(PORTION);
+        (result.is_some() || task.spent() >= ERRAND_FUEL).then(|| tell(result))
+    })
+}
+
 impl Verification {
     pub(crate) fn new(
         files: &[SourceFile],
         options: &Options,
+        fuel: u64,
         now: f64,
     ) -> Result<Self, Diagnostic> {
         Ok(Self {
             session: Session::new(files, options, &|_| None)?,
             stage: Stage::Working,
-            fuel_left: DEFAULT_FUEL,
+            spent: 0,
+            budget: (0, fuel),
             reported: None,
             next_report: now + REPORT_INTERVAL,
-            recording: None,
+            errands: Vec::new(),
             tracer: None,
             seeking: None,
         })
     }
 
     pub(crate) fn percent(&self) -> u8 {
-        (100 - self.fuel_left * 100 / DEFAULT_FUEL) as u8
+        let (start, end) = self.budget;
+        (100 * (self.spent - start) / (end - start).max(1)) as u8
     }
 
     fn is_verifying(&self) -> bool {
@@ -60,19 +83,31 @@ impl Verification {
 
     /// Answers at once, or starts the work whose answer [`Verification::work`] gives.
     pub(crate) fn answer(&mut self, question: Request) -> Option<News> {
-        match question {
+        let kind = discriminant(&question);
+        let errand = match question {
             Request::Stop if self.is_verifying() => {
                 self.stage = Stage::Stopped;
-                Some(News::Report(self.session.report(), self.stage))
+                return Some(News::Report(self.session.report(), self.stage));
+            }
+            Request::Continue { fuel } if !self.is_verifying() => {
+                if fuel > self.budget.1 {
+                    self.budget = (self.spent, fuel);
+                }
+                self.stage = Stage::Working;
+                return Some(News::Report(self.session.report(), self.stage));
             }
             Request::Line { file, line } => {
                 let knowledge = self.session.line_knowledge(&file, line);
-                Some(News::Line { file, line, knowledge })
+                return Some(News::Line { file, line, knowledge });
             }
-            Request::Harness { check } => Some(News::Harness(self.session.harness(check))),
+            Request::Harness { check } => return Some(News::Harness(self.session.harness(check))),
             Request::Fixpoint(iteration) => {
-                self.recording = Some((iteration, self.session.fixpoint(iteration)));
-                None
+                errand(self.session.fixpoint(iteration), move |it| News::Fixpoint(iteration, it))
+            }
+            Request::Outline { check } => {
+                let tracer = self.session.tracer(check);
+                let task = Task::new(|fuel| async move { Some(tracer?.outline(&fuel).await) });
+                errand(task, move |outline| News::Outline(check, outline.flatten()))
             }
             Request::Trace { check, step } => {
                 let kept = self.tracer.take().filter(|(of, _)| *of == check).map(|(_, it)| it);
@@ -84,10 +119,13 @@ impl Verification {
                     (tracer, state)
                 });
                 self.seeking = Some(Seek { check, step, task });
-                None
+                return None;
             }
-            Request::Stop | Request::Check { .. } | Request::Run { .. } | Request::StopRun => None,
-        }
+            _ => return None,
+        };
+        self.errands.retain(|(other, _)| *other != kind);
+        self.errands.push((kind, errand));
+        None
     }
 
     /// Gives each piece of work a portion of fuel, and says whether any remains.
@@ -96,16 +134,18 @@ impl Verification {
             news.extend(self.verify(now));
         }
         news.extend(self.seek());
-        news.extend(self.record());
-        self.is_verifying() || self.seeking.is_some() || self.recording.is_some()
+        self.errands.retain_mut(|(_, errand)| errand().map(|answer| news.push(answer)).is_none());
+        self.is_verifying() || self.seeking.is_some() || !self.errands.is_empty()
     }
 
     fn verify(&mut self, now: f64) -> Option<News> {
-        let portion = PORTION.min(self.fuel_left);
-        self.fuel_left -= portion;
+        let portion = PORTION.min(self.budget.1 - self.spent);
+        self.spent += portion;
+        let has_fuel = self.spent < self.budget.1;
         let stage = match self.session.advance(portion) {
-            Progress::Working if self.fuel_left > 0 => Stage::Working,
-            Progress::Settled if self.fuel_left > 0 => Stage::Settled,
+            Progress::Working if has_fuel => Stage::Working,
+            Progress::Working => Stage::Exhausted,
+            Progress::Settled if has_fuel => Stage::Settled,
             _ => Stage::Finished,
         };
         let revision = Some(self.session.revision());
@@ -124,14 +164,5 @@ impl Verification {
         let Seek { check, step, .. } = self.seeking.take()?;
         self.tracer = Some((check, tracer));
         Some(News::Trace { check, step, state: Some(state) })
-    }
-
-    fn record(&mut self) -> Option<News> {
-        let (_, task) = self.recording.as_mut()?;
-        let fixpoint = task.advance(PORTION);
-        if fixpoint.is_none() && task.spent() < RECORDING_FUEL {
-            return None;
-        }
-        Some(News::Fixpoint(self.recording.take()?.0, fixpoint))
     }
 }

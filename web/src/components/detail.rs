@@ -4,10 +4,12 @@ use invar_report::{Check, Knowledge, LoopInvariant, Status};
 use yew::prelude::*;
 
 use super::memory::Memory;
-use super::results::{failure, remedies, stale, trouble, watch};
+use super::outline::Outline;
+use super::results::{certificate, failure, remedies, stale, trouble, watch};
 use super::scrubber::Scrubber;
+use super::verdict::go_on;
 use super::widgets::{button, icon, paragraph, place_link, prose};
-use super::{Props, Ui};
+use super::{Props, Ui, condition};
 use crate::state::Action;
 use crate::state::selection::Selected;
 use crate::words::{self, sentence};
@@ -33,6 +35,8 @@ pub fn Detail(Props { ui }: &Props) -> Html {
                         {button("quiet small", "download", "Download harness", ui.on(Action::DownloadHarness))}
                     </span>
                     {remedies(ui, check)}
+                } else if ui.selected_check().is_some_and(|check| check.status == Status::Proved) {
+                    {certificate(ui, "quiet small")}
                 }
             </div>
             {trouble(ui)}
@@ -44,12 +48,15 @@ pub fn Detail(Props { ui }: &Props) -> Html {
 fn counterexample(ui: &Ui, check: &Check) -> Html {
     let step = ui.trace.shown.as_ref();
     let is_failure = step.is_some_and(|step| step.index + 1 == step.length);
+    let outline = ui.trace.outline().zip(step);
+    let is_aside =
+        outline.is_some_and(|(outline, step)| !outline.matters(step.index, step.index + 1));
     html! {
         <>
             <div class="card violated">{failure(ui, check)}</div>
             <div class="player" aria-busy={ui.trace.is_waiting(ui.analysis.job).to_string()}>
                 <Scrubber ui={ui.clone()} />
-                <p class={classes!("narration", is_failure.then_some("violated"))} aria-live="polite">
+                <p class={classes!("narration", is_failure.then_some("violated"), is_aside.then_some("aside"))} aria-live="polite">
                     if let Some(step) = step {
                         if is_failure { {icon("violated")} }
                         <span class="narration-text">{prose(&sentence(&step.sentence))}</span>
@@ -64,6 +71,9 @@ fn counterexample(ui: &Ui, check: &Check) -> Html {
                 if !step.output.is_empty() {
                     <section><h2 class="heading">{"Output so far"}</h2><pre class="console">{&step.output}</pre></section>
                 }
+                <Outline ui={ui.clone()} />
+                {condition::view(ui)}
+                {paragraph("footnote", &words::evidence(check))}
             }
         </>
     }
@@ -84,7 +94,8 @@ fn unknown(ui: &Ui, check: &Check) -> Html {
                 <p class="muted">{"This is no bug report: the code may well be right."}</p>
             </div>
             {for check.hint.iter().map(|hint| section("One thing to try", paragraph("", &sentence(hint))))}
-            <div class="actions">{watch(ui)}</div>
+            {condition::view(ui)}
+            <div class="actions">{go_on(ui, "")}{watch(ui)}</div>
         </>
     }
 }
@@ -93,6 +104,11 @@ fn proof(ui: &Ui, check: &Check) -> Html {
     let tone = ui.analysis.tone(check);
     let title = if check.never_reached.is_some() { "Never reached" } else { "Proved" };
     let scope = ui.analysis.report.as_ref().map_or("", |report| &report.scope);
+    let (badge, label) =
+        if check.certified { ("stable", "Re-checked") } else { ("join", "Not re-checked") };
+    let evidence = html! {
+        <p>{prose(&words::evidence(check))}{" "}<span class={classes!("badge", badge)}>{label}</span></p>
+    };
     html! {
         <>
             <div class={classes!("card", tone)}>
@@ -101,8 +117,10 @@ fn proof(ui: &Ui, check: &Check) -> Html {
                 {paragraph("muted", &format!("This holds {scope}."))}
             </div>
             {for check.never_reached.iter().map(|cause| section("Why nothing gets here", paragraph("", &sentence(cause))))}
+            {condition::invariants(ui)}
             {for check.invariant.iter().map(|it| section("Whenever execution gets here", html!(<pre class="formula">{it}</pre>)))}
-            {section("Evidence", paragraph("", &words::evidence(check)))}
+            {section("Evidence", evidence)}
+            {condition::view(ui)}
             <div class="actions">{watch(ui)}</div>
         </>
     }

@@ -21,11 +21,12 @@ const STEPS: [(StepKind, &str); 5] = [
     (StepKind::Stable, "Nothing changes: this is the invariant."),
 ];
 
-const KEYS: [(&[&str], &str); 8] = [
+const KEYS: [(&[&str], &str); 9] = [
     (&["←", "→"], "Step back, forward"),
     (&["Home", "End"], "First, last step"),
     (&["Space"], "Play or pause"),
     (&["W"], "Next widening"),
+    (&["R"], "Next round"),
     (&["F8"], "Next problem"),
     (&["Ctrl", "Enter"], "Run the program"),
     (&["Ctrl", "F"], "Find in the code"),
@@ -56,8 +57,12 @@ pub fn view() -> Html {
                     shows its own. Point at any line or variable to see what is known there.")}
                 <h2>{"Steps"}</h2>
                 {paragraph("muted", "Invar finds invariants by running the program on ranges of values \
-                    until they stop changing. The Steps tab replays that, and its Textbook switch does \
+                    until they stop changing. The Analysis tab replays that, and its Textbook switch does \
                     it as lecture slides do.")}
+                <h2>{"Refinement"}</h2>
+                {paragraph("muted", "Another way is to track only a few predicates, such as `x == y`. \
+                    When they allow a failure that cannot really happen, the reason becomes a new \
+                    predicate. Refinement shows each round, and can start from your own.")}
             </div>
             <div>
                 <h2>{"Kinds of step"}</h2>

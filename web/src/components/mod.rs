@@ -2,15 +2,20 @@
 //!
 //! The user's text only ever becomes text nodes and attribute values, never markup.
 
+mod condition;
 mod detail;
 mod divider;
+mod drawing;
 mod editor;
 mod files;
 mod graph;
 mod header;
 mod learn;
 mod memory;
+mod outline;
 mod panel;
+mod reachability;
+mod refinement;
 mod results;
 mod run;
 mod scrubber;
@@ -18,6 +23,7 @@ mod settings;
 mod steps;
 mod table;
 mod verdict;
+mod watch;
 mod widgets;
 
 use std::ops::Deref;

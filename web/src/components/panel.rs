@@ -6,14 +6,14 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::widgets::icon;
-use super::{Props, Ui, detail, results, run, steps};
+use super::{Props, Ui, detail, results, run, watch};
 use crate::browser::{self, glue};
 use crate::state::Action;
 use crate::state::chrome::Sheet;
 
 const TABS: [(View, &str, &str); 3] = [
     (View::Results, "list", "Results"),
-    (View::Steps, "steps", "Steps"),
+    (View::Steps, "steps", "Analysis"),
     (View::Run, "terminal", "Run"),
 ];
 /// A pointer that moves further than this, in pixels, drags the sheet.
@@ -29,7 +29,7 @@ fn focus(id: &str) {
 #[component]
 pub fn Panel(Props { ui }: &Props) -> Html {
     let node = use_node_ref();
-    let current = if ui.shows_steps() { View::Steps } else { ui.view };
+    let current = if ui.is_watching() { View::Steps } else { ui.view };
     let is_first_sight = ui.chrome.is_first_sight;
     let (frame, last_program) = (node.clone(), use_mut_ref(|| 0));
     let subject = ui.selected().map(|it| it.identity());
@@ -53,7 +53,7 @@ pub fn Panel(Props { ui }: &Props) -> Html {
         View::Run => html!(<run::Run ui={ui.clone()} />),
         View::Results if subject.is_some() => html!(<detail::Detail ui={ui.clone()} />),
         View::Results => html!(<results::Results ui={ui.clone()} />),
-        _ => html!(<steps::Steps ui={ui.clone()} />),
+        _ => html!(<watch::Watch ui={ui.clone()} />),
     };
     let unless_first = |value: AttrValue| (!is_first_sight).then_some(value);
     html! {
@@ -72,7 +72,9 @@ pub fn Panel(Props { ui }: &Props) -> Html {
 }
 
 fn tabs(ui: &Ui, current: View) -> Html {
-    let send = ui.send.clone();
+    let (send, watched) =
+        (ui.send.clone(), if ui.is_watching() { ui.view } else { ui.view_to_watch() });
+    let show = move |tab| Action::Show(if tab == View::Steps { watched } else { tab });
     let onkeydown = move |event: KeyboardEvent| {
         let at = TABS.iter().position(|tab| tab.0 == current).unwrap_or(0);
         let next = match event.key().as_str() {
@@ -81,14 +83,14 @@ fn tabs(ui: &Ui, current: View) -> Html {
             _ => return,
         };
         let view = TABS[next % TABS.len()].0;
-        send.emit(Action::Show(view));
+        send.emit(show(view));
         focus(&format!("tab-{view}"));
     };
     let tabs = TABS.map(|(view, symbol, label)| {
         let onclick = ui.send.reform(move |_| {
             // Next the arrow keys should step, not change tabs.
             focus("panel");
-            Action::Show(view)
+            show(view)
         });
         html! {
             <button

@@ -157,13 +157,22 @@ fn success(ui: &Ui, report: &Report) -> Html {
             <h2>{icon(tone)}{title}</h2>
             {paragraph("", &text)}
             if is_selective { <p class="muted">{"The settings leave some kinds of failure unchecked."}</p> }
-            <div class="actions">{watch(ui)}</div>
+            <div class="actions">{watch(ui)}if is_all_proved(report) { {certificate(ui, "quiet")} }</div>
         </div>
     }
 }
 
 pub fn watch(ui: &Ui) -> Html {
-    button("", "steps", "Watch the analysis", ui.on(Action::Show(View::Steps)))
+    button("", "steps", "Watch the analysis", ui.on(Action::Show(ui.view_to_watch())))
+}
+
+pub fn certificate(ui: &Ui, class: &'static str) -> Html {
+    let symbol = if ui.certifying == Some(ui.analysis.job) { "running" } else { "download" };
+    html! {
+        <span title="The proofs as SMT-LIB, for any solver to check: each answer must be unsat">
+            {button(class, symbol, "Download certificate", ui.on(Action::DownloadCertificate))}
+        </span>
+    }
 }
 
 fn violation(ui: &Ui, check: &Check) -> Html {

@@ -1,7 +1,8 @@
-//! The controls and keys of a timeline, the same for a trace and for the fixpoint iteration.
+//! The controls and keys of a timeline, the same for a trace and for each engine that is watched.
 
 use gloo_events::{EventListener, EventListenerOptions};
 use gloo_timers::callback::Interval;
+use invar_report::link::View;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
@@ -34,6 +35,7 @@ fn key_action(event: &KeyboardEvent) -> Option<Action> {
         "End" => Move::Last,
         " " if !is_within("button, summary") => Move::PlayOrPause,
         "w" | "W" => return Some(Action::NextWidening),
+        "r" | "R" => return Some(Action::NextRound),
         _ => return None,
     }))
 }
@@ -75,16 +77,21 @@ pub fn Scrubber(Props { ui }: &Props) -> Html {
     });
     let thousandths =
         |position: u64| (1e3 * position as f64 / timeline.last().max(1) as f64) as u32;
-    let widenings: Vec<u64> =
-        ui.steps.widenings().filter(|_| ui.shows_steps()).take(MOST_MARKS + 1).collect();
-    let marks = widenings.iter().filter(|_| widenings.len() <= MOST_MARKS).map(|&position| {
+    let round = ui.rounds.moment().filter(|_| ui.view == View::Refinement);
+    let milestones: Vec<u64> = match round {
+        Some(_) => ui.rounds.starts(),
+        None => ui.steps.widenings().filter(|_| ui.shows_steps()).take(MOST_MARKS + 1).collect(),
+    };
+    let marks = milestones.iter().filter(|_| milestones.len() <= MOST_MARKS).map(|&position| {
         html!(<span class="slider-mark" style={format!("--at: {}", thousandths(position))} />)
     });
     let (has_before, has_after) = (timeline.position > 0, timeline.position < timeline.last());
     let (symbol, label) = if timeline.is_playing { ("pause", "Pause") } else { ("play", "Play") };
-    let counter = match timeline.length {
-        0 => String::new(),
-        length => format!("Step {} of {}", number(timeline.position + 1), number(length)),
+    let counter = match (round, timeline.length) {
+        // How many there will be is not known.
+        (Some(moment), _) => format!("Round {}", moment.number),
+        (_, 0) => String::new(),
+        (_, length) => format!("Step {} of {}", number(timeline.position + 1), number(length)),
     };
     html! {
         <div class="scrubber" role="group" aria-label="Timeline">

@@ -1,4 +1,4 @@
-//! The Steps tab: the abstract interpreter's iteration, one new value at a time.
+//! The Steps view: the abstract interpreter's iteration, one new value at a time.
 
 use invar_report::link::View;
 use invar_report::{Binding, FixpointStep};
@@ -48,7 +48,7 @@ pub fn Steps(Props { ui }: &Props) -> Html {
                 {caveats(ui, &moment)}
             </div>
         },
-        None if is_fresh && steps.recording.is_some() => placeholder(
+        None if is_fresh && steps.recording().is_some() => placeholder(
             "steps",
             "Nothing to step through",
             "The program has no function to start at.",
@@ -62,7 +62,7 @@ pub fn Steps(Props { ui }: &Props) -> Html {
         None => Html::default(),
     };
     html! {
-        <div class="stack steps">
+        <>
             <div class="toolbar">
                 <div class="segments" role="group" aria-label="Figure">{for figures}</div>
                 <span title="Intervals alone, widening at once and without thresholds, then narrowing">
@@ -78,7 +78,7 @@ pub fn Steps(Props { ui }: &Props) -> Html {
             </div>
             {trouble(ui)}
             {content}
-        </div>
+        </>
     }
 }
 
@@ -122,7 +122,7 @@ fn state(moment: &Moment) -> Html {
 /// What the figure and the recording leave out.
 fn caveats(ui: &Ui, moment: &Moment) -> Html {
     let (window, points) = (moment.window(), moment.graph.points.len());
-    let is_cut = ui.steps.recording.as_ref().is_some_and(|it| it.truncated);
+    let is_cut = ui.steps.recording().is_some_and(|it| it.truncated);
     html! {
         if window.len() < points || is_cut {
             <p class="footnote">

@@ -42,8 +42,13 @@ fn sentence(analysis: &Analysis) -> (&'static str, String, String) {
         }
         (_, _, Some(report)) if report.checks.is_empty() => fixed("unreached", "Nothing to check"),
         (phase, _, Some(report)) => {
-            let remark =
-                if phase == Phase::Reported(Stage::Stopped) { "stopped early" } else { "" };
+            let remark = match phase {
+                Phase::Reported(Stage::Stopped) => "stopped early",
+                Phase::Reported(Stage::Exhausted) if analysis.effort > 0 => {
+                    "even after trying harder"
+                }
+                _ => "",
+            };
             let is_vacuous = report.verdict == Status::Proved;
             let tone = if is_vacuous { "unreached" } else { report.verdict.into() };
             (tone, report.tally().to_string(), remark.into())
@@ -55,7 +60,7 @@ fn sentence(analysis: &Analysis) -> (&'static str, String, String) {
 pub fn Verdict(Props { ui }: &Props) -> Html {
     let analysis = &ui.analysis;
     let (tone, sentence, remark) = sentence(analysis);
-    let was_stopped = matches!(analysis.phase, Phase::Halted | Phase::Reported(Stage::Stopped));
+    let percent = analysis.percent.to_string();
     let is_stale =
         analysis.phase == Phase::Sent && (analysis.report.is_some() || analysis.error.is_some());
     html! {
@@ -70,14 +75,34 @@ pub fn Verdict(Props { ui }: &Props) -> Html {
                 </div>
                 if analysis.is_running() {
                     {button("small stop", "stop", "Stop", ui.on(Action::Stop))}
-                    <span class="progress" style={format!("width: {}%", analysis.percent)} />
-                } else if was_stopped {
+                    if analysis.percent > 0 {
+                        <span class="effort" role="progressbar" aria-label="Effort spent" aria-valuenow={percent.clone()}>
+                            {&percent}{"%"}
+                        </span>
+                    }
+                    <span class="progress" style={format!("width: {percent}%")} />
+                } else if analysis.phase == Phase::Halted {
                     {button("small", "again", "Check again", ui.on(Action::CheckAgain))}
+                } else {
+                    {go_on(ui, "small")}
                 }
                 <div class="chips">{for chips(&ui.options).into_iter().map(|it| chip(ui, it))}</div>
             </div>
             <div class="notices">{for ui.chrome.notice.iter().map(|it| notice(ui, it))}</div>
         </>
+    }
+}
+
+/// The offer to take a search further, if that could help.
+pub fn go_on(ui: &Ui, class: &'static str) -> Html {
+    html! {
+        if ui.analysis.phase == Phase::Reported(Stage::Stopped) {
+            {button(class, "play", "Continue", ui.on(Action::Continue))}
+        } else if ui.analysis.can_try_harder() {
+            <span title="Go on from here, for three times as long as so far">
+                {button(class, "harder", "Try harder", ui.on(Action::Continue))}
+            </span>
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use invar_report::protocol::{Request, Stage};
-use invar_report::{Check, Diagnostic, LineKnowledge, Report, Status};
+use invar_report::{Check, Diagnostic, LineKnowledge, MAX_EFFORT, Report, Status, fuel_for};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
@@ -29,6 +29,8 @@ pub struct Analysis {
     pub report: Option<Rc<Report>>,
     pub error: Option<Diagnostic>,
     pub percent: u8,
+    /// How often the user has asked to try harder on this text.
+    pub effort: u32,
     /// The lines that were asked about, and the answers that are in.
     lines: BTreeMap<(String, u32), Option<Option<LineKnowledge>>>,
     /// How many workers have died on this text.
@@ -39,18 +41,33 @@ impl Analysis {
     /// The text or the options changed.
     pub fn restart(&mut self) {
         self.job += 1;
-        (self.phase, self.percent, self.deaths) = (Phase::Unsent, 0, 0);
+        (self.phase, self.percent, self.deaths, self.effort) = (Phase::Unsent, 0, 0, 0);
     }
 
     /// Says whether another worker gets to try.
     pub fn survive_death(&mut self) -> bool {
-        let deaths = self.deaths + 1;
+        let (deaths, effort) = (self.deaths + 1, self.effort);
         self.restart();
-        self.deaths = deaths;
+        (self.deaths, self.effort) = (deaths, effort);
         if deaths > 1 {
             self.phase = Phase::Crashed;
         }
         deaths == 1
+    }
+
+    pub fn can_try_harder(&self) -> bool {
+        self.phase == Phase::Reported(Stage::Exhausted) && self.effort < MAX_EFFORT
+    }
+
+    /// Takes the verification up where it stopped, with more fuel if it has none left.
+    pub fn go_on(&mut self) -> Option<Request> {
+        if self.can_try_harder() {
+            (self.effort, self.percent) = (self.effort + 1, 0);
+        } else if self.phase != Phase::Reported(Stage::Stopped) {
+            return None;
+        }
+        self.phase = Phase::Reported(Stage::Working);
+        Some(Request::Continue { fuel: fuel_for(self.effort) })
     }
 
     pub fn accept(&mut self, report: Report, stage: Stage) {

@@ -1,8 +1,9 @@
 //! The page's side of the conversation with the worker: what to ask, what to make of the answers,
 //! and when to give the worker up.
 
-use invar_report::Status;
+use invar_report::link::View;
 use invar_report::protocol::{News, Request, Response, Stage};
+use invar_report::{Status, fuel_for};
 
 use super::analysis::Phase;
 use super::chrome::Notice;
@@ -23,12 +24,29 @@ impl State {
         if self.analysis.phase == Phase::Unsent {
             self.analysis.phase = Phase::Sent;
             let (files, options) = (self.workspace.files.clone(), self.options.clone());
-            questions.push(Request::Check { job, files, options });
+            questions.push(Request::Check {
+                job,
+                files,
+                options,
+                fuel: fuel_for(self.analysis.effort),
+            });
         }
         questions.extend(self.run.ask());
         if self.analysis.fresh().is_some() {
             if let Some(check) = self.violation().map(|check| check.id) {
                 questions.extend(self.trace.ask(job, check));
+                questions.extend(self.trace.ask_outline(job, check));
+            }
+            // A proof's invariants come with its condition.
+            if let Some(check) = self.selected_check()
+                && (self.shows_condition || check.status == Status::Proved)
+            {
+                let (check, engine) = (check.id, check.engine);
+                let is_new = self.condition.ask((job, check, engine));
+                questions.extend(is_new.then_some(Request::Condition { check }));
+            }
+            if self.view == View::Refinement {
+                questions.extend(self.rounds.ask(job));
             }
             if self.shows_steps() {
                 questions.extend(self.steps.ask(job));
@@ -48,7 +66,11 @@ impl State {
 
     pub fn awaits_worker(&self) -> bool {
         let job = self.analysis.job;
-        let has_question = self.trace.is_waiting(job) || self.steps.is_waiting(job);
+        let has_question = self.trace.is_waiting(job)
+            || self.steps.is_waiting(job)
+            || self.rounds.is_waiting(job)
+            || self.condition.awaited().is_some_and(|question| question.0 == job)
+            || self.certifying == Some(job);
         self.analysis.is_busy() || self.run.is_running() || has_question
     }
 
@@ -90,8 +112,23 @@ impl State {
             News::Harness(text) => {
                 return Some(Effect::Download { name: "harness.c", text: text? });
             }
+            News::Outline(check, outline) => self.trace.accept_outline(job, check, outline),
+            News::Condition(check, condition) => {
+                let engine = self.condition.awaited()?.2;
+                self.condition.accept(&(job, check, engine), condition);
+            }
+            News::Certificate(text) => {
+                self.certifying = None;
+                if text.is_none() {
+                    self.chrome.notice = Notice::trouble(
+                        "There is no certificate: none of these proofs can be written as SMT-LIB.",
+                    );
+                }
+                return Some(Effect::Download { name: "certificate.smt2", text: text? });
+            }
+            News::Refinement(request, recording) => self.rounds.accept(job, request, recording),
             News::Fixpoint(iteration, recording) => {
-                let is_first = self.steps.recording.is_none();
+                let is_first = self.steps.recording().is_none();
                 self.steps.accept((job, iteration), recording);
                 if is_first {
                     self.follow_steps();
@@ -107,7 +144,7 @@ impl State {
         let mut checks = self.analysis.report.iter().flat_map(|report| &report.checks);
         let file = &self.workspace.file().name;
         let bug = checks.find(|it| it.status == Status::Violated && it.location.file == *file);
-        if let Some(location) = bug.map(|bug| bug.location.clone()).filter(|_| !self.shows_steps())
+        if let Some(location) = bug.map(|bug| bug.location.clone()).filter(|_| !self.is_watching())
         {
             self.look_at(location, false);
         }

@@ -7,7 +7,9 @@ pub mod analysis;
 pub mod chrome;
 mod conversation;
 pub mod drafts;
+pub mod inquiry;
 mod program;
+pub mod refinement;
 pub mod run;
 pub mod selection;
 pub mod settings;
@@ -20,12 +22,14 @@ use std::rc::Rc;
 
 use invar_report::link::{Link, View};
 use invar_report::protocol::{Request, Response};
-use invar_report::{Check, Location, Options, SourceFile, Status};
+use invar_report::{Check, Condition, Engine, Location, Options, SourceFile, Status};
 
 use self::analysis::{Analysis, Phase};
 use self::chrome::{Chrome, Menu, Notice, Sharing, Sheet, Split, Theme};
 pub use self::conversation::TICK;
 use self::drafts::Drafts;
+use self::inquiry::Inquiry;
+use self::refinement::Rounds;
 use self::run::Run;
 use self::selection::{Selected, Selection};
 use self::steps::Steps;
@@ -42,6 +46,14 @@ pub struct State {
     pub selection: Option<Selection>,
     pub trace: Trace,
     pub steps: Steps,
+    pub rounds: Rounds,
+    /// That of the selected check, by the job, the check and the engine that has answered it.
+    pub condition: Inquiry<(u32, u32, Option<Engine>), Condition>,
+    pub shows_condition: bool,
+    /// The job whose certificate is being written.
+    pub certifying: Option<u32>,
+    /// The view that the Analysis tab showed last, for this program.
+    watched: Option<View>,
     pub run: Run,
     pub chrome: Chrome,
     pub drafts: Drafts,
@@ -103,14 +115,20 @@ pub enum Action {
     Move(Move),
     NextWidening,
     ToggleTextbook,
+    NextRound,
+    SetPredicates(Vec<String>),
+    ToggleCondition,
     Cursor(u32),
     Hover(Option<(u32, String)>),
     DownloadHarness,
+    DownloadCertificate,
 
     SetInput(String),
     Run,
     StopRun,
     Stop,
+    /// Goes on after a stop, or with more fuel.
+    Continue,
     CheckAgain,
 
     Menu(Menu),
@@ -151,6 +169,11 @@ impl State {
             selection: None,
             trace: Trace::default(),
             steps: Steps::default(),
+            rounds: Rounds::default(),
+            condition: Inquiry::default(),
+            shows_condition: false,
+            certifying: None,
+            watched: None,
             run: Run::default(),
             chrome: Chrome { theme, ..Chrome::default() },
             drafts,
@@ -213,17 +236,36 @@ impl State {
                 self.steps.timeline.reduce(step);
                 self.follow_steps();
             }
+            Action::Move(step) if self.view == View::Refinement => {
+                self.rounds.timeline.reduce(step);
+                self.follow_steps();
+            }
             Action::Move(step) => self.trace.timeline.reduce(step),
             Action::NextWidening => {
                 let position = self.steps.next_widening().filter(|_| self.shows_steps())?;
                 return self.apply(Action::Move(Move::To(position)));
             }
             Action::ToggleTextbook => self.steps.toggle_textbook(),
+            Action::NextRound => {
+                let position =
+                    self.rounds.next_round().filter(|_| self.view == View::Refinement)?;
+                return self.apply(Action::Move(Move::To(position)));
+            }
+            Action::SetPredicates(predicates) => {
+                self.rounds.start_from(predicates);
+                self.keep();
+            }
+            Action::ToggleCondition => self.shows_condition ^= true,
             Action::Cursor(line) => self.cursor_line = Some(line),
             Action::Hover(hover) => self.hover = hover,
             Action::DownloadHarness => {
                 self.analysis.fresh()?;
                 return Some(Effect::Send(Request::Harness { check: self.violation()?.id }));
+            }
+            Action::DownloadCertificate => {
+                self.analysis.fresh()?;
+                self.certifying = Some(self.analysis.job);
+                return Some(Effect::Send(Request::Certificate));
             }
 
             Action::SetInput(input) => {
@@ -242,6 +284,7 @@ impl State {
                 return Some(Effect::Send(Request::StopRun));
             }
             Action::Stop => return self.stop(),
+            Action::Continue => return self.analysis.go_on().map(Effect::Send),
             Action::CheckAgain => self.check_again(),
 
             Action::Menu(menu) => return self.open_menu(menu),
@@ -266,25 +309,50 @@ impl State {
         matches!(self.view, View::Steps | View::Equations | View::Table)
     }
 
+    /// Whether the Analysis tab is open.
+    pub fn is_watching(&self) -> bool {
+        self.shows_steps() || self.view == View::Refinement
+    }
+
+    /// The view that the Analysis tab opens at: that of the engine in question, or the last one.
+    pub fn view_to_watch(&self) -> View {
+        let engine = self.selected_check().and_then(|check| check.engine).or(self.options.engine);
+        match engine {
+            Some(Engine::Predicates) => View::Refinement,
+            _ => self.watched.unwrap_or(View::Steps),
+        }
+    }
+
     pub fn selected(&self) -> Option<Selected<'_>> {
         self.selection.as_ref()?.resolve(self.analysis.report.as_ref()?)
     }
 
-    /// The violated check whose trace the panel shows.
-    pub fn violation(&self) -> Option<&Check> {
+    /// The check that the panel is about.
+    pub fn selected_check(&self) -> Option<&Check> {
         match self.selected().filter(|_| self.view == View::Results)? {
-            Selected::Check(check) if check.status == Status::Violated => Some(check),
-            _ => None,
+            Selected::Check(check) => Some(check),
+            Selected::Loop(..) => None,
         }
     }
 
+    /// The violated check whose trace the panel shows.
+    pub fn violation(&self) -> Option<&Check> {
+        self.selected_check().filter(|check| check.status == Status::Violated)
+    }
+
     pub fn timeline(&self) -> &Timeline {
-        if self.shows_steps() { &self.steps.timeline } else { &self.trace.timeline }
+        match self.view {
+            View::Refinement => &self.rounds.timeline,
+            _ if self.shows_steps() => &self.steps.timeline,
+            _ => &self.trace.timeline,
+        }
     }
 
     fn show(&mut self, view: View) {
         let showed_steps = self.shows_steps();
+        self.watched = Some(self.view).filter(|_| self.is_watching()).or(self.watched);
         self.view = view;
+        self.rounds.timeline.is_playing = false;
         self.chrome.is_first_sight = false;
         self.trace.timeline.is_playing = false;
         self.steps.timeline.is_playing &= showed_steps;
@@ -296,7 +364,7 @@ impl State {
 
     fn select(&mut self, selection: Option<Selection>, trace: Trace) {
         self.show(View::Results);
-        (self.selection, self.trace) = (selection, trace);
+        (self.selection, self.trace, self.condition) = (selection, trace, Inquiry::default());
         if let Some(selected) = self.selected() {
             self.look_at(selected.location().clone(), false);
         }
@@ -316,6 +384,11 @@ impl State {
     fn follow_steps(&mut self) {
         if let Some(moment) = self.steps.moment().filter(|_| self.shows_steps()) {
             self.look_at(moment.point().location.clone(), false);
+        } else if let Some(moment) = self.rounds.moment().filter(|_| self.view == View::Refinement)
+            && moment.stage == refinement::Stage::Counterexample
+            && let Some(last) = moment.round.outcome.path().last()
+        {
+            self.look_at(last.location.clone(), false);
         }
     }
 

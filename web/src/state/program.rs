@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use invar_report::link::Link;
+use invar_report::link::{Link, View};
 use invar_report::{Options, SourceFile};
 
 use super::chrome::Notice;
 use super::drafts::Durability;
+use super::refinement::Rounds;
 use super::selection::Selection;
 use super::steps::Steps;
 use super::trace::Trace;
@@ -18,7 +19,7 @@ use crate::words;
 impl State {
     /// The program and the view of it, as a link restores them.
     pub fn link(&self) -> Link {
-        let has_timeline = self.shows_steps() || self.violation().is_some();
+        let has_timeline = self.is_watching() || self.violation().is_some();
         Link {
             input: self.run.input.clone(),
             open: self.workspace.open,
@@ -26,6 +27,8 @@ impl State {
             at: self.selection.as_ref().map(|selection| selection.anchor.clone()),
             step: if has_timeline { self.timeline().position } else { 0 },
             textbook: self.steps.is_textbook,
+            predicates: self.rounds.predicates.clone(),
+            effort: self.analysis.effort,
             ..Link::new(self.workspace.files.clone(), self.options.clone())
         }
     }
@@ -47,14 +50,18 @@ impl State {
     }
 
     fn replace(&mut self, link: Link) {
-        let Link { files, options, input, open, view, at, step, textbook } = link;
+        let Link { files, options, input, open, view, at, step, textbook, predicates, effort } =
+            link;
         self.workspace.load(files, open);
         (self.options, self.view, self.selection) = (options, view, at.map(Selection::new));
-        let (in_steps, in_trace) = if self.shows_steps() { (step, 0) } else { (0, step) };
-        (self.steps, self.trace) = (Steps::at(in_steps, textbook), Trace::at(in_trace));
+        let step_if = |is_shown| if is_shown { step } else { 0 };
+        self.steps = Steps::at(step_if(self.shows_steps()), textbook);
+        self.rounds = Rounds::at(step_if(view == View::Refinement), predicates);
+        self.trace = Trace::at(step_if(!self.is_watching()));
+        (self.condition, self.watched) = Default::default();
         self.run.reset(input);
         self.analysis.restart();
-        (self.analysis.report, self.analysis.error) = (None, None);
+        (self.analysis.report, self.analysis.error, self.analysis.effort) = (None, None, effort);
         (self.example, self.fragment, self.cursor_line, self.reveal) = (None, None, None, None);
         (self.chrome.notice, self.chrome.is_first_sight) = (None, false);
     }
@@ -168,8 +175,13 @@ impl State {
             files.iter().flat_map(|file| file.code.lines()).map(Into::into).collect()
         };
         let (old, new) = (lines(&example.files), lines(&self.workspace.files));
-        if self.options == example.options && 2 * old.intersection(&new).count() < old.len() {
-            self.options = Options::default();
+        if 2 * old.intersection(&new).count() < old.len() {
+            if self.options == example.options {
+                self.options = Options::default();
+            }
+            if self.rounds.predicates == example.predicates {
+                self.rounds.start_from(Vec::new());
+            }
         }
     }
 
@@ -220,6 +232,7 @@ impl State {
         self.analysis.restart();
         self.run.stop();
         (self.trace.timeline.is_playing, self.steps.timeline.is_playing) = (false, false);
+        self.rounds.timeline.is_playing = false;
     }
 
     pub(super) fn keep(&mut self) {
@@ -229,7 +242,7 @@ impl State {
             notice.offer.as_ref().is_some_and(|(_, it)| matches!(**it, Action::Restore(_)))
         });
         let before = self.drafts.durability;
-        self.drafts.keep(&Link { at: None, step: 0, ..self.link() });
+        self.drafts.keep(&Link { at: None, step: 0, effort: 0, ..self.link() });
         let when = match self.drafts.durability {
             now if now == before => return,
             Durability::Lasting => return,

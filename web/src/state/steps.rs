@@ -1,11 +1,11 @@
 //! The recording of the fixpoint iteration, and what it shows at one step.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use invar_report::protocol::Request;
 use invar_report::{Binding, Fixpoint, FixpointStep, FlowGraph, Iteration, Point, StepKind};
 
+use super::inquiry::Inquiry;
 use super::timeline::{Move, Timeline};
 
 /// The most points that are drawn or tabulated at once.
@@ -15,9 +15,8 @@ const MOST_POINTS: usize = 60;
 pub struct Steps {
     pub timeline: Timeline,
     pub is_textbook: bool,
-    pub recording: Option<Rc<Fixpoint>>,
-    asked: Option<(u32, Iteration)>,
-    is_waiting: bool,
+    /// By the job and the way of iterating.
+    recording: Inquiry<(u32, Iteration), Fixpoint>,
 }
 
 /// The iteration as it stands after one step.
@@ -35,28 +34,30 @@ impl Steps {
         Self { timeline: Timeline::at(position), is_textbook, ..Self::default() }
     }
 
-    fn question(&self, job: u32) -> Option<(u32, Iteration)> {
-        Some((job, if self.is_textbook { Iteration::TEXTBOOK } else { Iteration::default() }))
+    pub fn recording(&self) -> Option<&Fixpoint> {
+        self.recording.answer().map(|it| &**it)
+    }
+
+    fn question(&self, job: u32) -> (u32, Iteration) {
+        (job, if self.is_textbook { Iteration::TEXTBOOK } else { Iteration::default() })
     }
 
     pub fn is_waiting(&self, job: u32) -> bool {
-        self.is_waiting && self.asked == self.question(job)
+        self.recording.awaited() == Some(&self.question(job))
     }
 
     pub fn is_fresh(&self, job: u32) -> bool {
-        !self.is_waiting && self.asked == self.question(job)
+        self.recording.answered() == Some(&self.question(job))
     }
 
     pub fn ask(&mut self, job: u32) -> Option<Request> {
-        let question = self.question(job).filter(|&question| Some(question) != self.asked)?;
-        (self.asked, self.is_waiting) = (Some(question), true);
-        Some(Request::Fixpoint(question.1))
+        let question = self.question(job);
+        self.recording.ask(question).then_some(Request::Fixpoint(question.1))
     }
 
     pub fn accept(&mut self, question: (u32, Iteration), recording: Option<Fixpoint>) {
-        if self.asked == Some(question) {
-            self.timeline.set_length(recording.as_ref().map_or(0, |it| it.steps.len() as u64));
-            (self.recording, self.is_waiting) = (recording.map(Rc::new), false);
+        if self.recording.accept(&question, recording) {
+            self.timeline.set_length(self.recording().map_or(0, |it| it.steps.len() as u64));
         }
     }
 
@@ -66,7 +67,7 @@ impl Steps {
     }
 
     pub fn widenings(&self) -> impl Iterator<Item = u64> {
-        let steps = self.recording.iter().flat_map(|recording| (0..).zip(&recording.steps));
+        let steps = self.recording().into_iter().flat_map(|recording| (0..).zip(&recording.steps));
         steps.filter(|(_, step)| step.kind == StepKind::Widening).map(|(position, _)| position)
     }
 
@@ -75,7 +76,7 @@ impl Steps {
     }
 
     pub fn moment(&self) -> Option<Moment<'_>> {
-        let Fixpoint { graphs, steps, .. } = self.recording.as_deref()?;
+        let Fixpoint { graphs, steps, .. } = self.recording()?;
         let step = steps.get(usize::try_from(self.timeline.position).ok()?)?;
         let graph = graphs.get(step.graph as usize)?;
         let so_far = (0..=self.timeline.position).zip(steps);

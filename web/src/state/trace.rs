@@ -3,9 +3,10 @@
 
 use std::rc::Rc;
 
-use invar_report::TraceStep;
 use invar_report::protocol::Request;
+use invar_report::{Outline, TraceStep};
 
+use super::inquiry::Inquiry;
 use super::timeline::Timeline;
 
 /// "Show me" plays only this many steps before the failure: nobody watches a million.
@@ -19,6 +20,8 @@ pub struct Trace {
     asked: Option<(u32, u32, u64)>,
     is_waiting: bool,
     plays_on_arrival: bool,
+    /// By the job and the check.
+    outline: Inquiry<(u32, u32), Outline>,
 }
 
 impl Trace {
@@ -48,6 +51,19 @@ impl Trace {
         }
         (self.asked, self.is_waiting) = (Some((job, check, step)), true);
         Some(Request::Trace { check, step })
+    }
+
+    pub fn outline(&self) -> Option<&Outline> {
+        self.outline.answer().map(|it| &**it)
+    }
+
+    /// It waits for the first step, which it would only hold up.
+    pub fn ask_outline(&mut self, job: u32, check: u32) -> Option<Request> {
+        (!self.is_waiting && self.outline.ask((job, check))).then_some(Request::Outline { check })
+    }
+
+    pub fn accept_outline(&mut self, job: u32, check: u32, outline: Option<Outline>) {
+        self.outline.accept(&(job, check), outline);
     }
 
     /// Says whether this answers the outstanding question.
