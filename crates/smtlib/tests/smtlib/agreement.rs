@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use crate::generator::{Generator, Theories};
 use crate::{respond, seeds, z3};
 
-/// A second or so. Only non-linear arithmetic may end with no answer inside it.
-const FUEL: u64 = 100_000_000;
+/// Only non-linear arithmetic may end with no answer inside it.
+const FUEL: u64 = 30_000_000;
 const BATCH: usize = 200;
 
 enum Command {

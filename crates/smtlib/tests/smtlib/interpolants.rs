@@ -14,31 +14,46 @@ fn script(Split { declarations, parts }: &Split) -> String {
     format!("{limit}\n{declarations}(get-interpolants\n{})\n", parts.join("\n"))
 }
 
-/// The items of a list.
-fn items(list: &str) -> Vec<&str> {
+/// The items of the list that a text starts with.
+fn items(text: &str) -> Vec<&str> {
     let (mut items, mut depth, mut start) = (Vec::new(), 0, 1);
-    for (at, character) in list.char_indices() {
+    for (at, character) in text.char_indices() {
         depth += i32::from(character == '(') - i32::from(character == ')');
         if depth == 0 || depth == 1 && character.is_whitespace() {
-            items.extend(list.get(start..at).filter(|item| !item.is_empty()));
+            items.extend(text.get(start..at).filter(|item| !item.is_empty()));
             start = at + 1;
+        }
+        if depth == 0 {
+            break;
         }
     }
     items
 }
 
-/// Declares `@diff` for each sort of array, as any index at which two arrays differ.
+/// Declares `@diff` for each sort of array.
 fn differences(declarations: &str) -> String {
     let sorts = declarations.lines().filter_map(|line| items(line).get(3).copied());
     let arrays: BTreeSet<&str> = sorts.filter(|sort| sort.starts_with("(Array")).collect();
-    let declare = |sort: &str| {
-        format!(
-            "(declare-fun @diff ({sort} {sort}) {})\n(assert (forall ((a {sort}) (b {sort})) (! (or (= a b) \
-             (distinct (select a (@diff a b)) (select b (@diff a b)))) :pattern ((@diff a b)))))\n",
-            items(sort)[1]
-        )
-    };
+    let declare = |sort: &str| format!("(declare-fun @diff ({sort} {sort}) {})\n", items(sort)[1]);
     arrays.into_iter().map(declare).collect()
+}
+
+/// That each `@diff` in an interpolant is an index at which its arrays differ, if they do.
+fn axioms(interpolant: &str) -> String {
+    let (mut axioms, mut body, mut depth) = (String::new(), interpolant, 0);
+    while let ["let", bindings, inner] = items(body)[..] {
+        axioms += &format!("(let {bindings}\n");
+        (body, depth) = (inner, depth + 1);
+    }
+    axioms += "(and true";
+    let calls = interpolant.match_indices("(@diff ").map(|(at, _)| items(&interpolant[at..]));
+    for call in calls.collect::<BTreeSet<_>>() {
+        let (a, b, index) = (call[1], call[2], call.join(" "));
+        axioms += &format!(
+            "\n (or (= {a} {b}) (distinct (select {a} ({index})) (select {b} ({index}))))"
+        );
+    }
+    axioms + &")".repeat(depth + 1)
 }
 
 /// A script whose every check must be `unsat`, or what is wrong with the response.
@@ -65,10 +80,10 @@ fn claims(split: &Split) -> Result<String, String> {
     }
     let sequence = [&["true"], &interpolants[..], &["false"]].concat();
     for (part, ends) in split.parts.iter().zip(sequence.windows(2)) {
-        claims += &format!(
-            "(push 1)\n(assert {})\n(assert {part})\n(assert (not {}))\n(check-sat)\n(pop 1)\n",
-            ends[0], ends[1]
-        );
+        let facts =
+            [ends[0], &axioms(ends[0]), part, &format!("(not {})", ends[1]), &axioms(ends[1])];
+        claims +=
+            &format!("(push 1)\n(assert (and\n{}))\n(check-sat)\n(pop 1)\n", facts.join("\n"));
     }
     Ok(claims)
 }
@@ -98,4 +113,17 @@ fn z3_confirms_the_interpolants_of_random_splits() {
     }
     eprintln!("{steps} steps were judged");
     assert!(faults.is_empty(), "these seeds fail: {faults:?}");
+}
+#[test]
+#[ignore = "temporary"]
+fn tmp_dump() {
+    if std::env::var("IDUMP").is_ok() {
+        for seed in seeds(0) {
+            std::fs::write(
+                format!("/tmp/interpolation2/d/{seed}.smt2"),
+                script(&split(seed)).replace("1000000000", "200000000"),
+            )
+            .unwrap();
+        }
+    }
 }

@@ -161,6 +161,12 @@ fn disguise(
                 |x: &str, slack| format!("(<= 0 (- {sent} (* {factor} {x}) {shift}) {slack})");
             (near(from, slack), near(to, factor - 1))
         }
+        (Sort::Int, 3) if factor < 3 => {
+            let parity = fresh(generator, sort);
+            let near =
+                |x: &str| format!("(and (<= {x} {sent} (+ {x} 1)) (= (mod {x} 2) {parity}))");
+            (near(from), near(to))
+        }
         (Sort::Array(parts), 0 | 1) => {
             let [index, junk, element] =
                 [&parts.0, &parts.1, &parts.1].map(|sort| fresh(generator, sort));

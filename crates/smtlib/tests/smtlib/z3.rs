@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 /// Runs the scripts in one process, each in a scope of its own, and gives each one's responses, a
 /// line each. A check that Z3 finds hard answers `unknown`.
 pub fn judge(scripts: &[String]) -> Vec<Vec<String>> {
-    let mut input = "(set-option :rlimit 3000000)\n".to_owned();
+    let mut input = "(set-option :rlimit 600000)\n".to_owned();
     for script in scripts {
         input += &format!("(push 1)\n{script}\n(pop 1)\n(echo \"@end\")\n");
     }
