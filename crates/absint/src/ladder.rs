@@ -7,12 +7,12 @@ use invar_base::Fuel;
 use invar_ir::{Board, CheckId, Finding, Program, Proof};
 use invar_report::{Domain, Fixpoint, Iteration};
 
-use crate::Numbers;
 use crate::iteration::{Analysis, Findings};
 use crate::present::{self, Invariants, Recorder};
 use crate::semantics::Context;
 use crate::settings::Settings;
 use crate::structure::Structure;
+use crate::{Numbers, evidence};
 
 /// The fuel that looking at the program's shape costs, for each node or expression.
 const PREPARATION: u64 = 30;
@@ -121,10 +121,7 @@ fn post(
     let proved = unproved.extract_if(.., |check| findings.alarms[*check].is_none());
     let (safe, unreached): (Vec<_>, Vec<_>) = proved.partition(|&check| findings.is_reached[check]);
     if !safe.is_empty() || !unreached.is_empty() {
-        let proof = present::proof(cx.program, &findings.states, |function, node| {
-            cx.structure.plan(function).order.is_head(node)
-        });
-        cx.charge(20 * proof.formulas.iter().len() as u64);
+        let proof = evidence::proof(cx, findings);
         board.post(Finding::Proved {
             safe,
             unreached,

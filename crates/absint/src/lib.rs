@@ -7,10 +7,12 @@
 //! | `semantics` | What expressions and statements do to one state |
 //! | `iteration` | Fixpoints over loops and calls |
 //! | `settings`, `ladder` | Passes from cheap to precise, and what they post |
+//! | `evidence` | States as the facts of a proof |
 //! | `present` | States and steps in the user's terms |
 //!
 //! All below `ladder` is generic over the numeric domain.
 
+mod evidence;
 mod iteration;
 mod ladder;
 mod memory;

@@ -98,8 +98,8 @@ pub struct AnalysedProof {
 }
 
 impl AnalysedProof {
-    /// In a [`Fact::Each`], the offset that ranges over a block: an unbounded integer.
-    pub const OFFSET: VarId = VarId::from_raw_unchecked(u32::MAX - 1);
+    /// The variable of a quantified fact: the signed 64-bit index of an element.
+    pub const INDEX: VarId = VarId::from_raw_unchecked(u32::MAX - 1);
     /// On return, the function's result.
     pub const RESULT: VarId = VarId::from_raw_unchecked(u32::MAX - 2);
 }
@@ -124,16 +124,19 @@ pub struct RecursionFacts {
     pub depth: Option<u32>,
     /// One of these holds at the start of each call.
     pub on_entry: Vec<Vec<Fact>>,
-    /// One of these holds at its end, where a parameter means its value on entry.
-    pub on_return: Vec<Vec<Fact>>,
+    /// What holds at its end, where a parameter means its value on entry.
+    pub on_return: Vec<Fact>,
 }
 
-/// Each formula is a `BOOL`, and counts as true where it reads something unwritten.
+/// Each formula is a `BOOL`, and counts as true where it reads something unwritten. Here alone a
+/// pointer may be converted to a signed integer, which is its offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
     Holds(ExprId),
-    /// Holds for every value of [`AnalysedProof::OFFSET`].
+    /// Holds for every value of [`AnalysedProof::INDEX`].
     Each(ExprId),
+    /// Holds for some value of it.
+    Some(ExprId),
     /// At most so many blocks from this site are live.
     Live(AllocationId, u32),
 }
@@ -166,6 +169,10 @@ impl Board {
 
     pub fn is_open(&self, check: CheckId) -> bool {
         self.open.borrow()[check]
+    }
+
+    pub fn has_open(&self) -> bool {
+        self.open.borrow().iter().any(|&is_open| is_open)
     }
 
     pub fn post(&self, finding: Finding) {

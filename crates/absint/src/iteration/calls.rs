@@ -10,13 +10,15 @@ use super::journal::LogId;
 use super::nodes::PATHS_IN_A_STEP;
 use super::paths::{self, Archive, Detail};
 use super::recursion::{Answer, Bound, Recursion};
-use super::{Analysis, Frame};
+use super::{Analysis, Frame, Spot};
 use crate::memory::Base;
 use crate::semantics::SetAside;
 use crate::state::{State, join_all};
 
 /// The most nodes, callees included, that a call may have to be inlined; and in a hurry.
 const HEAVIEST_INLINED: [u64; 2] = [4000, 40];
+/// So many calls of recursive functions are told apart in a proof.
+const MOST_NUMBERED: u32 = 1500;
 
 #[derive(Clone)]
 struct Summary<N> {
@@ -35,6 +37,8 @@ pub struct Summaries<N> {
     /// How many summarised calls of each function are in progress.
     active: IndexVec<FunctionId, u32>,
     recursion: Option<Recursion<N>>,
+    /// How many calls of recursive functions have been analysed.
+    numbered: u32,
 }
 
 impl<N> Summaries<N> {
@@ -45,6 +49,7 @@ impl<N> Summaries<N> {
             general: program.functions.iter().map(|_| Bound::default()).collect(),
             active: program.functions.iter().map(|_| 0).collect(),
             recursion: None,
+            numbered: 0,
         }
     }
 }
@@ -55,6 +60,7 @@ pub struct Summarised<N> {
     key: u64,
     entry: State<N>,
     is_in_recursion: bool,
+    number: u32,
 }
 
 fn has_signature(
@@ -195,7 +201,14 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         };
         self.summaries.active[callee] += 1;
         self.journal.mark(true);
-        let summarised = Summarised { aside, key, entry: state, is_in_recursion };
+        let number = self.summaries.numbered;
+        if footprint.is_recursive {
+            self.summaries.numbered = MOST_NUMBERED.min(number + 1);
+            let depth = if is_in_recursion { u32::MAX } else { self.summaries.active[callee] };
+            self.journal.note_depth(callee, depth);
+            self.keep(Spot::Entered(callee, number), &start);
+        }
+        let summarised = Summarised { aside, key, entry: state, is_in_recursion, number };
         self.push_frame(callee, start, Some(Box::new(summarised)));
     }
 
@@ -244,12 +257,15 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             self.summaries.recursion = None;
             return false;
         };
-        frame.pending.insert(0, vec![entry]);
+        frame.pending.insert(0, vec![entry.clone()]);
         frame.returned.clear();
         self.journal.erase();
         if let Some(observer) = &mut self.observer {
             observer.enter(frame.function, true);
         }
+        let number = frame.summarised.as_ref().map_or(0, |summarised| summarised.number);
+        let spot = Spot::Entered(frame.function, number);
+        self.keep(spot, &entry);
         true
     }
 
@@ -270,12 +286,15 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         let (cx, is_hurried) = (self.cx, self.is_hurried());
         let paths = if is_hurried { 1 } else { cx.settings.paths.max(PATHS_IN_A_STEP / 2) };
         let exits = paths::regroup(cx, returned, paths, is_hurried);
-        let Some(Summarised { aside, key, entry, is_in_recursion }) =
+        let Some(Summarised { aside, key, entry, is_in_recursion, number }) =
             summarised.map(|boxed| *boxed)
         else {
             self.frame().is_provisional |= is_provisional;
             return self.resume(exits);
         };
+        if cx.structure.calls.footprints[function].is_recursive {
+            exits.iter().for_each(|exit| self.keep(Spot::Returned(function, number), exit));
+        }
         let (log, summaries) = (self.journal.close_log(), &mut self.summaries);
         summaries.active[function] -= 1;
         match summaries.recursion.as_mut().filter(|_| is_in_recursion) {

@@ -6,7 +6,7 @@
 
 use invar_base::{HashMap, IndexMap, IndexVec};
 use invar_domains::{Lattice, Numeric};
-use invar_ir::{CheckId, ExprId, FunctionId, NodeId};
+use invar_ir::{CheckId, ExprId, FunctionId, NodeId, Route};
 
 use crate::state::State;
 
@@ -16,9 +16,25 @@ pub enum Spot {
     Before(FunctionId, NodeId),
     /// The end of a node that has one successor.
     After(FunctionId, NodeId),
-    /// Just before a function returns.
-    Return(FunctionId),
     Check(CheckId),
+    /// The start of a round that is followed on its own, of the loop with this index in
+    /// [`Findings::loops`].
+    Round(usize),
+    /// That loop's head, once it is stable.
+    Stable(usize),
+    /// The start of a call of a recursive function, by a number that its return shares.
+    Entered(FunctionId, u32),
+    /// The result is staged, and the call's variables are gone.
+    Returned(FunctionId, u32),
+}
+
+/// How a loop was followed in one context. Rounds that were erased count too.
+#[derive(Clone, Copy, Default)]
+pub struct Course {
+    /// The most rounds that were followed one by one.
+    pub rounds: u32,
+    /// Whether a state was dropped because an earlier round had covered it.
+    pub has_repeated: bool,
 }
 
 /// Why a check is not proved.
@@ -61,6 +77,11 @@ pub struct Findings<N> {
     pub alarms: IndexVec<CheckId, Option<Alarm<N>>>,
     pub chaos: Option<CheckId>,
     pub states: IndexMap<Spot, Vec<State<N>>>,
+    /// By the route from the innermost summarised call.
+    pub loops: IndexMap<Route, Course>,
+    /// The most calls of each recursive function that were in progress at once, or `u32::MAX` if
+    /// some shared a fixpoint.
+    pub depths: IndexMap<FunctionId, u32>,
 }
 
 pub struct Journal<N> {
@@ -92,6 +113,8 @@ impl<N: Numeric> Journal<N> {
                 alarms: vec![None; checks].into(),
                 chaos: None,
                 states: IndexMap::default(),
+                loops: IndexMap::default(),
+                depths: IndexMap::default(),
             },
         }
     }
@@ -122,6 +145,23 @@ impl<N: Numeric> Journal<N> {
         self.write(Event::Call(log), None);
     }
 
+    /// The index of a loop in a context.
+    pub fn loop_at(&mut self, route: Route) -> usize {
+        let entry = self.findings.loops.entry(route);
+        let index = entry.index();
+        entry.or_default();
+        index
+    }
+
+    pub fn course(&mut self, index: usize) -> &mut Course {
+        &mut self.findings.loops[index]
+    }
+
+    pub fn note_depth(&mut self, function: FunctionId, depth: u32) {
+        let deepest = self.findings.depths.entry(function).or_default();
+        *deepest = depth.max(*deepest);
+    }
+
     /// Returns how many joins it made to bound the memory that states take.
     pub fn keep(&mut self, spot: Spot, state: &State<N>) -> u64 {
         self.open.states.push((spot, state.clone()));
@@ -130,12 +170,20 @@ impl<N: Numeric> Journal<N> {
         if count < self.compact_at {
             return 0;
         }
+        // A proof needs a loop's states apart, so they are the last to be joined.
+        let is_case = |spot: &Spot| matches!(spot, Spot::Round(_) | Spot::Stable(_));
+        let all = self.open.states.split_off(start);
+        let has_room = all.iter().filter(|entry| is_case(&entry.0)).count() < FEWEST_TO_COMPACT;
         let mut joined: IndexMap<Spot, State<N>> = IndexMap::default();
-        for (spot, state) in self.open.states.drain(start..) {
-            joined.entry(spot).and_modify(|all| *all = all.join(&state)).or_insert(state);
+        for (spot, state) in all {
+            if has_room && is_case(&spot) {
+                self.open.states.push((spot, state));
+            } else {
+                joined.entry(spot).and_modify(|all| *all = all.join(&state)).or_insert(state);
+            }
         }
-        self.compact_at = FEWEST_TO_COMPACT.max(2 * joined.len());
         self.open.states.extend(joined);
+        self.compact_at = FEWEST_TO_COMPACT.max(2 * (self.open.states.len() - start));
         count as u64
     }
 

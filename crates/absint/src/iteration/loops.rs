@@ -6,10 +6,11 @@
 
 use invar_base::IndexMap;
 use invar_domains::{Lattice, Merge, Numeric};
+use invar_ir::Route;
 use invar_report::Iteration;
 
 use super::paths::{self, Archive, Detail, MERGE_COST};
-use super::{Action, Analysis};
+use super::{Action, Analysis, Spot};
 use crate::memory::keys;
 use crate::state::State;
 
@@ -24,6 +25,8 @@ pub struct LoopRun<N> {
     pub exits: Vec<(usize, State<N>)>,
     /// How many of `exits` are from rounds that are final.
     final_exits: usize,
+    /// Its index among the journal's loops.
+    index: usize,
     phase: Phase<N>,
 }
 
@@ -37,6 +40,8 @@ struct Unrolling<N> {
     /// How many states have gone round, and how many of them in a loop that could have ended.
     rounds: u32,
     open_rounds: u32,
+    /// How often states have been sent round together.
+    laps: u32,
     /// The work at which it stops.
     deadline: u64,
 }
@@ -91,15 +96,30 @@ impl<N: Numeric> Analysis<'_, N> {
             seen: Archive::default(),
             rounds: 0,
             open_rounds: 0,
+            laps: 0,
             deadline: self.cx.work() + share,
         };
         self.nesting += 1;
+        let route = self.route_to(head);
+        let index = self.journal.loop_at(route);
         let frame = self.frame();
         let end = frame.plan.order.positions[head].end.unwrap_or(head + 1);
         let back = frame.pending.remove(&head).unwrap_or_default();
         // States that jump into the body wait there already. They get to the head like any others.
         let phase = Phase::Unrolling(unrolling);
-        frame.loops.push(LoopRun { head, end, back, exits: Vec::new(), final_exits: 0, phase });
+        let exits = Vec::new();
+        frame.loops.push(LoopRun { head, end, back, exits, final_exits: 0, index, phase });
+    }
+
+    /// The calls from the innermost summarised one, and a position in the running function.
+    fn route_to(&self, position: usize) -> Route {
+        let first = self.frames.iter().rposition(|frame| frame.summarised.is_some());
+        let Some((last, callers)) = self.frames[first.unwrap_or(0)..].split_last() else {
+            return Route::new();
+        };
+        self.cx.charge(10 + 2 * callers.len() as u64);
+        let calls = callers.iter().map(|frame| (frame.function, frame.node, frame.calling as u32));
+        calls.chain([(last.function, last.plan.order.positions[position].node, 0)]).collect()
     }
 
     pub(super) fn end_round(&mut self) {
@@ -143,7 +163,12 @@ impl<N: Numeric> Analysis<'_, N> {
         }
         unrolling.rounds += back.len() as u32;
         unrolling.open_rounds += if could_end { back.len() as u32 } else { 0 };
-        let head = run.head;
+        unrolling.laps += u32::from(!back.is_empty());
+        let (head, index, laps) = (run.head, run.index, unrolling.laps);
+        let course = self.journal.course(index);
+        course.rounds = course.rounds.max(laps);
+        course.has_repeated |= !repeated.is_empty();
+        back.iter().for_each(|state| self.keep(Spot::Round(index), state));
         repeated.iter().for_each(|state| self.look_for_leaks(state));
         if back.is_empty() { self.end_loop() } else { self.start_node(head, back) }
     }
@@ -269,6 +294,7 @@ impl<N: Numeric> Analysis<'_, N> {
 
             for (state, _) in fixpoint.heads.into_values() {
                 self.look_for_leaks(&state);
+                self.keep(Spot::Stable(run.index), &state);
                 if fixpoint.is_seeded {
                     self.frame().seeds.insert(run.head, state);
                 }

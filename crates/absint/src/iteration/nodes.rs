@@ -31,9 +31,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         let (cx, frame) = (self.cx, self.frame());
         let (function, here) = (frame.function, frame.plan.order.positions[position]);
         frame.node = here.node;
-        let is_cut_point =
-            here.end.is_some() || here.node == Function::ENTRY && self.is_users(function);
-        if cx.settings.keeps_states || is_cut_point {
+        if cx.settings.keeps_states {
             states.iter().for_each(|state| self.keep(Spot::Before(function, here.node), state));
         }
         self.frame().running.extend(states.into_iter().rev().map(|state| (0, state)));
@@ -214,9 +212,6 @@ impl<'a, N: Numeric> Analysis<'a, N> {
 
     fn return_from(&mut self, function: FunctionId, result: Option<ExprId>, state: State<N>) {
         let cx = self.cx;
-        if self.is_users(function) {
-            self.keep(Spot::Return(function), &state);
-        }
         // A predicate returns once for each answer, so that its caller learns what it tested.
         let is_predicate = |&result: &ExprId| {
             cx.program.exprs[result].ty.is_integer()

@@ -8,11 +8,11 @@ use invar_domains::Numeric;
 use invar_ir::*;
 use invar_report::{Knowledge, LineKnowledge};
 
-use super::{formulas, sight, wording};
-use crate::Numbers;
+use super::{sight, wording};
 use crate::iteration::Spot;
 use crate::state::{State, join_all};
 use crate::structure::statements;
+use crate::{Numbers, evidence};
 
 /// Facts that hold of every execution.
 pub struct Invariants {
@@ -169,7 +169,7 @@ impl Invariants {
         node: NodeId,
         exprs: &mut Exprs,
     ) -> Option<Conjunction> {
-        Some(formulas::conjunction(
+        Some(evidence::conjunction(
             program,
             function,
             &self.state(Spot::Before(function, node))?,

@@ -46,16 +46,22 @@ impl Footprint {
             }
         }
         for statement in statements(function) {
-            use Statement::*;
-            match statement {
-                Assign(..) | Unset(_) | Input(..) | Call { .. } | Assume(_) | Check { .. } => {}
-                Unsupported { effect: UnknownEffect::Nothing, .. } => {}
-                Unsupported { .. } => (own.has_unknown_effect, own.changes_memory) = (true, true),
-                Print(print) if !matches!(print.sink, Sink::Memory { .. }) => {}
-                _ => own.changes_memory = true,
-            }
+            let changes = changes_memory(statement);
+            own.changes_memory |= changes;
+            own.has_unknown_effect |= changes && matches!(statement, Statement::Unsupported { .. });
         }
         own
+    }
+}
+
+/// Whether a statement may change memory, apart from what a function that it calls does.
+pub fn changes_memory(statement: &Statement) -> bool {
+    use Statement::*;
+    match statement {
+        Assign(..) | Unset(_) | Input(..) | Call { .. } | Assume(_) | Check { .. } => false,
+        Unsupported { effect, .. } => *effect != UnknownEffect::Nothing,
+        Print(print) => matches!(print.sink, Sink::Memory { .. }),
+        _ => true,
     }
 }
 

@@ -3,7 +3,7 @@
 //!
 //! Each variable is followed backwards from its uses, which costs the sizes of the live ranges.
 
-use invar_base::{IndexMap, IndexVec};
+use invar_base::{IndexMap, IndexSet, IndexVec};
 use invar_ir::*;
 
 #[derive(Default)]
@@ -82,4 +82,34 @@ pub fn dying(
         }
     }
     dying
+}
+
+/// Whether some path from a statement of a node reads a local before it writes it.
+pub fn is_read_later(
+    program: &Program,
+    function: &Function,
+    start: (NodeId, usize),
+    variable: VarId,
+) -> bool {
+    let reads = |root: ExprId| {
+        program.exprs.walk(root).any(|part| program.exprs[part].kind == ExprKind::Var(variable))
+    };
+    let (mut found, mut next) = (IndexSet::from_iter([start]), 0);
+    'search: while let Some(&(node, first)) = found.get_index(next) {
+        next += 1;
+        let Node { statements, exit, .. } = &function.nodes[node];
+        for statement in statements.iter().skip(first) {
+            if statement.operands().into_iter().any(reads) {
+                return true;
+            }
+            if statement.target() == Some(variable) {
+                continue 'search;
+            }
+        }
+        if exit.operand().is_some_and(reads) {
+            return true;
+        }
+        found.extend(exit.successors().map(|successor| (successor, 0)));
+    }
+    false
 }

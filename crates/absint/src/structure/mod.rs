@@ -6,10 +6,11 @@ mod plan;
 
 use std::cell::OnceCell;
 
-pub use calls::CallGraph;
+pub use calls::{CallGraph, changes_memory};
 use invar_base::IndexVec;
 pub use invar_ir::Order;
 use invar_ir::*;
+pub use liveness::is_read_later;
 pub use plan::Plan;
 
 use crate::memory::{BlockName, Site};
