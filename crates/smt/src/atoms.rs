@@ -126,8 +126,6 @@ pub(crate) struct Atoms {
     owners: Vec<Option<EntryId>>,
     /// Formulas whose literals a theory has asked for, and that are yet to be defined.
     pub requested: Vec<TermId>,
-    /// Valid formulas that a theory has given, and that are yet to be asserted.
-    pub axioms: Vec<TermId>,
 }
 
 impl Atoms {

@@ -1,8 +1,8 @@
 //! What the search lends to a theory, and what a theory answers.
 //!
-//! The search walks every term itself, so a theory treats `Apply`, `Select`, `Difference` and
-//! integer `Ite` as variables and need not report them. Everything may be registered at any level
-//! of the search, and stays registered when the search backtracks.
+//! The search walks every term itself, so a theory treats `Apply`, `Select` and `Difference` as
+//! variables and need not report them. Everything may be registered at any level of the search, and
+//! stays registered when the search backtracks.
 
 use invar_base::HashSet;
 use invar_sat::{self as sat, Lit};
@@ -37,10 +37,5 @@ impl Host<'_> {
         let lit = self.atoms.literal(self.terms, self.sat, formula);
         self.atoms.requested.push(formula);
         lit
-    }
-
-    /// Asserts a valid formula for good, after the theory's call has returned.
-    pub fn lemma(&mut self, formula: TermId) {
-        self.atoms.axioms.push(formula);
     }
 }

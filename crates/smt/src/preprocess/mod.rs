@@ -7,6 +7,7 @@
 //! scope. So later assertions, assumptions and pops need no repair.
 
 mod branches;
+mod reads;
 mod rewriter;
 pub(crate) mod symmetry;
 
@@ -14,6 +15,7 @@ use invar_base::{Fuel, HashSet, Int};
 use invar_terms::{Evaluator, Model, Op, Sort, TermId, Terms, wrap};
 
 use crate::arithmetic::Cases;
+use reads::Reads;
 use rewriter::Rewriter;
 
 /// Whether the search has a term in one of its live formulas.
@@ -28,6 +30,7 @@ pub(crate) struct Preprocessor {
     definitions: Vec<(TermId, TermId)>,
     /// Applies them.
     rewriter: Rewriter,
+    reads: Reads,
     cases: Cases,
 }
 
@@ -48,7 +51,7 @@ impl Preprocessor {
     /// Frees the results that it remembers.
     pub fn forget(&mut self) {
         self.rewriter.forget();
-        self.cases = Cases::default();
+        (self.reads, self.cases) = Default::default();
     }
 
     /// An equivalent of a formula that is assumed, and so must define nothing.
@@ -60,6 +63,14 @@ impl Preprocessor {
         fuel: &Fuel,
     ) -> TermId {
         let formula = self.substitute(terms, formula, is_live, fuel).await;
+        self.lift(terms, formula)
+    }
+
+    /// Turns what is really a case distinction into Boolean structure.
+    fn lift(&mut self, terms: &mut Terms, mut formula: TermId) -> TermId {
+        if terms.has_arrays() {
+            formula = self.reads.expand(terms, formula);
+        }
         self.cases.lift(terms, formula)
     }
 
@@ -127,7 +138,7 @@ impl Preprocessor {
             conjuncts = flatten(terms, &formulas);
         }
         formulas.clear();
-        formulas.extend(conjuncts.iter().map(|&conjunct| self.cases.lift(terms, conjunct)));
+        formulas.extend(conjuncts.iter().map(|&conjunct| self.lift(terms, conjunct)));
         if formulas == conjuncts { conjuncts } else { flatten(terms, &formulas) }
     }
 

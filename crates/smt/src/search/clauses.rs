@@ -53,7 +53,7 @@ impl Theories {
     }
 
     pub(super) fn has_tasks(&self) -> bool {
-        !(self.tasks.is_empty() && self.atoms.requested.is_empty() && self.atoms.axioms.is_empty())
+        !(self.tasks.is_empty() && self.atoms.requested.is_empty())
     }
 
     /// Works for a slice, and returns whether every need is met.
@@ -65,10 +65,6 @@ impl Theories {
             } else if let Some(formula) = self.atoms.requested.pop() {
                 let entry = self.atoms.entry(terms, formula);
                 self.tasks.push((entry, Need::LEMMA));
-            } else if let Some(axiom) = self.atoms.axioms.pop() {
-                for conjunct in terms.conjuncts(axiom) {
-                    self.assert(terms, sat, conjunct, None, Need::LEMMA);
-                }
             } else {
                 return true;
             }

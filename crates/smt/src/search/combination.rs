@@ -66,7 +66,7 @@ impl Theories {
         if disagreement.is_some() && self.spread(terms, sat) {
             disagreement = self.disagreement(terms, sat);
         }
-        let known = self.lemmas.len();
+        let known = self.lemmas.len() + self.lemma_roots.len();
         match disagreement {
             None => return Verdict::Consistent,
             Some(Disagreement::Reads(clashes)) => self.add_array_lemmas(terms, sat, &clashes),
@@ -74,8 +74,9 @@ impl Theories {
                 pairs.into_iter().for_each(|pair| self.add_ackermann(terms, sat, pair));
             }
         }
-        debug_assert!(self.lemmas.len() > known, "a theory's values break a lemma");
-        if self.lemmas.len() > known { Verdict::Continue } else { Verdict::Incomplete }
+        let is_new = self.lemmas.len() + self.lemma_roots.len() > known;
+        debug_assert!(is_new, "a theory's values break a lemma");
+        if is_new { Verdict::Continue } else { Verdict::Incomplete }
     }
 
     /// Has arithmetic part the arguments and indices that are equal by chance, if there are any.

@@ -30,12 +30,11 @@ impl Theories {
             return Lit::FALSE ^ truth;
         }
         let (entry, need) = (self.atoms.entry(terms, formula), Need::LEMMA.only(holds));
-        let is_new = need.without(self.atoms.entries[entry].need) != Need::NONE;
         let lit = self.require(terms, sat, entry, need);
         sat.charge(5);
         match terms.sort(sides[0]) {
             Sort::Bool => {}
-            Sort::Array(_) if is_new && !holds => self.lemma_roots.push(entry),
+            Sort::Array(_) if !holds => _ = self.lemma_roots.insert(entry),
             _ => self.link(terms, sat, sides, lit),
         }
         lit

@@ -12,7 +12,7 @@ mod lemmas;
 mod nodes;
 mod relevancy;
 
-use invar_base::{HashSet, Int};
+use invar_base::{HashSet, IndexSet, Int};
 use invar_sat::{self as sat, Lit, Status, Tag};
 use invar_terms::{Model, TermId, Terms};
 
@@ -68,7 +68,7 @@ struct Theories {
     /// literal of a disjunction that is asserted as a clause, if it has one, may be false.
     roots: Vec<(EntryId, bool)>,
     /// Equalities of arrays that a lemma may need to be false.
-    lemma_roots: Vec<EntryId>,
+    lemma_roots: IndexSet<EntryId>,
     /// Needs that are yet to be passed down to operands.
     tasks: Vec<(EntryId, Need)>,
     /// The live needs in the order in which they arose.

@@ -16,7 +16,7 @@ use crate::theory::Relevant;
 pub(super) struct Relevancy {
     round: u32,
     pending: Vec<(EntryId, bool)>,
-    /// Arithmetic and bit-vector operators, other than sums of integers.
+    /// Arithmetic and bit-vector operators, other than sums.
     pub operations: Relevant,
     /// Variables and applications.
     pub symbols: Vec<EntryId>,
@@ -62,8 +62,7 @@ impl Theories {
                 _ => pending.extend(operands.iter().map(as_assigned)),
             }
             match entry.kind {
-                Kind::Numeric
-                    if (terms.op(entry.term), terms.sort(entry.term)) == (Op::Sum, Sort::Int) => {}
+                Kind::Numeric if terms.op(entry.term) == Op::Sum => {}
                 Kind::Numeric => _ = operations.insert(entry.term),
                 Kind::Variable | Kind::Application => symbols.push(id),
                 _ => {}
