@@ -32,24 +32,13 @@ impl Simplex {
             let Some((entering, direction)) = self.find_improvement(objective, side) else {
                 break Optimum::Reached(self.value(objective));
             };
-            let Some((distance, blocker)) = self.room(entering, direction) else {
-                break Optimum::Unbounded;
-            };
-            self.tableau.work += 4 + 3 * self.tableau.column(entering).len() as u64;
-            if distance.is_zero() {
-                self.repeats = self.repeats.saturating_add(4);
-            } else {
-                self.repeats = 0;
-                self.shift(entering, &direction.signed(&distance));
-            }
-            if blocker != entering {
-                self.pivot(blocker, entering, objective);
-            }
+            let Some(room) = self.room(entering, direction) else { break Optimum::Unbounded };
+            self.advance(entering, direction, room, objective);
             if self.tableau.work > deadline {
                 return Optimum::Unfinished;
             }
         };
-        self.repeats = 0;
+        self.stalls = 0;
         optimum
     }
 
@@ -61,19 +50,20 @@ impl Simplex {
             return None;
         }
         let Some(row) = self.tableau.row_of(objective) else { return Some((objective, side)) };
-        if let Some(entry) = self.find_entering(row, side) {
+        if let Some(entry) = self.find_entering(row, side, true) {
             return Some((entry.variable, side.times(&entry.coefficient)));
         }
         self.blame_row(objective, side, &row.scale.clone());
         None
     }
 
-    /// How far a non-basic variable can move towards `side` with all bounds kept, and the variable
+    /// How far a non-basic variable can move towards `side` and break no more bounds, and the variable
     /// that stops it: itself if possible, or else the first. `None` if nothing does.
     pub(crate) fn room(&self, variable: Variable, side: Side) -> Option<(Rational, Variable)> {
         let slack = |variable: Variable, side| {
             let state = &self.states[variable];
-            state.limit(side).map(|limit| (limit - &state.value).abs())
+            let limit = state.limit(side).filter(|limit| !side.exceeds(&state.value, limit));
+            limit.map(|limit| (limit - &state.value).abs())
         };
         let mut nearest = slack(variable, side).map(|distance| (distance, variable));
         for &cell in self.tableau.column(variable) {

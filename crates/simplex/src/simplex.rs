@@ -35,6 +35,8 @@ pub struct Mark(usize);
 pub(crate) struct Bound {
     pub value: Rational,
     pub reason: Reason,
+    /// Its place on the trail.
+    pub age: u32,
 }
 
 #[derive(Clone, Default)]
@@ -90,6 +92,8 @@ pub struct Simplex {
     pub(crate) round: u32,
     /// How often in this round a variable has left the basis that had moved before.
     pub(crate) repeats: u32,
+    /// How many steps of length zero have followed each other.
+    pub(crate) stalls: u32,
     /// Changes whenever the bounds do.
     pub(crate) version: u64,
     work_taken: u64,
@@ -165,7 +169,11 @@ impl Simplex {
         }
         let state = &mut self.states[variable];
         state.idle_pivots = 0;
-        let old = state.bounds[side as usize].replace(Bound { value, reason });
+        let old = state.bounds[side as usize].replace(Bound {
+            value,
+            reason,
+            age: self.trail.len() as u32,
+        });
         self.trail.push((variable, side, old));
         self.version += 1;
         true

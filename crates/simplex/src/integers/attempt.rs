@@ -39,7 +39,8 @@ struct Attempt {
     offsets: Vec<Rational>,
 }
 
-pub(super) async fn settle(part: Part, budget: u64, fuel: Fuel) -> Finding {
+/// Without `may_search`, it stops after the equalities and what they tighten.
+pub(super) async fn settle(part: Part, may_search: bool, budget: u64, fuel: Fuel) -> Finding {
     let count = part.constraints.len();
     let (supports, offsets) = (vec![Form::new(); count], vec![Rational::ZERO; count]);
     let lattice = Lattice::new(&part);
@@ -55,6 +56,9 @@ pub(super) async fn settle(part: Part, budget: u64, fuel: Fuel) -> Finding {
     let mut basis = attempt.lattice.free_columns();
     if let Some(finding) = attempt.tighten(&basis) {
         return finding;
+    }
+    if !may_search {
+        return Finding::Undecided(None);
     }
     let echelon = attempt.lattice.clone();
     // The first pass only looks for an easy answer, if a second one in a better basis can follow.

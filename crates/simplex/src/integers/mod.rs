@@ -70,19 +70,35 @@ impl Integers {
             if fractional.is_empty() {
                 return Outcome::Solved;
             }
-            if let Some(reasons) = fractional.iter().find_map(|&x| rows::gcd_test(simplex, x)) {
-                return Outcome::Infeasible(reasons);
-            }
+
             let chosen = self.choose(simplex, &fractional);
             if self.steps_since_attempt < FIRST_WAIT << self.failures {
-                return self.step(simplex, chosen);
+                return self.step(simplex, chosen, &fractional);
             }
             let part = Part::around(simplex, chosen);
             let budget = FIRST_ALLOWANCE << self.failures;
-            let task = Task::new(|fuel| attempt::settle(part, budget, fuel));
+            let task = Task::new(|fuel| attempt::settle(part, true, budget, fuel));
             self.running = Some((simplex.version, task));
         }
         self.resume(simplex, allowance)
+    }
+
+    /// A conflict or cuts that follow from divisibility alone, if about `allowance` units of work find
+    /// any. It suits a search that has more bounds to come. The simplex must be feasible.
+    pub fn probe(&mut self, simplex: &mut Simplex, allowance: u64) -> Option<Outcome> {
+        simplex.tableau.work += simplex.states.len() as u64 / 2;
+        let fractional: Vec<Variable> = simplex.fractional().collect();
+        self.steps = self.steps.wrapping_add(1);
+        let chosen = *fractional.get(self.steps as usize % fractional.len().max(1))?;
+        let part = Part::around(simplex, chosen);
+        let mut task = Task::new(|fuel| attempt::settle(part, false, allowance, fuel));
+        let finding = task.advance(u64::MAX);
+        simplex.tableau.work += task.spent();
+        match finding? {
+            Finding::Infeasible(reasons) => Some(Outcome::Infeasible(reasons)),
+            Finding::Cuts(cuts) => Some(Outcome::Cuts(cuts)),
+            Finding::Solution(_) | Finding::Undecided(_) => None,
+        }
     }
 
     fn resume(&mut self, simplex: &mut Simplex, allowance: u64) -> Outcome {
@@ -123,9 +139,17 @@ impl Integers {
         narrow.min().map_or(fractional[turn as usize % fractional.len()], |(_, variable)| variable)
     }
 
-    fn step(&mut self, simplex: &mut Simplex, variable: Variable) -> Outcome {
+    fn step(
+        &mut self,
+        simplex: &mut Simplex,
+        variable: Variable,
+        fractional: &[Variable],
+    ) -> Outcome {
         self.steps = self.steps.wrapping_add(1);
         self.steps_since_attempt += 1;
+        if let Some(reasons) = fractional.iter().find_map(|&x| rows::gcd_test(simplex, x)) {
+            return Outcome::Infeasible(reasons);
+        }
         if self.steps.is_multiple_of(CUT_PERIOD)
             && let Some(cut) = rows::gomory_cut(simplex, variable)
         {

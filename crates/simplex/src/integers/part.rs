@@ -5,7 +5,7 @@
 
 use invar_base::IndexVec;
 
-use crate::simplex::Bound;
+use crate::simplex::{Bound, State};
 use crate::{Form, Rational, Side, Simplex, Variable};
 
 /// A variable of the simplex, with its bounds and its value in the rational solution.
@@ -55,20 +55,27 @@ impl Part {
                 pending.extend(states[variable].definition.iter().flatten().map(|term| term.0));
             }
         }
-        let mut groups: [Vec<Constraint>; 4] = Default::default();
+        // Old equalities go first, so that a refutation rests on the oldest that it can.
+        let mut keys = Vec::new();
         for (variable, state) in states.iter_enumerated().filter(|(x, _)| is_member[*x]) {
-            let (definition, bounds) = (state.definition.clone(), state.bounds.clone());
-            let constraint =
-                Constraint { variable, definition, bounds, value: state.value.clone() };
-            let group = match state.is_fixed() {
-                true => usize::from(state.definition.is_some()),
-                false => 2 + usize::from(constraint.tight_side().is_none()),
+            let rank = match state.is_fixed() {
+                true => state.bounds.iter().flatten().fold(0, |age, bound| bound.age.max(age)),
+                false => {
+                    u32::MAX - u32::from(Side::BOTH.into_iter().any(|side| !state.can_move(side)))
+                }
             };
-            groups[group].push(constraint);
-            work += 10;
+            keys.push(u64::from(rank) << 32 | u64::from(variable.raw()));
+            work += 15;
         }
+        keys.sort_unstable();
+        let equality_count = keys.partition_point(|key| key >> 32 < u64::from(u32::MAX - 1));
+        let copy = |key: u64| {
+            let variable = Variable::from_raw(key as u32);
+            let State { definition, bounds, value, .. } = states[variable].clone();
+            Constraint { variable, definition, bounds, value }
+        };
+        let constraints = keys.into_iter().map(copy).collect();
         simplex.tableau.work += work;
-        let equality_count = groups[0].len() + groups[1].len();
-        Self { constraints: groups.into_iter().flatten().collect(), equality_count }
+        Self { constraints, equality_count }
     }
 }

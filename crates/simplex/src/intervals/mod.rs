@@ -40,6 +40,8 @@ pub struct Implied {
     pub token: u32,
     pub holds: bool,
     pub steps: [Step; 2],
+    /// The atom says just what the first step does, and was watched before it.
+    pub is_exact: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +57,8 @@ struct Record {
     previous: Step,
     cause: Cause,
     limit: i128,
+    /// An assertion that says the same, and at which explanations stop.
+    alias: Option<Reason>,
     is_seen: bool,
 }
 
@@ -118,7 +122,7 @@ impl Intervals {
             false if most <= value => (true, [upper; 2]),
             _ => return,
         };
-        self.implied.push(Implied { token, holds, steps });
+        self.implied.push(Implied { token, holds, steps, is_exact: false });
     }
 
     /// Asserts a bound.
@@ -202,7 +206,14 @@ impl Intervals {
             let step = Step(self.trail.len() as u32);
             let old = std::mem::replace(&mut self.limits[end], limit);
             let previous = std::mem::replace(&mut self.latest[end], step);
-            self.trail.push(Record { end: end as u32, previous, cause, limit, is_seen: false });
+            self.trail.push(Record {
+                end: end as u32,
+                previous,
+                cause,
+                limit,
+                alias: None,
+                is_seen: false,
+            });
             let width = limit.saturating_add(self.limits[end ^ 1]);
             let both = [step, self.latest[end ^ 1]];
             if width < 0 {
@@ -218,7 +229,13 @@ impl Intervals {
             self.work += 3 + (settled.len() + self.readers[end].len() / 4) as u64;
             for watch in &self.watches[end / 2][settled] {
                 let holds = is_upper && watch.key & 1 == 1;
-                self.implied.push(Implied { token: watch.token, holds, steps: [step; 2] });
+                let is_exact = watch.key == if is_upper { 2 * limit + 1 } else { -2 * limit - 1 };
+                self.implied.push(Implied {
+                    token: watch.token,
+                    holds,
+                    steps: [step; 2],
+                    is_exact,
+                });
             }
             let value = if is_upper { limit } else { -limit };
             match self.equality(Variable::new(end / 2), value) {
@@ -228,7 +245,12 @@ impl Intervals {
                 Some(_) if width == 0 => {
                     for watch in &self.watches[end / 2][self.between(end, 2 * value, 2 * value + 1)]
                     {
-                        self.implied.push(Implied { token: watch.token, holds: true, steps: both });
+                        self.implied.push(Implied {
+                            token: watch.token,
+                            holds: true,
+                            steps: both,
+                            is_exact: false,
+                        });
                     }
                 }
                 _ => {}
@@ -236,14 +258,32 @@ impl Intervals {
         }
     }
 
+    /// Has explanations name `reason` where they would pass through `step`.
+    pub fn alias(&mut self, step: Step, reason: Reason) {
+        self.trail[step.0 as usize].alias = Some(reason);
+    }
+
+    /// The bound that a step set.
+    pub fn bound_of(&self, step: Step) -> (Variable, Side, Rational) {
+        let Record { end, limit, .. } = self.trail[step.0 as usize];
+        let side = Side::BOTH[end as usize & 1];
+        (Variable::from_raw(end / 2), side, side.signed(&Rational::from_i128(limit)))
+    }
+
+    /// The derived steps that the last explanation passed through.
+    pub fn passed(&self) -> &[Step] {
+        &self.visited
+    }
+
     /// Appends the reasons of the asserted bounds from which the steps follow.
     pub fn explain(&mut self, steps: &[Step], reasons: &mut Vec<Reason>) {
+        self.visited.clear();
         steps.iter().for_each(|&step| self.visit(step));
-        let mut next = 0;
+        let (roots, mut next) = (self.visited.len(), 0);
         while let Some(&step) = self.visited.get(next) {
             next += 1;
-            let Record { end, previous, cause, .. } = self.trail[step.0 as usize];
-            match cause {
+            let Record { end, previous, cause, alias, .. } = self.trail[step.0 as usize];
+            match alias.filter(|_| next > roots).map_or(cause, Cause::Given) {
                 Cause::Given(reason) => reasons.push(reason),
                 Cause::Excluded(reason) => {
                     reasons.push(reason);
@@ -253,9 +293,11 @@ impl Intervals {
             }
         }
         self.work += 3 * next as u64;
-        for step in self.visited.drain(..) {
-            self.trail[step.0 as usize].is_seen = false;
-        }
+        self.visited.retain(|step| {
+            let record = &mut self.trail[step.0 as usize];
+            record.is_seen = false;
+            record.alias.is_none() && !matches!(record.cause, Cause::Given(_))
+        });
     }
 
     fn visit(&mut self, step: Step) {

@@ -3,7 +3,7 @@
 use invar_sat::{Lit, Tag, Var};
 use invar_simplex::{Form, Rational, Side, Step, Variable, content, normalise};
 
-use super::Arithmetic;
+use super::{Arithmetic, Query};
 use crate::theory::Host;
 
 invar_base::index_types! {
@@ -67,6 +67,8 @@ pub(super) struct Atom {
     pub lit: Lit,
     /// Another atom of the same Boolean variable.
     pub next: Option<AtomId>,
+    /// How many explanations have used it as a disequality.
+    pub uses: u8,
 }
 
 /// What we know of a Boolean variable.
@@ -132,6 +134,7 @@ impl Arithmetic {
     /// Ties a literal to `sum <= 0` or to `sum = 0`.
     pub(super) fn add_atom(&mut self, host: &mut Host, sum: Affine, relation: Relation, lit: Lit) {
         let is_constant = sum.form.is_empty();
+        let is_ours = lit == Lit::TRUE || host.atoms.owner(lit).is_none();
         let (holds, bound) = if relation == Relation::AtMost {
             (!sum.constant.is_positive(), self.comparison(host, sum))
         } else {
@@ -142,10 +145,9 @@ impl Arithmetic {
         match bound {
             Some((variable, value, is_negated)) => {
                 let id = self.push_atom(variable, relation, value, lit ^ is_negated);
-                if lit == Lit::TRUE
-                    || relation == Relation::Guarded && host.sat.value(lit).is_some()
-                {
-                    self.latecomers.push((id, lit));
+                // The search announces the literals of terms when it needs them.
+                if is_ours && host.sat.value(lit).is_some() {
+                    self.latecomers.push(id);
                 }
             }
             None if holds && relation == Relation::Guarded => {}
@@ -165,7 +167,7 @@ impl Arithmetic {
             self.intervals.watch(variable, &value, relation != Relation::AtMost, id.raw());
             next = self.slot(lit.var()).first.replace(id);
         }
-        self.atoms.push(Atom { variable, relation, value, lit, next })
+        self.atoms.push(Atom { variable, relation, value, lit, next, uses: 0 })
     }
 
     /// States for good that `low <= sum <= high`.
@@ -228,6 +230,6 @@ impl Arithmetic {
             self.slots[var.index()].is_live_split = false;
             sat.set_decidable(var, false);
         }
-        self.products.refinements = 0;
+        self.query = Query { start: sat.work(), lowest_level: u32::MAX / 2, ..Query::default() };
     }
 }

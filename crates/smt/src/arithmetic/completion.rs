@@ -6,8 +6,12 @@ use invar_simplex::{Cut, Form, Outcome, Rational, Side, Variable};
 use invar_terms::TermId;
 
 use super::atoms::{Affine, Atom, AtomId};
-use super::{Arithmetic, SLICE, step_reason};
+use super::{Arithmetic, Query, SLICE, step_reason};
 use crate::theory::{Host, Relevant, Verdict};
+
+/// How many conflicts a query has before it is probed, and how many levels above its root.
+const PROBE_PATIENCE: u32 = 10;
+const PROBE_DEPTH: u32 = 2;
 
 /// What one stage of the final check has come to.
 #[derive(PartialEq, Eq)]
@@ -95,7 +99,35 @@ impl Arithmetic {
         if fractional.is_empty() || progress != Progress::Satisfied {
             return progress;
         }
-        match self.integers.check(&mut self.simplex, SLICE) {
+        let outcome = self.integers.check(&mut self.simplex, SLICE);
+        self.act_on(host, outcome)
+    }
+
+    /// What divisibility refutes at the final check is one path. So a query with many conflicts
+    /// spends a part of its work on asking near the root of the search, where the answer holds for all.
+    pub(super) fn probe(&mut self, host: &mut Host) {
+        let Query { conflicts, lowest_level, next_probe, .. } = self.query;
+        let start = host.sat.work();
+        if conflicts < PROBE_PATIENCE
+            || host.sat.level() > lowest_level + PROBE_DEPTH
+            || start < next_probe
+        {
+            return;
+        }
+        let outcome = self.integers.probe(&mut self.simplex, 8 * SLICE);
+        self.pay(host);
+        match outcome {
+            Some(outcome) => _ = self.act_on(host, outcome),
+            // Only failures count, and several may follow each other while the search is shallow.
+            None => {
+                let floor = start - (start - self.query.start) / 2;
+                self.query.next_probe = next_probe.max(floor) + 16 * (host.sat.work() - start);
+            }
+        }
+    }
+
+    fn act_on(&mut self, host: &mut Host, outcome: Outcome) -> Progress {
+        match outcome {
             Outcome::Solved => return Progress::Satisfied,
             Outcome::Unfinished => return Progress::Changed,
             Outcome::Infeasible(reasons) => {
@@ -156,14 +188,18 @@ impl Arithmetic {
         if violated.is_empty() || progress != Progress::Satisfied {
             return progress;
         }
-        for id in violated {
-            let Atom { variable, lit, ref value, .. } = self.atoms[id];
-            let (below, above) = (value - &Rational::ONE, value + &Rational::ONE);
-            let is_below = self.within(host, &variable.into(), Side::Upper, &below);
-            let is_above = self.within(host, &variable.into(), Side::Lower, &above);
-            host.sat.add_lemma(&[lit, is_below, is_above], Tag::default());
-        }
+        violated.into_iter().for_each(|id| self.split_disequality(host, id));
         Progress::Deferred
+    }
+
+    /// Adds that the variable of an equality that is false lies below or above the value.
+    pub(super) fn split_disequality(&mut self, host: &mut Host, id: AtomId) {
+        let Atom { variable, lit, ref value, .. } = self.atoms[id];
+        let (below, above) = (value - &Rational::ONE, value + &Rational::ONE);
+        let is_below = self.within(host, &variable.into(), Side::Upper, &below);
+        let is_above = self.within(host, &variable.into(), Side::Lower, &above);
+        host.sat.add_lemma(&[lit, is_below, is_above], Tag::default());
+        host.sat.bump(is_below.var());
     }
 
     /// Holds a variable on one side of a value until the simplex is backtracked. The bound must

@@ -2,20 +2,13 @@
 //! linear. All operators are total, so an axiom never restricts the operands.
 
 use invar_sat::{Lit, Tag};
-use invar_simplex::{Form, Rational, Side, Variable, normalise};
+use invar_simplex::{Rational, Side, Variable, normalise};
 use invar_terms::{Op, TermId, Terms};
 
 use super::Arithmetic;
 use super::atoms::{Affine, Relation};
+use super::choices::Anchor;
 use crate::theory::Host;
-
-/// Says that a term lies between `base + low` and `base + high`, whichever branches are taken.
-#[derive(Clone)]
-pub(super) struct Anchor {
-    base: Form,
-    low: Rational,
-    high: Rational,
-}
 
 /// Appends the terms that the linear form of `term` has variables for.
 fn push_leaves(terms: &Terms, term: TermId, leaves: &mut Vec<TermId>) {
@@ -59,6 +52,16 @@ impl Arithmetic {
         self.linear_form(host.terms, term)
     }
 
+    /// The linear form of a term, if all its leaves have variables.
+    pub(super) fn known_form(&self, terms: &Terms, term: TermId) -> Option<Affine> {
+        let mut leaves = Vec::new();
+        push_leaves(terms, term, &mut leaves);
+        leaves
+            .iter()
+            .all(|leaf| self.leaves.contains_key(leaf))
+            .then(|| self.linear_form(terms, term))
+    }
+
     /// The leaves of the term must have variables.
     pub(super) fn linear_form(&self, terms: &Terms, term: TermId) -> Affine {
         match (terms.as_number(term), terms.as_sum(term)) {
@@ -97,64 +100,25 @@ impl Arithmetic {
         }
     }
 
+    /// A new variable that is computed from the operands, and so is no earlier than they are.
+    pub(super) fn derived_variable(&mut self, operands: &[&Affine]) -> Variable {
+        let variable = self.new_variable();
+        let time = operands.iter().map(|sum| self.time_of(&sum.form)).fold(0, u32::max);
+        self.set_time(variable, time);
+        variable
+    }
+
     /// A variable without a definition that always equals the sum.
-    fn name(&mut self, host: &mut Host, sum: &Affine) -> Variable {
+    pub(super) fn name(&mut self, host: &mut Host, sum: &Affine) -> Variable {
         if let [(variable, factor)] = &sum.form[..]
             && factor.is_one()
             && sum.constant.is_zero()
         {
             return *variable;
         }
-        let variable = self.new_variable();
+        let variable = self.derived_variable(&[sum]);
         self.add_atom(host, Affine::from(variable).minus(sum), Relation::Guarded, Lit::TRUE);
         variable
-    }
-
-    fn define_choice(
-        &mut self,
-        host: &mut Host,
-        condition: TermId,
-        branches: [TermId; 2],
-    ) -> Variable {
-        let switch = *self.switches.entry(condition).or_insert_with(|| {
-            let (given, own) = (host.literal(condition), host.sat.new_var().positive());
-            host.sat.add_clause(&[!given, own], Tag::default());
-            host.sat.add_clause(&[given, !own], Tag::default());
-            own
-        });
-        let branches = branches.map(|branch| self.linear_form(host.terms, branch));
-        let result = self.new_variable();
-        for (branch, guard) in branches.iter().zip([switch, !switch]) {
-            self.add_atom(host, Affine::from(result).minus(branch), Relation::Guarded, guard);
-        }
-        self.intervals
-            .choose(result, branches.each_ref().map(|sum| (&sum.form[..], &sum.constant)));
-        // Where the branches differ only by bounded amounts, the simplex knows without a case split.
-        let [left, right] = branches.each_ref().map(|branch| self.anchors_of(branch));
-        let common = left.iter().find_map(|a| Some((a, right.iter().find(|b| a.base == b.base)?)));
-        if let Some((a, b)) = common {
-            let (low, high) = ((&a.low).min(&b.low).clone(), (&a.high).max(&b.high).clone());
-            let base = Affine { form: a.base.clone(), constant: Rational::ZERO };
-            self.confine(host, &Affine::from(result).minus(&base), &low, &high);
-            self.anchors.insert(result, Anchor { base: base.form, low, high });
-        }
-        result
-    }
-
-    /// The sum's own form, and the same with its youngest variable replaced by that one's anchor.
-    fn anchors_of(&self, sum: &Affine) -> Vec<Anchor> {
-        let constant = &sum.constant;
-        let mut anchors =
-            vec![Anchor { base: sum.form.clone(), low: constant.clone(), high: constant.clone() }];
-        if let [rest @ .., (youngest, factor)] = &sum.form[..]
-            && factor.is_one()
-            && let Some(Anchor { base, low, high }) = self.anchors.get(youngest)
-        {
-            let mut base = [rest, base].concat();
-            normalise(&mut base);
-            anchors.push(Anchor { base, low: low + constant, high: high + constant });
-        }
-        anchors
     }
 
     /// Returns the quotient and the remainder.
@@ -165,7 +129,7 @@ impl Arithmetic {
         divisor: TermId,
     ) -> [Variable; 2] {
         let [x, y] = [dividend, divisor].map(|operand| self.linear_form(host.terms, operand));
-        let quotient = self.new_variable();
+        let quotient = self.derived_variable(&[&x, &y]);
         let multiple = if y.form.is_empty() {
             Affine::from(quotient).times(&y.constant)
         } else {
@@ -174,10 +138,16 @@ impl Arithmetic {
             self.products.quotients.insert(quotient, product);
             product.into()
         };
-        let remainder = self.new_variable();
+        let remainder = self.derived_variable(&[&x, &y]);
         let rest = Affine::from(remainder);
-        self.add_atom(host, rest.clone().minus(&x.minus(&multiple)), Relation::Guarded, Lit::TRUE);
+        self.add_atom(
+            host,
+            rest.clone().minus(&x.clone().minus(&multiple)),
+            Relation::Guarded,
+            Lit::TRUE,
+        );
         if y.form.is_empty() {
+            self.anchors.insert(remainder, Anchor::congruent(x, y.constant.abs()));
             self.confine(host, &rest, &Rational::ZERO, &(&y.constant.abs() - &Rational::ONE));
         } else {
             self.confine_remainder(host, &y, quotient.into(), &rest);

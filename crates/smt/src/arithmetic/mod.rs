@@ -9,9 +9,11 @@
 
 mod atoms;
 mod cases;
+mod choices;
 mod completion;
 mod definitions;
 mod nonlinear;
+mod waypoints;
 
 use invar_base::{HashMap, IndexVec, Int};
 use invar_sat::{Lit, Tag, Var};
@@ -23,8 +25,9 @@ use invar_terms::{Op, TermId, Terms};
 
 use self::atoms::{Atom, AtomId, Relation, Slot};
 pub(crate) use self::cases::Cases;
-use self::definitions::Anchor;
+use self::choices::{Anchor, Switch};
 use self::nonlinear::Products;
+use self::waypoints::Waypoints;
 use crate::theory::Host;
 
 /// The work between two pauses.
@@ -38,12 +41,27 @@ struct Level {
     latecomers_seen: usize,
 }
 
+/// How the present query has gone.
+#[derive(Clone, Copy, Default)]
+struct Query {
+    /// The search's work when it began.
+    start: u64,
+    conflicts: u32,
+    /// The lowest level that a conflict has led back to.
+    lowest_level: u32,
+    /// The search's work from which the next probe may run.
+    next_probe: u64,
+    /// The rounds of lemmas about products.
+    refinements: u32,
+}
+
 #[derive(Default)]
 pub(crate) struct Arithmetic {
     simplex: Simplex,
     intervals: Intervals,
     integers: Integers,
     products: Products,
+    waypoints: Waypoints,
 
     /// The variable of each integer term other than a number or a flat sum.
     leaves: HashMap<TermId, Variable>,
@@ -52,8 +70,8 @@ pub(crate) struct Arithmetic {
     /// The quotient and remainder of each dividend and divisor.
     divisions: HashMap<(TermId, TermId), [Variable; 2]>,
     anchors: HashMap<Variable, Anchor>,
-    /// For each condition of an if-then-else, an equivalent literal of our own.
-    switches: HashMap<TermId, Lit>,
+    /// By the condition of an if-then-else.
+    switches: HashMap<TermId, Switch>,
 
     atoms: IndexVec<AtomId, Atom>,
     /// By Boolean variable.
@@ -62,14 +80,15 @@ pub(crate) struct Arithmetic {
     splits: HashMap<(Variable, Rational), Lit>,
     /// Those of them that the search must decide.
     live_splits: Vec<Var>,
-    /// Atoms whose literal was true before they were made, so that nobody will announce it: axioms
+    /// Atoms whose literal was assigned before they were made, so that nobody will announce it: axioms
     /// above all. Backtracking has them asserted again.
-    latecomers: Vec<(AtomId, Lit)>,
+    latecomers: Vec<AtomId>,
     latecomers_seen: usize,
 
     announced: Vec<Lit>,
     disequalities: Vec<AtomId>,
     levels: Vec<Level>,
+    query: Query,
     /// Counts final checks.
     round: u32,
     dice: u32,
@@ -110,12 +129,15 @@ impl Arithmetic {
 
     /// Asserts what was assigned, and implies literals, reports a conflict or finds rational values.
     pub fn propagate(&mut self, host: &mut Host) {
-        self.settle(host);
+        if self.settle(host) {
+            self.probe(host);
+        }
         self.pay(host);
     }
 
     /// Returns whether the values satisfy all bounds, and the search has been told nothing new.
     fn settle(&mut self, host: &mut Host) -> bool {
+        self.make_noted_atoms(host);
         if !self.assert_news(host) {
             return self.refute_by_simplex(host);
         }
@@ -138,8 +160,9 @@ impl Arithmetic {
 
     /// Returns false, and leaves the rest, at a bound that contradicts its opposite.
     fn assert_news(&mut self, host: &Host) -> bool {
-        while let Some(&(id, lit)) = self.latecomers.get(self.latecomers_seen) {
-            if host.sat.value(lit) == Some(true) && !self.assert_atom(id, lit) {
+        while let Some(&id) = self.latecomers.get(self.latecomers_seen) {
+            let lit = self.atoms[id].lit;
+            if host.sat.value(lit).is_some_and(|holds| !self.assert_atom(id, lit ^ !holds)) {
                 return false;
             }
             self.latecomers_seen += 1;
@@ -182,7 +205,8 @@ impl Arithmetic {
     /// Passes on what the intervals have settled. Returns whether any of it was new.
     fn imply_atoms(&mut self, host: &mut Host) -> bool {
         let mut is_new = false;
-        for implied in self.intervals.implied.drain(..) {
+        for index in 0..self.intervals.implied.len() {
+            let implied = self.intervals.implied[index];
             let atom = &self.atoms[AtomId::from_raw(implied.token)];
             let lit = atom.lit ^ !implied.holds;
             // A false literal becomes a conflict if and when it is announced.
@@ -192,7 +216,12 @@ impl Arithmetic {
                 self.slots[lit.var().index()].cause = implied.steps;
                 is_new |= host.sat.imply(lit);
             }
+            // Conflicts are then learnt in terms of the atom, and not of one way to reach it.
+            if implied.is_exact && host.sat.value(lit) == Some(true) {
+                self.intervals.alias(implied.steps[0], literal_reason(lit));
+            }
         }
+        self.intervals.implied.clear();
         is_new
     }
 
@@ -208,8 +237,10 @@ impl Arithmetic {
             if reason & 1 == 0 { given.push(reason) } else { steps.push(Step(reason / 2)) }
         }
         self.intervals.explain(&steps, &mut given);
+
         given.sort_unstable();
         given.dedup();
+        self.take_notes(&given);
         let all = given.into_iter().map(|reason| Lit::from_index(reason as usize / 2));
         literals.extend(all.filter(|&lit| lit != Lit::TRUE));
     }
@@ -224,13 +255,16 @@ impl Arithmetic {
 
     /// Reports a conflict, and returns false.
     fn refute(&mut self, host: &mut Host, reasons: &[Reason]) -> bool {
+        self.query.conflicts += 1;
         host.sat.conflict(&self.denial(reasons), Tag::default());
         false
     }
 
     fn refute_by_simplex(&mut self, host: &mut Host) -> bool {
         let reasons: Vec<Reason> = self.simplex.premises().iter().map(|each| each.reason).collect();
-        self.refute(host, &reasons)
+        self.refute(host, &reasons);
+        self.split_conflict(host);
+        false
     }
 
     fn pay(&mut self, host: &mut Host) {
@@ -256,6 +290,9 @@ impl Arithmetic {
         self.intervals.backtrack(closed.intervals);
         self.disequalities.truncate(closed.disequalities);
         self.latecomers_seen = closed.latecomers_seen;
+        if self.query.conflicts > 0 {
+            self.query.lowest_level = self.query.lowest_level.min(level);
+        }
         self.announced.clear();
     }
 

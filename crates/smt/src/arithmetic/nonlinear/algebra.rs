@@ -47,7 +47,7 @@ impl Arithmetic {
         }
         host.sat.charge(5 * self.simplex.variables().len() as u64);
         if equalities.iter().all(Vec::is_empty)
-            || fingerprint == self.products.barren && !self.products.refinements.is_power_of_two()
+            || fingerprint == self.products.barren && !self.query.refinements.is_power_of_two()
         {
             return false;
         }
@@ -95,7 +95,7 @@ impl Arithmetic {
                 inexpressible.push((target, normal));
             }
         }
-        if count > 0 || self.products.refinements < 4 {
+        if count > 0 || self.query.refinements < 4 {
             return count > 0;
         }
         let mut has_added = false;

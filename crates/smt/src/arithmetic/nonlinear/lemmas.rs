@@ -63,7 +63,7 @@ impl Arithmetic {
         wrong: &[Product],
         all: &[Product],
     ) -> bool {
-        let first = self.products.refinements as usize * PRODUCTS_A_ROUND % wrong.len();
+        let first = self.query.refinements as usize * PRODUCTS_A_ROUND % wrong.len();
         let chosen = || wrong[first..].iter().chain(&wrong[..first]).take(PRODUCTS_A_ROUND);
         let mut has_added = false;
         for product in chosen() {
@@ -78,7 +78,7 @@ impl Arithmetic {
             }
         }
         // General lemmas over changing bounds need not run out either.
-        if !has_added || self.products.refinements.is_multiple_of(8) {
+        if !has_added || self.query.refinements.is_multiple_of(8) {
             for product in chosen() {
                 has_added |= self.prefer_small(host, product) || self.add_tangents(host, product);
             }

@@ -43,8 +43,7 @@ pub(super) struct Products {
     pub roots: Vec<(TermId, Variable)>,
     /// For the quotient by a variable, its product with the divisor.
     pub quotients: HashMap<Variable, Variable>,
-    /// The rounds of lemmas in this query.
-    pub refinements: u32,
+
     /// Identifies the constraints in which algebra last found nothing.
     barren: u64,
 }
@@ -173,10 +172,10 @@ impl Arithmetic {
         if progress != Progress::Satisfied {
             return progress;
         }
-        if self.products.refinements >= REFINEMENTS {
+        if self.query.refinements >= REFINEMENTS {
             return Progress::Stuck;
         }
-        self.products.refinements += 1;
+        self.query.refinements += 1;
         if self.apply_algebra(host, products) || self.linearise(host, &wrong, products) {
             Progress::Deferred
         } else {
