@@ -54,6 +54,14 @@ pub const EXAMPLES: &[Example] = &[
         prepare: |link| (link.view, link.textbook) = (View::Steps, true),
         ..example!(Proved "count-up", "Widening and narrowing", "The textbook loop, step by step")
     },
+    Example {
+        prepare: |link| link.view = View::Refinement,
+        ..example!(Proved "lock", "Lock and unlock", "Refinement learns from false alarms")
+    },
+    Example {
+        prepare: |link| link.view = View::Refinement,
+        ..example!(Proved "seesaw", "Guess the predicate", "Start refinement from your own")
+    },
     example!(Proved "ring", "Ring buffer", "Safe for ever, by an invariant"),
     example!(Proved "triangle", "Nested loops", "Every index into a matrix"),
     example!(Proved "bits", "Counting bits", "Proved by trying all 256 bytes"),

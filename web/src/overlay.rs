@@ -1,17 +1,15 @@
 //! What the editor draws over the open file, as data for web/glue/overlay.ts.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod refinement;
 
 use invar_report::link::View;
 use invar_report::{
-    Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Predicate, RoundOutcome,
-    Status, TraceStep,
+    Call, Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Status, TraceStep,
 };
 use serde::Serialize;
 
 use crate::state::State;
 use crate::state::analysis::Phase;
-use crate::state::refinement::{Moment, Stage};
 use crate::state::selection::Selected;
 use crate::state::steps::summary;
 use crate::words::{self, NO_INVARIANT, mentions, shorten};
@@ -94,9 +92,13 @@ pub fn results(state: &State) -> Option<Overlay> {
         }
     }
     // A failure in a helper is often its caller's, whose line must not look safe.
-    let callers = report.checks.iter().filter_map(|check| check.calls.first());
-    let callers: BTreeSet<u32> =
-        callers.filter(|call| call.location.file == *file).map(|call| call.location.line).collect();
+    let calls = report.checks.iter().filter_map(|check| check.calls.first());
+    let mut callers = Vec::new();
+    for Call { location, .. } in calls.filter(|call| call.location.file == *file) {
+        if !callers.contains(&location.line) {
+            callers.push(location.line);
+        }
+    }
     overlay.gutter.retain(|mark| mark.tone != "proved" || !callers.contains(&mark.line));
     // A trace marks its own calls.
     if state.violation().is_none() {
@@ -180,7 +182,7 @@ pub fn timeline(state: &State) -> Option<Overlay> {
         return state
             .rounds
             .is_fresh(job)
-            .then(|| refinement(moment, &state.workspace.file().name));
+            .then(|| refinement::overlay(moment, &state.workspace.file().name));
     }
     match (state.violation(), &state.trace.shown) {
         (Some(_), Some(_)) => state.trace.fresh(job).map(|step| {
@@ -195,15 +197,16 @@ pub fn timeline(state: &State) -> Option<Overlay> {
 fn iteration(state: &State) -> Option<Overlay> {
     let (moment, file) = (state.steps.moment()?, &state.workspace.file().name);
     let active = &moment.point().location;
-    let mut shown = BTreeMap::new();
+    let mut shown: Vec<(u32, ((bool, bool), _, _))> = Vec::new();
     for index in moment.window() {
         let (point, latest) = (&moment.graph.points[index], moment.latest[index]);
         let Some((_, step)) = latest.filter(|_| point.location.file == *file) else { continue };
         // Of the points on one line, the active one says most, and after it a loop's head.
         let rank = (step.point == moment.step.point, point.is_loop_head);
-        let entry = shown.entry(point.location.line).or_insert((rank, point, step));
-        if rank > entry.0 {
-            *entry = (rank, point, step);
+        match shown.iter_mut().find(|(line, _)| *line == point.location.line) {
+            None => shown.push((point.location.line, (rank, point, step))),
+            Some((_, entry)) if rank > entry.0 => *entry = (rank, point, step),
+            Some(_) => {}
         }
     }
     let notes = shown.into_iter().map(|(line, ((is_active, _), point, step))| {
@@ -215,64 +218,6 @@ fn iteration(state: &State) -> Option<Overlay> {
     });
     let lit = (active.file == *file).then_some(Lit { line: active.line, tone: "value" });
     Some(Overlay { notes: notes.collect(), lines: Vec::from_iter(lit), ..Overlay::default() })
-}
-
-/// The abstract counterexample, and what each stage makes of it.
-fn refinement(Moment { round, stage, .. }: Moment, file: &str) -> Overlay {
-    let mut overlay = Overlay::default();
-    // What one line has several of is joined into one note.
-    let mut say = |at: &Location, tone, label: &str, separator: &str, text: &str| match overlay
-        .notes
-        .iter_mut()
-        .find(|note| note.line == at.line)
-    {
-        _ if at.file != file => {}
-        Some(old) if old.text.split(separator).any(|part| part == text) => {}
-        Some(old) => old.text = shorten(&[&old.text, text].join(separator), LONGEST_NOTE),
-        None => overlay.notes.push(note(at.line, tone, label, text)),
-    };
-    let path = if stage == Stage::Explore { &[] } else { round.outcome.path() };
-    for (number, step) in (1_u32..).zip(path) {
-        let at = &step.location;
-        match (stage, &step.interpolant) {
-            (Stage::Counterexample, _) => say(at, "invariant", "step", ", ", &number.to_string()),
-            (Stage::Infeasible, _) if step.is_in_conflict => {
-                let text = if step.is_true == Some(false) {
-                    &format!("!({})", step.text)
-                } else {
-                    &step.text
-                };
-                say(at, "conflict", "conflict", ", ", text);
-            }
-            (Stage::Interpolants, Some(text)) => say(at, "value", "interpolant", ", then ", text),
-            _ => {}
-        }
-    }
-    match (stage, &round.outcome) {
-        (Stage::Predicates, RoundOutcome::Spurious { learnt, .. }) => {
-            for Predicate { text, location } in learnt {
-                location.iter().for_each(|at| say(at, "value", "track", ", ", text));
-            }
-        }
-        (Stage::Explore, _) | (_, RoundOutcome::Safe) => {
-            for state in round.states.iter().filter(|it| it.parent.is_some() && !it.is_error) {
-                if state.covered_by.is_none() {
-                    say(&state.location, "invariant", "state", " or ", &state.formula);
-                }
-            }
-        }
-        _ => {}
-    }
-    for step in path.iter().filter(|step| step.location.file == file) {
-        let is_marked = step.is_in_conflict && stage == Stage::Infeasible;
-        let (line, tone) = (step.location.line, if is_marked { "conflict" } else { "value" });
-        match overlay.lines.iter_mut().find(|lit| lit.line == line) {
-            Some(lit) if is_marked => lit.tone = tone,
-            Some(_) => {}
-            None => overlay.lines.push(Lit { line, tone }),
-        }
-    }
-    overlay
 }
 
 fn execution(state: &State, step: &TraceStep) -> Overlay {
@@ -305,11 +250,14 @@ fn execution(state: &State, step: &TraceStep) -> Overlay {
 }
 
 /// Marks the calls in progress, which tell one call of a failing helper from another.
-fn calls(step: &TraceStep, file: &str) -> impl Iterator<Item = Note> {
+fn calls(step: &TraceStep, file: &str) -> Vec<Note> {
     let tone = if step.index + 1 == step.length { "violated" } else { "invariant" };
-    let calls = step.stack.windows(2).filter(|pair| pair[0].location.file == file);
-    let callees: BTreeMap<_, _> = calls.map(|it| (it[0].location.line, &it[1].function)).collect();
-    callees.into_iter().map(move |(line, callee)| note(line, tone, "in this call of", callee))
+    let mut notes: Vec<Note> = Vec::new();
+    for pair in step.stack.windows(2).filter(|pair| pair[0].location.file == file) {
+        notes.retain(|note| note.line != pair[0].location.line);
+        notes.push(note(pair[0].location.line, tone, "in this call of", &pair[1].function));
+    }
+    notes
 }
 
 /// What holds around a line: about `word` alone if anything is known of it.

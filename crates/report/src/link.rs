@@ -3,8 +3,6 @@
 //! A link that was ever handed out must open for ever, so keys are only added and never change
 //! their meaning. A link holds a question and no answers: those are computed again on opening.
 
-use std::collections::BTreeSet;
-
 use base64::Engine as _;
 use base64::alphabet::URL_SAFE;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -230,8 +228,8 @@ impl Link {
         if files.len() > MAX_FILES {
             return Err(LinkError::TooLarge);
         }
-        let mut names = BTreeSet::new();
-        if !files.iter().all(|file| !file.name.is_empty() && names.insert(&file.name)) {
+        let is_unique = |name| files.iter().filter(|file| file.name == name).count() == 1;
+        if !files.iter().all(|file| !file.name.is_empty() && is_unique(&*file.name)) {
             return Err(LinkError::Damaged);
         }
         let open = (stored.open as usize).min(files.len() - 1);

@@ -60,6 +60,7 @@ fn counterexample(ui: &Ui, check: &Check) -> Html {
                     if let Some(step) = step {
                         if is_failure { {icon("violated")} }
                         <span class="narration-text">{prose(&sentence(&step.sentence))}</span>
+                        if is_aside { <span class="badge">{"Does not affect the failure"}</span> }
                         {place_link(ui, &step.location)}
                     } else {
                         {icon("running")}{"Replaying the failing run…"}
@@ -67,11 +68,11 @@ fn counterexample(ui: &Ui, check: &Check) -> Html {
                 </p>
             </div>
             if let Some(step) = step {
+                <Outline ui={ui.clone()} />
                 <Memory step={step.clone()} />
                 if !step.output.is_empty() {
                     <section><h2 class="heading">{"Output so far"}</h2><pre class="console">{&step.output}</pre></section>
                 }
-                <Outline ui={ui.clone()} />
                 {condition::view(ui)}
                 {paragraph("footnote", &words::evidence(check))}
             }

@@ -46,14 +46,8 @@ pub fn Outline(Props { ui }: &Props) -> Html {
         }
     };
     html! {
-        <section>
-            <h2 class="heading">
-                {"The run"}
-                if !outline.aside.is_empty() { <span class="count">{"dimmed steps do not affect the failure"}</span> }
-            </h2>
             <ol class="path outline" ref={list} tabindex="0" aria-label="Steps of the run">
                 {for rows.iter().enumerate().map(row)}
             </ol>
-        </section>
     }
 }

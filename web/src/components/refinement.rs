@@ -104,7 +104,7 @@ fn cycle(ui: &Ui, moment: Moment) -> Html {
             (Stage::Counterexample, _) => ("", "Counterexample"),
             (Stage::Infeasible, _) => ("", "Infeasible"),
             (Stage::Interpolants, _) => ("", "Interpolants"),
-            (Stage::Predicates, _) => ("", "New predicates"),
+            (Stage::Predicates, _) => ("", "Refine"),
             (Stage::Verdict, RoundOutcome::Safe) => ("proved", "Proved"),
             (Stage::Verdict, RoundOutcome::Bug { .. }) => ("violated", "Real bug"),
             (Stage::Verdict, _) => ("unknown", "Stuck"),

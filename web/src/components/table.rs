@@ -1,6 +1,6 @@
 //! The iteration as a blackboard shows it: the equation system, and the table of points by rounds.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use invar_report::{Binding, StepKind};
 use yew::prelude::*;
@@ -33,10 +33,10 @@ pub fn iterations(ui: &Ui, moment: &Moment) -> Html {
     let last = moment.history.iter().map(|(_, step)| step.round).max().unwrap_or(0);
     let rounds = last.saturating_sub(ROUNDS - 1)..=last;
     let recent = moment.history.iter().filter(|(_, step)| rounds.contains(&step.round));
-    let entries: BTreeMap<_, _> =
-        recent.map(|it| ((it.1.point as usize, it.1.round), *it)).collect();
+    let entries: HashMap<_, _> =
+        recent.clone().map(|it| ((it.1.point as usize, it.1.round), *it)).collect();
     // A table of one variable names it once.
-    let mut names = entries.values().flat_map(|it| it.1.state.iter().flatten()).map(|it| &it.name);
+    let mut names = recent.flat_map(|it| it.1.state.iter().flatten()).map(|it| &it.name);
     let only = names.next().filter(|&first| names.all(|name| name == first));
     let line = |it: &Binding| {
         only.map_or_else(|| format!("{}: {}", it.name, it.value), |_| it.value.clone())

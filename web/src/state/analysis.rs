@@ -1,6 +1,6 @@
 //! The verification of the current text, and the health of the worker that does it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use invar_report::protocol::{Request, Stage};
@@ -32,7 +32,7 @@ pub struct Analysis {
     /// How often the user has asked to try harder on this text.
     pub effort: u32,
     /// The lines that were asked about, and the answers that are in.
-    lines: BTreeMap<(String, u32), Option<Option<LineKnowledge>>>,
+    lines: HashMap<(String, u32), Option<Option<LineKnowledge>>>,
     /// How many workers have died on this text.
     deaths: u32,
 }

@@ -4,7 +4,6 @@
 //! show one draft and either changes it, the other moves its own text to a new key.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use invar_report::link::Link;
@@ -23,24 +22,25 @@ pub trait Store {
 }
 
 #[derive(Default)]
-pub struct Memory(RefCell<BTreeMap<String, String>>);
+pub struct Memory(RefCell<Vec<(String, String)>>);
 
 impl Store for Memory {
     fn keys(&self) -> Vec<String> {
-        self.0.borrow().keys().cloned().collect()
+        self.0.borrow().iter().map(|entry| entry.0.clone()).collect()
     }
 
     fn get(&self, key: &str) -> Option<String> {
-        self.0.borrow().get(key).cloned()
+        self.0.borrow().iter().find(|entry| entry.0 == key).map(|entry| entry.1.clone())
     }
 
     fn set(&self, key: &str, value: &str) -> bool {
-        self.0.borrow_mut().insert(key.into(), value.into());
+        self.remove(key);
+        self.0.borrow_mut().push((key.into(), value.into()));
         true
     }
 
     fn remove(&self, key: &str) {
-        self.0.borrow_mut().remove(key);
+        self.0.borrow_mut().retain(|entry| entry.0 != key);
     }
 }
 
@@ -109,9 +109,15 @@ impl Drafts {
     /// Newest first.
     pub fn list(&self) -> Vec<Draft> {
         let keys = self.stores.iter().flat_map(|(_, store)| store.keys());
-        let drafts = keys.filter_map(|key| self.read(key.strip_prefix(PREFIX)?));
-        let sorted: BTreeMap<_, _> = drafts.map(|it| ((it.saved, it.id.clone()), it)).collect();
-        sorted.into_values().rev().collect()
+        let mut drafts: Vec<Draft> = Vec::new();
+        // A draft can be in several stores.
+        for draft in keys.filter_map(|key| self.read(key.strip_prefix(PREFIX)?)) {
+            let order = |other: &Draft| (draft.saved, &draft.id).cmp(&(other.saved, &other.id));
+            if let Err(index) = drafts.binary_search_by(order) {
+                drafts.insert(index, draft);
+            }
+        }
+        drafts
     }
 
     /// What a new visit continues: the user's own work rather than changes to someone's link.

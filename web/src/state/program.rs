@@ -1,6 +1,6 @@
 //! Where the program comes from and where it goes: links, examples, drafts and the user's disk.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use invar_report::link::{Link, View};
 use invar_report::{Options, SourceFile};
@@ -171,7 +171,7 @@ impl State {
     /// An example's settings can switch checks off, so they do not pass to code pasted over it.
     fn outgrow_example(&mut self) {
         let Some(example) = self.example.and_then(Example::find).map(Example::link) else { return };
-        let lines = |files: &[SourceFile]| -> BTreeSet<String> {
+        let lines = |files: &[SourceFile]| -> HashSet<String> {
             files.iter().flat_map(|file| file.code.lines()).map(Into::into).collect()
         };
         let (old, new) = (lines(&example.files), lines(&self.workspace.files));

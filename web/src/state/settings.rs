@@ -25,7 +25,11 @@ pub fn changed(options: &Options, change: impl FnOnce(&mut Options)) -> Options 
 }
 
 pub fn toggled(options: &Options, kind: CheckKind) -> Options {
-    changed(options, |it| it.disabled = &it.disabled ^ &[kind].into())
+    changed(options, |it| {
+        if !it.disabled.remove(&kind) {
+            it.disabled.insert(kind);
+        }
+    })
 }
 
 pub fn chips(options: &Options) -> Vec<Chip> {
@@ -69,7 +73,7 @@ pub fn chips(options: &Options) -> Vec<Chip> {
             CheckKind::Uninitialized => "Uninitialised values are inputs".into(),
             kind => format!("Not checked: {}", words::failure(kind).to_lowercase()),
         };
-        chip(Some(label), &|it| it.disabled.retain(|&other| other != kind));
+        chip(Some(label), &|it| _ = it.disabled.remove(&kind));
     }
     chips
 }
