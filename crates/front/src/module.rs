@@ -32,6 +32,8 @@ pub struct Module<'a> {
     pub clauses: Vec<Clause>,
     /// Constructs that make all that the program does unknown, each with the reason.
     pub obstacles: Vec<(Span, String)>,
+    /// What `asm("name")` calls a function or a variable, and where.
+    pub assembler_names: Vec<(String, External, Span)>,
     /// Functions that run before `main`, each with its priority.
     pub constructors: Vec<(u64, RoutineId)>,
     /// The user's functions that a file calls and never declares.
@@ -163,6 +165,7 @@ impl<'a> Module<'a> {
             strings: HashMap::default(),
             clauses: Vec::new(),
             obstacles: Vec::new(),
+            assembler_names: Vec::new(),
             constructors: Vec::new(),
             undeclared: Vec::new(),
             va_list: None,

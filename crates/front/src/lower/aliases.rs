@@ -4,7 +4,7 @@
 //! caller of an entry, or a function with no body, can take the address of any external one, so
 //! those must lie in memory.
 
-use invar_base::IndexSet;
+use invar_base::{HashMap, IndexSet};
 
 use super::Lowerer;
 use crate::library::has_model;
@@ -29,6 +29,34 @@ impl Lowerer<'_, '_> {
             };
             if linked == Some(External::Global(id)) && targets.iter().any(is_target) {
                 self.module.globals[id].escapes = true;
+            }
+        }
+    }
+
+    /// An assembler name can make two declarations one thing, which only the linker would see.
+    pub(super) fn refuse_assembler_aliases(&mut self) {
+        let module = &mut *self.module;
+        let is_defined = |external| match external {
+            External::Global(_) => true,
+            External::Routine(id) => module.routines[id].body.is_some(),
+        };
+        let mut bearers = HashMap::default();
+        for (id, global) in module.globals.iter_enumerated() {
+            if global.side == Side::User && global.is_at_file_scope {
+                bearers.extend(global.name.as_deref().map(|name| (name, External::Global(id))));
+            }
+        }
+        for (id, routine) in module.routines.iter_enumerated() {
+            if routine.side == Side::User {
+                bearers.insert(&*routine.name, External::Routine(id));
+            }
+        }
+        for (name, bearer, span) in &module.assembler_names {
+            let other = *bearers.entry(name).or_insert(*bearer);
+            if other != *bearer && (is_defined(other) || is_defined(*bearer)) {
+                let reason =
+                    format!("Invar cannot model two things with the assembler name `{name}`");
+                module.obstacles.push((*span, reason));
             }
         }
     }

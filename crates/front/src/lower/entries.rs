@@ -44,6 +44,7 @@ impl Lowerer<'_, '_> {
                 self.module.obstacles.push((routine.span, reason));
             }
         }
+        self.refuse_assembler_aliases();
         let subjects = self.subjects(&defined)?;
         self.expose_globals(&subjects);
         let constructors = self.constructors();

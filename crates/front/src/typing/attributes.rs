@@ -21,6 +21,7 @@ pub struct Attributes {
     pub vector_size: Option<u64>,
     pub cleanup: Option<(String, Span)>,
     pub alias: Option<(String, Span)>,
+    pub assembler_name: Option<String>,
     /// The priority of a constructor.
     pub constructor: Option<u64>,
 }
@@ -38,7 +39,10 @@ impl Typer<'_, '_> {
                 Extension::Attribute(attribute) => {
                     self.read_attribute(attribute, extension, into)?
                 }
-                Extension::AsmLabel(_) => into.is_of_system = true,
+                Extension::AsmLabel(label) => {
+                    into.is_of_system = true;
+                    into.assembler_name = Some(label.node.concat().replace('"', ""));
+                }
                 Extension::AvailabilityAttribute(_) => {}
             }
         }

@@ -139,6 +139,7 @@ impl Typer<'_, '_> {
             self.module.constructors.retain(|&(_, other)| other != id);
             self.module.constructors.push((priority, id));
         }
+        self.note_assembler_name(entity, External::Routine(id));
         self.aliases.extend(attributes.alias.clone().map(|(name, span)| (id, name, span)));
         Ok(id)
     }
@@ -183,6 +184,7 @@ impl Typer<'_, '_> {
             }
         };
         self.innermost().names.insert(name.into(), Symbol::Global(id, ty));
+        self.note_assembler_name(entity, External::Global(id));
 
         if let Some(initializer) = entity.initializer {
             if storage == Storage::Extern && !self.is_at_file_scope() {
@@ -219,6 +221,11 @@ impl Typer<'_, '_> {
         global.ty = fullest;
         global.alignment = global.alignment.max(attributes.alignment.unwrap_or(1));
         Ok(id)
+    }
+
+    fn note_assembler_name(&mut self, entity: &Entity, bearer: External) {
+        let name = entity.declared.attributes.assembler_name.clone();
+        self.module.assembler_names.extend(name.map(|name| (name, bearer, entity.span)));
     }
 
     /// Settles what only the end of a file can: tentative definitions and aliases.
