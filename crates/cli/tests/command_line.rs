@@ -202,6 +202,18 @@ fn run_reads_prints_and_stops_at_a_failure() {
 }
 
 #[test]
+fn smt_answers_a_script_and_places_its_errors() {
+    let script = "(declare-const x Int)\n(assert (< 0 (* 2 x) 2))\n(check-sat)\n";
+    let folder = Folder::with(&[("good.smt2", script), ("bad.smt2", &script.replace("2 x", "2 y"))]);
+    let good = folder.invar("smt good.smt2");
+    assert_eq!((good.status, good.stdout.as_str()), (Some(0), "unsat\n"));
+    let bad = folder.invar("smt bad.smt2");
+    let error = "(error \"line 2 column 19: `y` is not declared\")\n";
+    assert_eq!((bad.status, bad.stdout.as_str()), (Some(2), error));
+    assert!(folder.invar("smt absent.smt2").stderr.contains("cannot read `absent.smt2`"));
+}
+
+#[test]
 fn a_link_holds_the_files_and_no_folder() {
     let said = Folder::with(&[("private/negate.c", NEGATE)])
         .invar("link private/negate.c --integers math")

@@ -82,6 +82,9 @@ fn judge_report(output: &Output, text: &str) -> Result<(), Failed> {
         let fault = if unknown.contains(line) { "imprecise" } else { "UNSOUND" };
         faults.push(format!("{fault}: line {line} is not reported to violate {kind}"));
     }
+    for check in report.checks.iter().filter(|check| check.message.contains("internal error")) {
+        faults.push(format!("UNSOUND: line {}: {}", check.location.line, check.message));
+    }
     for line in undecidable.difference(&unknown) {
         faults.push(format!("line {line} must stay unknown"));
     }

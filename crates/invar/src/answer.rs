@@ -9,11 +9,7 @@ use invar_report::{Engine, Status};
 pub(crate) enum Answer {
     /// No answer yet: why each engine that gave up did so, in order.
     Open(Vec<(Engine, String)>),
-    Proved {
-        engine: Engine,
-        proof: Rc<Proof>,
-        is_reached: bool,
-    },
+    Proved(Proved),
     /// The interpreter has replayed `inputs`, and saw `violation`.
     Violated {
         engine: Engine,
@@ -24,24 +20,48 @@ pub(crate) enum Answer {
     Refuted(Engine),
 }
 
+pub(crate) struct Proved {
+    pub(crate) engine: Engine,
+    pub(crate) proof: Rc<Proof>,
+    pub(crate) is_reached: bool,
+    /// Whether the proof was re-checked apart from its engine.
+    pub(crate) is_certified: bool,
+}
+
 impl Answer {
     pub(crate) fn status(&self) -> Status {
         match self {
             Self::Open(_) | Self::Refuted(_) => Status::Unknown,
-            Self::Proved { .. } => Status::Proved,
+            Self::Proved(_) => Status::Proved,
             Self::Violated { .. } => Status::Violated,
         }
     }
 
-    /// Takes in a proof. A second one can only add that the check is never reached.
-    pub(crate) fn prove(&mut self, engine: Engine, proof: &Rc<Proof>, is_reached: bool) {
+    pub(crate) fn wants_rechecking(&self) -> bool {
+        matches!(self, Self::Proved(Proved { is_certified: false, .. }))
+    }
+
+    /// Takes in a proof. Of two, it keeps one that is certified, and else one that shows that the
+    /// check is never reached. That much is remembered either way.
+    pub(crate) fn prove(&mut self, new: Proved) {
         match self {
-            Self::Violated { .. } => debug_assert!(false, "{engine} proved a violated check"),
-            Self::Refuted(_) | Self::Proved { is_reached: false, .. } => {}
-            Self::Proved { .. } if is_reached => {}
-            Self::Open(_) | Self::Proved { .. } => {
-                *self = Self::Proved { engine, proof: Rc::clone(proof), is_reached };
+            Self::Violated { .. } => debug_assert!(false, "{} proved a violated check", new.engine),
+            Self::Refuted(_) => {}
+            Self::Open(_) => *self = Self::Proved(new),
+            Self::Proved(old) => {
+                let is_reached = old.is_reached && new.is_reached;
+                if (new.is_certified, !new.is_reached) > (old.is_certified, !old.is_reached) {
+                    *old = new;
+                }
+                old.is_reached = is_reached;
             }
+        }
+    }
+
+    /// Takes in that an engine's proof was found to be wrong. Evidence that held up stands.
+    pub(crate) fn refute(&mut self, engine: Engine) {
+        if matches!(self, Self::Open(_)) || self.wants_rechecking() {
+            *self = Self::Refuted(engine);
         }
     }
 

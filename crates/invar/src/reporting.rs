@@ -9,7 +9,7 @@ use invar_report::{Check, Knowledge, LoopInvariant, Report, Status};
 
 use self::unknown::Doubts;
 use self::unreached::Causes;
-use crate::answer::Answer;
+use crate::answer::{Answer, Proved};
 use crate::portfolio::Findings;
 
 /// `is_finished` tells an engine that had no more to try from one that ran out of fuel.
@@ -26,11 +26,10 @@ pub(crate) fn report(findings: &Findings, is_finished: bool) -> Report {
         check.status = answer.status();
         match answer {
             // A construct that no execution meets has no bearing on anything.
-            Answer::Proved { .. } if check.kind == CheckKind::Unsupported => continue,
-            Answer::Proved { engine, proof, is_reached } => {
-                check.engine = Some(*engine);
+            Answer::Proved(_) if check.kind == CheckKind::Unsupported => continue,
+            Answer::Proved(Proved { engine, proof, is_reached, is_certified }) => {
+                (check.engine, check.certified) = (Some(*engine), *is_certified);
                 if let Proof::Exhaustive { runs } = **proof {
-                    check.certified = true;
                     check.runs = Some(runs.try_into().unwrap_or(u32::MAX));
                 }
                 // Not being reached is the very claim of a `reach-error` check.

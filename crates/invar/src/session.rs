@@ -51,6 +51,12 @@ impl Session {
         }
     }
 
+    /// Whether some proof has not been re-checked. While the session is not finished, more fuel may
+    /// change that.
+    pub fn has_uncertified_proofs(&self) -> bool {
+        self.findings.wants_rechecking()
+    }
+
     /// Grows whenever there is news for [`Session::report`].
     pub fn revision(&self) -> u64 {
         self.findings.revision.get()

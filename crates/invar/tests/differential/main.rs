@@ -2,6 +2,7 @@
 //! takes a few seeds; `INVAR_SOAK=COUNT` takes more, and `INVAR_SEED=FIRST` other ones.
 
 mod containment;
+mod engines;
 mod fuel;
 mod generator;
 mod library;

@@ -1,0 +1,163 @@
+//! Runs the engines in turns, cheapest first, and has what they find re-checked.
+//!
+//! The turns depend on fuel alone, so the answers do not depend on how a caller slices its fuel.
+
+mod findings;
+mod pending;
+mod referee;
+
+use std::rc::Rc;
+
+use self::pending::Context;
+use invar_base::{Fuel, Task};
+use invar_ir::Board;
+use invar_report::Engine;
+
+pub(crate) use self::findings::Findings;
+use self::referee::Referee;
+
+/// Enough for a cheap engine to settle a classroom program in its first turn or two.
+const FIRST_TURN: u64 = 12_500;
+/// A turn cannot be interrupted, so this bounds how late a caller regains control.
+const LONGEST_TURN: u64 = 100_000;
+/// While checks are open, the abstract interpreter's proofs wait this long to be re-checked: a
+/// later one often makes them needless.
+const RECHECK_DELAY: u64 = 2_000_000;
+/// For checks whose proof could not be re-checked, the other engines get this much fuel to find one
+/// that can be, beside as much as was spent until then.
+const SECOND_OPINION: u64 = 30_000_000;
+
+/// An engine, the first round that it takes part in, and how many turns it gets in each.
+type Seat = (Engine, u32, u64);
+
+const SEATS: [Seat; 6] = [
+    (Engine::Absint, 0, 2),
+    (Engine::Testing, 0, 2),
+    (Engine::Bmc, 2, 1),
+    (Engine::Induction, 2, 1),
+    (Engine::Predicates, 2, 1),
+    (Engine::Symex, 3, 1),
+];
+
+pub(crate) async fn run(findings: Rc<Findings>, fuel: Fuel) {
+    let findings = &*findings;
+    let context = &Context::new(&findings.program);
+    let referee = &Referee::new(findings, context);
+
+    let board = &Board::new(&findings.program);
+    let mut team = Team::new(referee, board, &|_| true);
+    let mut rechecking: Option<Task<'_, ()>> = None;
+    loop {
+        let is_working = team.round(&fuel).await;
+        let is_due = !is_working || findings.is_settled.get() || fuel.spent() > RECHECK_DELAY;
+        if rechecking.is_none() && is_due && referee.has_backlog() {
+            rechecking = Some(Task::new(|fuel| async move { referee.clear_backlog(&fuel).await }));
+        }
+        if let Some(task) = &mut rechecking {
+            if take_turn(task, LONGEST_TURN, &fuel).await || findings.is_refuted() {
+                rechecking = None;
+            }
+        } else if !is_working {
+            break;
+        }
+    }
+    drop(team);
+
+    let board = &Board::new(&findings.program);
+    let answers = findings
+        .answers
+        .borrow()
+        .iter()
+        .map(|answer| answer.wants_rechecking())
+        .collect::<Vec<_>>();
+    findings
+        .program
+        .checks
+        .indices()
+        .filter(|check| !answers[check.index()])
+        .for_each(|check| board.close(check));
+    let mut team = Team::new(referee, board, &|engine| engine != Engine::Absint);
+    let limit = 2 * fuel.spent() + SECOND_OPINION;
+    while findings.options.engine.is_none() && fuel.spent() < limit && team.round(&fuel).await {}
+}
+
+/// Engines that work on one board.
+struct Team<'a> {
+    referee: &'a Referee<'a>,
+    board: &'a Board,
+    running: Vec<(Seat, Task<'a, ()>)>,
+    rounds: u32,
+}
+
+impl<'a> Team<'a> {
+    fn new(referee: &'a Referee<'a>, board: &'a Board, is_wanted: &dyn Fn(Engine) -> bool) -> Self {
+        let chosen = referee.findings.options.engine;
+        let seats = SEATS.into_iter().filter(|&(engine, ..)| {
+            is_wanted(engine) && chosen.is_none_or(|chosen| chosen == engine)
+        });
+        let running = seats.map(|seat| (seat, start(seat.0, referee, board))).collect();
+        Self { referee, board, running, rounds: 0 }
+    }
+
+    /// Gives each engine its turn. Tells whether any has more to do.
+    async fn round(&mut self, fuel: &Fuel) -> bool {
+        let findings = self.referee.findings;
+        let turn = (FIRST_TURN << self.rounds.min(8)).min(LONGEST_TURN);
+        for (seat @ (engine, first_round, turns), mut task) in std::mem::take(&mut self.running) {
+            // Users want to see invariants even where runs have settled every check.
+            let owes_invariants =
+                || engine == Engine::Absint && findings.invariants.borrow().is_none();
+            let owed_invariants = owes_invariants();
+            if !owed_invariants && (!self.board.has_open() || findings.is_refuted()) {
+                continue;
+            }
+            let is_done =
+                self.rounds >= first_round && take_turn(&mut task, turns * turn, fuel).await;
+            for finding in self.board.collect() {
+                self.referee.weigh(finding, engine, task.spent(), self.board, fuel).await;
+            }
+            if owed_invariants && !owes_invariants() {
+                findings.note_change();
+            }
+            if !is_done {
+                self.running.push((seat, task));
+            }
+        }
+        self.rounds += 1;
+        !self.running.is_empty()
+    }
+}
+
+/// Advances a task at the portfolio's expense, and tells whether it has ended.
+async fn take_turn(task: &mut Task<'_, ()>, turn: u64, fuel: &Fuel) -> bool {
+    let before = task.spent();
+    let is_done = task.advance(turn).is_some();
+    fuel.burn(task.spent() - before).await;
+    is_done
+}
+
+fn start<'a>(engine: Engine, referee: &'a Referee<'a>, board: &'a Board) -> Task<'a, ()> {
+    let (Findings { program, options, invariants, .. }, context) =
+        (referee.findings, referee.context);
+    Task::new(|fuel| async move {
+        let fuel = &fuel;
+        match engine {
+            Engine::Absint => {
+                invar_absint::verify(program, &options.domains, board, invariants, fuel).await
+            }
+            Engine::Testing => invar_interp::test(program, board, fuel).await,
+            Engine::Bmc => {
+                let _ = context;
+            } // invar_modelcheck::bmc(context, board, fuel).await,
+            Engine::Symex => {
+                let _ = context;
+            } // invar_modelcheck::symex(context, board, fuel).await,
+            Engine::Induction => {
+                let _ = context;
+            } // invar_modelcheck::induction(context, board, fuel).await,
+            Engine::Predicates => {
+                let _ = context;
+            } // invar_modelcheck::predicates(context, board, fuel).await,
+        }
+    })
+}
