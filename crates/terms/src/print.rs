@@ -21,6 +21,8 @@ enum Named {
     Sort(Sort),
     /// An `Apply` or a `Difference`, with the sort of a difference's arrays.
     Function(Op, Option<Sort>),
+    /// A term that has been defined.
+    Term(TermId),
 }
 
 /// Gives every symbol and sort a legal name of its own, the same in all that it prints.
@@ -114,8 +116,35 @@ impl Printer {
         })
     }
 
+    /// Adds a definition of a term to the declarations. From now on it is printed by that name.
+    pub fn define(&mut self, terms: &Terms, term: TermId) {
+        let (text, sort) = (self.term(terms, term), self.sort(terms, terms.sort(term)));
+        let name = self.christen(Named::Term(term), &format!("${}", self.names.len()));
+        let _ = writeln!(self.declarations, "(define-fun {name} () {sort} {text})");
+    }
+
+    /// Adds the definition of a function to the declarations. `head` applies it to its parameters,
+    /// which are variables that occur nowhere but in `body`.
+    pub fn define_function(&mut self, terms: &Terms, head: TermId, body: TermId) {
+        let (declared, mut parameters) = (self.declarations.len(), Vec::new());
+        for &parameter in terms.operands(head) {
+            let sort = self.sort(terms, terms.sort(parameter));
+            parameters.push(format!("({} {sort})", self.function(terms, parameter)));
+        }
+        let name = self.function(terms, head);
+        self.declarations.truncate(declared);
+        let (text, sort) = (self.term(terms, body), self.sort(terms, terms.sort(body)));
+        let parameters = parameters.join(" ");
+        let _ = writeln!(self.declarations, "(define-fun {name} ({parameters}) {sort}\n {text})");
+    }
+
     pub fn term(&mut self, terms: &Terms, root: TermId) -> String {
-        let order = terms.subterms(&[root]);
+        let defined = |term| self.names.get(&Named::Term(term));
+        let order = terms.post_order(&[root], &|term| defined(term).is_some());
+        let mut texts: HashMap<TermId, String> = HashMap::default();
+        for &term in order.iter().flat_map(|&user| terms.operands(user)).chain([&root]) {
+            texts.extend(defined(term).map(|name| (term, name.clone())));
+        }
         let (mut used, mut shared) = (HashSet::default(), HashSet::default());
         for &term in &order {
             // Division mentions its operands twice, to say what dividing by zero gives.
@@ -127,7 +156,7 @@ impl Printer {
                 }
             }
         }
-        let (mut texts, mut bindings, mut depth) = (HashMap::default(), String::new(), 0);
+        let (mut bindings, mut depth) = (String::new(), 0);
         for term in order {
             let operands: Vec<&str> = terms
                 .operands(term)
