@@ -1,12 +1,15 @@
 //! The theory of the search for a proof: bounds on linear forms, over the rationals.
 //!
-//! Every conflict and every explanation is a Farkas consequence of its literals. Interval
-//! propagation rounds, so it is told only of the forms whose coefficients are 1 or -1.
+//! Interval propagation rounds, and a lemma that depends on rounding has no Farkas coefficients. So
+//! it is told only of forms whose coefficients are 1 or -1, and of wrap-arounds, whose quotients
+//! have atoms at which explanations stop.
 
-use invar_base::{HashMap, Int};
+use std::mem::take;
+
+use invar_base::HashMap;
 use invar_sat::{self as sat, Lit, Tag, Theory, Var};
 use invar_simplex::{
-    Intervals, IntervalsMark, Mark, Rational, Side, Simplex, Status, Step, Variable,
+    Implied, Intervals, IntervalsMark, Mark, Rational, Side, Simplex, Status, Step, Variable,
 };
 use invar_terms::{Op, TermId, Terms};
 
@@ -17,6 +20,10 @@ pub(super) const LEMMA: Tag = Tag(u32::MAX - 1);
 
 /// The work between two chances to pause.
 pub(super) const SLICE: u64 = 50_000;
+
+/// A division by this or more is taken for a wrap-around, whose quotient has few values.
+pub(super) const SMALLEST_WRAP: i64 = 256;
+const LONG_CONFLICT: usize = 6;
 
 /// `variable <= limit`
 struct Atom {
@@ -38,11 +45,19 @@ pub(super) struct Bounds {
     /// How much of the trail has been asserted.
     read: usize,
     levels: Vec<(Mark, IntervalsMark)>,
+    /// Whether to pause at each long conflict, and leave its true literals in `long_conflict`.
+    pub reports_conflicts: bool,
+    pub long_conflict: Vec<Lit>,
 }
 
 impl Bounds {
-    /// From now on, asserts `form <= limit` or its negation when `lit` is true. At level 0 only.
-    pub fn watch(&mut self, terms: &Terms, form: TermId, limit: &Int, lit: Lit) {
+    /// From now on, asserts an `AtMost` or its negation when `lit` is true. At level 0 only.
+    pub fn watch(&mut self, terms: &Terms, solver: &sat::Solver, atom: TermId, lit: Lit) {
+        let &[form, limit] = terms.operands(atom) else { return };
+        let Some(limit) = terms.as_number(limit) else { return };
+        if solver.value(lit) == Some(true) {
+            self.read = self.read.min(solver.position_of(lit.var()));
+        }
         let index = lit.var().index();
         if self.atoms.len() <= index {
             self.atoms.resize_with(index + 1, || None);
@@ -56,8 +71,6 @@ impl Bounds {
         if let Some(atom) = &mut self.atoms[index] {
             atom.matters[usize::from(lit.is_positive())] = true;
         }
-        // The literal may be on the trail already.
-        self.read = 0;
     }
 
     fn variable(&mut self, terms: &Terms, term: TermId) -> Variable {
@@ -75,7 +88,8 @@ impl Bounds {
             }
             let sum = self.simplex.define(&form);
             self.intervals.declare(sum);
-            if form.iter().all(|(_, factor)| factor.is_unit()) {
+            let wrap = Rational::from(SMALLEST_WRAP);
+            if form.iter().all(|(_, factor)| factor.is_unit() || factor.abs() >= wrap) {
                 self.intervals.define(sum, &form);
             }
             sum
@@ -128,11 +142,18 @@ impl Bounds {
         reasons.iter().map(|&reason| Lit::from_index(reason as usize)).collect()
     }
 
-    fn blame_simplex(&self, solver: &mut sat::Solver) {
+    fn blame_simplex(&mut self, solver: &mut sat::Solver) {
         let premises = self.simplex.premises().iter();
-        let clause: Vec<Lit> =
-            premises.map(|each| !Lit::from_index(each.reason as usize)).collect();
-        solver.conflict(&clause, LEMMA);
+        let causes = premises.map(|each| Lit::from_index(each.reason as usize)).collect();
+        self.report(solver, causes);
+    }
+
+    fn report(&mut self, solver: &mut sat::Solver, causes: Vec<Lit>) {
+        solver.conflict(&causes.iter().map(|&lit| !lit).collect::<Vec<_>>(), LEMMA);
+        if self.reports_conflicts && causes.len() >= LONG_CONFLICT {
+            self.long_conflict = causes;
+            solver.pause();
+        }
     }
 
     fn deduce(&mut self, solver: &mut sat::Solver) {
@@ -145,23 +166,32 @@ impl Bounds {
         if !self.intervals.propagate(SLICE) {
             return solver.pause();
         }
-        if let Some(steps) = self.intervals.conflict() {
-            let clause: Vec<Lit> = self.causes(&steps).into_iter().map(|lit| !lit).collect();
-            return solver.conflict(&clause, LEMMA);
-        }
-        for implied in std::mem::take(&mut self.intervals.implied) {
-            let lit = Var::new(implied.token as usize).lit(implied.holds);
-            if let Some(atom) = &mut self.atoms[lit.var().index()]
-                && solver.value(lit) != Some(true)
-            {
-                atom.causes[usize::from(implied.holds)] = implied.steps;
-                if !solver.imply(lit) {
-                    return;
+        let mut has_implied = false;
+        for Implied { token, holds, steps, is_exact } in take(&mut self.intervals.implied) {
+            let lit = Var::new(token as usize).lit(holds);
+            match (solver.value(lit), &mut self.atoms[token as usize]) {
+                (None, Some(atom)) => {
+                    atom.causes[usize::from(holds)] = steps;
+                    has_implied |= solver.imply(lit);
+                    // Explanations that stop at atoms keep lemmas short.
+                    if is_exact {
+                        self.intervals.alias(steps[0], lit.index() as u32);
+                    }
                 }
+                (Some(false), _) if self.intervals.conflict().is_none() => {
+                    let mut causes = self.causes(&steps);
+                    causes.push(!lit);
+                    return self.report(solver, causes);
+                }
+                _ => {}
             }
         }
-        // What has just been implied need not be asserted, and unit propagation is cheaper.
-        if std::mem::replace(&mut self.read, solver.trail().len()) < self.read {
+        if let Some(steps) = self.intervals.conflict() {
+            let causes = self.causes(&steps);
+            return self.report(solver, causes);
+        }
+        // Unit propagation is cheaper than the simplex.
+        if has_implied {
             return;
         }
         match self.simplex.check(SLICE) {
@@ -175,7 +205,7 @@ impl Bounds {
 impl Theory for Bounds {
     fn propagate(&mut self, solver: &mut sat::Solver) {
         self.deduce(solver);
-        solver.charge(self.simplex.take_work() + std::mem::take(&mut self.intervals.work));
+        solver.charge(self.simplex.take_work() + take(&mut self.intervals.work));
     }
 
     fn explain(&mut self, _: &sat::Solver, lit: Lit, because: &mut Vec<Lit>) -> Tag {

@@ -54,11 +54,31 @@ impl Clauses {
         self.define_all(terms, part);
     }
 
-    /// Has the search decide an atom. At level 0 only.
-    pub fn branch(&mut self, terms: &mut Terms, atom: TermId, part: u32) {
-        self.require(terms, atom, true, part);
-        self.require(terms, atom, false, part);
+    /// The literal of a formula, which the search is to decide. At level 0 only.
+    pub fn branch(&mut self, terms: &mut Terms, formula: TermId, part: u32) -> Lit {
+        self.require(terms, formula, false, part);
+        let lit = self.require(terms, formula, true, part);
         self.define_all(terms, part);
+        lit
+    }
+
+    /// The parts that literals are in, in order, and the formulas of those in each.
+    pub fn group(
+        &self,
+        terms: &mut Terms,
+        literals: &[Lit],
+        part_of: &dyn Fn(Lit) -> u32,
+    ) -> (Vec<u32>, Vec<Vec<TermId>>) {
+        let key = |&lit: &Lit| u64::from(part_of(lit)) << 32 | lit.index() as u64;
+        let mut keys: Vec<u64> = literals.iter().map(key).collect();
+        keys.sort_unstable();
+        let (mut parts, mut groups) = (Vec::new(), Vec::new());
+        for group in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
+            parts.push((group[0] >> 32) as u32);
+            let literals = group.iter().map(|&key| Lit::from_index(key as u32 as usize));
+            groups.push(literals.map(|lit| self.formula(terms, lit)).collect());
+        }
+        (parts, groups)
     }
 
     pub fn formula(&self, terms: &mut Terms, lit: Lit) -> TermId {
@@ -106,11 +126,9 @@ impl Clauses {
                 None if terms.op(formula) == Op::And => terms.operands(formula).to_vec(),
                 None => Vec::new(),
             };
-            if let Some([form, limit]) = terms.matches(formula, Op::AtMost)
-                && let Some(limit) = terms.as_number(limit)
-            {
+            if terms.op(formula) == Op::AtMost {
                 self.sat.charge(40);
-                self.bounds.watch(terms, form, limit, lit);
+                self.bounds.watch(terms, &self.sat, formula, lit);
             } else if let Some((condition, then, otherwise)) = choice(terms, formula) {
                 self.add(terms, Some(lit), &[(condition, false), (then, holds)], part);
                 self.add(terms, Some(lit), &[(condition, true), (otherwise, holds)], part);

@@ -84,6 +84,9 @@ async fn separate(
             Some(side) => side,
             None => forward.insert(Side::new(terms, &groups.concat(), shared, meter).await?),
         };
+        if let Some(exact) = forward.projection.result() {
+            return Ok(terms.all(&exact));
+        }
         let other = (&[rest.to_vec()][..], &mut later);
         if let Some(cover) = forward.advance(terms, earlier, other, meter, turn).await? {
             return Ok(cover);
@@ -119,7 +122,7 @@ impl<'a> Side<'a> {
         meter: &Meter<'_>,
     ) -> Result<Self, Reason> {
         let mut projection = Projection::new(terms, formulas, shared);
-        while projection.substitute_definition(terms) {
+        while projection.step_exactly(terms) {
             meter.burn(terms, projection.take_work()).await?;
         }
         let is_inexact = terms.subterms(formulas).into_iter().any(|term| match terms.op(term) {
@@ -211,7 +214,7 @@ impl<'a> Side<'a> {
         model: &Model,
         meter: &Meter<'_>,
     ) -> Result<Vec<TermId>, Reason> {
-        projection.under(model, self.patience).finish(terms, meter).await
+        projection.under(terms, model, self.patience).finish(terms, meter).await
     }
 }
 

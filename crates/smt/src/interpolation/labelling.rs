@@ -121,17 +121,8 @@ impl Labelling<'_> {
         literals: &[Lit],
         meter: &Meter<'_>,
     ) -> Result<Label, Reason> {
-        let mut placed: Vec<u64> = literals
-            .iter()
-            .map(|&lit| u64::from(self.part(lit)) << 32 | lit.index() as u64)
-            .collect();
-        placed.sort_unstable();
-        let (mut parts, mut groups) = (Vec::new(), Vec::new());
-        for group in placed.chunk_by(|a, b| a >> 32 == b >> 32) {
-            parts.push((group[0] >> 32) as u32);
-            let denied = group.iter().map(|&key| !Lit::from_index(key as u32 as usize));
-            groups.push(denied.map(|lit| self.clauses.formula(terms, lit)).collect());
-        }
+        let denied: Vec<Lit> = literals.iter().map(|&lit| !lit).collect();
+        let (parts, groups) = self.clauses.group(terms, &denied, &|lit| self.part(lit));
         let mut label = Label { first: parts.first().copied().unwrap_or(0), formulas: Vec::new() };
         if groups.len() > 1 {
             let sequence = match farkas::interpolate(terms, &groups, meter).await? {

@@ -6,6 +6,17 @@
 //! each lemma that the proof uses is interpolated by itself: from Farkas coefficients where the
 //! rationals refute it ([`farkas`]), and else by model-based projection ([`cover`]).
 
+macro_rules! trace {
+    ($t:expr, $l:expr, $x:expr) => {
+        if std::env::var("ITRACE").is_ok() {
+            eprintln!("{}:", $l);
+            let mut p = invar_terms::Printer::default();
+            for &f in $x.iter() {
+                eprintln!("    {}", p.term($t, f));
+            }
+        }
+    };
+}
 mod bounds;
 mod clauses;
 mod constraint;

@@ -10,20 +10,20 @@ use invar_base::Int;
 use invar_sat::{Lit, Status};
 use invar_terms::{Model, TermId, Terms};
 
-use super::Meter;
-use super::bounds::{LEMMA, SLICE};
+use super::bounds::{LEMMA, SLICE, SMALLEST_WRAP};
 use super::clauses::Clauses;
 use super::instances::Instances;
 use super::purify::Purifier;
+use super::{Meter, farkas};
 use crate::{Reason, Solver};
 
-/// A division by this or more is taken for a wrap-around, whose quotient has few values.
-const SMALLEST_WRAP: i32 = 256;
 const BRANCHES_PER_QUOTIENT: u8 = 4;
 /// After so many refuted assignments, the full solver is asked whether there is a model at all.
 const ROUNDS_BEFORE_DOUBT: u32 = 8;
 /// A longer core is taken as it comes, since minimising it costs a query a literal.
 const LONGEST_MINIMISED: usize = 32;
+/// After so many conflicts, and one more for each part, long ones are split at the cuts.
+const CONFLICTS_BEFORE_SPLITTING: u64 = 30;
 const MOST_BYTES: u64 = 256 << 20;
 
 struct Quotient {
@@ -59,13 +59,18 @@ impl Search {
         loop {
             let Clauses { sat, bounds, .. } = &mut self.clauses;
             let status = sat.solve(&[], bounds, SLICE);
+            bounds.reports_conflicts =
+                sat.conflicts() > CONFLICTS_BEFORE_SPLITTING + parts.len() as u64;
             if sat.bytes() + bounds.bytes() > MOST_BYTES {
                 return Err(Reason::Memory);
             }
             meter.burn(terms, self.take_work()).await?;
             match status {
                 Status::Unsat => return Ok(None),
-                Status::Paused => continue,
+                Status::Paused => {
+                    self.split_conflict(terms, meter).await?;
+                    continue;
+                }
                 Status::Sat if self.branch(terms) => continue,
                 Status::Sat => {}
             }
@@ -120,10 +125,41 @@ impl Search {
         }
         for (name, divisor) in self.purifier.take_quotients() {
             if divisor >= Int::from(SMALLEST_WRAP) {
+                for limit in [-1, 0] {
+                    let limit = terms.int(limit);
+                    let atom = terms.at_most(name, limit);
+                    self.clauses.branch(terms, atom, part);
+                }
                 self.quotients.push(Quotient { name, part, branches_left: BRANCHES_PER_QUOTIENT });
             }
         }
         pure
+    }
+
+    /// Restates a long conflict as short lemmas that lead from each of its interpolants to the next.
+    /// A path through `n` branches is one of `2^n`, and its conflict rules out no other, but the
+    /// interpolants are atoms that the search can learn about whatever path led to them.
+    async fn split_conflict(&mut self, terms: &mut Terms, meter: &Meter<'_>) -> Result<(), Reason> {
+        let causes = std::mem::take(&mut self.clauses.bounds.long_conflict);
+        let (parts, groups) =
+            self.clauses.group(terms, &causes, &|lit| self.clauses.nodes[lit.var().index()].part);
+        if groups.len() < 3 {
+            return Ok(());
+        }
+        let Some(mut sequence) = farkas::interpolate(terms, &groups, meter).await? else {
+            return Ok(());
+        };
+        sequence.push(Terms::FALSE);
+        self.restart();
+        let mut before = Lit::TRUE;
+        for ((group, &part), &interpolant) in groups.iter().zip(&parts).zip(&sequence) {
+            let after = self.clauses.branch(terms, interpolant, part);
+            let mut lemma = vec![!before, after];
+            lemma.extend(group.iter().map(|&literal| !self.clauses.literal(terms, literal)));
+            self.clauses.sat.add_lemma(&lemma, LEMMA);
+            before = after;
+        }
+        Ok(())
     }
 
     /// Splits on the wrap-arounds whose quotients are fractions. Returns whether there were any.

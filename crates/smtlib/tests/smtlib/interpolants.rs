@@ -114,9 +114,6 @@ fn z3_confirms_the_interpolants_of_random_splits() {
     eprintln!("{steps} steps were judged");
     assert!(faults.is_empty(), "these seeds fail: {faults:?}");
 }
-#[test]
-#[ignore = "temporary"]
-fn tmp_dump() {
     if std::env::var("IDUMP").is_ok() {
         for seed in seeds(0) {
             std::fs::write(

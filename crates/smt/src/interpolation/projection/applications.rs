@@ -22,6 +22,12 @@ pub(super) struct Application {
     value: TermId,
 }
 
+impl Application {
+    pub fn sides(&self) -> [TermId; 2] {
+        [self.term, self.value]
+    }
+}
+
 pub(in crate::interpolation) fn is_same_function(terms: &Terms, a: TermId, b: TermId) -> bool {
     let (left, right) = (terms.operands(a), terms.operands(b));
     terms.op(a) == terms.op(b)
@@ -116,8 +122,7 @@ impl Projection<'_> {
             Op::Select => has_arrays || !self.is_local(terms, terms.operands(each.term)[0]),
             _ => true,
         });
-        let roots: Vec<TermId> =
-            applications.iter().flat_map(|each| [each.term, each.value]).collect();
+        let roots: Vec<TermId> = applications.iter().flat_map(Application::sides).collect();
         self.applications = applications;
         self.local_variables(terms, &roots)
     }

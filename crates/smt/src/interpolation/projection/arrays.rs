@@ -36,7 +36,28 @@ fn agree_at(terms: &mut Terms, [a, b]: [TermId; 2], index: TermId) -> TermId {
     terms.equal(a, b)
 }
 
+/// All indices of a sort that is an array's, if they are few.
+fn listed_indices(terms: &mut Terms, sort: Sort) -> Option<Vec<TermId>> {
+    let Sort::Array(_) = sort else { return None };
+    let (sort, _) = terms.array_parts(sort);
+    let count = Some(terms.cardinality(sort)).filter(|&count| count <= LARGEST_LISTED)?;
+    Some((0..count).map(|n| terms.constant(sort, &terms.nth_value(sort, n))).collect())
+}
+
 impl Projection<'_> {
+    /// Replaces a local array with few cells by a variable for each, since it has no spare cell in
+    /// which to differ from every other array.
+    pub(super) fn spell_out(&mut self, terms: &mut Terms, variable: TermId) -> TermId {
+        let sort = terms.sort(variable);
+        let Some(indices) = listed_indices(terms, sort) else { return variable };
+        let mut array = terms.constant(sort, &terms.nth_value(sort, 0));
+        for index in indices {
+            let element = terms.select(variable, index);
+            let element = self.variable_like(terms, element);
+            array = terms.store(array, index, element);
+        }
+        array
+    }
     pub(super) fn read_over_writes(
         &mut self,
         terms: &mut Terms,
@@ -93,12 +114,8 @@ impl Projection<'_> {
         bases: [TermId; 2],
         written: Vec<TermId>,
     ) {
-        let (index_sort, _) = terms.array_parts(terms.sort(sides[0]));
-        if terms.cardinality(index_sort) <= LARGEST_LISTED {
-            for n in 0..terms.cardinality(index_sort) {
-                let index = terms.constant(index_sort, &terms.nth_value(index_sort, n));
-                self.open.push(agree_at(terms, sides, index));
-            }
+        if let Some(indices) = listed_indices(terms, terms.sort(sides[0])) {
+            self.open.extend(indices.into_iter().map(|index| agree_at(terms, sides, index)));
             return;
         }
         for &index in &written {
@@ -202,6 +219,28 @@ impl Projection<'_> {
             a = terms.store(a, name, element);
         }
         self.decide_equal(terms, a, b);
+    }
+
+    /// Takes out of an application's argument a local store that changes nothing in the model.
+    pub(super) fn drop_idle_store(&mut self, terms: &mut Terms) -> bool {
+        let arguments = self.applications.iter().flat_map(|each| terms.operands(each.term));
+        for array in arguments.copied().collect::<Vec<_>>() {
+            let mut stores = Vec::new();
+            let base = base_of(terms, array, &mut stores);
+            for (place, &(index, element)) in stores.iter().enumerate() {
+                let others = stores[..place].iter().chain(&stores[place + 1..]).rev();
+                let shorter =
+                    others.fold(base, |older, store| terms.store(older, store.0, store.1));
+                if (self.is_local(terms, index) || self.is_local(terms, element))
+                    && self.have_same_value(terms, array, shorter)
+                {
+                    self.substitute(terms, array, shorter);
+                    self.open.push(terms.equal(array, shorter));
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// Applies the equations between shared arrays to the reads of them at local indices.

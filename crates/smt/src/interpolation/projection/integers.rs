@@ -11,6 +11,7 @@ use invar_base::{IndexMap, Int};
 use invar_terms::{Linear, Op, Sort, Substitution, TermId, Terms};
 
 use super::Projection;
+use super::applications::Application;
 use crate::interpolation::constraint::{
     Constraint, Relation, coefficient, combine, division, is_unit, multiple,
 };
@@ -29,6 +30,10 @@ struct Occurrences {
 }
 
 impl Occurrences {
+    fn is_exact(&self) -> bool {
+        let (largest, is_excluded, pairs) = self.cost();
+        pairs == 0 || largest.is_one() && !is_excluded && pairs <= MOST_PAIRS as u64
+    }
     /// Exact eliminations come first, and among them those that add few constraints.
     fn cost(&self) -> (Int, bool, u64) {
         let [lower, upper] = &self.largest;
@@ -97,54 +102,107 @@ impl Projection<'_> {
         false
     }
 
-    /// One step on an equation in which no local variable has the coefficient 1 or -1.
-    pub(super) fn reduce_equation(&mut self, terms: &mut Terms) -> bool {
-        let constraints = self.constraints(terms);
-        let Some(equation) = constraints.iter().find(|each| each.relation == Relation::Equal)
-        else {
-            return false;
-        };
-        let (mut local, shared) = self.divide_up(terms, &equation.linear);
-        let Some(least) = (0..local.len()).min_by_key(|&place| (&local[place].1).abs()) else {
-            return false;
-        };
-        let (variable, factor) = local.remove(least);
-        if !local.is_empty() {
-            // A change of variables leaves each other coefficient at its remainder.
-            local.iter_mut().for_each(|(_, other)| *other /= &factor);
-            let shift = terms.sum(Sort::Int, Linear { constant: Int::ZERO, monomials: local });
-            let shifted = terms.add(variable, shift);
-            let name = self.variable_like(terms, shifted);
-            let value = terms.subtract(name, shift);
-            self.substitute(terms, variable, value);
+    /// Replaces a variable that is a quotient of shared terms: a multiple of it equals them, or lies
+    /// in a range that is too short to hold two multiples.
+    pub(super) fn substitute_quotient(&mut self, terms: &mut Terms) -> bool {
+        let mut constraints = self.constraints(terms);
+        constraints.retain(|each| {
+            let mut local =
+                each.linear.monomials.iter().filter(|(leaf, _)| self.is_local(terms, *leaf));
+            each.relation != Relation::Distinct && local.next().is_some() && local.next().is_none()
+        });
+        for Constraint { linear, relation } in &constraints {
+            let (local, shared) = self.divide_up(terms, linear);
+            let (variable, factor) = &local[0];
+            let is_opposite = |other: &Constraint| {
+                let gap = combine(&Int::ONE, linear, &Int::ONE, &other.linear);
+                gap.monomials.is_empty() && -gap.constant < *factor
+            };
+            let is_determined = *relation == Relation::Equal
+                || *factor > Int::ONE && constraints.iter().any(is_opposite);
+            if !is_determined || !self.is_local_variable(terms, *variable) {
+                continue;
+            }
+            let (size, sign) = (factor.abs(), factor.signum());
+            let dividend = terms.sum(Sort::Int, multiple(&-&sign, &shared));
+            let divisor = terms.int(size.clone());
+            if *relation == Relation::Equal {
+                for mut other in self.take_constraints(terms, *variable) {
+                    // Scaling avoids a `div`, but would spoil the coefficients of other variables.
+                    if self.divide_up(terms, &other.linear).0.len() == 1 {
+                        let cancelling = -coefficient(&other.linear, *variable) * &sign;
+                        other.linear = combine(&size, &other.linear, &cancelling, linear);
+                    }
+                    self.open.push(other.formula(terms));
+                }
+                let (remainder, zero) = (terms.modulo(dividend, divisor), terms.int(0));
+                self.open.push(terms.equal(remainder, zero));
+            }
+            let quotient = terms.divide(dividend, divisor);
+            self.substitute(terms, *variable, quotient);
             return true;
         }
-        let (size, sign) = ((&factor).abs(), factor.signum());
-        for mut constraint in self.take_constraints(terms, variable) {
-            // Scaling avoids a `div`, but would spoil the coefficients of other local variables.
-            if self.divide_up(terms, &constraint.linear).0.len() == 1 {
-                let cancelling = -coefficient(&constraint.linear, variable) * &sign;
-                constraint.linear =
-                    combine(&size, &constraint.linear, &cancelling, &equation.linear);
-            }
-            self.open.push(constraint.formula(terms));
-        }
-        let (dividend, divisor) =
-            (terms.sum(Sort::Int, multiple(&-sign, &shared)), terms.int(size));
-        let (remainder, zero) = (terms.modulo(dividend, divisor), terms.int(0));
-        self.open.push(terms.equal(remainder, zero));
-        let quotient = terms.divide(dividend, divisor);
-        self.substitute(terms, variable, quotient);
-        true
+        false
     }
 
-    /// One step on the cheapest variable that no application waits for. There are no equations.
-    pub(super) fn eliminate_integer(&mut self, terms: &mut Terms) -> bool {
-        let awaited = self.awaited_variables(terms);
+    /// A step of Euclid's algorithm on an equation with several local variables: a change of
+    /// variables that leaves each coefficient but the least at its remainder.
+    pub(super) fn reduce_equation(&mut self, terms: &mut Terms) -> bool {
+        for Constraint { linear, relation } in self.constraints(terms) {
+            let (local, _) = self.divide_up(terms, &linear);
+            if relation == Relation::Equal
+                && local.iter().all(|(leaf, _)| self.is_local_variable(terms, *leaf))
+                && let Some(least) = (0..local.len()).min_by_key(|&at| (&local[at].1).abs())
+            {
+                self.change_variable(terms, local, least);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn change_variable(&mut self, terms: &mut Terms, mut local: Vec<(TermId, Int)>, least: usize) {
+        let (variable, factor) = local.remove(least);
+        local.iter_mut().for_each(|(_, other)| *other /= &factor);
+        let shift = terms.sum(Sort::Int, Linear { constant: Int::ZERO, monomials: local });
+        let shifted = terms.add(variable, shift);
+        let name = self.variable_like(terms, shifted);
+        let value = terms.subtract(name, shift);
+        self.substitute(terms, variable, value);
+    }
+
+    /// Eliminates a variable that occurs only in bounds, if that needs no choice.
+    pub(super) fn eliminate_exactly(&mut self, terms: &mut Terms) -> bool {
+        let mut opaque: Vec<TermId> =
+            self.applications.iter().flat_map(Application::sides).collect();
+        for &conjunct in &self.open {
+            let Some(Constraint { linear, relation }) = Constraint::of(terms, conjunct) else {
+                opaque.push(conjunct);
+                continue;
+            };
+            let leaves = linear.monomials.into_iter().map(|(leaf, _)| leaf);
+            opaque.extend(
+                leaves.filter(|&leaf| {
+                    relation == Relation::Equal || terms.as_variable(leaf).is_none()
+                }),
+            );
+        }
+        let spared = self.local_variables(terms, &opaque);
+        self.eliminate(terms, &spared, true)
+    }
+
+    /// Eliminates a variable that no application waits for. All local leaves are variables by now,
+    /// and there are no equations.
+    pub(super) fn eliminate_by_model(&mut self, terms: &mut Terms) -> bool {
+        let spared = self.awaited_variables(terms);
+        self.eliminate(terms, &spared, false)
+    }
+
+    fn eliminate(&mut self, terms: &mut Terms, spared: &[TermId], must_be_exact: bool) -> bool {
         let mut variables: IndexMap<TermId, Occurrences> = IndexMap::default();
         for Constraint { linear, relation } in self.constraints(terms) {
             for (leaf, factor) in linear.monomials {
-                if !self.is_local_variable(terms, leaf) || awaited.contains(&leaf) {
+                if !self.is_local_variable(terms, leaf) || spared.contains(&leaf) {
                     continue;
                 }
                 let (known, side) =
@@ -158,6 +216,7 @@ impl Projection<'_> {
                 }
             }
         }
+        variables.retain(|_, known| !must_be_exact || known.is_exact());
         let Some((&variable, _)) = variables.iter().min_by_key(|(_, known)| known.cost()) else {
             return false;
         };

@@ -40,7 +40,7 @@ pub async fn project(
     fuel: &Fuel,
 ) -> Vec<TermId> {
     const PATIENCE: u32 = 4;
-    let mut projection = Projection::new(terms, &[formula], kept).under(model, PATIENCE);
+    let mut projection = Projection::new(terms, &[formula], kept).under(terms, model, PATIENCE);
     projection.may_forget = false;
     let meter = Meter { fuel, deadline: u64::MAX, most_terms: usize::MAX };
     projection.finish(terms, &meter).await.expect("the meter has no limits")
@@ -55,6 +55,8 @@ pub(super) struct Projection<'a> {
     /// The given model, and values for the variables that the rules have made.
     model: Model,
     evaluator: Evaluator,
+    /// Those variables, and the terms whose values they have.
+    made: Vec<(Symbol, TermId)>,
     locality: HashMap<TermId, bool>,
     /// The conjuncts that are local, and any new ones.
     open: Vec<TermId>,
@@ -74,6 +76,7 @@ impl<'a> Projection<'a> {
             kept,
             model: Model::default(),
             evaluator: Evaluator::default(),
+            made: Vec::new(),
             locality: HashMap::default(),
             open: formulas.to_vec(),
             done: IndexSet::default(),
@@ -93,8 +96,13 @@ impl<'a> Projection<'a> {
 
     /// Sets the model. An argument of a kept function that has at most `patience` possible values
     /// will be named by a shared term, and any other is taken to be one that nobody else can name.
-    pub fn under(mut self, model: &Model, patience: u32) -> Self {
+    pub fn under(mut self, terms: &Terms, model: &Model, patience: u32) -> Self {
         (self.model, self.patience) = (model.clone(), patience);
+        self.evaluator.clear();
+        for (symbol, term) in take(&mut self.made) {
+            let value = self.value(terms, term);
+            self.model.set_variable(symbol, value);
+        }
         self.open.extend(take(&mut self.done));
         self
     }
@@ -115,7 +123,7 @@ impl<'a> Projection<'a> {
             if let Some(result) = self.result() {
                 return Ok(result);
             }
-            if !self.substitute_definition(terms) {
+            if !self.step_exactly(terms) {
                 self.follow_model(terms);
                 self.sort_out(terms);
             }
@@ -134,9 +142,8 @@ impl<'a> Projection<'a> {
             || self.reduce_array_literal(terms)
             || self.pass(terms, Self::name_application)
             || self.read_shared_equations(terms)
-            || self.name_quotient(terms)
-            || self.reduce_equation(terms)
-            || self.eliminate_integer(terms)
+            || self.patience > 0 && self.drop_idle_store(terms)
+            || self.eliminate_by_model(terms)
             || self.settle_applications(terms);
         if has_progressed {
             return;
@@ -188,13 +195,26 @@ impl<'a> Projection<'a> {
         self.open.extend(open);
     }
 
-    /// Replaces a local variable by what a conjunct says that it equals. It needs no model.
-    pub fn substitute_definition(&mut self, terms: &mut Terms) -> bool {
+    /// Applies the first rule that needs no model and loses nothing, if there is one.
+    pub fn step_exactly(&mut self, terms: &mut Terms) -> bool {
+        let has_progressed = !self.open.is_empty()
+            && (self.substitute_definition(terms)
+                || self.substitute_quotient(terms)
+                || self.name_quotient(terms)
+                || self.reduce_equation(terms)
+                || self.eliminate_exactly(terms));
+        if has_progressed {
+            self.sort_out(terms);
+        }
+        has_progressed
+    }
+
+    /// Replaces a local variable by what a conjunct says that it equals.
+    fn substitute_definition(&mut self, terms: &mut Terms) -> bool {
         for place in 0..self.open.len() {
             if let Some((variable, value)) = self.definition(terms, self.open[place]) {
                 self.open.remove(place);
                 self.substitute(terms, variable, value);
-                self.sort_out(terms);
                 return true;
             }
         }
@@ -257,6 +277,7 @@ impl<'a> Projection<'a> {
             (Op::Select, &[array, index]) if matches!(terms.op(array), Op::Store | Op::Ite) => {
                 self.read_over_writes(terms, array, index)
             }
+            (Op::Apply(_), []) => self.spell_out(terms, term),
             (Op::Apply(_) | Op::Select | Op::Store | Op::ConstantArray, operands) => {
                 let mut operands = operands.to_vec();
                 for operand in &mut operands {
@@ -327,6 +348,7 @@ impl<'a> Projection<'a> {
     fn variable_like(&mut self, terms: &mut Terms, term: TermId) -> TermId {
         let (symbol, value) = (terms.declare("", &[], terms.sort(term)), self.value(terms, term));
         self.model.set_variable(symbol, value);
+        self.made.push((symbol, term));
         terms.apply(symbol, &[])
     }
 
