@@ -114,13 +114,3 @@ fn z3_confirms_the_interpolants_of_random_splits() {
     eprintln!("{steps} steps were judged");
     assert!(faults.is_empty(), "these seeds fail: {faults:?}");
 }
-    if std::env::var("IDUMP").is_ok() {
-        for seed in seeds(0) {
-            std::fs::write(
-                format!("/tmp/interpolation2/d/{seed}.smt2"),
-                script(&split(seed)).replace("1000000000", "200000000"),
-            )
-            .unwrap();
-        }
-    }
-}
