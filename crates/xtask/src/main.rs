@@ -88,7 +88,9 @@ fn bench(shell: &Shell) -> Result<()> {
     say("Measuring the playground");
     cmd!(shell, "npm run --silent bench").run()?;
     say("Measuring the core");
-    Ok(cmd!(shell, "cargo bench --locked --package invar --bench core").run()?)
+    cmd!(shell, "cargo bench --locked --package invar --bench core").run()?;
+    say("Measuring the solver");
+    Ok(cmd!(shell, "cargo bench --locked --package invar-smt --bench queries").run()?)
 }
 
 fn soak(shell: &Shell, count: &str) -> Result<()> {
