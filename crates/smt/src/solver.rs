@@ -124,7 +124,11 @@ impl Solver {
         let deadline = deadline(terms, budget, fuel);
         self.core.clear();
         let answer = match self.prepare(terms, assumptions, false, fuel).await {
-            Ok(()) => self.derived.solve(terms, assumptions.is_empty(), deadline, fuel).await,
+            Ok(()) => {
+                // A core would have to account for the symmetry that the assumptions allow.
+                let whole = assumptions.is_empty().then_some(&self.assertions[..]);
+                self.derived.solve(terms, whole, deadline, fuel).await
+            }
             Err(reason) => Answer::Unknown(reason),
         };
         let answer = match answer {
@@ -180,7 +184,7 @@ impl Solver {
             let is_encoded = derived.encode(terms, fuel).await.is_ok();
             self.is_torn = false;
             while is_encoded && valuations.len() <= limit {
-                answer = derived.solve(terms, false, deadline, fuel).await;
+                answer = derived.solve(terms, None, deadline, fuel).await;
                 if answer != Answer::Sat {
                     break;
                 }
@@ -337,15 +341,17 @@ impl Derived {
         }
     }
 
+    /// Given the `whole` formula, it may lose models that are symmetric to others. It takes that as
+    /// it was asserted, since substitution picks among equations in no symmetric way.
     async fn solve(
         &mut self,
         terms: &mut Terms,
-        may_break_symmetry: bool,
+        whole: Option<&[TermId]>,
         deadline: u64,
         fuel: &Fuel,
     ) -> Answer {
-        let search = self.search.get_or_insert_default();
         loop {
+            let search = self.search.get_or_insert_default();
             let status = search.solve(terms, deadline.saturating_sub(fuel.spent()).min(SLICE));
             fuel.burn(search.take_work()).await;
             match status {
@@ -362,14 +368,15 @@ impl Derived {
                 }
                 Status::Paused => {}
             }
-            if may_break_symmetry
+            if let Some(formulas) = whole
                 && !self.has_sought_symmetry
                 && search.conflicts() > CONFLICTS_BEFORE_SYMMETRY
             {
                 self.has_sought_symmetry = true;
-                for clause in symmetry::breaking_clauses(terms, &self.conjuncts, fuel) {
-                    search.restrict(terms, clause);
+                for clause in symmetry::breaking_clauses(terms, formulas, fuel) {
                     self.is_spent = true;
+                    let clause = self.apply(terms, clause, fuel).await;
+                    self.search().restrict(terms, clause);
                 }
             }
         }

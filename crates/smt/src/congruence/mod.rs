@@ -391,6 +391,10 @@ impl Graph {
 
     /// Implies that no equality holds between two classes, which `witness` sets apart.
     fn deny_all(&mut self, sat: &mut Solver, [light, heavy]: [NodeId; 2], witness: EdgeId) {
+        // Two terms have at most one edge.
+        if [light, heavy].iter().all(|&root| self.nodes[root].next == root) {
+            return;
+        }
         let mut member = light;
         loop {
             self.work += 1 + self.nodes[member].watches.len() as u64 / 4;

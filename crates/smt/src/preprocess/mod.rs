@@ -10,6 +10,7 @@ mod branches;
 mod reads;
 mod rewriter;
 pub(crate) mod symmetry;
+mod unconstrained;
 
 use invar_base::{Fuel, HashSet, Int};
 use invar_terms::{Evaluator, Model, Op, Sort, TermId, Terms, wrap};
@@ -23,6 +24,8 @@ pub(crate) type IsLive<'a> = &'a dyn Fn(TermId) -> bool;
 
 /// Each round is a pass over the batch, and the first few find nearly all there is.
 const MOST_ROUNDS: usize = 6;
+/// How many nested `Ite`s of equations are solved as one.
+const DEEPEST_CHOICE: u32 = 6;
 
 #[derive(Default)]
 pub(crate) struct Preprocessor {
@@ -62,16 +65,17 @@ impl Preprocessor {
         is_live: IsLive<'_>,
         fuel: &Fuel,
     ) -> TermId {
-        let formula = self.substitute(terms, formula, is_live, fuel).await;
-        self.lift(terms, formula)
+        let mut formulas = [self.substitute(terms, formula, is_live, fuel).await];
+        self.lift(terms, &mut formulas, fuel);
+        formulas[0]
     }
 
     /// Turns what is really a case distinction into Boolean structure.
-    fn lift(&mut self, terms: &mut Terms, mut formula: TermId) -> TermId {
+    fn lift(&mut self, terms: &mut Terms, formulas: &mut [TermId], fuel: &Fuel) {
         if terms.has_arrays() {
-            formula = self.reads.expand(terms, formula);
+            fuel.charge(self.reads.expand(terms, formulas));
         }
-        self.cases.lift(terms, formula)
+        formulas.iter_mut().for_each(|formula| *formula = self.cases.lift(terms, *formula));
     }
 
     /// The formula with no defined variable.
@@ -106,17 +110,25 @@ impl Preprocessor {
         for round in 0..MOST_ROUNDS {
             let mut rewriter = Rewriter::default();
             let (mut solved, mut has_structure) = (Vec::new(), false);
-            for &conjunct in &conjuncts {
+            for (place, &conjunct) in conjuncts.iter().enumerate() {
                 let is_free = |variable| !is_live(variable) && !rewriter.is_bound(variable);
-                if let Some((variable, value)) = solve(terms, conjunct, &is_free) {
+                if let Some((variable, value)) = solve(terms, conjunct, &is_free, DEEPEST_CHOICE) {
                     rewriter.bind(variable, value);
-                    solved.push(variable);
+                    solved.push((variable, Some(place)));
                 }
                 let (atom, _) = terms.polarity(conjunct);
                 has_structure |=
                     !is_live(atom) && (terms.is_connective(atom) || conjuncts.len() > 8);
             }
             fuel.charge(10 * conjuncts.len() as u64);
+            if solved.is_empty() {
+                for (variable, value) in
+                    unconstrained::changes_of_variables(terms, &conjuncts, is_live, fuel)
+                {
+                    rewriter.bind(variable, value);
+                    solved.push((variable, None));
+                }
+            }
             if solved.is_empty() && (round > 1 || conjuncts.len() < 2 || !has_structure) {
                 break;
             }
@@ -125,11 +137,13 @@ impl Preprocessor {
             for &conjunct in &conjuncts {
                 formulas.push(rewriter.rewrite(terms, conjunct, is_live, fuel).await);
             }
-            for variable in solved {
+            for (variable, place) in solved {
                 let value = rewriter.rewrite(terms, variable, is_live, fuel).await;
                 if value != variable {
                     self.definitions.push((variable, value));
                     self.rewriter.define(variable, value);
+                    // Rewriting need not see that the definition makes its own equation true.
+                    place.into_iter().for_each(|place| formulas[place] = Terms::TRUE);
                 }
             }
             if formulas == conjuncts {
@@ -137,8 +151,8 @@ impl Preprocessor {
             }
             conjuncts = flatten(terms, &formulas);
         }
-        formulas.clear();
-        formulas.extend(conjuncts.iter().map(|&conjunct| self.lift(terms, conjunct)));
+        formulas.clone_from(&conjuncts);
+        self.lift(terms, &mut formulas, fuel);
         if formulas == conjuncts { conjuncts } else { flatten(terms, &formulas) }
     }
 
@@ -172,10 +186,16 @@ fn flatten(terms: &Terms, formulas: &[TermId]) -> Vec<TermId> {
 fn solve(
     terms: &mut Terms,
     conjunct: TermId,
-    is_free: &dyn Fn(TermId) -> bool,
+    may_solve: &dyn Fn(TermId) -> bool,
+    depth: u32,
 ) -> Option<(TermId, TermId)> {
-    let is_free = |terms: &Terms, term| terms.as_variable(term).is_some() && is_free(term);
+    let is_free = |terms: &Terms, term| terms.as_variable(term).is_some() && may_solve(term);
     let (atom, holds) = terms.polarity(conjunct);
+    if let Some([condition, then, otherwise]) = terms.matches(conjunct, Op::Ite) {
+        let (variable, then) = solve(terms, then, may_solve, depth.checked_sub(1)?)?;
+        let (_, otherwise) = solve(terms, otherwise, &|other| other == variable, depth - 1)?;
+        return Some((variable, terms.ite(condition, then, otherwise)));
+    }
     if is_free(terms, atom) {
         return Some((atom, Terms::bool(holds)));
     }
@@ -188,6 +208,9 @@ fn solve(
         if is_free(terms, variable) {
             return Some((variable, if holds { value } else { terms.not(value) }));
         }
+    }
+    if matches!(sort, Sort::Bits(_)) {
+        return terms.solve_bits(left, right, may_solve);
     }
     if terms.op(left) != Op::Sum && terms.op(right) != Op::Sum {
         return None;

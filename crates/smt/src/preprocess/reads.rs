@@ -2,10 +2,11 @@
 //!
 //! The read becomes an `Ite` of elements, on which the rewriter, interval reasoning and circuits
 //! all do better than on the conditional equalities that lemmas would give. Doing so for every read
-//! and every store can take quadratic space, so what the budget does not cover stays a read.
+//! and every store can take quadratic space, so what the budget does not cover stays a read. So
+//! do all reads while there are only equalities, which congruence closure handles better.
 
 use invar_base::HashMap;
-use invar_terms::{Op, Substitution, TermId, Terms};
+use invar_terms::{Op, TermId, Terms};
 
 /// The steps that are allowed at the start, and for each term of the input.
 const ADVANCE: u64 = 40_000;
@@ -16,32 +17,36 @@ const COMPARISON: u64 = 8;
 /// Remembers its results, so that formulas that share terms share their images.
 #[derive(Default)]
 pub(super) struct Reads {
-    images: Substitution,
-    expansion: Expansion,
-}
-
-#[derive(Default)]
-struct Expansion {
+    images: HashMap<TermId, TermId>,
     /// By array and index.
     elements: HashMap<(TermId, TermId), TermId>,
-    earned: u64,
+    has_arithmetic: bool,
     spent: u64,
 }
 
 impl Reads {
-    /// An equivalent formula.
-    pub fn expand(&mut self, terms: &mut Terms, formula: TermId) -> TermId {
-        let expansion = &mut self.expansion;
-        self.images.apply_with(terms, formula, &mut |terms, term| {
-            expansion.earned += CREDIT_PER_TERM;
-            terms
-                .matches(term, Op::Select)
-                .map_or(term, |[array, index]| expansion.read(terms, array, index))
-        })
+    /// Replaces each formula by an equivalent one, and returns the work of its walk.
+    pub fn expand(&mut self, terms: &mut Terms, formulas: &mut [TermId]) -> u64 {
+        let order = terms.post_order(formulas, &|term| self.images.contains_key(&term));
+        self.has_arithmetic |= order.iter().any(|&term| {
+            matches!(terms.op(term), Op::Sum | Op::Product | Op::AtMost | Op::Bits(_))
+        });
+        let mut operands = Vec::new();
+        for &term in &order {
+            operands.clear();
+            operands.extend(terms.operands(term).iter().map(|operand| self.images[operand]));
+            let mut image = terms.rebuild(term, &operands);
+            if let (true, Some([array, index])) =
+                (self.has_arithmetic, terms.matches(image, Op::Select))
+            {
+                image = self.read(terms, array, index);
+            }
+            self.images.insert(term, image);
+        }
+        formulas.iter_mut().for_each(|formula| *formula = self.images[formula]);
+        8 * order.len() as u64
     }
-}
 
-impl Expansion {
     fn read(&mut self, terms: &mut Terms, root: TermId, index: TermId) -> TermId {
         let mut pending = vec![root];
         while let Some(&array) = pending.last() {
@@ -67,7 +72,7 @@ impl Expansion {
         else {
             return Some(plain);
         };
-        let can_pay = self.spent < ADVANCE + self.earned;
+        let can_pay = self.spent < ADVANCE + CREDIT_PER_TERM * self.images.len() as u64;
         let (depth, elements) = (pending.len(), &self.elements);
         let mut older = |array| {
             let element = elements.get(&(array, index)).copied();

@@ -11,20 +11,17 @@ use invar_terms::{Op, Sort, TermId, Terms};
 /// Each set of constants costs three passes over the formula.
 const MOST_SETS: usize = 4;
 
-/// Clauses that some model of the conjuncts satisfies, if they have one.
-pub(crate) fn breaking_clauses(
-    terms: &mut Terms,
-    conjuncts: &[TermId],
-    fuel: &Fuel,
-) -> Vec<TermId> {
+/// Clauses that some model of the formulas satisfies, if they have one.
+pub(crate) fn breaking_clauses(terms: &mut Terms, formulas: &[TermId], fuel: &Fuel) -> Vec<TermId> {
+    let conjuncts = super::flatten(terms, formulas);
     let mut domains = IndexMap::<Vec<TermId>, Vec<TermId>>::default();
-    for &conjunct in conjuncts {
+    for &conjunct in &conjuncts {
         if let Some((term, constants)) = domain(terms, conjunct) {
             domains.entry(constants).or_default().push(term);
         }
     }
     fuel.charge(10 * conjuncts.len() as u64);
-    let mut formulas = conjuncts.to_vec();
+    let mut formulas = conjuncts.clone();
     for _ in 0..MOST_SETS {
         let gain = |place: &usize| {
             domains.get_index(*place).map(|(set, members)| (members.len(), set.len()))

@@ -14,7 +14,7 @@ use crate::atoms::Need;
 use crate::congruence::{NodeId, Suggestion};
 
 /// How many stores a run has on average.
-const RUN: u32 = 8;
+const RUN: u32 = 32;
 
 impl Theories {
     /// A literal that has the value `holds` only if the equality of the two terms has it.
