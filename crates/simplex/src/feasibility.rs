@@ -80,20 +80,23 @@ impl Simplex {
         true
     }
 
-    /// A variable that can close the gap by a whole step within its bounds, and the step.
+    /// The youngest variable that can close the gap, or a part of it, by a whole step within its bounds;
+    /// and the step.
     fn find_shift(&self, row: &Row, gap: &Rational) -> Option<(Variable, Rational)> {
         if row.entries.len() > SHORT_ROW || !gap.is_integer() {
             return None;
         }
-        let shifts = row.entries.iter().filter_map(|entry| {
+        let side = Side::Upper.times(gap);
+        let is_movable = |entry: &&Entry| {
             let state = &self.states[entry.variable];
-            if state.moved_in == self.round || !entry.coefficient.is_unit() {
-                return None;
-            }
-            let step = gap * &entry.coefficient;
-            state.broken_by(&(&state.value + &step)).is_none().then_some((entry.variable, step))
-        });
-        shifts.max_by_key(|(variable, _)| *variable)
+            state.moved_in != self.round
+                && entry.coefficient.is_unit()
+                && state.can_move(side.times(&entry.coefficient))
+        };
+        let entry = row.entries.iter().filter(is_movable).max_by_key(|entry| entry.variable)?;
+        let (state, step) = (&self.states[entry.variable], gap * &entry.coefficient);
+        let limit = state.broken_by(&(&state.value + &step)).and_then(|side| state.limit(side));
+        Some((entry.variable, limit.map_or(step, |limit| limit - &state.value)))
     }
 
     /// An entry whose variable can move the row's basic variable towards `side`.

@@ -208,6 +208,14 @@ impl Rational {
         }
     }
 
+    /// Whether an integer is a multiple of a positive one.
+    pub fn is_multiple_of(&self, divisor: &Self) -> bool {
+        match (self.small_integer(), divisor.small_integer()) {
+            (Some(a), Some(b)) => a % b == 0,
+            _ => self.with_parts(|a, _| divisor.with_parts(|b, _| (a % b).is_zero())),
+        }
+    }
+
     /// The greatest common divisor of two integers, which is never negative.
     pub fn gcd(&self, other: &Self) -> Self {
         debug_assert!(self.is_integer() && other.is_integer());

@@ -178,9 +178,11 @@ impl Tableau {
             if common.is_one() {
                 return;
             }
-            common = common.gcd(&entry.coefficient);
+            if !entry.coefficient.is_multiple_of(&common) {
+                common = common.gcd(&entry.coefficient);
+            }
         }
-        self.work += 2 * row.scale.cost() * row.entries.len() as u64;
+        self.work += row.scale.cost() * row.entries.len() as u64;
         row.scale = row.scale.divide_exactly(&common);
         for entry in &mut row.entries {
             entry.coefficient = entry.coefficient.divide_exactly(&common);

@@ -17,7 +17,9 @@ use crate::{Form, Rational, Reason, Side, content};
 /// The most parameters for which a reduced basis is sought.
 const LARGEST_BASIS: usize = 100;
 /// The largest coefficient in a cut from a proof.
-const LARGEST_COEFFICIENT: i64 = 1 << 16;
+const LARGEST_COEFFICIENT: i64 = 1 << 7;
+/// How many times the work of a first look a part with few parameters may take besides.
+const LOOKS: u64 = 30;
 
 pub(super) enum Finding {
     /// A value for each unknown.
@@ -40,7 +42,7 @@ struct Attempt {
 }
 
 /// Without `may_search`, it stops after the equalities and what they tighten.
-pub(super) async fn settle(part: Part, may_search: bool, budget: u64, fuel: Fuel) -> Finding {
+pub(super) async fn settle(part: Part, may_search: bool, mut budget: u64, fuel: Fuel) -> Finding {
     let count = part.constraints.len();
     let (supports, offsets) = (vec![Form::new(); count], vec![Rational::ZERO; count]);
     let lattice = Lattice::new(&part);
@@ -67,14 +69,17 @@ pub(super) async fn settle(part: Part, may_search: bool, budget: u64, fuel: Fuel
     loop {
         let (rows, offsets) = attempt.centre(&basis);
         fuel.burn(std::mem::take(&mut attempt.lattice.work)).await;
+        let deadline = if is_last_pass { budget } else { LOOKS * budget };
         let mut search =
-            Search::new(&attempt.part, rows.clone(), &offsets, basis.len(), budget, &fuel);
+            Search::new(&attempt.part, rows.clone(), &offsets, basis.len(), deadline, &fuel);
         match search.run(if is_last_pass { u32::MAX } else { 0 }, wide).await {
             Ending::Point(point) => return attempt.solution(&rows, offsets, &point),
             Ending::Empty => return attempt.refutation(&search.is_used),
-            Ending::OutOfWork if is_last_pass || fuel.spent() > budget => break,
+            Ending::OutOfWork if is_last_pass || fuel.spent() > deadline => break,
             Ending::OutOfWork => is_last_pass = true,
         }
+        budget += LOOKS * fuel.spent();
+        search.deadline = budget;
         let Some(widths) = search.widths().await else { break };
         wide = reduce(&mut attempt.lattice, &mut basis, &widths, budget, &fuel).await;
     }
@@ -205,7 +210,7 @@ impl Attempt {
         let (mut reasons, mut is_needed) = (Vec::new(), vec![false; self.pivots.len()]);
         self.blame(row, sides, &mut reasons);
         for (pivot, coefficient) in &self.supports[row] {
-            is_needed[pivot.index()] = !coefficient.modulo(divisor).is_zero();
+            is_needed[pivot.index()] = !coefficient.is_multiple_of(&divisor.abs());
         }
         self.explain_pivots(is_needed, reasons)
     }

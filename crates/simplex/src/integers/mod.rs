@@ -24,6 +24,8 @@ use crate::{Form, Rational, Reason, Side, Simplex, Variable};
 const FIRST_WAIT: u32 = 2;
 /// The work that the first attempt may take.
 const FIRST_ALLOWANCE: u64 = 400_000;
+/// A row with a larger denominator than that of a 32-bit wrap-around comes from a dense problem.
+const DENSE_SCALE: i64 = 1 << 32;
 /// One in this many steps is a Gomory cut.
 const CUT_PERIOD: u32 = 4;
 
@@ -72,7 +74,12 @@ impl Integers {
             }
 
             let chosen = self.choose(simplex, &fractional);
-            if self.steps_since_attempt < FIRST_WAIT << self.failures {
+            // A branch costs a dense problem about as much as an attempt does, and helps less.
+            let is_dense =
+                simplex.tableau.row_of(chosen).is_some_and(|row| row.scale > DENSE_SCALE.into());
+            if self.steps_since_attempt
+                < (FIRST_WAIT << self.failures) - FIRST_WAIT * u32::from(is_dense)
+            {
                 return self.step(simplex, chosen, &fractional);
             }
             let part = Part::around(simplex, chosen);

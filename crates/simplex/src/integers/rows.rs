@@ -79,7 +79,7 @@ pub(super) fn gcd_test(simplex: &mut Simplex, basic: Variable) -> Option<Vec<Rea
         let divisor =
             others.fold(row.scale.clone(), |common, entry| common.gcd(&entry.coefficient));
         let confined = (row.entries.iter().filter(is_confined))
-            .filter(|entry| !entry.coefficient.modulo(&divisor).is_zero());
+            .filter(|entry| !entry.coefficient.is_multiple_of(&divisor));
         let extreme = |side: Side| {
             let sum = confined.clone().try_fold(Rational::ZERO, |sum, entry| {
                 Some(

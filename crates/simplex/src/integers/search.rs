@@ -45,7 +45,7 @@ pub(super) struct Search<'a> {
     pub is_used: Vec<bool>,
     branches: Vec<Branch>,
     is_contradictory: bool,
-    deadline: u64,
+    pub deadline: u64,
     fuel: &'a Fuel,
 }
 

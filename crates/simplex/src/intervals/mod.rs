@@ -3,9 +3,10 @@
 //! It works on the constraints as they were stated, not on the tableau, so a chain of assignments
 //! costs one step each, and it rounds at every step. It is sound but not complete, and a
 //! [`Simplex`](crate::Simplex) has the last word. Numbers are 128 bits wide; what does not fit is
-//! ignored. A derived bound is kept only if it settles a watched atom or gains an eighth of its
-//! size or of its interval, so a cycle cannot creep through the range of a type. Each step
-//! remembers only its constraint, and is explained on demand.
+//! ignored. A derived bound is kept only if it settles a watched atom, or gains an eighth of its
+//! size or of its interval and is among the first few at its end since the last assertion. So a
+//! cycle cannot creep through the range of a type. Each step remembers only its constraint, and is
+//! explained on demand.
 
 mod rules;
 
@@ -17,6 +18,8 @@ use crate::{Rational, Reason, Side, Variable};
 const UNBOUNDED: i128 = i128::MAX;
 /// Leaves room to add and to double limits.
 const LARGEST: u128 = 1 << 124;
+/// How often one end is tightened between two assertions, where that settles nothing.
+const MOST_REPEATS: u8 = 2;
 const NO_STEP: Step = Step(u32::MAX);
 
 /// Twice a variable plus its side. A lower bound on `x` is held as an upper bound on `-x`.
@@ -59,6 +62,8 @@ struct Record {
     limit: i128,
     /// An assertion that says the same, and at which explanations stop.
     alias: Option<Reason>,
+    /// How many steps at this end came before it since the last assertion.
+    repeats: u8,
     is_seen: bool,
 }
 
@@ -87,6 +92,8 @@ pub struct Intervals {
     queue: VecDeque<u32>,
     trail: Vec<Record>,
     denials: Vec<(Variable, i128)>,
+    /// The length of the trail after the last assertion.
+    wave: u32,
     conflict: Option<[Step; 2]>,
     visited: Vec<Step>,
     /// The atoms settled so far, for the caller to drain.
@@ -130,6 +137,7 @@ impl Intervals {
         let Some(value) = narrow(value) else { return };
         let limit = if side == Side::Upper { value } else { -value };
         self.tighten(end_of(variable, side), limit, Cause::Given(reason));
+        self.wave = self.trail.len() as u32;
     }
 
     /// Asserts that a watched equality is false.
@@ -178,11 +186,17 @@ impl Intervals {
         }
         let width = old.saturating_add(self.limits[end ^ 1]);
         if old == UNBOUNDED
-            || old - limit >= width.min(old.abs()) / 8
+            || old - limit >= width.min(old.abs()) / 8 && self.repeats(end) < MOST_REPEATS
             || !self.settled(end, old, limit).is_empty()
         {
             self.tighten(end, limit, Cause::Rule(rule));
         }
+    }
+
+    fn repeats(&self, end: End) -> u8 {
+        let latest = self.latest[end].0;
+        let record = self.trail.get(latest as usize).filter(|_| latest >= self.wave);
+        record.map_or(0, |record| record.repeats.saturating_add(1))
     }
 
     /// The places of the watches that are settled when an end moves from `old` to `new`.
@@ -204,6 +218,7 @@ impl Intervals {
         let is_upper = end & 1 == Side::Upper as usize;
         while self.conflict.is_none() && limit < self.limits[end] {
             let step = Step(self.trail.len() as u32);
+            let repeats = self.repeats(end);
             let old = std::mem::replace(&mut self.limits[end], limit);
             let previous = std::mem::replace(&mut self.latest[end], step);
             self.trail.push(Record {
@@ -212,6 +227,7 @@ impl Intervals {
                 cause,
                 limit,
                 alias: None,
+                repeats,
                 is_seen: false,
             });
             let width = limit.saturating_add(self.limits[end ^ 1]);

@@ -84,7 +84,12 @@ impl Arithmetic {
             }
             (op @ (Op::Divide | Op::Modulo), &[dividend, divisor]) => {
                 let known = self.divisions.get(&(dividend, divisor)).copied();
-                let parts = known.unwrap_or_else(|| self.define_division(host, dividend, divisor));
+                let parts = known.unwrap_or_else(|| {
+                    let [x, y] =
+                        [dividend, divisor].map(|operand| self.linear_form(host.terms, operand));
+                    self.divide(host, x, y)
+                });
+                self.divisions.insert((dividend, divisor), parts);
                 if let Some(&product) = self.products.quotients.get(&parts[0]) {
                     self.products.roots.push((term, product));
                 }
@@ -121,14 +126,8 @@ impl Arithmetic {
         variable
     }
 
-    /// Returns the quotient and the remainder.
-    fn define_division(
-        &mut self,
-        host: &mut Host,
-        dividend: TermId,
-        divisor: TermId,
-    ) -> [Variable; 2] {
-        let [x, y] = [dividend, divisor].map(|operand| self.linear_form(host.terms, operand));
+    /// The quotient and the remainder of `x` by `y`.
+    pub(super) fn divide(&mut self, host: &mut Host, x: Affine, y: Affine) -> [Variable; 2] {
         let quotient = self.derived_variable(&[&x, &y]);
         let multiple = if y.form.is_empty() {
             Affine::from(quotient).times(&y.constant)
@@ -147,12 +146,13 @@ impl Arithmetic {
             Lit::TRUE,
         );
         if y.form.is_empty() {
+            self.note_division(&x, &y.constant);
             self.anchors.insert(remainder, Anchor::congruent(x, y.constant.abs()));
             self.confine(host, &rest, &Rational::ZERO, &(&y.constant.abs() - &Rational::ONE));
         } else {
             self.confine_remainder(host, &y, quotient.into(), &rest);
         }
-        self.divisions.insert((dividend, divisor), [quotient, remainder]);
+
         [quotient, remainder]
     }
 

@@ -53,6 +53,8 @@ struct Query {
     next_probe: u64,
     /// The rounds of lemmas about products.
     refinements: u32,
+    /// The search's work after which there are no more.
+    last_refinement: u64,
 }
 
 #[derive(Default)]

@@ -61,7 +61,8 @@ impl Terms {
 
     /// See [`Op::Modulo`].
     pub fn modulo(&mut self, a: TermId, b: TermId) -> TermId {
-        let mut modulus = match self.constant_divisor(Op::Modulo, a, b) {
+        let a = self.without_multiples(a, b);
+let mut modulus = match self.constant_divisor(Op::Modulo, a, b) {
             Ok(divisor) if divisor.is_zero() => return a,
             Ok(divisor) => divisor.abs(),
             Err(remainder) => return remainder,
@@ -84,6 +85,16 @@ impl Terms {
         let mut result = Linear { constant, monomials: Vec::new() };
         result.add(self, &factor, remainder);
         self.sum(Sort::Int, result)
+    }
+
+    /// A sum without the monomials that have `divisor` as a factor. Where that is 0, so are they.
+    fn without_multiples(&mut self, sum: TermId, divisor: TermId) -> TermId {
+        if self.is_constant(divisor) {
+            return sum;
+        }
+        let mut linear = self.linear(sum);
+        linear.monomials.retain(|(term, _)| *term != divisor && !self.factors(term).contains(&divisor));
+        self.sum(Sort::Int, linear)
     }
 
     /// The divisor, where the rules for a constant one apply. Otherwise the whole result.

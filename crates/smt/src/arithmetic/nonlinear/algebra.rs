@@ -9,7 +9,7 @@
 use std::collections::VecDeque;
 
 use invar_sat::Tag;
-use invar_simplex::{Rational, Side, Variable, content, normalise};
+use invar_simplex::{Rational, Side, Variable, normalise};
 
 use super::Product;
 use super::polynomial::{Monomial, Polynomial, Rules};
@@ -152,12 +152,7 @@ impl Arithmetic {
     /// Adds that a variable lies outside a gap between the values of its normal form, if its value
     /// is in one that reaches past a bound.
     fn add_remainder(&mut self, host: &mut Host, target: Variable, normal: &Polynomial) -> bool {
-        let (constant, rest) = match &normal.terms[..] {
-            [(monomial, constant), rest @ ..] if monomial.0.is_empty() => (constant.clone(), rest),
-            rest => (Rational::ZERO, rest),
-        };
-        let step =
-            content(&rest.iter().map(|(_, factor)| (target, factor.clone())).collect::<Vec<_>>());
+        let (constant, step) = normal.progression();
         let position =
             (step > Rational::ONE).then(|| &(&self.simplex.value(target) - &constant) / &step);
         let Some(position) = position.filter(|position| !position.is_integer()) else {

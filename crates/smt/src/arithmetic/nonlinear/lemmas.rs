@@ -9,6 +9,7 @@
 use invar_sat::{Lit, Tag};
 use invar_simplex::{Rational, Side, Variable};
 
+use super::polynomial::Monomial;
 use super::{PRODUCTS_A_ROUND, Product};
 use crate::arithmetic::Arithmetic;
 use crate::arithmetic::atoms::{Affine, Relation};
@@ -18,6 +19,8 @@ use crate::theory::Host;
 const LARGEST_CORNER: i64 = 1 << 24;
 /// The cost of a value beyond which the search has run away.
 const DEAREST_VALUE: u64 = 32;
+/// The greatest difference of two factors that order lemmas tell from its neighbours.
+const SMALL_GAP: i64 = 2;
 /// How many other products a wrong one is compared with.
 const PARTNERS: usize = 64;
 
@@ -72,6 +75,7 @@ impl Arithmetic {
         }
         if !has_added {
             for product in chosen() {
+                has_added |= self.try_binomial(host, product);
                 let mut partners =
                     all.iter().filter(|other| other.result != product.result).rev().take(PARTNERS);
                 has_added |= partners.any(|other| self.compare(host, product, other));
@@ -142,6 +146,23 @@ impl Arithmetic {
         self.within(host, sum, Side::Lower, &Rational::ZERO)
     }
 
+    /// Adds that `(x + y)^2` or `(x - y)^2` is not negative, if both squares have variables and the
+    /// values say otherwise.
+    fn try_binomial(&mut self, host: &mut Host, product: &Product) -> bool {
+        let squares = product.factors.map(|x| self.variable_of(&Monomial(vec![x, x])));
+        let [Some(a), Some(b)] = squares else { return false };
+        let sign = Side::Lower.times(&self.simplex.value(product.result));
+        let sum = Affine::from(a)
+            .plus(&Rational::ONE, &b.into())
+            .plus(&sign.signed(&2.into()), &product.result.into());
+        let is_broken = a != b && self.evaluate(&sum).is_negative();
+        if is_broken {
+            self.add_atom(host, Affine::default().minus(&sum), Relation::AtMost, Lit::TRUE);
+            host.sat.pause();
+        }
+        is_broken
+    }
+
     /// Adds a lemma if the values of two products are in the wrong order for their factors.
     fn compare(&mut self, host: &mut Host, product: &Product, other: &Product) -> bool {
         let [x, y] = product.factors;
@@ -149,7 +170,16 @@ impl Arithmetic {
             let differing = if x == u { Some((x, y, v)) } else { (y == v).then_some((y, x, u)) };
             if let Some((shared, a, b)) = differing {
                 let factors = [shared.into(), Affine::from(a).minus(&b.into())];
-                let corners = factors.each_ref().map(|factor| signs(&self.evaluate(factor)));
+                let values = factors.each_ref().map(|factor| self.evaluate(factor));
+                let mut corners = values.each_ref().map(signs);
+                // Two quotients by one divisor differ by a small amount, and no sign tells which.
+                let gap = values[1].clone().clamp((-SMALL_GAP).into(), SMALL_GAP.into());
+                corners[1].extend(
+                    Side::BOTH
+                        .into_iter()
+                        .filter(|side| !side.exceeds(&values[1], &gap))
+                        .map(|side| (side, gap.clone())),
+                );
                 let whole = Affine::from(product.result).minus(&other.result.into());
                 if self.try_planes(host, &Identity { factors, whole }, &corners) {
                     return true;
@@ -172,16 +202,22 @@ impl Arithmetic {
         let sign = |value: &Rational| Side::Upper.times(value).signed(&Rational::ONE);
         let ([x, y, z], [u, v, w]) = (self.values_of(small), self.values_of(large));
         let (z_sign, w_sign) = (&sign(&x) * &sign(&y), &sign(&u) * &sign(&v));
-        if x.abs() > u.abs() || y.abs() > v.abs() || &z * &z_sign <= &w * &w_sign {
+        // With `u = |x| + a` and `v = |y| + b`, the product grows by `ab` and more.
+        let gaps = [&u.abs() - &x.abs(), &v.abs() - &y.abs()];
+        let growth = Rational::from(i64::from(gaps.iter().all(Rational::is_positive)));
+        if gaps.iter().any(Rational::is_negative) || &(&z * &z_sign) + &growth <= &w * &w_sign {
             return false;
         }
         let signed = |variable: Variable, sign: &Rational| Affine::from(variable).times(sign);
         let gap = signed(large.result, &w_sign).minus(&signed(small.result, &z_sign));
-        let mut clause = vec![self.is_natural(host, &gap)];
+        let mut clause = vec![self.within(host, &gap, Side::Lower, &growth)];
         for (index, (low, high)) in [(x, u), (y, v)].iter().enumerate() {
             let size = signed(small.factors[index], &sign(low));
             let gap = signed(large.factors[index], &sign(high)).minus(&size);
-            clause.extend([!self.is_natural(host, &size), !self.is_natural(host, &gap)]);
+            clause.extend([
+                !self.is_natural(host, &size),
+                !self.within(host, &gap, Side::Lower, &growth),
+            ]);
         }
         host.sat.add_lemma(&clause, Tag::default());
         true

@@ -5,7 +5,7 @@
 //! To the simplex a product is just a variable. When its value is wrong, the cheapest remedy that
 //! applies is taken: moving a variable, a bound from interval propagation, a consequence of the
 //! equalities in force (`algebra`), and linear lemmas that exclude the values (`lemmas`). The problem
-//! is undecidable, so a query gets a limited number of refinements.
+//! is undecidable, so a query gets a limited amount of work.
 
 mod algebra;
 mod lemmas;
@@ -13,7 +13,7 @@ mod polynomial;
 
 use invar_base::{HashMap, IndexMap};
 use invar_sat::Lit;
-use invar_simplex::{Rational, Variable};
+use invar_simplex::{Rational, Side, Variable};
 use invar_terms::TermId;
 
 use self::polynomial::Monomial;
@@ -22,8 +22,11 @@ use super::atoms::{Affine, Relation};
 use super::completion::Progress;
 use crate::theory::{Host, Relevant};
 
-/// How many rounds of lemmas a query may have.
-const REFINEMENTS: u32 = 1000;
+/// After this many rounds of lemmas a query counts as hard, and gets only so much more work.
+const PATIENCE: u32 = 16;
+const REFINEMENT_WORK: u64 = 30_000_000;
+/// The largest modulus whose residues are tried one by one.
+const LARGEST_MODULUS: i64 = 12;
 /// How many products get lemmas in one round.
 const PRODUCTS_A_ROUND: usize = 8;
 
@@ -44,6 +47,9 @@ pub(super) struct Products {
     /// For the quotient by a variable, its product with the divisor.
     pub quotients: HashMap<Variable, Variable>,
 
+    /// Variables in a product that is divided by a small constant, and the constant. With the
+    /// variable's own remainder, once it has one.
+    residues: IndexMap<(Variable, Rational), Option<Variable>>,
     /// Identifies the constraints in which algebra last found nothing.
     barren: u64,
 }
@@ -85,6 +91,40 @@ impl Arithmetic {
         self.products.by_monomial.insert(monomial.clone(), result);
         self.products.all.insert(result, (Product { result, factors }, monomial));
         result
+    }
+
+    /// Notes a division by a constant, whose remainder may depend on those of the factors.
+    pub(super) fn note_division(&mut self, dividend: &Affine, modulus: &Rational) {
+        let products = &mut self.products;
+        if *modulus <= LARGEST_MODULUS.into() {
+            for (_, monomial) in dividend.form.iter().filter_map(|(term, _)| products.all.get(term))
+            {
+                for &factor in &monomial.0 {
+                    products.residues.entry((factor, modulus.clone())).or_default();
+                }
+            }
+        }
+    }
+
+    /// Has the search choose a remainder for such factors. Algebra can then see, for instance, that
+    /// `n * (n + 1)` is even. Returns whether there were any.
+    fn split_residues(&mut self, host: &mut Host, products: &[Product]) -> bool {
+        let mut has_added = false;
+        for index in 0..self.products.residues.len() {
+            let Some((key, &known)) = self.products.residues.get_index(index) else { break };
+            let (factor, modulus) = key.clone();
+            if !products.iter().any(|product| product.factors.contains(&factor)) {
+                continue;
+            }
+            let remainder = known
+                .unwrap_or_else(|| self.divide(host, factor.into(), modulus.clone().into())[1]);
+            self.products.residues[index] = Some(remainder);
+            for value in (1..LARGEST_MODULUS).map(Rational::from).filter(|value| *value < modulus) {
+                self.within(host, &remainder.into(), Side::Lower, &value);
+            }
+            has_added = true;
+        }
+        has_added
     }
 
     fn variable_of(&self, monomial: &Monomial) -> Option<Variable> {
@@ -172,7 +212,14 @@ impl Arithmetic {
         if progress != Progress::Satisfied {
             return progress;
         }
-        if self.query.refinements >= REFINEMENTS {
+        if self.query.refinements == PATIENCE {
+            self.query.last_refinement = host.sat.work() + REFINEMENT_WORK;
+            self.query.refinements += 1;
+            if self.split_residues(host, products) {
+                return Progress::Changed;
+            }
+        }
+        if self.query.refinements > PATIENCE && host.sat.work() > self.query.last_refinement {
             return Progress::Stuck;
         }
         self.query.refinements += 1;

@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 use invar_base::HashMap;
-use invar_simplex::{Rational, Reason, Variable};
+use invar_simplex::{Form, Rational, Reason, Variable, content};
 
 const MOST_TERMS: usize = 256;
 const HIGHEST_DEGREE: usize = 12;
@@ -88,11 +88,29 @@ impl Polynomial {
         (10 + coefficient.cost()) * other.terms.len() as u64 + self.reasons.len() as u64
     }
 
-    /// The place of the youngest variable that has a unit coefficient and occurs nowhere else.
-    fn solvable(&self) -> Option<usize> {
+    /// The constant term, and the step between the values that the others can add up to: 0 if there
+    /// are none.
+    pub fn progression(&self) -> (Rational, Rational) {
+        let (constant, rest) = match &self.terms[..] {
+            [(monomial, constant), rest @ ..] if monomial.0.is_empty() => (constant.clone(), rest),
+            rest => (Rational::ZERO, rest),
+        };
+        (
+            constant,
+            content(
+                &rest
+                    .iter()
+                    .map(|(monomial, factor)| (monomial.0[0], factor.clone()))
+                    .collect::<Form>(),
+            ),
+        )
+    }
+
+    /// The place of the youngest variable that has the coefficient `step` and occurs nowhere else.
+    fn solvable(&self, step: &Rational) -> Option<usize> {
         self.terms.iter().rposition(|(monomial, coefficient)| {
             monomial.0.len() == 1
-                && coefficient.is_unit()
+                && coefficient.abs() == *step
                 && self.terms.iter().filter(|(other, _)| monomial.divides(other)).count() == 1
         })
     }
@@ -113,7 +131,7 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    /// Rules for the equations `polynomial = 0`, or the reasons why those have no solution.
+    /// Rules for the equations `polynomial = 0`, or the reasons why those have no whole solution.
     pub fn complete(
         mut pending: VecDeque<Polynomial>,
         allowance: u64,
@@ -122,11 +140,13 @@ impl Rules {
         while let Some(equation) = pending.pop_front() {
             let Some(equation) = rules.reduce(equation) else { continue };
             let Some(last) = equation.terms.len().checked_sub(1) else { continue };
-            let solvable = equation.solvable();
-            let (head, coefficient) = equation.terms[solvable.unwrap_or(last)].clone();
-            if head.0.is_empty() {
+            let (constant, step) = equation.progression();
+            if step.is_zero() || !(&constant / &step).is_integer() {
                 return (rules, Some(equation.reasons));
             }
+            let solvable = equation.solvable(&step);
+            let (head, coefficient) = equation.terms[solvable.unwrap_or(last)].clone();
+
             let mut polynomial = Polynomial::default();
             rules.work += polynomial.add_multiple(
                 &(&Rational::ONE / &coefficient),
