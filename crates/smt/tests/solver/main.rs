@@ -1,6 +1,7 @@
 //! The solver through its public calls. A `Sat` has always been checked by evaluation, so these
 //! tests are about `Unsat`, about never giving up, and about state that is kept between queries.
 
+mod arithmetic;
 mod families;
 mod generator;
 mod resources;
