@@ -1,5 +1,5 @@
-//! Conflict analysis: the first unique implication point, recursive minimisation (Sörensson and
-//! Biere, "Minimizing learned clauses", 2009), glue (Audemard and Simon, 2009) and cores.
+//! Conflict analysis: the first unique implication point, glue (Audemard and Simon, 2009)
+//! and cores.
 //!
 //! Levels of assumptions do not count towards glue: they stay assigned for a whole query (Audemard,
 //! Lagniez and Simon, 2013). Nothing here records proofs: `derive` retraces the steps afterwards.
@@ -21,12 +21,12 @@ pub(crate) enum Mark {
 }
 
 #[derive(Clone, Copy, Default)]
-struct LevelNote {
+pub(crate) struct LevelNote {
     /// The count of glue that last met this level.
     counted: u64,
     /// The conflict in whose clause this level last had a literal, and the first of them on the trail.
-    conflict: u64,
-    earliest: u32,
+    pub conflict: u64,
+    pub earliest: u32,
 }
 
 /// Scratch space. Marks and signs are clear between uses.
@@ -37,8 +37,9 @@ pub(crate) struct Analysis {
     pub marked: Vec<Var>,
     learned: Vec<Lit>,
     explanation: Vec<Lit>,
-    stack: Vec<(Var, ClauseId, u32)>,
-    levels: Vec<LevelNote>,
+    pub sorted: Vec<u64>,
+    pub stack: Vec<(Var, ClauseId, u32)>,
+    pub levels: Vec<LevelNote>,
     glue_counts: u64,
 }
 
@@ -96,11 +97,12 @@ impl Solver {
         }
         let mut learned = take(&mut self.analysis.learned);
         self.find_implication_point(conflict, &mut learned, theory);
-        self.order.bump(&self.analysis.marked);
-        self.order.decay();
-        self.work += 30 + 4 * self.analysis.marked.len() as u64;
+        let analyzed = self.analysis.marked.len();
         self.minimize(&mut learned, theory);
-        self.analysis.clear_marks();
+        self.shrink(&mut learned, theory);
+        self.bump_causes(analyzed, &learned);
+        self.order.decay();
+        self.work += 30 + 3 * analyzed as u64;
         let step = self.derive(conflict, &learned, theory);
 
         let (mut jump, mut second) = (0, 0);
@@ -199,62 +201,24 @@ impl Solver {
         levels.saturating_sub(1)
     }
 
-    fn minimize(&mut self, learned: &mut Vec<Lit>, theory: &mut dyn Theory) {
-        let mut kept = 1;
-        for position in 1..learned.len() {
-            if !self.is_implied(learned[position].var(), theory) {
-                learned[kept] = learned[position];
-                kept += 1;
-            }
-        }
-        learned.truncate(kept);
-    }
-
-    /// A literal can follow from the clause only if the clause has an earlier one of its level.
-    #[inline]
-    fn may_be_implied(&self, var: Var) -> bool {
-        let assignment = self.assignments[var.index()];
-        let note = self.analysis.levels[assignment.level as usize];
-        note.conflict == self.conflicts && note.earliest < assignment.position
-    }
-
-    /// Whether every path of reasons from `root` ends in another literal of the clause.
-    fn is_implied(&mut self, root: Var, theory: &mut dyn Theory) -> bool {
-        if !self.may_be_implied(root) {
-            return false;
-        }
-        let (mut var, mut clause, mut next) = (root, self.reason(root, theory), 0);
-        loop {
-            let marks = &self.analysis.marks;
-            let is_settled = |cause: Var| {
-                matches!(marks[cause.index()], Mark::Seen | Mark::Implied)
-                    || cause == var
-                    || self.level_of(cause) == 0
-            };
-            let rest = &self.clauses.literals(clause)[next as usize..];
-            let open = rest
-                .iter()
-                .position(|lit| !is_settled(lit.var()))
-                .map(|offset| (offset, rest[offset].var()));
-            self.work += 2;
-            let Some((offset, cause)) = open else {
-                let Some(caller) = self.analysis.stack.pop() else { return true };
-                self.analysis.mark(var, Mark::Implied);
-                (var, clause, next) = caller;
-                continue;
-            };
-            self.analysis.stack.push((var, clause, next + offset as u32 + 1));
-            if self.analysis.marks[cause.index()] == Mark::NotImplied || !self.may_be_implied(cause)
-            {
-                while let Some((failed, ..)) = self.analysis.stack.pop() {
-                    if failed != root {
-                        self.analysis.mark(failed, Mark::NotImplied);
-                    }
+    /// Bumps the variables that were resolved or learnt. Stable mode adds those that imply the
+    /// clause's literals (Liang, Ganesh, Poupart and Czarnecki, 2016). Clears all marks.
+    fn bump_causes(&mut self, analyzed: usize, learned: &[Lit]) {
+        let Analysis { marks, marked, .. } = &mut self.analysis;
+        marked.drain(analyzed..).for_each(|var| marks[var.index()] = Mark::Clear);
+        if self.order.is_stable() {
+            for lit in learned {
+                let reason = self.assignments[lit.var().index()].reason;
+                if reason != NO_REASON
+                    && reason != UNEXPLAINED
+                    && self.analysis.marked.len() < 4 * analyzed
+                {
+                    self.mark_causes(reason);
                 }
-                return false;
             }
-            (var, clause, next) = (cause, self.reason(cause, theory), 0);
         }
+        self.order.bump(&self.analysis.marked);
+        self.analysis.clear_marks();
     }
 
     /// Appends the decisions that the assignments of `literals` follow from.

@@ -21,6 +21,7 @@ mod clauses;
 mod derive;
 mod integrate;
 mod literal;
+mod minimize;
 mod order;
 mod proof;
 mod propagate;

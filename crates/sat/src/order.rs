@@ -10,7 +10,7 @@ use crate::Var;
 const ABSENT: u32 = u32::MAX;
 /// Stamps grow upwards from here for bumped variables, and downwards for new ones.
 const MIDDLE_STAMP: u32 = 1 << 30;
-const SCORE_GROWTH: f64 = 1.0 / 0.95;
+const SCORE_GROWTH: f64 = 1.0 / 0.93;
 const SCORE_LIMIT: f64 = 1e150;
 
 #[derive(Clone, Copy)]
@@ -178,7 +178,9 @@ impl Order {
             self.keys
                 .extend(vars.iter().map(|var| key(links[var.index()].stamp, var.index() as u32)));
             self.keys.sort_unstable();
-            self.keys.iter().for_each(|&key| self.queue.move_to_front(key as u32));
+            for &key in self.keys.iter().filter(|&&key| key as u32 != 0) {
+                self.queue.move_to_front(key as u32);
+            }
             return;
         }
         for var in vars {

@@ -14,12 +14,13 @@ impl Solver {
         let level = self.level();
         let (values, assignments) = (&mut self.values[..], &mut self.assignments[..]);
         let mut conflict = None;
+        // In half units of fuel.
         let mut work = 0;
         while conflict.is_none() && self.propagated < self.trail.len() {
             let falsified = !self.trail[self.propagated];
             self.propagated += 1;
             let watches = self.watches.of(falsified);
-            work += 3 + watches.len() as u64 / 4;
+            work += 3 + watches.len() as u64 / 2;
             let (mut read, mut kept) = (0, 0);
             while let Some(&watch) = watches.get(read) {
                 read += 1;
@@ -30,7 +31,7 @@ impl Solver {
                     continue;
                 }
                 if !watch.is_binary() {
-                    work += 2;
+                    work += 3;
                     let (header, literals) = self.clauses.open(watch.clause());
                     let [first, second, rest @ ..] = literals else {
                         unreachable!("a watched clause is long")
@@ -79,7 +80,7 @@ impl Solver {
                 self.watches.push(lit, watch);
             }
         }
-        self.work += work;
+        self.work += work / 2;
         conflict
     }
 }

@@ -9,8 +9,8 @@
 use crate::simplify::Stage;
 use crate::{Solver, Theory};
 
-const FIRST_MODE_CONFLICTS: u64 = 1000;
-const LEAST_RESTART_CONFLICTS: u64 = 4;
+const FIRST_MODE_CONFLICTS: u64 = 500;
+const LEAST_RESTART_CONFLICTS: u64 = 6;
 const LUBY_CONFLICTS: u64 = 512;
 const REPHASE_CONFLICTS: u64 = 1000;
 const REDUCTION_CLAUSES: u64 = 800;

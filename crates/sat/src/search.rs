@@ -151,7 +151,7 @@ impl Solver {
             }
             self.order.reopen(lit.var());
         }
-        self.work += 1 + (self.trail.len() - start) as u64;
+        self.work += 1 + (self.trail.len() - start) as u64 / 2;
         self.trail.truncate(start);
         self.level_starts.truncate(level as usize);
         self.propagated = self.propagated.min(start);

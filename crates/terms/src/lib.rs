@@ -29,7 +29,7 @@ pub use fold::{signed, wrap};
 pub use model::{Evaluator, Interpretation, Model};
 pub use operator::{BitsOp, Op, Sort};
 pub use print::Printer;
-pub use rewrite::Linear;
+pub use rewrite::{Linear, Residues};
 pub use value::{ArrayValue, Value};
 pub use walk::{Import, Substitution};
 

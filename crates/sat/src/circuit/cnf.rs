@@ -31,6 +31,8 @@ pub(super) struct Encoder {
     frames: Vec<Frame>,
     operands: Vec<Edge>,
     literals: Vec<Lit>,
+    /// Majority gates that were encoded since the requests last ran out.
+    carries: Vec<u32>,
 }
 
 impl Circuit {
@@ -73,6 +75,32 @@ impl Circuit {
             } else if self.meet(premise, edge, solver) {
                 self.encoder.requests.pop_front();
             }
+        }
+        while let Some(carry) = self.encoder.carries.pop() {
+            self.link_adder(Edge(2 * carry), solver);
+        }
+    }
+
+    /// If a full adder's sum equals its carry, so do all its inputs. With that, propagation finds
+    /// all that follows (Brain, Hadarean, Kroening and Martins, 2016).
+    fn link_adder(&mut self, carry: Edge, solver: &mut Solver) {
+        let Gate::Majority(inputs) = self.nodes[carry.node()].gate else { return };
+        let find_xor = |left: Edge, right: Edge| {
+            let gate =
+                Gate::Xor([left.plain().min(right.plain()), left.plain().max(right.plain())]);
+            Some(*self.table.get(&gate)? ^ (left.is_negated() != right.is_negated()))
+        };
+        let sum = (0..3).find_map(|last| {
+            self.literal(find_xor(
+                find_xor(inputs[(last + 1) % 3], inputs[(last + 2) % 3])?,
+                inputs[last],
+            )?)
+        });
+        self.work += 10;
+        let (Some(sum), carry) = (sum, self.known_literal(carry)) else { return };
+        for input in inputs.map(|input| self.known_literal(input)) {
+            solver.add_clause(&[!sum, !carry, input], Tag::default());
+            solver.add_clause(&[sum, carry, !input], Tag::default());
         }
     }
 
@@ -165,6 +193,9 @@ impl Circuit {
             self.encoder.operands[start..].iter().map(|&operand| self.known_literal(operand)),
         );
         self.encoder.operands.truncate(start);
+        if directions == BOTH && matches!(self.nodes[node].gate, Gate::Majority(_)) {
+            self.encoder.carries.push(node as u32);
+        }
         let node = &mut self.nodes[node];
         if !node.has_literal {
             (node.literal, node.has_literal) = (solver.new_auxiliary_var().positive(), true);

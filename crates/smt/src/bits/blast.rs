@@ -8,7 +8,7 @@ use super::{Bits, SIZE_LIMIT, constant};
 use crate::theory::Host;
 
 /// Whether a term is an operator on bit-vectors. Any other is a leaf: a free word, or a literal.
-fn is_interpreted(terms: &Terms, term: TermId) -> bool {
+pub(super) fn is_interpreted(terms: &Terms, term: TermId) -> bool {
     match terms.op(term) {
         Op::Ite | Op::Equal => matches!(terms.sort(terms.operands(term)[1]), Sort::Bits(_)),
         op => matches!(op, Op::Bits(_) | Op::Sum | Op::Product),
@@ -46,15 +46,24 @@ impl Bits {
         if !self.has_room(u64::from(width) * u64::from(layers)) {
             return self.untranslated.clear();
         }
+        let (is_interpreted, is_formula) =
+            (is_interpreted(host.terms, term), host.terms.sort(term) == Sort::Bool);
         let word = if let Some(number) = host.terms.as_number(term) {
             constant(number, width as usize)
-        } else if is_interpreted(host.terms, term) {
-            self.operation(host, term, width as usize)
-        } else if host.terms.sort(term) == Sort::Bool {
+        } else if is_formula && is_interpreted {
+            let settled = self.settled(host.terms, term);
+            settled
+                .map_or_else(|| self.operation(host, term, 1), |holds| vec![Edge::constant(holds)])
+        } else if is_formula {
             let lit = host.literal(term);
             vec![host.sat.fixed(lit).map_or_else(|| self.circuit.input_for(lit), Edge::constant)]
         } else {
-            self.circuit.input_word(width as usize)
+            let mut word = match is_interpreted {
+                true => self.operation(host, term, width as usize),
+                false => self.circuit.input_word(width as usize),
+            };
+            self.trim(host.terms, term, &mut word);
+            word
         };
         host.sat.charge(20 + word.len() as u64 / 4);
         self.remember(term, &word);

@@ -5,16 +5,21 @@
 //! as free words, and `refine` constrains them as models call for it. A term's value is that of its
 //! circuit on the values of the inputs, so a term that no atom needs costs no clauses.
 
+mod algebra;
 mod blast;
 mod lemmas;
+mod ranges;
 mod refine;
 mod sums;
+#[cfg(test)]
+mod tests;
 
 use invar_base::{HashMap, Int, UBig};
 use invar_sat::{self as sat, Circuit, Edge, Lit};
-use invar_terms::{TermId, Terms, Value};
+use invar_terms::{Op, Residues, TermId, Terms, Value};
 
 use crate::theory::{Host, Relevant, Verdict};
+use algebra::Algebra;
 use refine::Abstractions;
 
 /// The work between two pauses.
@@ -35,14 +40,20 @@ pub(crate) struct Bits {
     definitions: Vec<(TermId, Lit, bool)>,
     /// The translated sums, by their newest monomial.
     sums: HashMap<TermId, Vec<TermId>>,
+    /// The bounds of the words that have any.
+    ranges: HashMap<TermId, Residues>,
     abstractions: Abstractions,
+    algebra: Algebra,
     /// A term was too large, so some atoms stay undefined and no model can be trusted.
     is_exhausted: bool,
 }
 
 impl Bits {
     /// Sees to it that `lit == value` forces `atom == value`.
-    pub fn define(&mut self, _: &mut Host, atom: TermId, lit: Lit, value: bool) {
+    pub fn define(&mut self, host: &mut Host, atom: TermId, lit: Lit, value: bool) {
+        if host.terms.matches(atom, Op::Equal).is_some_and(|[side, _]| host.terms.width(side) > 1) {
+            self.algebra.equations.push((atom, lit ^ !value, value));
+        }
         self.roots.push(atom);
         self.definitions.push((atom, lit, value));
     }
@@ -78,6 +89,7 @@ impl Bits {
             if let Some(id) = self.untranslated.pop() {
                 self.translate(host, TermId::from_raw(!(id as u32)));
             } else if !self.roots.is_empty() {
+                self.note_bounds(host);
                 self.list_subterms(host);
             } else if !self.definitions.is_empty() {
                 self.request_definitions();
@@ -107,7 +119,15 @@ impl Bits {
             return Verdict::Continue;
         }
         self.circuit.simulate(host.sat);
-        let verdict = self.abstractions.refine(&mut self.circuit, host.sat, relevant);
+        let errors = self.abstractions.errors(&self.circuit, host.sat, relevant);
+        let verdict = if errors.is_empty() {
+            Verdict::Consistent
+        } else if let Some(lemma) = self.algebraic_lemma(host) {
+            self.circuit.require(Lit::TRUE, lemma);
+            Verdict::Continue
+        } else {
+            self.abstractions.refine(&mut self.circuit, host.sat, errors)
+        };
         host.sat.charge(self.circuit.take_work());
         self.propagate(host);
         verdict
@@ -119,8 +139,16 @@ impl Bits {
         Value::Number(constant.unwrap_or_else(|| number(&self.circuit, self.word(term)).into()))
     }
 
+    /// The literal of a term's bit, if a clause mentions it.
+    pub fn literal(&self, term: TermId, position: usize) -> Option<Lit> {
+        self.circuit.literal(*self.word(term).get(position)?)
+    }
+
     pub fn bytes(&self) -> u64 {
-        self.circuit.bytes() + 4 * self.edges.len() as u64 + 24 * self.words.len() as u64
+        self.circuit.bytes()
+            + 4 * self.edges.len() as u64
+            + 24 * self.words.len() as u64
+            + 64 * self.ranges.len() as u64
     }
 
     fn word(&self, term: TermId) -> &[Edge] {

@@ -18,6 +18,8 @@ use crate::theory::{Relevant, Verdict};
 const SMALL_CELLS: u64 = 150;
 /// The same for an operation with a constant, whose circuit is simple to reason about.
 const SMALL_CONSTANT_CELLS: u64 = 4500;
+/// How many like operations one is compared with.
+const MOST_COMPARED: usize = 16;
 const VALUE_LEMMAS: u32 = 4;
 /// Every lemma costs a new search for a model. After this many searches, no more are spent on values.
 const PATIENT_ROUNDS: u32 = 64;
@@ -70,6 +72,14 @@ struct Operation {
     value_lemmas: u32,
 }
 
+/// An operation whose result is wrong.
+pub(super) struct Error {
+    index: usize,
+    expected: Int,
+    /// An operation on the same values with another result, and whether its operands are swapped.
+    rival: Option<(usize, bool)>,
+}
+
 #[derive(Default)]
 pub(super) struct Abstractions {
     operations: Vec<Operation>,
@@ -114,7 +124,7 @@ impl Abstractions {
             .into_iter()
             .flatten()
             .map(|&index| index as usize);
-        listed.rev().take(16).filter(move |&index| self.operations[index].kind == kind)
+        listed.rev().take(MOST_COMPARED).filter(move |&index| self.operations[index].kind == kind)
     }
 
     fn find(&self, kind: Kind, left: &[Edge], right: &[Edge]) -> Option<usize> {
@@ -182,15 +192,15 @@ impl Abstractions {
         product
     }
 
-    /// Asks for a lemma against each relevant result that the last simulation got wrong.
-    pub fn refine(
+    /// The relevant results that the last simulation got wrong.
+    pub fn errors(
         &mut self,
-        circuit: &mut Circuit,
+        circuit: &Circuit,
         solver: &mut sat::Solver,
         relevant: &Relevant,
-    ) -> Verdict {
-        let mut verdict = Verdict::Consistent;
-        let (mut wrong, mut witnesses) = (Vec::new(), HashMap::default());
+    ) -> Vec<Error> {
+        let (mut errors, mut keys) = (Vec::new(), Vec::new());
+        let mut classes = HashMap::<_, Vec<(usize, bool, UBig)>>::default();
         for (index, operation) in self.operations.iter().enumerate() {
             solver.charge(3);
             if !operation.owners.iter().any(|owner| relevant.contains(owner)) {
@@ -199,28 +209,42 @@ impl Abstractions {
             solver.charge(20 + operation.result.len() as u64);
             let [left, right] = operation.operands.each_ref().map(|word| number(circuit, word));
             let expected = operation.kind.compute(operation.operands[0].len(), &left, &right);
-            let is_right = number(circuit, &operation.result) == expected;
+            let found = number(circuit, &operation.result);
             let is_swapped = operation.kind == Kind::Product && left > right;
             let values = if is_swapped { (right, left) } else { (left, right) };
             let key = (operation.kind, operation.result.len(), values);
-            witnesses.entry(key.clone()).or_insert_with(Vec::new).push((index, is_swapped));
-            if !is_right {
-                wrong.push((index, is_swapped, key, expected));
+            if found != expected {
+                errors.push(Error { index, expected: expected.into(), rival: None });
+                keys.push((key.clone(), is_swapped, found.clone()));
             }
+            classes.entry(key).or_default().push((index, is_swapped, found));
         }
-        self.rounds = if wrong.is_empty() { 0 } else { self.rounds + 1 };
-        for (index, is_swapped, key, expected) in wrong {
+        for (error, (key, is_swapped, found)) in errors.iter_mut().zip(keys) {
+            let rival = classes[&key].iter().take(MOST_COMPARED).find(|peer| peer.2 != found);
+            error.rival = rival.map(|peer| (peer.0, peer.1 != is_swapped));
+        }
+        self.rounds = if errors.is_empty() { 0 } else { self.rounds + 1 };
+        errors
+    }
+
+    /// Asks for a lemma against each error.
+    pub fn refine(
+        &mut self,
+        circuit: &mut Circuit,
+        solver: &mut sat::Solver,
+        errors: Vec<Error>,
+    ) -> Verdict {
+        let mut verdict = Verdict::Incomplete;
+        for Error { index, expected, rival } in errors {
             let mut lemmas = self.broken_lemmas(circuit, solver, index);
             if lemmas.is_empty() {
-                lemmas.extend(self.congruence(circuit, index, is_swapped, &witnesses[&key]));
-                lemmas.extend(self.pin_down(circuit, solver, index, &expected.into()));
+                lemmas.extend(rival.map(|rival| self.congruence(circuit, index, rival)));
+                lemmas.extend(self.pin_down(circuit, solver, index, &expected));
             }
-            if !lemmas.is_empty() {
+            for lemma in lemmas {
+                circuit.require(Lit::TRUE, lemma);
                 verdict = Verdict::Continue;
-            } else if verdict == Verdict::Consistent {
-                verdict = Verdict::Incomplete;
             }
-            lemmas.into_iter().for_each(|lemma| circuit.require(Lit::TRUE, lemma));
         }
         verdict
     }
@@ -247,24 +271,18 @@ impl Abstractions {
         broken
     }
 
-    /// Equal operands give equal results. `peers` have the same values of operands as this one.
+    /// Equal operands give equal results.
     fn congruence(
         &self,
         circuit: &mut Circuit,
         index: usize,
-        is_swapped: bool,
-        peers: &[(usize, bool)],
-    ) -> Option<Edge> {
-        let own = &self.operations[index];
-        let value = number(circuit, &own.result);
-        let differs =
-            |peer: &&(usize, bool)| number(circuit, &self.operations[peer.0].result) != value;
-        let &(peer, is_peer_swapped) = peers.iter().take(16).find(differs)?;
-        let (peer, first) = (&self.operations[peer], usize::from(is_swapped != is_peer_swapped));
-        let left = circuit.equal(&own.operands[0], &peer.operands[first]);
-        let right = circuit.equal(&own.operands[1], &peer.operands[1 - first]);
+        (rival, is_swapped): (usize, bool),
+    ) -> Edge {
+        let (own, rival) = (&self.operations[index], &self.operations[rival]);
+        let left = circuit.equal(&own.operands[0], &rival.operands[usize::from(is_swapped)]);
+        let right = circuit.equal(&own.operands[1], &rival.operands[usize::from(!is_swapped)]);
         let both = circuit.and(left, right);
-        Some(forces(circuit, both, &own.result, &peer.result))
+        forces(circuit, both, &own.result, &rival.result)
     }
 
     /// A lemma that makes the result right for the present operands, or for all.

@@ -134,13 +134,24 @@ impl Bits {
     fn add_up(&mut self, width: u32, addends: &[(Word, Int)], offset: &Int) -> Word {
         let is_negative = |factor: &Int| factor.bit(width as usize - 1);
         let mut sum = vec![Edge::FALSE; width as usize];
-        let mut offset = constant(offset, width as usize);
+        // `-x - 1` is the complement of `x`, which saves adding the constant.
+        let is_minus_one =
+            |number: &Int| signed(width, &wrap(Sort::Bits(width), number.clone())) == Int::NEG_ONE;
+        let complemented =
+            addends.iter().position(|(_, factor)| is_minus_one(factor) && is_minus_one(offset));
+        let mut offset = match complemented {
+            Some(place) => addends[place].0.iter().map(|&bit| !bit).collect(),
+            None => constant(offset, width as usize),
+        };
         if addends.iter().all(|(_, factor)| is_negative(factor)) {
             std::mem::swap(&mut sum, &mut offset);
         }
         for sign in [false, true] {
-            for (word, factor) in addends.iter().filter(|(_, factor)| is_negative(factor) == sign) {
-                if self.has_room(3 * u64::from(width) * rows(width, factor)) {
+            for (place, (word, factor)) in addends.iter().enumerate() {
+                if is_negative(factor) == sign
+                    && Some(place) != complemented
+                    && self.has_room(3 * u64::from(width) * rows(width, factor))
+                {
                     self.circuit
                         .accumulate_multiple(&mut sum, word, &|position| factor.bit(position));
                 }

@@ -9,10 +9,12 @@ mod bitwise;
 mod compare;
 mod divide;
 mod equal;
+mod interval;
 mod slices;
 #[cfg(test)]
 mod tests;
 
+pub use interval::Residues;
 use invar_base::Int;
 
 use crate::fold::ones;

@@ -12,6 +12,7 @@ mod polynomial;
 mod range;
 
 pub(crate) use bits::Effort;
+pub use bits::Residues;
 use invar_base::Int;
 pub use polynomial::Linear;
 

@@ -171,7 +171,15 @@ impl Terms {
                 return product;
             }
         }
-        let (left, right) = (self.linear(a), self.linear(b));
+        let expand = |term| match self.as_scaled(term) {
+            Some(_) => {
+                let mut linear = Linear::default();
+                linear.add(self, &Int::ONE, term);
+                linear
+            }
+            None => self.linear(term),
+        };
+        let (left, right) = (expand(a), expand(b));
         if left.monomials.len() * right.monomials.len() > 2 * longest_flattened(sort) {
             return self.monomial(a, b);
         }

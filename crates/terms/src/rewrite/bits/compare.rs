@@ -1,77 +1,11 @@
-//! Ordering, signed and unsigned, and the ranges of values that settle it.
+//! Ordering, signed and unsigned.
 
 use invar_base::Int;
 
-use crate::fold::ones;
+use super::interval::limits;
 use crate::{BitsOp, Linear, Op, Sort, TermId, Terms, signed};
 
-/// How many operators deep a range is worked out.
-const RANGE_DEPTH: u32 = 4;
-
-/// The least and the greatest value of a width.
-fn limits(width: u32, is_signed: bool) -> (Int, Int) {
-    if is_signed { (!ones(width - 1), ones(width - 1)) } else { (Int::ZERO, ones(width)) }
-}
-
 impl Terms {
-    /// Bounds on a term's value, from its topmost operators.
-    pub(super) fn interval(&self, term: TermId, is_signed: bool) -> (Int, Int) {
-        let (width, (least, most)) = (self.width(term), self.residues(term, RANGE_DEPTH, &mut 24));
-        in_order(width, is_signed, least, most)
-    }
-
-    /// An interval of integers, one of which is congruent to the term. `visits` bounds the work.
-    fn residues(&self, term: TermId, depth: u32, visits: &mut u32) -> (Int, Int) {
-        let (width, operands) = (self.width(term), self.operands(term));
-        if let Some(number) = self.as_number(term) {
-            return (number.clone(), number.clone());
-        }
-        if depth == 0 || *visits == 0 {
-            return limits(width, false);
-        }
-        *visits -= 1;
-        let mut range = |operand: TermId, is_signed: bool| {
-            let (least, most) = self.residues(operand, depth - 1, visits);
-            in_order(self.width(operand), is_signed, least, most)
-        };
-        match (self.op(term), operands) {
-            (Op::Bits(BitsOp::SignExtend), &[inner]) => range(inner, true),
-            (Op::Bits(BitsOp::Concat), &[high, low]) => {
-                let (upper, lower, shift) =
-                    (range(high, false), range(low, false), self.width(low) as usize);
-                ((upper.0 << shift) + lower.0, (upper.1 << shift) + lower.1)
-            }
-            (Op::Bits(BitsOp::And), &[a, b]) => {
-                (Int::ZERO, range(a, false).1.min(range(b, false).1))
-            }
-            (Op::Bits(BitsOp::ShiftRight), &[a, _]) => (Int::ZERO, range(a, false).1),
-            (Op::Bits(op @ (BitsOp::UnsignedRemainder | BitsOp::UnsignedDivide)), &[a, b]) => {
-                match (range(a, false).1, range(b, false)) {
-                    (_, (least, _)) if least.is_zero() => limits(width, false),
-                    (most, (least, _)) if op == BitsOp::UnsignedDivide => (Int::ZERO, most / least),
-                    (most, (_, divisor)) => (Int::ZERO, most.min(divisor - Int::ONE)),
-                }
-            }
-            (Op::Ite, &[_, then, otherwise]) => {
-                let (then, otherwise) = (range(then, true), range(otherwise, true));
-                (then.0.min(otherwise.0), then.1.max(otherwise.1))
-            }
-            (Op::Product, &[a, b]) => multiply(range(a, true), range(b, true)),
-            (Op::Sum, [constant, monomials @ ..]) => {
-                let mut total = range(*constant, true);
-                for pair in monomials.chunks(2) {
-                    let (least, most) = multiply(range(pair[0], true), range(pair[1], true));
-                    total = (total.0 + least, total.1 + most);
-                    if &total.1 - &total.0 >= ones(width) {
-                        return limits(width, false);
-                    }
-                }
-                total
-            }
-            _ => limits(width, false),
-        }
-    }
-
     pub fn unsigned_less(&mut self, a: TermId, b: TermId) -> TermId {
         self.bits_less(a, b, false)
     }
@@ -178,18 +112,4 @@ impl Terms {
             self.not(fails)
         })
     }
-}
-
-fn multiply(left: (Int, Int), right: (Int, Int)) -> (Int, Int) {
-    let (a, b, c, d) =
-        (&left.0 * &right.0, &left.0 * &right.1, &left.1 * &right.0, &left.1 * &right.1);
-    ((&a).min(&b).min(&c).min(&d).clone(), a.max(b).max(c).max(d))
-}
-
-/// An interval of residues as an interval of signed or unsigned values.
-fn in_order(width: u32, is_signed: bool, least: Int, most: Int) -> (Int, Int) {
-    let limits = limits(width, is_signed);
-    let shift = (&least - &limits.0) & !ones(width);
-    let most = most - &shift;
-    if most <= limits.1 { (least - shift, most) } else { limits }
 }

@@ -94,7 +94,7 @@ impl Terms {
     }
 
     fn equal_sums(&mut self, a: TermId, b: TermId) -> Option<TermId> {
-        if self.op(a) != Op::Sum && self.op(b) != Op::Sum {
+        if ![a, b].iter().any(|&side| matches!(self.op(side), Op::Sum | Op::Product)) {
             return None;
         }
         let sort = self.sort(a);
