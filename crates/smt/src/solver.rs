@@ -10,8 +10,8 @@ use invar_terms::{Evaluator, Model, TermId, Terms};
 use crate::preprocess::{Preprocessor, symmetry};
 use crate::search::{SLICE, Search};
 
-/// A search that needs more memory than this gives up.
-const MOST_BYTES: u64 = 400 << 20;
+/// The default for [`Solver::limit_memory`].
+const MOST_BYTES: u64 = 300 << 20;
 /// An easier query is over before looking for symmetry would pay.
 const CONFLICTS_BEFORE_SYMMETRY: u64 = 50;
 
@@ -50,6 +50,7 @@ pub struct Solver {
 
 #[derive(Default)]
 struct Derived {
+    memory_limit: Option<u64>,
     preprocessor: Preprocessor,
     batches: Vec<Batch>,
     conjuncts: Vec<TermId>,
@@ -78,6 +79,11 @@ struct Batch {
 impl Solver {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Makes a query give up once its search needs about this many bytes. The default is 300 MB.
+    pub fn limit_memory(&mut self, bytes: u64) {
+        self.derived.memory_limit = Some(bytes);
     }
 
     /// Adds a formula to the innermost scope. The work happens, and is paid for, in the next query.
@@ -209,7 +215,8 @@ impl Solver {
         fuel: &Fuel,
     ) -> Result<(), Reason> {
         if std::mem::replace(&mut self.is_torn, true) {
-            self.derived = Derived::default();
+            self.derived =
+                Derived { memory_limit: self.derived.memory_limit, ..Derived::default() };
         }
         fuel.charge(20 + assumptions.len() as u64);
         let derived = &mut self.derived;
@@ -328,6 +335,7 @@ impl Derived {
     }
 
     async fn encode(&mut self, terms: &mut Terms, fuel: &Fuel) -> Result<(), Reason> {
+        let limit = self.memory_limit.unwrap_or(MOST_BYTES);
         let search = self.search();
         loop {
             let is_done = search.encode(terms);
@@ -335,7 +343,7 @@ impl Derived {
             if is_done {
                 return Ok(());
             }
-            if search.bytes() > MOST_BYTES {
+            if search.bytes() > limit {
                 return Err(Reason::Memory);
             }
         }
@@ -360,7 +368,7 @@ impl Derived {
                 }
                 Status::Sat => return Answer::Sat,
                 Status::Unsat => return Answer::Unsat,
-                Status::Paused if search.bytes() > MOST_BYTES => {
+                Status::Paused if search.bytes() > self.memory_limit.unwrap_or(MOST_BYTES) => {
                     return Answer::Unknown(Reason::Memory);
                 }
                 Status::Paused if fuel.spent() >= deadline => {

@@ -15,7 +15,7 @@ use super::nodes::function_of;
 use crate::arrays::{Clash, Edge, Network, Read, VertexId};
 use crate::atoms::{EntryId, Kind};
 use crate::congruence::NodeId;
-use crate::theory::{Host, Verdict};
+use crate::theory::Verdict;
 
 /// The values of the candidate model, numbered.
 #[derive(Default)]
@@ -39,6 +39,15 @@ enum Disagreement {
     /// In the last of [`Valuation::arrays`].
     Reads(Vec<Clash>),
     Applications(Vec<[TermId; 2]>),
+}
+
+impl Disagreement {
+    fn count(&self) -> usize {
+        match self {
+            Self::Reads(clashes) => clashes.len(),
+            Self::Applications(pairs) => pairs.len(),
+        }
+    }
 }
 
 impl Arrays {
@@ -69,6 +78,10 @@ impl Theories {
         let known = self.lemmas.len() + self.lemma_roots.len();
         match disagreement {
             None => return Verdict::Consistent,
+            Some(found) if self.plans_to_scatter(terms, found.count()) => {
+                sat.pause();
+                return Verdict::Continue;
+            }
             Some(Disagreement::Reads(clashes)) => self.add_array_lemmas(terms, sat, &clashes),
             Some(Disagreement::Applications(pairs)) => {
                 pairs.into_iter().for_each(|pair| self.add_ackermann(terms, sat, pair));
@@ -77,28 +90,6 @@ impl Theories {
         let is_new = self.lemmas.len() + self.lemma_roots.len() > known;
         debug_assert!(is_new, "a theory's values break a lemma");
         if is_new { Verdict::Continue } else { Verdict::Incomplete }
-    }
-
-    /// Has arithmetic part the arguments and indices that are equal by chance, if there are any.
-    fn spread(&mut self, terms: &mut Terms, sat: &mut Solver) -> bool {
-        let mut arguments = Vec::new();
-        for &id in self.relevancy.symbols.iter().chain(&self.relevancy.arrays) {
-            let entry = &self.atoms.entries[id];
-            let operands = terms.operands(entry.term);
-            let operands = match terms.op(entry.term) {
-                Op::Apply(_) => operands,
-                Op::Select | Op::Store => &operands[1..2],
-                _ => &[],
-            };
-            arguments.extend(operands.iter().filter(|&&term| terms.sort(term) == Sort::Int));
-        }
-        arguments.sort_unstable();
-        arguments.dedup();
-        if arguments.is_empty() {
-            return false;
-        }
-        self.arithmetic.spread(&mut Host { terms, sat, atoms: &mut self.atoms }, &arguments);
-        true
     }
 
     fn disagreement(&mut self, terms: &mut Terms, sat: &mut Solver) -> Option<Disagreement> {

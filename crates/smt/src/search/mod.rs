@@ -11,6 +11,7 @@ mod combination;
 mod lemmas;
 mod nodes;
 mod relevancy;
+mod spreading;
 
 use invar_base::{HashSet, IndexSet, Int};
 use invar_sat::{self as sat, Lit, Status, Tag};
@@ -93,6 +94,10 @@ struct Theories {
 
     relevancy: Relevancy,
     valuation: Valuation,
+    /// How many final checks of this query have found a crowd of disagreements.
+    crowded_rounds: u32,
+    /// Bit-vectors that should get new guesses before the search goes on.
+    to_scatter: Vec<TermId>,
     is_incomplete: bool,
     clause: Vec<Lit>,
 }
@@ -187,9 +192,14 @@ impl Search {
     /// Tells the theories that the query is not the one that they last worked on.
     pub fn start_query(&mut self) {
         self.theories.arithmetic.start_query(&mut self.sat);
+        self.theories.crowded_rounds = 0;
     }
 
     pub fn solve(&mut self, terms: &mut Terms, work: u64) -> Status {
+        if !self.theories.to_scatter.is_empty() {
+            self.retreat(terms);
+            self.theories.scatter(terms, &mut self.sat);
+        }
         let callbacks = &mut Callbacks { terms, theories: &mut self.theories };
         self.sat.solve(&self.assumptions, callbacks, work)
     }
@@ -226,9 +236,13 @@ impl Search {
     }
 
     pub fn bytes(&self) -> u64 {
-        let Theories { atoms, graph, arithmetic, bits, lemmas, .. } = &self.theories;
+        let Theories { atoms, graph, arithmetic, bits, lemmas, linked, .. } = &self.theories;
         let theories = graph.bytes() + arithmetic.bytes() + bits.bytes();
-        self.sat.bytes() + atoms.bytes() + theories + 96 * lemmas.len() as u64
+        self.sat.bytes()
+            + atoms.bytes()
+            + theories
+            + 160 * lemmas.len() as u64
+            + 24 * linked.len() as u64
     }
 
     /// Ends a query, and says whether dead terms have by now cost more than a fresh start would.

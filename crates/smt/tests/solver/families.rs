@@ -163,6 +163,19 @@ fn many_reads_of_a_long_chain_are_not_all_expanded() {
 }
 
 #[test]
+fn free_words_are_moved_apart_without_a_lemma_for_each_pair() {
+    let terms = &mut Terms::new();
+    let word = Sort::Bits(32);
+    let function = terms.declare("f", &[word], word);
+    let mut formulas = Vec::new();
+    for (value, argument) in variables(terms, word, 300).into_iter().enumerate() {
+        let (image, value) = (terms.apply(function, &[argument]), terms.bits(32, value));
+        formulas.push(terms.equal(image, value));
+    }
+    assert_eq!(answer(terms, &formulas), Answer::Sat);
+}
+
+#[test]
 fn constant_arrays_differ_unless_stores_cover_every_index() {
     for (width, stores, expected) in
         [(2, 4, Answer::Sat), (2, 3, Answer::Unsat), (32, 20, Answer::Unsat)]

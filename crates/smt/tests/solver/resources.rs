@@ -1,6 +1,6 @@
 //! What queries cost, in fuel.
 
-use invar_smt::{Answer, Solver, Sort, Terms};
+use invar_smt::{Answer, Reason, Solver, Sort, Terms};
 
 use crate::{check_within, solver_of};
 
@@ -25,6 +25,26 @@ fn queries_do_not_slow_down_with_age() {
     };
     let (early, _, late) = (cost_of(500), cost_of(5000), cost_of(500));
     assert!(late < 2 * early, "{early} at first and {late} later");
+}
+
+#[test]
+fn a_search_that_outgrows_its_memory_gives_up_and_the_solver_stays_usable() {
+    let terms = &mut Terms::new();
+    let words: Vec<_> = (0..400).map(|_| terms.variable("x", Sort::Bits(64))).collect();
+    let mut solver = Solver::new();
+    solver.limit_memory(200_000);
+    solver.push();
+    for triple in words.windows(3) {
+        let sum = terms.add(triple[0], triple[1]);
+        let square = terms.multiply(sum, sum);
+        let equation = terms.equal(square, triple[2]);
+        let other = terms.equal(sum, triple[2]);
+        solver.assert(terms.or(equation, other));
+    }
+    assert_eq!(check_within(&mut solver, terms, &[], u64::MAX).0, Answer::Unknown(Reason::Memory));
+    solver.pop();
+    solver.assert(terms.not_equal(words[0], words[1]));
+    assert_eq!(check_within(&mut solver, terms, &[], u64::MAX).0, Answer::Sat);
 }
 
 #[test]
