@@ -7,11 +7,11 @@
 
 use invar_base::Fuel;
 
-use super::Cut;
 use super::lattice::Lattice;
 use super::part::Part;
 use super::reduction::reduce;
 use super::search::{Ending, Search};
+use super::{Cut, MOST_ENTRIES};
 use crate::{Form, Rational, Reason, Side, content};
 
 /// The most parameters for which a reduced basis is sought.
@@ -90,7 +90,7 @@ pub(super) async fn settle(part: Part, may_search: bool, mut budget: u64, fuel: 
 
 /// Leaves at most one free column in a row, unless `fuel` reaches `deadline` first.
 async fn narrow(lattice: &mut Lattice, row: usize, deadline: u64, fuel: &Fuel) -> bool {
-    while fuel.spent() < deadline {
+    while fuel.spent() < deadline && lattice.growth < MOST_ENTRIES as i64 {
         let is_done = lattice.narrow(row);
         fuel.burn(std::mem::take(&mut lattice.work)).await;
         if is_done {

@@ -27,6 +27,8 @@ pub(super) struct Lattice {
     pub columns: Vec<Column>,
     /// For each row, the columns that are no pivots and have their first entry there.
     waiting: Vec<Vec<usize>>,
+    /// How many entries and terms the columns have gained.
+    pub growth: i64,
     pub work: u64,
 }
 
@@ -47,7 +49,8 @@ impl Lattice {
                 work += 4;
             }
         }
-        let mut lattice = Self { columns, waiting: vec![Vec::new(); part.constraints.len()], work };
+        let mut lattice =
+            Self { columns, waiting: vec![Vec::new(); part.constraints.len()], growth: 0, work };
         (0..lattice.columns.len()).for_each(|column| lattice.enqueue(column));
         lattice
     }
@@ -65,8 +68,10 @@ impl Lattice {
     /// Takes `multiple` times the column `source` from the column `target`.
     pub fn subtract(&mut self, target: usize, source: usize, multiple: &Rational) {
         let Ok([target, source]) = self.columns.get_disjoint_mut([target, source]) else { return };
+        self.growth -= (target.entries.len() + source.form.len()) as i64;
         self.work += add_multiple(&mut target.entries, &source.entries, &-multiple);
         self.work += add_multiple(&mut source.form, &target.form, multiple);
+        self.growth += (target.entries.len() + source.form.len()) as i64;
         source.value += &(multiple * &target.value);
     }
 

@@ -26,6 +26,8 @@ const FIRST_WAIT: u32 = 2;
 const FIRST_ALLOWANCE: u64 = 400_000;
 /// A row with a larger denominator than that of a 32-bit wrap-around comes from a dense problem.
 const DENSE_SCALE: i64 = 1 << 32;
+/// The size of a matrix at which an attempt gives up.
+const MOST_ENTRIES: u64 = 1 << 20;
 /// One in this many steps is a Gomory cut.
 const CUT_PERIOD: u32 = 4;
 

@@ -7,6 +7,7 @@
 
 use invar_base::Fuel;
 
+use super::MOST_ENTRIES;
 use super::part::Part;
 use crate::{Form, Mark, Optimum, Rational, Side, Simplex, Status, Variable, content};
 
@@ -98,13 +99,17 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn is_exhausted(&self) -> bool {
+        self.fuel.spent() > self.deadline || self.simplex.size() > MOST_ENTRIES
+    }
+
     /// Whether the bounds have a rational solution, unless the work runs out.
     async fn is_feasible(&mut self) -> Option<bool> {
         while !std::mem::take(&mut self.is_contradictory) {
             let status = self.simplex.check(SLICE);
             self.fuel.burn(10 + self.simplex.take_work()).await;
             match status {
-                _ if self.fuel.spent() > self.deadline => return None,
+                _ if self.is_exhausted() => return None,
                 Status::Unfinished => {}
                 _ => return Some(status == Status::Feasible),
             }
@@ -132,7 +137,7 @@ impl<'a> Search<'a> {
                     Optimum::Unbounded | Optimum::Infeasible => width = None,
                 }
                 self.fuel.burn(self.simplex.take_work()).await;
-                if self.fuel.spent() > self.deadline {
+                if self.is_exhausted() {
                     return None;
                 }
             }

@@ -76,7 +76,12 @@ struct Watch {
 
 /// A point to backtrack to.
 #[derive(Clone, Copy, Default)]
-pub struct IntervalsMark(usize, usize);
+pub struct IntervalsMark {
+    steps: usize,
+    denials: usize,
+    rules: usize,
+    watches: usize,
+}
 
 /// Intervals of integer variables.
 #[derive(Default)]
@@ -87,6 +92,9 @@ pub struct Intervals {
     readers: Vec<Vec<u32>>,
     /// For each variable, sorted by key.
     watches: Vec<Vec<Watch>>,
+    /// The variable, key and token of each watch, the oldest first.
+    watched: Vec<(Variable, i128, u32)>,
+    /// Each with whether it is in the queue.
     rules: Vec<(Rule, bool)>,
     terms: Vec<(u32, i128)>,
     queue: VecDeque<u32>,
@@ -119,6 +127,15 @@ impl Intervals {
         let watches = &mut self.watches[variable.index()];
         let place = watches.partition_point(|watch| watch.key <= key);
         watches.insert(place, Watch { key, token, denial: None });
+        self.watched.push((variable, key, token));
+        self.inspect(self.watched.len() - 1);
+    }
+
+    /// Reports a watch if the bounds in force settle it.
+    fn inspect(&mut self, index: usize) {
+        let (variable, key, token) = self.watched[index];
+        let (value, is_equality) = (key >> 1, key & 1 == 0);
+        self.work += 1;
         let [lower, upper] = Side::BOTH.map(|side| end_of(variable, side));
         let (least, most) = (-self.limits[lower], self.limits[upper]);
         let (lower, upper) = (self.latest[lower], self.latest[upper]);
@@ -332,19 +349,24 @@ impl Intervals {
     }
 
     pub fn mark(&self) -> IntervalsMark {
-        IntervalsMark(self.trail.len(), self.denials.len())
+        IntervalsMark {
+            steps: self.trail.len(),
+            denials: self.denials.len(),
+            rules: self.rules.len(),
+            watches: self.watched.len(),
+        }
     }
 
     /// Takes back all that was asserted or derived since the mark, which must precede any conflict.
     pub fn backtrack(&mut self, mark: IntervalsMark) {
-        while self.trail.len() > mark.0
+        while self.trail.len() > mark.steps
             && let Some(Record { end, previous, .. }) = self.trail.pop()
         {
             let old = self.trail.get(previous.0 as usize);
             self.limits[end as usize] = old.map_or(UNBOUNDED, |record| record.limit);
             self.latest[end as usize] = previous;
         }
-        while self.denials.len() > mark.1
+        while self.denials.len() > mark.denials
             && let Some((variable, value)) = self.denials.pop()
         {
             self.equality(variable, value).expect("it was denied").denial = None;
@@ -354,6 +376,13 @@ impl Intervals {
         }
         self.implied.clear();
         self.conflict = None;
+        // Younger rules and watches have yet to meet the bounds that are left.
+        for id in mark.rules..self.rules.len() {
+            self.rules[id].1 = true;
+            self.queue.push_back(id as u32);
+        }
+        (mark.watches..self.watched.len()).for_each(|index| self.inspect(index));
+        self.wave = mark.steps as u32;
     }
 
     /// Roughly the memory in use.

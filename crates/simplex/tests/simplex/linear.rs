@@ -98,3 +98,27 @@ fn a_chain_of_assignments_is_solved_without_filling_the_tableau() {
     assert_eq!(simplex.value(last), (7 + 3 * STEPS).into());
     assert_eq!(simplex.size(), 2 * STEPS as u64);
 }
+
+#[test]
+fn every_bound_of_750_related_variables_is_tightened_cheaply() {
+    let (mut random, mut simplex) = (Rng::with_seed(7), Simplex::default());
+    let unknowns: Vec<Variable> = (0..750).map(|_| simplex.variable()).collect();
+    let mut bounds = Vec::<Bound>::new();
+    for nearby in unknowns.windows(8) {
+        let related = simplex.define(&random_form(&mut random, nearby, 2));
+        for (variable, side) in [nearby[0], related].map(|each| (each, random_side(&mut random))) {
+            let limit = side.signed(&random.i64(0..100).into());
+            assert!(simplex.bound(variable, side, limit.clone(), bounds.len() as u32));
+            bounds.push((variable, side, limit));
+        }
+    }
+    let mut reached = 0;
+    for side in Side::BOTH {
+        for &unknown in &unknowns {
+            reached += u32::from(matches!(simplex.optimise(unknown, side, u64::MAX), Optimum::Reached(_)));
+        }
+    }
+    assert_satisfied(&simplex, &bounds);
+    let work = simplex.take_work();
+    assert!(reached > 750 && work < 2_000_000, "{reached} bounds for {work} units");
+}

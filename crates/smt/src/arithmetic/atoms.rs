@@ -1,7 +1,7 @@
 //! Atoms: what a literal says about one variable of the simplex.
 
 use invar_sat::{Lit, Tag, Var};
-use invar_simplex::{Form, Rational, Side, Step, Variable, content, normalise};
+use invar_simplex::{Form, Integers, Rational, Side, Step, Variable, content, normalise};
 
 use super::{Arithmetic, Query};
 use crate::theory::Host;
@@ -230,6 +230,7 @@ impl Arithmetic {
             self.slots[var.index()].is_live_split = false;
             sat.set_decidable(var, false);
         }
+        self.integers = Integers::default();
         self.query = Query { start: sat.work(), lowest_level: u32::MAX / 2, ..Query::default() };
     }
 }

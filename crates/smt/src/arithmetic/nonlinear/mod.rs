@@ -25,6 +25,8 @@ use crate::theory::{Host, Relevant};
 /// After this many rounds of lemmas a query counts as hard, and gets only so much more work.
 const PATIENCE: u32 = 16;
 const REFINEMENT_WORK: u64 = 30_000_000;
+/// The rounds that a query gets even if the rest of the search has used that work up.
+const LEAST_ROUNDS: u32 = 200;
 /// The largest modulus whose residues are tried one by one.
 const LARGEST_MODULUS: i64 = 12;
 /// How many products get lemmas in one round.
@@ -219,7 +221,7 @@ impl Arithmetic {
                 return Progress::Changed;
             }
         }
-        if self.query.refinements > PATIENCE && host.sat.work() > self.query.last_refinement {
+        if self.query.refinements > LEAST_ROUNDS && host.sat.work() > self.query.last_refinement {
             return Progress::Stuck;
         }
         self.query.refinements += 1;
