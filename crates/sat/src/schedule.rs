@@ -142,12 +142,7 @@ impl Solver {
         let is_hard = self.conflicts - self.schedule.query_start >= HARD_QUERY_CONFLICTS;
         let assumed = self.assumptions.len() as u32;
         if is_hard && self.is_simplification_due() {
-            self.backtrack(0, theory);
-            let schedule = &mut self.schedule;
-            schedule.simplifications += 1;
-            schedule.next_simplification =
-                self.conflicts + SIMPLIFICATION_CONFLICTS * (schedule.simplifications + 1);
-            self.stage = Stage::Substituting;
+            self.start_simplifying(theory);
         } else if self.is_switch_due() {
             self.backtrack(assumed, theory);
             self.switch_mode();
@@ -165,6 +160,19 @@ impl Solver {
         }
         self.schedule.last_restart = self.conflicts;
         true
+    }
+
+    /// Has the search start with a round of simplification, as it does by itself once it is hard.
+    /// Does nothing if proofs are on. Not to be called from a callback.
+    pub fn start_simplifying(&mut self, theory: &mut dyn Theory) {
+        if self.proof.is_none() && matches!(self.stage, Stage::Searching) {
+            self.backtrack(0, theory);
+            let schedule = &mut self.schedule;
+            schedule.simplifications += 1;
+            schedule.next_simplification =
+                self.conflicts + SIMPLIFICATION_CONFLICTS * (schedule.simplifications + 1);
+            self.stage = Stage::Substituting;
+        }
     }
 
     fn is_simplification_due(&self) -> bool {

@@ -98,6 +98,9 @@ fn simplification_does_not_change_later_answers() {
             solver.add_clause(&[excuse], Tag(0));
             reference.add_clause(&[excuse], Tag(0));
             for _ in 0..25 {
+                if rng.u8(..6) == 0 {
+                    solver.start_simplifying(&mut NoTheory);
+                }
                 let assumptions: Vec<Lit> =
                     (0..3).map(|_| planted[rng.usize(..planted.len())] ^ rng.bool()).collect();
                 let is_sat = solve_in_slices(&mut solver, &assumptions, &mut NoTheory, 500);

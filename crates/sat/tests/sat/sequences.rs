@@ -16,6 +16,11 @@ pub struct Hidden {
     level: u32,
 }
 
+/// The theory implies and explains with these variables only, since the others may be removed.
+fn is_watched(var: Var) -> bool {
+    !var.index().is_multiple_of(3) && var.index() != 5
+}
+
 impl Hidden {
     pub fn new(seed: u64) -> Self {
         Self { clauses: Vec::new(), rng: Rng::with_seed(seed), implied: Vec::new(), level: 0 }
@@ -29,7 +34,9 @@ impl Hidden {
         match (self.rng.u8(..8), &open[..], clause.first()) {
             (0, ..) => solver.add_clause(clause, tag),
             (1..5, [], _) => solver.conflict(clause, tag),
-            (5 | 6, [], Some(&lit)) | (1..7, &[lit], _) => {
+            (5 | 6, [], Some(&lit)) | (1..7, &[lit], _)
+                if clause.iter().all(|lit| is_watched(lit.var())) =>
+            {
                 if solver.value(lit) != Some(true) {
                     self.implied.push((lit, index, solver.trail().len()));
                 }
@@ -103,7 +110,11 @@ fn run(seed: u64) -> [u32; 2] {
     let (mut assumptions, mut answers) = (Vec::new(), [0, 0]);
     while !models.is_empty() {
         while solver.var_count() <= VARIABLES && (solver.var_count() < 6 || rng.bool()) {
-            solver.new_var();
+            if is_watched(Var::new(solver.var_count())) {
+                solver.new_var()
+            } else {
+                solver.new_auxiliary_var()
+            };
         }
         let count = solver.var_count();
         let pick = |rng: &mut Rng| Var::new(rng.usize(..count)).lit(rng.bool());
@@ -119,12 +130,21 @@ fn run(seed: u64) -> [u32; 2] {
         }
         assumptions.truncate(rng.usize(..4));
         assumptions.extend((0..rng.u8(..3)).map(|_| pick(&mut rng)));
-        match rng.u8(..8) {
-            0 => _ = solver.solve(&assumptions[..assumptions.len() / 2], &mut theory, 10),
-            1 => solver.backtrack(rng.u32(..3), &mut theory),
-            2 => solver.bump(pick(&mut rng).var()),
-            3 => solver.set_phase(pick(&mut rng)),
-            _ => {}
+        for _ in 0..2 {
+            match rng.u8(..8) {
+                0 => {
+                    _ = solver.solve(
+                        &assumptions[..assumptions.len() / 2],
+                        &mut theory,
+                        rng.u64(..400),
+                    )
+                }
+                1 => solver.backtrack(rng.u32(..3), &mut theory),
+                2 => solver.bump(pick(&mut rng).var()),
+                3 => solver.set_phase(pick(&mut rng)),
+                4 | 5 => solver.start_simplifying(&mut theory),
+                _ => {}
+            }
         }
         let allows = |literals: &[Lit]| {
             models.iter().any(|&model| literals.iter().all(|&lit| holds(model, lit)))
@@ -153,7 +173,7 @@ fn run(seed: u64) -> [u32; 2] {
 #[test]
 fn random_calls_agree_with_enumeration() {
     let [unsat, sat] =
-        (0..4000).map(run).fold([0, 0], |sum, answers| [sum[0] + answers[0], sum[1] + answers[1]]);
+        (0..6000).map(run).fold([0, 0], |sum, answers| [sum[0] + answers[0], sum[1] + answers[1]]);
     assert!(unsat > 5000 && sat > 5000, "{unsat} unsat, {sat} sat");
 }
 
