@@ -156,3 +156,77 @@ fn break_symmetry(
         clauses.push(terms.any(&choices));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use invar_base::Task;
+    use invar_terms::Symbol;
+
+    use super::*;
+    use crate::{Answer, Solver};
+
+    const SIZE: usize = 3;
+
+    fn word(
+        terms: &mut Terms,
+        rng: &mut Rng,
+        operation: Symbol,
+        letters: &[TermId],
+        depth: u32,
+    ) -> TermId {
+        if depth == 0 || rng.u8(..3) == 0 {
+            return letters[rng.usize(..letters.len())];
+        }
+        let arguments = [(); 2].map(|()| word(terms, rng, operation, letters, depth - 1));
+        terms.apply(operation, &arguments)
+    }
+
+    /// Random laws of one operation on a small set. Some seeds single out an element.
+    fn algebra(terms: &mut Terms, seed: u64) -> Vec<TermId> {
+        let (mut rng, sort) = (Rng::with_seed(seed), terms.declare_sort("U"));
+        let operation = terms.declare("f", &[sort, sort], sort);
+        let elements = [(); SIZE].map(|()| terms.variable("element", sort));
+        let special = terms.variable("special", sort);
+        let laws: Vec<(u64, bool)> = (0..rng.u8(1..4)).map(|_| (rng.u64(..), rng.bool())).collect();
+        let (mut formulas, mut members) = (Vec::new(), vec![special]);
+        for (x, y) in (0..SIZE * SIZE).map(|pair| (elements[pair / SIZE], elements[pair % SIZE])) {
+            members.push(terms.apply(operation, &[x, y]));
+            formulas.extend((x < y).then(|| terms.not_equal(x, y)));
+            for &(law, holds) in &laws {
+                let rng = &mut Rng::with_seed(law);
+                let [left, right] =
+                    [(); 2].map(|()| word(terms, rng, operation, &[x, y, special], 2));
+                let (equation, exception) = (terms.equal(left, right), terms.equal(x, y));
+                let law = terms.literal(equation, holds);
+                formulas.push(terms.or(law, exception));
+            }
+        }
+        if seed.is_multiple_of(4) {
+            formulas.push(terms.equal(members[rng.usize(..members.len())], elements[SIZE - 1]));
+        }
+        for member in members {
+            let choices = elements.map(|element| terms.equal(member, element));
+            formulas.push(terms.any(&choices));
+        }
+        formulas
+    }
+
+    #[test]
+    fn the_clauses_keep_satisfiability() {
+        let restricted_models = Task::new(|fuel| async move {
+            let mut count = 0;
+            for seed in 0..400 {
+                let (terms, mut solver) = (&mut Terms::new(), Solver::new());
+                let mut formulas = algebra(terms, seed);
+                let before = solver.check(terms, &formulas, u64::MAX, &fuel).await;
+                let clauses = breaking_clauses(terms, &formulas, &fuel);
+                count += u32::from(before == Answer::Sat && !clauses.is_empty());
+                formulas.extend(clauses);
+                assert_eq!(solver.check(terms, &formulas, u64::MAX, &fuel).await, before, "{seed}");
+            }
+            count
+        });
+        assert!(restricted_models.finish() > 50);
+    }
+}
