@@ -8,7 +8,7 @@
 //! The cuts are taken from the last to the first, each against the interpolant after it, so the
 //! sequence is inductive. The later side is tried first: it gives weakest preconditions such as
 //! "`x` is even", where the earlier one gives "`x` is 4". Either side may need far more cubes than
-//! the other, so the two take turns with growing budgets.
+//! the other, so the two take turns with growing budgets, and so do the two orders of the cuts.
 
 use invar_base::{HashSet, IndexSet};
 use invar_terms::{Model, Op, Sort, Symbol, TermId, Terms};
@@ -27,6 +27,34 @@ const MOST_PATIENCE: u32 = 255;
 
 /// An interpolant after each group but the last. The conjunction of all literals has no model.
 pub(super) async fn interpolate(
+    terms: &mut Terms,
+    groups: &[Vec<TermId>],
+    meter: &Meter<'_>,
+) -> Result<Vec<TermId>, Reason> {
+    let mirror: Vec<Vec<TermId>> = groups.iter().rev().cloned().collect();
+    let mut budget = FIRST_TURN * (8 + groups.len() as u64);
+    // With one cut there is only one order.
+    while groups.len() > 2 {
+        match sweep(terms, groups, &meter.within(budget)).await {
+            Err(Reason::Budget) => {}
+            Err(Reason::Incomplete) => budget = u64::MAX,
+            outcome => return outcome,
+        }
+        match sweep(terms, &mirror, &meter.within(budget)).await {
+            Ok(sequence) => {
+                return Ok(sequence.into_iter().rev().map(|each| terms.not(each)).collect());
+            }
+            Err(Reason::Incomplete) if budget < u64::MAX => break,
+            Err(Reason::Budget) => meter.burn(terms, 0).await?,
+            Err(reason) => return Err(reason),
+        }
+        budget = budget.saturating_mul(3);
+    }
+    sweep(terms, groups, meter).await
+}
+
+/// The interpolants, from the last to the first.
+async fn sweep(
     terms: &mut Terms,
     groups: &[Vec<TermId>],
     meter: &Meter<'_>,
@@ -195,12 +223,12 @@ impl<'a> Side<'a> {
             self.is_stuck = self.patience > MOST_PATIENCE;
             return Ok(true);
         }
-        let effort = FIRST_TURN / 8 + 2 * (meter.fuel.spent() - start);
+
         // The solver's core may hold a literal that is special to this model where general ones do.
         if self.patience == 0 {
             cube.retain(|literal| other.core().contains(literal));
         }
-        meter.minimise(terms, other, &mut cube, effort).await?;
+        meter.minimise(terms, other, &mut cube, start).await?;
         let cube = terms.all(&cube);
         self.excluded.push(terms.not(cube));
         self.is_stuck = self.is_inexact && self.excluded.len() > MOST_PATIENCE as usize;

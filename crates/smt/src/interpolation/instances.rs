@@ -1,8 +1,8 @@
 //! Instances of the axioms of functions and arrays that fit into one part.
 //!
 //! A lemma speaks of one path through the parts, and memory that passes `n` branches has `2^n` paths.
-//! So when a core reads an array at some index, the read is carried through every equation between
-//! arrays in whose part that index is in scope. The search can then learn about one cell at a time,
+//! So when a core reads an array at some index, the read is carried through every assignment to an
+//! array in whose part that index is in scope. The search can then learn about one cell at a time,
 //! as if it were a variable. Nothing depends on this for completeness: what mixes parts stays a lemma.
 
 use invar_base::{HashMap, HashSet};
@@ -54,6 +54,7 @@ impl Instances {
         for node in &clauses.nodes {
             if let Some(sides) = terms.matches::<2>(node.formula, Op::Equal)
                 && matches!(terms.sort(sides[0]), Sort::Array(_))
+                && sides.iter().any(|&side| terms.as_variable(side).is_some())
             {
                 for side in sides {
                     let base = base_of(terms, side, &mut Vec::new());

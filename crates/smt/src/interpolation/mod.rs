@@ -6,17 +6,6 @@
 //! each lemma that the proof uses is interpolated by itself: from Farkas coefficients where the
 //! rationals refute it ([`farkas`]), and else by model-based projection ([`cover`]).
 
-macro_rules! trace {
-    ($t:expr, $l:expr, $x:expr) => {
-        if std::env::var("ITRACE").is_ok() {
-            eprintln!("{}:", $l);
-            let mut p = invar_terms::Printer::default();
-            for &f in $x.iter() {
-                eprintln!("    {}", p.term($t, f));
-            }
-        }
-    };
-}
 mod bounds;
 mod clauses;
 mod constraint;
@@ -30,15 +19,21 @@ mod purify;
 mod search;
 mod simplify;
 
-use invar_base::Fuel;
+use invar_base::{Fuel, HashSet};
 use invar_terms::{Model, TermId, Terms};
 pub use projection::project;
 
-use self::search::Search;
+use self::bounds::SLICE;
+use self::search::{Outcome, Search};
 use crate::{Answer, Reason, Solver};
 
 /// How many terms one interpolation may add to the arena.
 const MOST_NEW_TERMS: usize = 3 << 20;
+
+/// How many lemmas the search may ask the full solver for before another way is tried too.
+const FIRST_ROUNDS: u32 = 16;
+/// A longer core is taken as it comes, since minimising it costs a query a literal.
+const LONGEST_MINIMISED: usize = 64;
 
 #[derive(Clone, Debug)]
 pub enum Interpolation {
@@ -76,12 +71,49 @@ async fn decide(
     parts: &[TermId],
     meter: &Meter<'_>,
 ) -> Result<Interpolation, Reason> {
-    let mut search = Search::default();
-    if let Some(model) = search.run(terms, parts, meter).await? {
-        return Ok(Interpolation::Sat(model));
-    }
-    let cuts = parts.len().saturating_sub(1);
-    let mut sequence = labelling::label(terms, &search.clauses, cuts, meter).await?;
+    let (start, whole) = (meter.fuel.spent(), terms.all(parts));
+    let (mut search, mut rounds, mut core) = (Search::default(), FIRST_ROUNDS, None);
+    search.load(terms, parts, meter).await?;
+    let mut sequence = loop {
+        match search.run(terms, rounds, meter).await? {
+            Outcome::Refuted => {
+                let cuts = parts.len().saturating_sub(1);
+                break labelling::label(terms, &search.clauses, cuts, meter).await?;
+            }
+            Outcome::Satisfied(model) if model.satisfies(terms, whole) => {
+                return Ok(Interpolation::Sat(model));
+            }
+            Outcome::Satisfied(_) => return Err(Reason::BadModel),
+            Outcome::Unfinished => rounds = rounds.saturating_mul(2),
+        }
+        // The search meets each way through a part's own branches anew. The full solver is quicker to
+        // find a model, and its core of whole conjuncts is a proof of one lemma.
+        let groups = match &mut core {
+            Some(groups) => groups,
+            None => {
+                let (mut solver, mut groups) = (Solver::new(), search.conjuncts(terms));
+                let (mut conjuncts, asked) = (groups.concat(), meter.fuel.spent());
+                if meter.is_satisfiable(terms, &mut solver, &conjuncts).await? {
+                    let model = solver.model().clone();
+                    return model
+                        .satisfies(terms, whole)
+                        .then_some(Interpolation::Sat(model))
+                        .ok_or(Reason::BadModel);
+                }
+                conjuncts = solver.core().to_vec();
+                meter.minimise(terms, &mut solver, &mut conjuncts, asked).await?;
+                let mut needed: HashSet<TermId> = conjuncts.into_iter().collect();
+                groups
+                    .iter_mut()
+                    .for_each(|group| group.retain(|conjunct| needed.remove(conjunct)));
+                core.insert(groups)
+            }
+        };
+        match cover::interpolate(terms, groups, &meter.within(meter.fuel.spent() - start)).await {
+            Err(Reason::Budget | Reason::Incomplete) => {}
+            outcome => break outcome?,
+        }
+    };
     for interpolant in &mut sequence {
         let (simplified, work) = simplify::simplify(terms, *interpolant);
         *interpolant = search.purifier.restore(terms, simplified);
@@ -134,15 +166,18 @@ impl Meter<'_> {
     }
 
     /// Drops what it can from assumptions that the solver refutes, trying the last ones first. A
-    /// question that takes more than `effort` leaves its assumption in.
+    /// question that is much harder than the one asked at `asked` units of fuel leaves its assumption in.
     async fn minimise(
         &self,
         terms: &mut Terms,
         solver: &mut Solver,
         core: &mut Vec<TermId>,
-        effort: u64,
+        asked: u64,
     ) -> Result<(), Reason> {
-        let mut needed = Vec::new();
+        if core.len() > LONGEST_MINIMISED {
+            return Ok(());
+        }
+        let (effort, mut needed) = (SLICE + 2 * (self.fuel.spent() - asked), Vec::new());
         while let Some(candidate) = core.pop() {
             let others = [&core[..], &needed].concat();
             if self.within(effort).is_satisfiable(terms, solver, &others).await == Ok(false) {

@@ -18,13 +18,16 @@ use super::{Meter, farkas};
 use crate::{Reason, Solver};
 
 const BRANCHES_PER_QUOTIENT: u8 = 4;
-/// After so many refuted assignments, the full solver is asked whether there is a model at all.
-const ROUNDS_BEFORE_DOUBT: u32 = 8;
-/// A longer core is taken as it comes, since minimising it costs a query a literal.
-const LONGEST_MINIMISED: usize = 32;
 /// After so many conflicts, and one more for each part, long ones are split at the cuts.
 const CONFLICTS_BEFORE_SPLITTING: u64 = 30;
 const MOST_BYTES: u64 = 256 << 20;
+
+pub(super) enum Outcome {
+    /// The clauses have a proof.
+    Refuted,
+    Satisfied(Model),
+    Unfinished,
+}
 
 struct Quotient {
     name: TermId,
@@ -38,79 +41,95 @@ pub(super) struct Search {
     pub purifier: Purifier,
     /// Each part over names, and each definition of a name, with the part that has it.
     formulas: Vec<(TermId, u32)>,
+    /// How many of those are not instances of axioms.
+    given: usize,
+    /// Each part over names.
+    roots: Vec<TermId>,
+    solver: Solver,
+    instances: Option<Instances>,
     quotients: Vec<Quotient>,
     work_paid: u64,
 }
 
 impl Search {
-    /// A model of the parts. Without one, `clauses` has the proof.
-    pub async fn run(
+    /// Asserts the parts. This comes first.
+    pub async fn load(
         &mut self,
         terms: &mut Terms,
         parts: &[TermId],
         meter: &Meter<'_>,
-    ) -> Result<Option<Model>, Reason> {
-        let mut roots = Vec::new();
+    ) -> Result<(), Reason> {
         for (part, &formula) in parts.iter().enumerate() {
-            roots.push(self.add(terms, formula, part as u32));
+            let root = self.add(terms, formula, part as u32);
+            self.roots.push(root);
             meter.burn(terms, self.take_work()).await?;
         }
-        let (mut solver, mut instances, mut rounds) = (Solver::new(), None, 0);
-        loop {
+        self.given = self.formulas.len();
+        Ok(())
+    }
+
+    /// Searches until the full solver has refuted `rounds` more assignments. It can be called again.
+    pub async fn run(
+        &mut self,
+        terms: &mut Terms,
+        mut rounds: u32,
+        meter: &Meter<'_>,
+    ) -> Result<Outcome, Reason> {
+        while rounds > 0 {
             let Clauses { sat, bounds, .. } = &mut self.clauses;
             let status = sat.solve(&[], bounds, SLICE);
             bounds.reports_conflicts =
-                sat.conflicts() > CONFLICTS_BEFORE_SPLITTING + parts.len() as u64;
+                sat.conflicts() > CONFLICTS_BEFORE_SPLITTING + self.roots.len() as u64;
             if sat.bytes() + bounds.bytes() > MOST_BYTES {
                 return Err(Reason::Memory);
             }
             meter.burn(terms, self.take_work()).await?;
             match status {
-                Status::Unsat => return Ok(None),
-                Status::Paused => {
-                    self.split_conflict(terms, meter).await?;
-                    continue;
-                }
-                Status::Sat if self.branch(terms) => continue,
-                Status::Sat => {}
-            }
-            let mut literals = self.clauses.justify(terms, &self.purifier, &roots);
-            meter.burn(terms, 10 * self.clauses.nodes.len() as u64).await?;
-            let start = meter.fuel.spent();
-            if meter.is_satisfiable(terms, &mut solver, &literals).await? {
-                let whole = terms.all(parts);
-                let is_model = solver.model().satisfies(terms, whole);
-                return if is_model {
-                    Ok(Some(solver.model().clone()))
-                } else {
-                    Err(Reason::BadModel)
-                };
-            }
-            let effort = SLICE + 2 * (meter.fuel.spent() - start);
-            rounds += 1;
-            if rounds == ROUNDS_BEFORE_DOUBT {
-                let mut whole = Solver::new();
-                parts.iter().for_each(|&part| whole.assert(part));
-                if meter.is_satisfiable(terms, &mut whole, &[]).await? {
-                    return Ok(Some(whole.model().clone()));
-                }
-            }
-            literals = solver.core().to_vec();
-            self.restart();
-            let instances = instances.get_or_insert_with(|| Instances::new(terms, &self.formulas));
-            let axioms = instances.explain(terms, &self.clauses, &literals);
-            for &(axiom, part) in &axioms {
-                self.add(terms, axiom, part);
-            }
-            if axioms.is_empty() {
-                if literals.len() <= LONGEST_MINIMISED {
-                    meter.minimise(terms, &mut solver, &mut literals, effort).await?;
-                }
-                let lemma: Vec<Lit> =
-                    literals.iter().map(|&each| !self.clauses.literal(terms, each)).collect();
-                self.clauses.sat.add_clause(&lemma, LEMMA);
+                Status::Unsat => return Ok(Outcome::Refuted),
+                Status::Paused => self.split_conflict(terms, meter).await?,
+                Status::Sat if self.branch(terms) => {}
+                Status::Sat if self.refute_assignment(terms, meter).await? => rounds -= 1,
+                Status::Sat => return Ok(Outcome::Satisfied(self.solver.model().clone())),
             }
         }
+        Ok(Outcome::Unfinished)
+    }
+
+    /// The conjuncts of each part over names, with the definitions of the names.
+    pub fn conjuncts(&self, terms: &Terms) -> Vec<Vec<TermId>> {
+        let mut groups = vec![Vec::new(); self.roots.len()];
+        for &(formula, part) in &self.formulas[..self.given] {
+            groups[part as usize].extend(terms.conjuncts(formula));
+        }
+        groups
+    }
+
+    /// Adds clauses against the present assignment, unless the theories have a model of it.
+    async fn refute_assignment(
+        &mut self,
+        terms: &mut Terms,
+        meter: &Meter<'_>,
+    ) -> Result<bool, Reason> {
+        let literals = self.clauses.justify(terms, &self.purifier, &self.roots);
+        meter.burn(terms, 10 * self.clauses.nodes.len() as u64).await?;
+        let start = meter.fuel.spent();
+        if meter.is_satisfiable(terms, &mut self.solver, &literals).await? {
+            return Ok(false);
+        }
+        self.restart();
+        let mut core = self.solver.core().to_vec();
+        let instances = self.instances.get_or_insert_with(|| Instances::new(terms, &self.formulas));
+        let axioms = instances.explain(terms, &self.clauses, &core);
+        for &(axiom, part) in &axioms {
+            self.add(terms, axiom, part);
+        }
+        if axioms.is_empty() {
+            meter.minimise(terms, &mut self.solver, &mut core, start).await?;
+            let lemma: Vec<Lit> =
+                core.iter().map(|&each| !self.clauses.literal(terms, each)).collect();
+            self.clauses.sat.add_clause(&lemma, LEMMA);
+        }
+        Ok(true)
     }
 
     /// Asserts a formula in a part, and returns it as it is over names.

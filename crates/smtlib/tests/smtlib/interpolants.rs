@@ -56,8 +56,8 @@ fn axioms(interpolant: &str) -> String {
     axioms + &")".repeat(depth + 1)
 }
 
-/// A script whose every check must be `unsat`, or what is wrong with the response.
-fn claims(split: &Split) -> Result<String, String> {
+/// The formulas that Z3 must refute, one for each part, or what is wrong with the response.
+fn claims(split: &Split) -> Result<Vec<String>, String> {
     let response = std::panic::catch_unwind(|| respond(&script(split))).map_err(|_| "a panic")?;
     let interpolants = items(&response);
     if response.starts_with("(error") || interpolants.len() + 1 != split.parts.len() {
@@ -74,43 +74,64 @@ fn claims(split: &Split) -> Result<String, String> {
             }
         }
     }
-    let mut claims = split.declarations.clone();
-    if response.contains("@diff") {
-        claims += &differences(&split.declarations);
-    }
+    // To Invar an uninterpreted sort is infinite, which constant arrays can tell.
+    let mut preamble = split.declarations.replace("(declare-sort U 0)", "(define-sort U () Int)");
+    preamble += &differences(&split.declarations.replace('U', "Int"));
     let sequence = [&["true"], &interpolants[..], &["false"]].concat();
-    for (part, ends) in split.parts.iter().zip(sequence.windows(2)) {
-        let facts =
-            [ends[0], &axioms(ends[0]), part, &format!("(not {})", ends[1]), &axioms(ends[1])];
-        claims +=
-            &format!("(push 1)\n(assert (and\n{}))\n(check-sat)\n(pop 1)\n", facts.join("\n"));
+    let claim = |(part, ends): (&String, &[&str])| {
+        let (before, after) = (ends[0], ends[1]);
+        let facts = [before, &axioms(before), part, &format!("(not {after})"), &axioms(after)];
+        format!("{preamble}(assert (and\n{}))\n", facts.join("\n"))
+    };
+    Ok(split.parts.iter().zip(sequence.windows(2)).map(claim).collect())
+}
+
+/// Z3's answer to a claim that its default settings left open.
+fn second_opinion(claim: &str) -> String {
+    let tactics =
+        ["(using-params smt :arith.solver 2)", "default", "(then simplify solve-eqs smt)"];
+    for (seed, limit) in [(0, 3_000_000), (1, 10_000_000), (2, 100_000_000)] {
+        for tactic in tactics {
+            let options =
+                format!("(set-option :rlimit {limit}) (set-option :smt.random_seed {seed})");
+            let answer =
+                z3::judge(&[format!("{options}\n{claim}(check-sat-using {tactic})")])[0].concat();
+            if answer == "sat" || answer == "unsat" {
+                return answer;
+            }
+        }
     }
-    Ok(claims)
+    "unknown".into()
 }
 
 #[test]
 #[ignore = "needs z3"]
 fn z3_confirms_the_interpolants_of_random_splits() {
-    let (mut faults, mut steps) = (Vec::new(), 0);
+    let (mut faults, mut confirmed) = (BTreeSet::new(), 0);
+    let mut fault = |seed: u64, what: &str, claim: &str| {
+        let path = format!("{}/split-{seed}", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(format!("{path}.smt2"), script(&split(seed))).unwrap();
+        std::fs::write(format!("{path}.claim.smt2"), format!("{claim}(check-sat)\n")).unwrap();
+        eprintln!("{path}.smt2: {}", what.trim());
+        faults.insert(seed);
+    };
     for batch in seeds(560).collect::<Vec<_>>().chunks(BATCH) {
-        let splits: Vec<Split> = batch.iter().map(|&seed| split(seed)).collect();
-        let outcomes: Vec<_> = splits.iter().map(claims).collect();
+        let mut steps = Vec::new();
+        for &seed in batch {
+            match claims(&split(seed)) {
+                Ok(claims) => steps.extend(claims.into_iter().map(|claim| (seed, claim))),
+                Err(what) => fault(seed, &what, ""),
+            }
+        }
         let scripts: Vec<String> =
-            outcomes.iter().map(|claims| claims.clone().unwrap_or_default()).collect();
-        for (at, answers) in z3::judge(&scripts).into_iter().enumerate() {
-            steps += answers.len();
-            if answers != vec!["unsat"; splits[at].parts.len()] {
-                let path = format!("{}/split-{}", env!("CARGO_TARGET_TMPDIR"), batch[at]);
-                std::fs::write(format!("{path}.smt2"), script(&splits[at])).unwrap();
-                std::fs::write(format!("{path}.claims.smt2"), &scripts[at]).unwrap();
-                eprintln!(
-                    "{path}.smt2: {}",
-                    outcomes[at].clone().err().unwrap_or(answers.join(" ")).trim()
-                );
-                faults.push(batch[at]);
+            steps.iter().map(|(_, claim)| format!("{claim}(check-sat)")).collect();
+        for ((seed, claim), answer) in steps.iter().zip(z3::judge(&scripts)) {
+            match if answer == ["unknown"] { second_opinion(claim) } else { answer.concat() } {
+                answer if answer == "unsat" => confirmed += 1,
+                answer => fault(*seed, &format!("Z3 answers {answer}"), claim),
             }
         }
     }
-    eprintln!("{steps} steps were judged");
+    eprintln!("Z3 confirmed {confirmed} implications");
     assert!(faults.is_empty(), "these seeds fail: {faults:?}");
 }

@@ -42,11 +42,12 @@ pub fn split(seed: u64) -> Split {
     }
 }
 
-/// Takes offers until the parts contradict each other, but none that contradicts its own part.
+/// Takes offers until the parts contradict each other, but none that contradicts its own part or
+/// that makes the conjunction hard to decide.
 fn grow(declarations: &str, offers: Offers) -> Option<Vec<String>> {
     let answers = |offers: &[&(usize, String)]| {
         let checks = offers.iter().map(|(_, text)| format!("(assert {text}) (check-sat)\n"));
-        let limit = "(set-option :reproducible-resource-limit 10000000)";
+        let limit = "(set-option :reproducible-resource-limit 1000000)";
         respond(&format!("{limit}{declarations}{}", checks.collect::<String>()))
     };
     let count = offers.iter().map(|(part, _)| part + 1).max()?;
