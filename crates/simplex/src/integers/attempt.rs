@@ -18,6 +18,8 @@ use crate::{Form, Rational, Reason, Side, content};
 const LARGEST_BASIS: usize = 100;
 /// The largest coefficient in a cut from a proof.
 const LARGEST_COEFFICIENT: i64 = 1 << 7;
+/// The work spent on branching before a better basis is sought.
+const GLANCE: u64 = 10_000;
 /// How many times the work of a first look a part with few parameters may take besides.
 const LOOKS: u64 = 30;
 
@@ -72,7 +74,7 @@ pub(super) async fn settle(part: Part, may_search: bool, mut budget: u64, fuel: 
         let deadline = if is_last_pass { budget } else { LOOKS * budget };
         let mut search =
             Search::new(&attempt.part, rows.clone(), &offsets, basis.len(), deadline, &fuel);
-        match search.run(if is_last_pass { u32::MAX } else { 0 }, wide).await {
+        match search.run(if is_last_pass { u64::MAX } else { fuel.spent() + GLANCE }, wide).await {
             Ending::Point(point) => return attempt.solution(&rows, offsets, &point),
             Ending::Empty => return attempt.refutation(&search.is_used),
             Ending::OutOfWork if is_last_pass || fuel.spent() > deadline => break,

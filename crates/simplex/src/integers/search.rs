@@ -193,9 +193,9 @@ impl<'a> Search<'a> {
         point
     }
 
-    /// Searches until an answer, the deadline, or `node_limit` branches. Cube tests round at least
-    /// the first `wide` parameters.
-    pub async fn run(&mut self, node_limit: u32, wide: usize) -> Ending {
+    /// Searches until an answer or the deadline. Once `fuel` has spent `patience` it stops at the next
+    /// branch, and takes all branches back. Cube tests round at least the first `wide` parameters.
+    pub async fn run(&mut self, patience: u64, wide: usize) -> Ending {
         let (mut nodes, mut is_cube_due) = (0u32, true);
         loop {
             let Some(is_feasible) = self.is_feasible().await else { return Ending::OutOfWork };
@@ -215,7 +215,10 @@ impl<'a> Search<'a> {
                 }
                 continue;
             }
-            if nodes == node_limit {
+            if self.fuel.spent() > patience {
+                if let Some(first) = self.branches.drain(..).next() {
+                    self.simplex.backtrack(first.mark);
+                }
                 return Ending::OutOfWork;
             }
             nodes += 1;
