@@ -340,7 +340,12 @@ impl Scope<'_> {
             let sort @ Sort::Array(_) = self.sort(index)? else {
                 return index.expected("an array sort");
             };
-            self.expect_argument(application, 0, self.terms.array_parts(sort).1)?;
+            let (indices, elements) = self.terms.array_parts(sort);
+            // Such an array can force the sort to be finite, and the solver takes it to be infinite.
+            if self.has_declared_sort(indices) {
+                return index.fail("constant arrays indexed by a declared sort are not supported");
+            }
+            self.expect_argument(application, 0, elements)?;
             return Ok(self.terms.constant_array(sort, argument));
         }
         if name == "divisible" {

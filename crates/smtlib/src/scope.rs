@@ -130,6 +130,16 @@ impl<'a> Scope<'a> {
         }
     }
 
+    pub fn has_declared_sort(&self, sort: Sort) -> bool {
+        match sort {
+            Sort::Array(_) => {
+                let (index, element) = self.terms.array_parts(sort);
+                self.has_declared_sort(index) || self.has_declared_sort(element)
+            }
+            _ => matches!(sort, Sort::Named(_)),
+        }
+    }
+
     pub fn show_sort(&self, sort: Sort) -> String {
         Printer::verbatim().sort(&self.terms, sort)
     }

@@ -258,7 +258,7 @@ impl Generator {
             Sort::Int => self.arithmetic(depth),
             Sort::Bits(width) => self.bit_vector(*width, depth),
             Sort::Named => self.leaf(sort),
-            Sort::Array(parts) if self.rng.u8(..8) == 0 => {
+            Sort::Array(parts) if self.rng.u8(..8) == 0 && parts.0 != Sort::Named => {
                 self.apply(&format!("(as const {sort})"), &[&parts.1], 0)
             }
             Sort::Array(parts) => self.apply("store", &[sort, &parts.0, &parts.1], depth),

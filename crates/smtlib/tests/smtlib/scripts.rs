@@ -145,6 +145,10 @@ fn errors_name_the_cause_and_the_place() {
         ("(pop 1)", "1: this closes more scopes than the 0 that are open"),
         ("(get-value (x))", "2: `get-value` must follow a check that answered `sat`"),
         ("(declare-datatypes () ())", "2: the command `declare-datatypes` is not supported"),
+        (
+            "(declare-sort U 0) (assert (select ((as const (Array U Bool)) true) x))",
+            "47: constant arrays indexed by a declared sort are not supported",
+        ),
         (&nested, "729: a sort may have at most 64 parts"),
     ];
     for (script, expected) in cases {
