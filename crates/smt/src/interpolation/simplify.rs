@@ -48,7 +48,7 @@ pub(super) fn simplify(terms: &mut Terms, formula: TermId) -> (TermId, u64) {
 /// predicate.
 fn size(terms: &Terms, formula: TermId) -> usize {
     let connectives = terms.post_order(&[formula], &|term| !terms.is_connective(term));
-    let mut atoms = Vec::new();
+    let mut atoms: Vec<TermId> = Vec::new();
     let mut size = 0;
     for connective in connectives {
         let operands = terms.operands(connective);
@@ -57,7 +57,7 @@ fn size(terms: &Terms, formula: TermId) -> usize {
     }
     atoms.sort_unstable();
     atoms.dedup();
-    size + 4 * Vec::<TermId>::len(&atoms)
+    size + 4 * atoms.len()
 }
 
 #[derive(Default)]

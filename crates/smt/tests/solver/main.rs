@@ -4,6 +4,7 @@
 mod arithmetic;
 mod families;
 mod generator;
+mod interpolation;
 mod resources;
 mod sequences;
 
