@@ -23,22 +23,27 @@ impl Edge {
     pub const FALSE: Self = Self(0);
     pub const TRUE: Self = Self(1);
 
+    #[inline(always)]
     pub fn constant(value: bool) -> Self {
         Self(value.into())
     }
 
+    #[inline(always)]
     pub fn is_constant(self) -> bool {
         self.0 < 2
     }
 
+    #[inline(always)]
     fn node(self) -> usize {
         (self.0 >> 1) as usize
     }
 
+    #[inline(always)]
     fn is_negated(self) -> bool {
         self.0 & 1 != 0
     }
 
+    #[inline(always)]
     fn plain(self) -> Self {
         Self(self.0 & !1)
     }
@@ -47,6 +52,7 @@ impl Edge {
 impl Not for Edge {
     type Output = Self;
 
+    #[inline(always)]
     fn not(self) -> Self {
         Self(self.0 ^ 1)
     }
@@ -55,6 +61,7 @@ impl Not for Edge {
 impl BitXor<bool> for Edge {
     type Output = Self;
 
+    #[inline(always)]
     fn bitxor(self, negate: bool) -> Self {
         Self(self.0 ^ u32::from(negate))
     }
@@ -311,8 +318,9 @@ impl Circuit {
                 Gate::Mux([condition, then, otherwise]) => {
                     self.value(if self.value(condition) { then } else { otherwise })
                 }
-                Gate::Majority(operands) => {
-                    operands.map(|edge| u8::from(self.value(edge))).iter().sum::<u8>() >= 2
+                Gate::Majority([first, second, third]) => {
+                    let (first, second) = (self.value(first), self.value(second));
+                    first & second | (first | second) & self.value(third)
                 }
             };
             self.values.push(value);

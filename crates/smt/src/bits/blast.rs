@@ -51,6 +51,7 @@ impl Bits {
         let word = if let Some(number) = host.terms.as_number(term) {
             constant(number, width as usize)
         } else if is_formula && is_interpreted {
+            self.note_comparison(host.terms, term);
             let settled = self.settled(host.terms, term);
             settled
                 .map_or_else(|| self.operation(host, term, 1), |holds| vec![Edge::constant(holds)])

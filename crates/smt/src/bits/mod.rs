@@ -20,10 +20,12 @@ use invar_terms::{Op, Residues, TermId, Terms, Value};
 
 use crate::theory::{Host, Relevant, Verdict};
 use algebra::Algebra;
-use refine::Abstractions;
+use refine::{Abstractions, Error};
 
 /// The work between two pauses.
 const SLICE: u64 = 50_000;
+/// After this much, the remaining errors wait for the next model, which may not have them.
+const REFINEMENT_WORK: u64 = 4 * SLICE;
 /// The most gates, and the most bits of all terms together.
 const SIZE_LIMIT: u64 = 4_000_000;
 
@@ -42,10 +44,14 @@ pub(crate) struct Bits {
     sums: HashMap<TermId, Vec<TermId>>,
     /// The bounds of the words that have any.
     ranges: HashMap<TermId, Residues>,
+    /// The translated comparisons of each word with a constant.
+    comparisons: HashMap<TermId, Vec<TermId>>,
     abstractions: Abstractions,
     algebra: Algebra,
     /// A term was too large, so some atoms stay undefined and no model can be trusted.
     is_exhausted: bool,
+    /// Work that is neither the circuit's nor charged yet.
+    work: u64,
 }
 
 impl Bits {
@@ -96,7 +102,7 @@ impl Bits {
             } else {
                 self.circuit.encode(host.sat, SLICE / 2);
             }
-            host.sat.charge(self.circuit.take_work());
+            host.sat.charge(self.circuit.take_work() + std::mem::take(&mut self.work));
         }
     }
 
@@ -126,10 +132,27 @@ impl Bits {
             self.circuit.require(Lit::TRUE, lemma);
             Verdict::Continue
         } else {
-            self.abstractions.refine(&mut self.circuit, host.sat, errors)
+            self.refine(host, errors)
         };
         host.sat.charge(self.circuit.take_work());
         self.propagate(host);
+        verdict
+    }
+
+    /// Asks for lemmas against each wrong result.
+    fn refine(&mut self, host: &mut Host, errors: Vec<Error>) -> Verdict {
+        let (mut verdict, deadline) = (Verdict::Incomplete, host.sat.work() + REFINEMENT_WORK);
+        for error in errors {
+            if verdict == Verdict::Continue && host.sat.work() > deadline {
+                break;
+            }
+            let bound = error.owner.and_then(|owner| self.range_lemma(host.terms, owner));
+            host.sat.charge(100 + self.circuit.take_work());
+            for lemma in self.abstractions.remedies(&mut self.circuit, host.sat, error, bound) {
+                self.circuit.require(Lit::TRUE, lemma);
+                verdict = Verdict::Continue;
+            }
+        }
         verdict
     }
 

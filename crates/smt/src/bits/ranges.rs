@@ -4,15 +4,20 @@
 //! carry into 60. So each word's bounds follow from its operands', and its top bits become zeros or
 //! copies of its sign. A leaf starts from the comparisons with constants that hold for good when it
 //! is translated. Those keep their circuits, which is what makes the bounds true.
+//! Comparisons that hold only in some models bound a product or a quotient through a lemma.
 
 use invar_base::Int;
 use invar_base::int_ops::BitTest;
 use invar_sat::{Edge, Word};
-use invar_terms::{BitsOp, Op, Residues, TermId, Terms, signed};
+use invar_terms::{BitsOp, Op, Residues, Sort, TermId, Terms, signed, wrap};
 
-use super::Bits;
 use super::blast::is_interpreted;
+use super::{Bits, constant, number};
 use crate::theory::Host;
+
+/// How far below an operation, and among how many for each word, comparisons are looked for.
+const GUARD_DEPTH: u32 = 3;
+const MOST_COMPARISONS: usize = 16;
 
 /// The word that an atom compares with a constant, whether as signed, and the constant that it is
 /// less than if the atom holds.
@@ -31,6 +36,22 @@ fn as_bound(terms: &Terms, atom: TermId) -> Option<(TermId, bool, Int)> {
     }
 }
 
+/// What is left of a range where `word < limit` has the value `holds`, if that is less but not nothing.
+fn narrowed(
+    range: &Residues,
+    width: u32,
+    (is_signed, limit): (bool, Int),
+    holds: bool,
+) -> Option<Residues> {
+    let (least, most) = range.values(width, is_signed);
+    let bounded = if holds {
+        Residues(least, most.min(limit - Int::ONE))
+    } else {
+        Residues(least.max(limit), most)
+    };
+    (bounded.0 <= bounded.1 && bounded.span() < range.span()).then_some(bounded)
+}
+
 impl Bits {
     /// Takes the bounds of untranslated leaves from the definitions that are waiting.
     pub(super) fn note_bounds(&mut self, host: &Host) {
@@ -42,16 +63,64 @@ impl Bits {
                 continue;
             }
             let known = self.residues(host.terms, leaf);
-            let (least, most) = known.values(host.terms.width(leaf), is_signed);
-            let bounded = if holds {
-                Residues(least, most.min(limit - Int::ONE))
-            } else {
-                Residues(least.max(limit), most)
+            let bounded = narrowed(&known, host.terms.width(leaf), (is_signed, limit), holds);
+            self.ranges.extend(bounded.map(|bounded| (leaf, bounded)));
+        }
+    }
+
+    /// Remembers a comparison with a constant, as a possible premise of [`Bits::range_lemma`].
+    pub(super) fn note_comparison(&mut self, terms: &Terms, atom: TermId) {
+        if let Some((word, ..)) = as_bound(terms, atom) {
+            self.comparisons.entry(word).or_default().push(atom);
+        }
+    }
+
+    /// If the last simulation has put a term outside the range that follows from the comparisons
+    /// that it made true of the operands: that implication.
+    pub(super) fn range_lemma(&mut self, terms: &Terms, term: TermId) -> Option<Edge> {
+        let (width, word, mut premises) = (terms.width(term), self.word(term).to_vec(), Vec::new());
+        let range = terms.residues(term, &mut |operand| {
+            self.guarded_residues(terms, operand, GUARD_DEPTH, &mut premises)
+        });
+        let value = Int::from(number(&self.circuit, &word));
+        if word.is_empty() || wrap(Sort::Bits(width), value - &range.0) <= range.span() {
+            return None;
+        }
+        let mut excess = word;
+        self.circuit.accumulate(&mut excess, &constant(&range.0, width as usize), true);
+        premises.push(self.circuit.less(&constant(&range.span(), width as usize), &excess, false));
+        Some(!self.circuit.all(premises))
+    }
+
+    /// The range of a term where `premises` hold, to which it adds comparisons that are true now.
+    fn guarded_residues(
+        &self,
+        terms: &Terms,
+        term: TermId,
+        depth: u32,
+        premises: &mut Vec<Edge>,
+    ) -> Residues {
+        let (width, mut range) = (terms.width(term), self.residues(terms, term));
+        if depth > 0 && terms.operands(term).len() <= 5 && is_interpreted(terms, term) {
+            let count = premises.len();
+            let derived = terms.residues(term, &mut |operand| {
+                self.guarded_residues(terms, operand, depth - 1, premises)
+            });
+            if derived.span() < range.span() { range = derived } else { premises.truncate(count) }
+        }
+        for &atom in self.comparisons.get(&term).into_iter().flatten().rev().take(MOST_COMPARISONS)
+        {
+            let (Some((_, is_signed, limit)), &[edge]) = (as_bound(terms, atom), self.word(atom))
+            else {
+                continue;
             };
-            if bounded.0 <= bounded.1 && &bounded.1 - &bounded.0 < known.1 - known.0 {
-                self.ranges.insert(leaf, bounded);
+            let holds = self.circuit.value(edge);
+            if let Some(bounded) = narrowed(&range, width, (is_signed, limit), holds) {
+                range = bounded;
+                premises.push(edge ^ !holds);
             }
         }
+        range
     }
 
     fn residues(&self, terms: &Terms, term: TermId) -> Residues {

@@ -7,12 +7,12 @@
 
 use invar_base::int_ops::BitTest;
 use invar_base::{HashMap, Int, UBig};
-use invar_sat::{self as sat, Circuit, Edge, Lit, Word, signed_width, unsigned_width};
+use invar_sat::{self as sat, Circuit, Edge, Word, signed_width, unsigned_width};
 use invar_terms::TermId;
 
 use super::lemmas::{division_lemmas, forces, product_lemmas};
 use super::{SIZE_LIMIT, constant, number, sums};
-use crate::theory::{Relevant, Verdict};
+use crate::theory::Relevant;
 
 /// An operation with at most so many cells (pairs of bits that meet) gets its circuit at once.
 const SMALL_CELLS: u64 = 150;
@@ -20,6 +20,7 @@ const SMALL_CELLS: u64 = 150;
 const SMALL_CONSTANT_CELLS: u64 = 4500;
 /// How many like operations one is compared with.
 const MOST_COMPARED: usize = 16;
+const RANGE_LEMMAS: u32 = 6;
 const VALUE_LEMMAS: u32 = 4;
 /// Every lemma costs a new search for a model. After this many searches, no more are spent on values.
 const PATIENT_ROUNDS: u32 = 64;
@@ -69,12 +70,15 @@ struct Operation {
     owners: Vec<TermId>,
     /// General lemmas not yet asserted. They are built when the result is first wrong.
     lemmas: Option<Vec<Edge>>,
+    range_lemmas: u32,
     value_lemmas: u32,
 }
 
 /// An operation whose result is wrong.
 pub(super) struct Error {
     index: usize,
+    /// A relevant term that uses the result, while a lemma on its range is worth looking for.
+    pub owner: Option<TermId>,
     expected: Int,
     /// An operation on the same values with another result, and whether its operands are swapped.
     rival: Option<(usize, bool)>,
@@ -160,6 +164,7 @@ impl Abstractions {
             result: result.clone(),
             owners: vec![owner],
             lemmas: None,
+            range_lemmas: 0,
             value_lemmas: 0,
         });
         result
@@ -203,9 +208,10 @@ impl Abstractions {
         let mut classes = HashMap::<_, Vec<(usize, bool, UBig)>>::default();
         for (index, operation) in self.operations.iter().enumerate() {
             solver.charge(3);
-            if !operation.owners.iter().any(|owner| relevant.contains(owner)) {
+            let Some(&owner) = operation.owners.iter().find(|owner| relevant.contains(owner))
+            else {
                 continue;
-            }
+            };
             solver.charge(20 + operation.result.len() as u64);
             let [left, right] = operation.operands.each_ref().map(|word| number(circuit, word));
             let expected = operation.kind.compute(operation.operands[0].len(), &left, &right);
@@ -214,7 +220,8 @@ impl Abstractions {
             let values = if is_swapped { (right, left) } else { (left, right) };
             let key = (operation.kind, operation.result.len(), values);
             if found != expected {
-                errors.push(Error { index, expected: expected.into(), rival: None });
+                let owner = (operation.range_lemmas < RANGE_LEMMAS).then_some(owner);
+                errors.push(Error { index, owner, expected: expected.into(), rival: None });
                 keys.push((key.clone(), is_swapped, found.clone()));
             }
             classes.entry(key).or_default().push((index, is_swapped, found));
@@ -227,26 +234,24 @@ impl Abstractions {
         errors
     }
 
-    /// Asks for a lemma against each error.
-    pub fn refine(
+    /// Lemmas that rule out an error, or none if there is nothing left to try. `bound` is one that
+    /// the caller has found.
+    pub fn remedies(
         &mut self,
         circuit: &mut Circuit,
         solver: &mut sat::Solver,
-        errors: Vec<Error>,
-    ) -> Verdict {
-        let mut verdict = Verdict::Incomplete;
-        for Error { index, expected, rival } in errors {
-            let mut lemmas = self.broken_lemmas(circuit, solver, index);
-            if lemmas.is_empty() {
-                lemmas.extend(rival.map(|rival| self.congruence(circuit, index, rival)));
-                lemmas.extend(self.pin_down(circuit, solver, index, &expected));
-            }
-            for lemma in lemmas {
-                circuit.require(Lit::TRUE, lemma);
-                verdict = Verdict::Continue;
-            }
+        error: Error,
+        bound: Option<Edge>,
+    ) -> Vec<Edge> {
+        let Error { index, expected, rival, .. } = error;
+        let mut lemmas = self.broken_lemmas(circuit, solver, index);
+        lemmas.extend(bound);
+        self.operations[index].range_lemmas += u32::from(bound.is_some());
+        if lemmas.is_empty() {
+            lemmas.extend(rival.map(|rival| self.congruence(circuit, index, rival)));
+            lemmas.extend(self.pin_down(circuit, solver, index, &expected));
         }
-        verdict
+        lemmas
     }
 
     fn broken_lemmas(

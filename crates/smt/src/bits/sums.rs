@@ -34,11 +34,15 @@ impl Bits {
         let is_worth_sharing = cost(width, &rest) > 1;
         let mut addends = Vec::new();
         if is_worth_sharing && rest.monomials.len() <= LONGEST_SEARCHED {
+            let search = (rest.monomials.len() as u64 + 2).pow(2) * 4;
+            self.work += search;
             while let Some((part, factor, smaller)) = self.best_part(terms, width, &rest) {
+                self.work += search;
                 addends.push((self.word(part).to_vec(), factor));
                 rest = smaller;
             }
             while let Some(product) = self.take_common_factor(terms, &mut rest) {
+                self.work += search;
                 addends.push((product, Int::ONE));
             }
         }

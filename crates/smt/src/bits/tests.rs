@@ -87,6 +87,10 @@ fn refinement_agrees_with_enumeration() {
         let width = [3, 13, 16, 20][rng.usize(..4)];
         let (mut words, mut models) =
             (vec![terms.bits(width, edgy(&mut rng, width))], vec![Model::default(); 27]);
+        // In a scope, bounds do not hold for good, and so are premises of lemmas.
+        if rng.bool() {
+            solver.push();
+        }
         for stride in [1, 3, 9] {
             let variable = terms.variable("x", Sort::Bits(width));
             let values = [(); 3].map(|()| edgy(&mut rng, width));
@@ -145,7 +149,7 @@ fn refinement_agrees_with_enumeration() {
 
 /// Each of these is out of reach of a search through 64-bit multipliers.
 #[test]
-fn identities_need_no_multiplier() {
+fn identities_and_bounds_need_no_multiplier() {
     let mut terms = Terms::new();
     let [x, y, z] = ["x", "y", "z"].map(|name| terms.variable(name, Sort::Bits(64)));
     let (quotient, remainder) = (terms.signed_divide(x, y), terms.signed_remainder(x, y));
@@ -158,7 +162,15 @@ fn identities_need_no_multiplier() {
     let (successor, is_square) = (terms.offset(x, &Int::ONE), terms.equal(y, square));
     let (next_square, odd) = (terms.multiply(successor, successor), terms.add(x, successor));
     let next = terms.add(y, odd);
+    let (most, square_of_most) =
+        (terms.bits(64, 3_037_000_499u64), terms.bits(64, 3_037_000_499u64.pow(2)));
+    let [is_x_large, is_y_large] = [x, y].map(|word| terms.unsigned_less(most, word));
     for assumptions in [
+        vec![
+            terms.not(is_x_large),
+            terms.not(is_y_large),
+            terms.unsigned_less(square_of_most, product),
+        ],
         vec![terms.not_equal(restored, x)],
         vec![terms.not_equal(outside, inside)],
         vec![same, differ],

@@ -1,7 +1,7 @@
 //! Equations between words, and their solution for a variable.
 //!
 //! An equation keeps the sides that it was written with unless something cancels, because other
-//! terms share the circuits of those sides.
+//! terms share the circuits of those sides. The exception is `x + a = y + b`, which is `x - y = c`.
 
 use invar_base::Int;
 
@@ -118,6 +118,17 @@ impl Terms {
                 if constant.is_zero() && is_odd(one) && wrap(sort, one + other).is_zero() =>
             {
                 [*first, *second]
+            }
+            // However two pointers are offset, they are compared through one subtraction.
+            [(first, one), (second, other)]
+                if wrap(sort, one + other).is_zero() && (one.is_one() || other.is_one()) =>
+            {
+                let monomials = vec![(*first, Int::ONE), (*second, Int::NEG_ONE)];
+                let distance = if one.is_one() { -constant } else { constant.clone() };
+                [
+                    self.sum(sort, Linear { constant: Int::ZERO, monomials }),
+                    self.number(sort, distance),
+                ]
             }
             _ if monomials.len() < written => self.balance(sort, difference),
             _ => return None,

@@ -26,8 +26,12 @@ impl Residues {
         Self(Int::ZERO, ones(width))
     }
 
+    pub fn span(&self) -> Int {
+        &self.1 - &self.0
+    }
+
     pub fn is_all(&self, width: u32) -> bool {
-        &self.1 - &self.0 >= ones(width)
+        self.span() >= ones(width)
     }
 
     /// The least and the greatest value of the word, read as signed or unsigned.

@@ -110,7 +110,7 @@ impl Generator {
         let sample = if let Some((constructor, meaning)) = OPERATORS.get(choice) {
             let term = constructor(&mut self.terms, a.term, b.term);
             self.sample(term, |row| meaning(a.values[row], b.values[row], width))
-        } else if choice % 2 == 0 && width < WIDEST {
+        } else if choice.is_multiple_of(2) && width < WIDEST {
             let rest = self.rng.u32(1..=WIDEST - width);
             let high = self.word(rest);
             let term = self.terms.concat(high.term, a.term);
