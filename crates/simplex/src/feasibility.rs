@@ -43,10 +43,11 @@ impl Simplex {
             if self.tableau.work > deadline {
                 return Status::Unfinished;
             }
-            if !self.repair(basic, broken) {
+            if !self.follow_detour().unwrap_or_else(|| self.repair(basic, broken)) {
                 break Status::Infeasible;
             }
         };
+        self.detour = None;
         (self.round, self.repeats, self.stalls) = (self.round.wrapping_add(1), 0, 0);
         status
     }

@@ -14,6 +14,7 @@
 //! assert_eq!(simplex.optimise(x, Side::Upper, u64::MAX), Optimum::Reached(3.into()));
 //! ```
 
+mod detour;
 mod feasibility;
 mod integers;
 mod intervals;
@@ -25,7 +26,7 @@ mod tableau;
 
 pub use feasibility::Status;
 pub use integers::{Cut, Integers, Outcome};
-pub use intervals::{Implied, Intervals, IntervalsMark, Step};
+pub use intervals::{Branch, Implied, Intervals, IntervalsMark, Known, Step};
 pub use optimisation::Optimum;
 pub use rational::Rational;
 pub use simplex::{Mark, Premise, Simplex};

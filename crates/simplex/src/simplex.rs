@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 
 use invar_base::IndexVec;
 
+use crate::detour::Detour;
 use crate::tableau::Tableau;
 use crate::{Form, Rational, Reason, Side, Variable};
 
@@ -97,6 +98,14 @@ pub struct Simplex {
     /// Changes whenever the bounds do.
     pub(crate) version: u64,
     work_taken: u64,
+
+    pub(crate) detour: Option<Box<Detour>>,
+    /// Each raises the size at which the next is taken.
+    pub(crate) failed_detours: u32,
+    /// This is the copy that a detour works on.
+    pub(crate) is_copy: bool,
+    /// How many terms all definitions have.
+    pub(crate) definitions_size: u64,
 }
 
 impl Simplex {
@@ -109,6 +118,7 @@ impl Simplex {
     /// A new variable that always equals the form. It costs nothing until it is given a bound.
     pub fn define(&mut self, form: &[(Variable, Rational)]) -> Variable {
         let definition = self.expand(form);
+        self.definitions_size += definition.len() as u64;
         let variable = self.variable();
         self.states[variable].definition = Some(definition);
         self.states[variable].is_detached = true;

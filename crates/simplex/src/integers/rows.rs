@@ -1,7 +1,7 @@
 //! Integer reasoning on one row of the tableau: patching, the GCD test and Gomory's cut.
 //!
-//! Non-basic variables always have integer values here: they only ever move to a bound or by a
-//! whole step.
+//! Non-basic variables move to a bound or by a whole step, so their values are whole, except after a
+//! detour. A fractional one has no row, and can only be branched on.
 
 use super::Cut;
 use crate::tableau::Entry;
@@ -103,6 +103,9 @@ pub(super) fn gomory_cut(simplex: &mut Simplex, basic: Variable) -> Option<Cut> 
     let (mut form, mut limit, mut reasons) = (Form::new(), Rational::ONE, Vec::new());
     for Entry { variable, coefficient, .. } in &row.entries {
         let (state, rate) = (&simplex.states[*variable], coefficient / &row.scale);
+        if !state.value.is_integer() {
+            return None;
+        }
         if rate.is_integer() {
             continue;
         }

@@ -13,6 +13,7 @@ mod rules;
 use std::collections::VecDeque;
 
 use self::rules::Rule;
+pub use self::rules::{Branch, Known};
 use crate::{Rational, Reason, Side, Variable};
 
 const UNBOUNDED: i128 = i128::MAX;
@@ -96,7 +97,10 @@ pub struct Intervals {
     watched: Vec<(Variable, i128, u32)>,
     /// Each with whether it is in the queue.
     rules: Vec<(Rule, bool)>,
+    /// The end and the positive factor of each term of a rule.
     terms: Vec<(u32, i128)>,
+    /// What the branch of a choice knows about the variable of a term.
+    knowledge: Vec<(u32, Known, i128)>,
     queue: VecDeque<u32>,
     trail: Vec<Record>,
     denials: Vec<(Variable, i128)>,

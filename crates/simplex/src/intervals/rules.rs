@@ -15,15 +15,38 @@ pub(super) enum Rule {
         flip: bool,
     },
     /// The end `result` is at most the greater of two sums, `terms[starts[0]..starts[1]]` and
-    /// `terms[starts[1]..starts[2]]`. The first term of each holds its constant.
+    /// `terms[starts[1]..starts[2]]`. The first term of each holds its constant. What the branches
+    /// know is in `knowledge[known[0]..known[1]]`.
     Choice {
         result: u32,
         starts: [u32; 3],
+        known: [u32; 2],
     },
     Product {
         result: Variable,
         factors: [Variable; 2],
     },
+}
+
+/// What holds of a variable wherever a branch is taken.
+#[derive(Clone, Copy)]
+pub enum Known {
+    Bound(Side),
+    Differs,
+}
+
+/// One of the two values of a choice: `form + constant`.
+pub struct Branch<'a> {
+    pub form: &'a [(Variable, Rational)],
+    pub constant: &'a Rational,
+    pub known: &'a [(Variable, Known, Rational)],
+}
+
+/// A multiple of a limit, if it is small enough to be added to those of a whole equation.
+#[inline]
+fn scale(limit: i128, factor: i128) -> Option<i128> {
+    let multiple = if factor == 1 { limit } else { limit.checked_mul(factor)? };
+    (multiple.unsigned_abs() < LARGEST / 64).then_some(multiple)
 }
 
 fn is_narrow(form: &[(Variable, Rational)]) -> bool {
@@ -51,20 +74,28 @@ impl Intervals {
         }
     }
 
-    /// States for good that `result` equals one of two sums of a form and a constant.
-    pub fn choose(&mut self, result: Variable, options: [(&[(Variable, Rational)], &Rational); 2]) {
-        if options.iter().any(|(form, constant)| !is_narrow(form) || narrow(constant).is_none()) {
+    /// States for good that `result` equals one of two branches.
+    pub fn choose(&mut self, result: Variable, branches: [Branch; 2]) {
+        if branches.iter().any(|each| !is_narrow(each.form) || narrow(each.constant).is_none()) {
             return;
         }
-        let mut starts = [self.terms.len() as u32; 3];
-        for (index, (form, constant)) in options.into_iter().enumerate() {
+        let (mut starts, first_known) = ([self.terms.len() as u32; 3], self.knowledge.len() as u32);
+        for (index, Branch { form, constant, known }) in branches.iter().enumerate() {
             self.terms.push((0, narrow(constant).unwrap_or(0)));
+            for (variable, known, value) in *known {
+                let place = form.iter().position(|term| term.0 == *variable);
+                if let Some((place, value)) = place.zip(narrow(value)) {
+                    self.knowledge.push(((self.terms.len() + place) as u32, *known, value));
+                }
+            }
             self.push_terms(form);
             starts[index + 1] = self.terms.len() as u32;
         }
+        let known = [first_known, self.knowledge.len() as u32];
         for side in Side::BOTH {
-            let rule = self.add_rule(Rule::Choice { result: end_of(result, side) as u32, starts });
-            for (variable, factor) in options.iter().flat_map(|option| option.0) {
+            let rule =
+                self.add_rule(Rule::Choice { result: end_of(result, side) as u32, starts, known });
+            for (variable, factor) in branches.iter().flat_map(|branch| branch.form) {
                 self.readers[end_of(*variable, side.times(factor))].push(rule);
             }
         }
@@ -103,7 +134,9 @@ impl Intervals {
                 Rule::Sum { start, end, flip } => {
                     self.apply_sum(id, start as usize..end as usize, flip)
                 }
-                Rule::Choice { result, starts } => self.apply_choice(id, result as End, starts),
+                Rule::Choice { result, starts, known } => {
+                    self.apply_choice(id, result as End, starts, known)
+                }
                 Rule::Product { result, factors } => self.apply_product(id, result, factors),
             }
             if self.work > deadline {
@@ -117,9 +150,7 @@ impl Intervals {
     #[inline]
     fn depth(&self, term: usize, flip: bool) -> Option<i128> {
         let (end, factor) = self.terms[term];
-        let limit = self.limits[end as usize ^ usize::from(!flip)];
-        let depth = if factor == 1 { limit } else { limit.checked_mul(factor)? };
-        (depth.unsigned_abs() < LARGEST / 64).then_some(depth)
+        scale(self.limits[end as usize ^ usize::from(!flip)], factor)
     }
 
     fn apply_sum(&mut self, id: u32, terms: std::ops::Range<usize>, flip: bool) {
@@ -140,7 +171,7 @@ impl Intervals {
         }
     }
 
-    fn apply_choice(&mut self, id: u32, result: End, starts: [u32; 3]) {
+    fn apply_choice(&mut self, id: u32, result: End, starts: [u32; 3], known: [u32; 2]) {
         self.work += u64::from(starts[2] - starts[0]) / 2;
         let is_upper = result & 1 == Side::Upper as usize;
         let mut most = -UNBOUNDED;
@@ -148,8 +179,20 @@ impl Intervals {
             let constant = self.terms[option[0] as usize].1;
             let mut total = if is_upper { constant } else { -constant };
             for term in option[0] + 1..option[1] {
-                let Some(depth) = self.depth(term as usize, is_upper) else { return };
-                total += depth;
+                let (end, factor) = self.terms[term as usize];
+                let end = end as usize ^ usize::from(!is_upper);
+                let (mut limit, side) = (self.limits[end], Side::BOTH[end & 1]);
+                let knowledge = &self.knowledge[known[0] as usize..known[1] as usize];
+                for &(_, known, value) in knowledge.iter().filter(|each| each.0 == term) {
+                    let value = if side == Side::Upper { value } else { -value };
+                    limit = match known {
+                        Known::Bound(bounded) if bounded == side => limit.min(value),
+                        Known::Differs if limit == value => limit - 1,
+                        _ => limit,
+                    };
+                }
+                let Some(multiple) = scale(limit, factor) else { return };
+                total += multiple;
             }
             most = most.max(total);
         }

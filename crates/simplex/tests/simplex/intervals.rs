@@ -1,5 +1,5 @@
 use fastrand::Rng;
-use invar_simplex::{Form, Intervals, Rational, Side, Step, Variable};
+use invar_simplex::{Branch, Form, Intervals, Known, Rational, Side, Step, Variable};
 
 use crate::{points, random_form, random_side, value_at};
 
@@ -20,16 +20,33 @@ fn random_system(random: &mut Rng, intervals: &mut Intervals) -> Vec<Vec<i64>> {
         let forms: [Form; 2] = [(); 2].map(|_| random_form(random, &earlier, 2));
         let factors = [(); 2].map(|_| earlier[random.usize(..earlier.len().min(5))]);
         let (kind, constant) = (random.u8(..3), random.i64(-2..=2));
+        let tested = forms[0].first().map_or(factors[0], |term| term.0);
         match kind {
             0 => intervals.define(result, &forms[0]),
             1 => intervals.multiply(result, factors),
-            _ => intervals
-                .choose(result, [(&forms[0], &Rational::ZERO), (&forms[1], &constant.into())]),
+            _ => {
+                let branch = |form, constant, known| Branch { form, constant, known };
+
+                let known = [
+                    (tested, Known::Bound(Side::Upper), 2.into()),
+                    (tested, Known::Differs, 2.into()),
+                ];
+                let constants = [Rational::ZERO, constant.into()];
+                intervals.choose(
+                    result,
+                    [
+                        branch(&forms[0], &constants[0], &known),
+                        branch(&forms[1], &constants[1], &[]),
+                    ],
+                );
+            }
         }
         for world in &mut worlds {
             world.push(match kind {
                 1 => world[factors[0].index()] * world[factors[1].index()],
-                2 if random.bool() => whole(value_at(&forms[1], world)) + constant,
+                2 if random.bool() || world[tested.index()] >= 2 => {
+                    whole(value_at(&forms[1], world)) + constant
+                }
                 _ => whole(value_at(&forms[0], world)),
             });
         }

@@ -100,6 +100,44 @@ fn a_chain_of_assignments_is_solved_without_filling_the_tableau() {
 }
 
 #[test]
+fn a_repair_that_spans_a_long_chain_takes_a_detour() {
+    const STEPS: i64 = 3000;
+    let mut simplex = Simplex::default();
+    let mut totals = vec![simplex.variable()];
+    let mut bounds: Vec<Bound> = Side::BOTH.map(|side| (totals[0], side, 0.into())).into();
+    for _ in 0..STEPS {
+        let (gain, next) = (simplex.variable(), simplex.variable());
+        let step = simplex.define(&[
+            (next, 1.into()),
+            (totals[totals.len() - 1], (-1).into()),
+            (gain, (-1).into()),
+        ]);
+        bounds.extend(Side::BOTH.map(|side| (step, side, 0.into())));
+        bounds.extend([(gain, Side::Lower, 0.into()), (gain, Side::Upper, 2.into())]);
+        totals.push(next);
+    }
+    bounds.push((totals[1000], Side::Upper, 1500.into()));
+    for (index, (variable, side, limit)) in bounds.iter().cloned().enumerate() {
+        assert!(simplex.bound(variable, side, limit, index as u32));
+    }
+    let (mark, last) = (simplex.mark(), totals[STEPS as usize]);
+    for (goal, is_possible) in [(5501, false), (5500, true), (7000, false), (3000, true)] {
+        assert!(simplex.bound(last, Side::Lower, goal.into(), bounds.len() as u32));
+        bounds.push((last, Side::Lower, goal.into()));
+        assert_eq!(is_feasible(&mut simplex), is_possible);
+        if is_possible {
+            assert_satisfied(&simplex, &bounds);
+        } else {
+            let (form, constant) = combine_premises(&simplex, &bounds);
+            assert!(form.is_empty() && constant.is_negative());
+        }
+        assert!(simplex.size() < 200_000);
+        bounds.pop();
+        simplex.backtrack(mark);
+    }
+}
+
+#[test]
 fn every_bound_of_750_related_variables_is_tightened_cheaply() {
     let (mut random, mut simplex) = (Rng::with_seed(7), Simplex::default());
     let unknowns: Vec<Variable> = (0..750).map(|_| simplex.variable()).collect();
@@ -115,7 +153,8 @@ fn every_bound_of_750_related_variables_is_tightened_cheaply() {
     let mut reached = 0;
     for side in Side::BOTH {
         for &unknown in &unknowns {
-            reached += u32::from(matches!(simplex.optimise(unknown, side, u64::MAX), Optimum::Reached(_)));
+            reached +=
+                u32::from(matches!(simplex.optimise(unknown, side, u64::MAX), Optimum::Reached(_)));
         }
     }
     assert_satisfied(&simplex, &bounds);

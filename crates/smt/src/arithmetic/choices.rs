@@ -6,8 +6,8 @@
 //! near to, in which steps, and the bounds of a minimum, a maximum or an absolute value.
 
 use invar_sat::{Lit, Tag};
-use invar_simplex::{Form, Rational, Side, Variable};
-use invar_terms::{Op, TermId};
+use invar_simplex::{Branch, Form, Known, Rational, Side, Variable};
+use invar_terms::{Op, TermId, Terms};
 
 use super::Arithmetic;
 use super::atoms::{Affine, Relation};
@@ -15,6 +15,8 @@ use crate::theory::Host;
 
 /// How many variables are replaced by their anchors in search of a common base.
 const ANCHOR_DEPTH: usize = 4;
+/// How many conjuncts of a condition are read, the youngest first.
+const MOST_CONJUNCTS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Switch {
@@ -86,11 +88,20 @@ impl Arithmetic {
         let switch = self.switch(host, condition);
         let [then, otherwise] = branches.map(|branch| self.linear_form(host.terms, branch));
         let difference = then.clone().minus(&otherwise);
+        let known = [true, false].map(|holds| self.knowledge(host.terms, condition, holds));
+        let options = [(&then, &known[0]), (&otherwise, &known[1])].map(|(sum, known)| Branch {
+            form: &sum.form,
+            constant: &sum.constant,
+            known,
+        });
         if difference.form.is_empty() {
             // All choices on one condition then move together, as far as the simplex can see.
             let indicator = self.indicator(host, condition);
             let result =
                 self.name(host, &otherwise.clone().plus(&difference.constant, &indicator.into()));
+            if known.iter().flatten().any(|each| then.form.iter().any(|term| term.0 == each.0)) {
+                self.intervals.choose(result, options);
+            }
             if result != indicator {
                 self.anchors.insert(result, Anchor::exact(&then).join(&Anchor::exact(&otherwise)));
             }
@@ -103,8 +114,7 @@ impl Arithmetic {
         for (gap, guard) in gaps.into_iter().zip([switch.lit, !switch.lit]) {
             self.add_atom(host, gap, Relation::Guarded, guard);
         }
-        self.intervals
-            .choose(result, [&then, &otherwise].map(|sum| (&sum.form[..], &sum.constant)));
+        self.intervals.choose(result, options);
         let [left, right] = [&then, &otherwise].map(|branch| self.anchors_of(host, branch));
         let common = left
             .iter()
@@ -113,6 +123,41 @@ impl Arithmetic {
             self.tie(host, result, anchor);
         }
         result
+    }
+
+    /// What a condition with the given truth value plainly says about single variables.
+    fn knowledge(
+        &self,
+        terms: &Terms,
+        condition: TermId,
+        holds: bool,
+    ) -> Vec<(Variable, Known, Rational)> {
+        let is_conjunction = holds && terms.op(condition) == Op::And;
+        let conjuncts = if is_conjunction { terms.operands(condition) } else { &[condition] };
+        let mut known = Vec::new();
+        for &conjunct in conjuncts.iter().rev().take(MOST_CONJUNCTS) {
+            let (atom, is_positive) = terms.polarity(conjunct);
+            let (op @ (Op::AtMost | Op::Equal), [left, right]) =
+                (terms.op(atom), terms.operands(atom))
+            else {
+                continue;
+            };
+            let Some((&variable, value)) = self.leaves.get(left).zip(terms.as_number(*right))
+            else {
+                continue;
+            };
+            let value = Rational::from(value);
+            match (op, is_positive == holds) {
+                (Op::AtMost, true) => known.push((variable, Known::Bound(Side::Upper), value)),
+                (Op::AtMost, false) => {
+                    known.push((variable, Known::Bound(Side::Lower), &value + &Rational::ONE))
+                }
+                (_, true) => known
+                    .extend(Side::BOTH.map(|side| (variable, Known::Bound(side), value.clone()))),
+                (_, false) => known.push((variable, Known::Differs, value)),
+            }
+        }
+        known
     }
 
     fn switch(&mut self, host: &mut Host, condition: TermId) -> Switch {

@@ -150,7 +150,7 @@ impl Arithmetic {
         self.within(host, &Affine { form, constant: Rational::ZERO }, Side::Upper, &floor);
     }
 
-    fn is_violated(&self, disequality: AtomId) -> bool {
+    pub(super) fn is_violated(&self, disequality: AtomId) -> bool {
         let Atom { variable, value, .. } = &self.atoms[disequality];
         self.simplex.value(*variable) == *value
     }

@@ -132,6 +132,7 @@ impl Arithmetic {
     /// Asserts what was assigned, and implies literals, reports a conflict or finds rational values.
     pub fn propagate(&mut self, host: &mut Host) {
         if self.settle(host) {
+            self.split_early(host);
             self.probe(host);
         }
         self.pay(host);
@@ -292,6 +293,7 @@ impl Arithmetic {
         self.intervals.backtrack(closed.intervals);
         self.disequalities.truncate(closed.disequalities);
         self.latecomers_seen = closed.latecomers_seen;
+        self.waypoints.disequalities_seen = closed.disequalities;
         if self.query.conflicts > 0 {
             self.query.lowest_level = self.query.lowest_level.min(level);
         }
@@ -322,7 +324,18 @@ impl Arithmetic {
         let holds = match atom.relation {
             Relation::AtMost => self.simplex.value(atom.variable).round() <= atom.value,
             Relation::Equal => self.simplex.value(atom.variable) == atom.value,
-            Relation::Guarded => return None,
+            // The branch that the result already equals costs no repair.
+            Relation::Guarded => {
+                let guards =
+                    std::iter::successors(Some(atom), |atom| Some(&self.atoms[atom.next?]));
+                let is_met = |atom: &&Atom| self.simplex.value(atom.variable) == atom.value;
+                let mut met =
+                    guards.take(2).filter(|atom| atom.relation == Relation::Guarded).filter(is_met);
+                return met
+                    .next()
+                    .filter(|_| met.next().is_none())
+                    .map(|atom| atom.lit.is_positive());
+            }
         };
         Some(holds == atom.lit.is_positive())
     }

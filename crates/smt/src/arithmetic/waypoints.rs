@@ -21,6 +21,7 @@ const PATIENCE: u32 = 30;
 const SHORTEST_PATH: usize = 5;
 /// How many long explanations use a disequality before it is split, so that the simplex sees it.
 const USES_BEFORE_SPLIT: u8 = 3;
+const MANY_SWITCHES: usize = 32;
 /// The most variables in a waypoint.
 const WIDEST: usize = 3;
 
@@ -33,6 +34,8 @@ pub(super) struct Waypoints {
     noted: Vec<(Variable, Side, Rational)>,
     /// Disequalities that are to be split.
     unsplit: Vec<AtomId>,
+    /// How many of the disequalities in force have been considered for an early split.
+    pub disequalities_seen: usize,
 }
 
 impl Arithmetic {
@@ -68,6 +71,23 @@ impl Arithmetic {
             let bound = self.intervals.bound_of(step);
             if self.waypoints.times.get(bound.0).is_some_and(|&time| time > 0) {
                 self.waypoints.noted.push(bound);
+            }
+        }
+    }
+
+    /// Where there are many paths, splits a disequality that the values break as soon as it is
+    /// asserted. The simplex may then refute it for all paths, and not for one after another.
+    pub(super) fn split_early(&mut self, host: &mut Host) {
+        let seen =
+            std::mem::replace(&mut self.waypoints.disequalities_seen, self.disequalities.len());
+        if self.switches.len() < MANY_SWITCHES {
+            return;
+        }
+        for index in seen..self.disequalities.len() {
+            let id = self.disequalities[index];
+            if self.atoms[id].uses < USES_BEFORE_SPLIT && self.is_violated(id) {
+                self.atoms[id].uses = USES_BEFORE_SPLIT;
+                self.split_disequality(host, id);
             }
         }
     }

@@ -222,11 +222,11 @@ fn a_counter_is_followed_through_thousands_of_steps() {
 fn counters_on_opposite_branches_add_up() {
     let terms = &mut Terms::new();
     let zero = terms.int(0);
-    let [x, y] = unroll(terms, [zero; 2], 200, |terms, [x, y], is_taken| {
+    let [x, y] = unroll(terms, [zero; 2], 2000, |terms, [x, y], is_taken| {
         [plus(terms, x, is_taken), plus(terms, y, !is_taken)]
     });
     let sum = terms.add(x, y);
-    let goal = is(terms, sum, 200);
+    let goal = is(terms, sum, 2000);
     let goal = terms.not(goal);
     assert_eq!(answer(terms, &[goal]), Answer::Unsat);
 }
@@ -235,7 +235,7 @@ fn counters_on_opposite_branches_add_up() {
 fn a_counter_that_is_reset_stays_below_its_limit() {
     let terms = &mut Terms::new();
     let zero = terms.int(0);
-    let [x] = unroll(terms, [zero], 100, |terms, [x], is_taken| {
+    let [x] = unroll(terms, [zero], 2000, |terms, [x], is_taken| {
         let (is_full, next) = (is(terms, x, 40), plus(terms, x, 1));
         [if is_taken { terms.ite(is_full, zero, next) } else { x }]
     });
