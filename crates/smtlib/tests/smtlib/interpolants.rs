@@ -5,13 +5,24 @@ use std::collections::{BTreeSet, HashSet};
 use crate::splits::{Split, split, tokens};
 use crate::{respond, seeds, z3};
 
-/// Ten seconds or so.
-const FUEL: u64 = 1_000_000_000;
 const BATCH: usize = 100;
+const BY_ZERO: &str =
+    "(define-fun @div0 ((x Int)) Int (div x 0)) (define-fun @mod0 ((x Int)) Int (mod x 0))\n";
 
-fn script(Split { declarations, parts }: &Split) -> String {
-    let limit = format!("(set-option :reproducible-resource-limit {FUEL})");
-    format!("{limit}\n{declarations}(get-interpolants\n{})\n", parts.join("\n"))
+struct Trial {
+    name: &'static str,
+    mixes: [&'static str; 7],
+    count: u64,
+    fuel: u64,
+    /// Whether Invar or Z3 may answer `unknown`.
+    may_give_up: bool,
+}
+
+impl Trial {
+    fn script(&self, Split { declarations, parts }: &Split) -> String {
+        let limit = format!("(set-option :reproducible-resource-limit {})", self.fuel);
+        format!("{limit}\n{declarations}(get-interpolants\n{})\n", parts.join("\n"))
+    }
 }
 
 /// The items of the list that a text starts with.
@@ -57,8 +68,11 @@ fn axioms(interpolant: &str) -> String {
 }
 
 /// The formulas that Z3 must refute, one for each part, or what is wrong with the response.
-fn claims(split: &Split) -> Result<Vec<String>, String> {
-    let response = std::panic::catch_unwind(|| respond(&script(split))).map_err(|_| "a panic")?;
+fn claims(trial: &Trial, split: &Split) -> Result<Vec<String>, String> {
+    let response =
+        std::panic::catch_unwind(|| respond(&trial.script(split))).map_err(|_| "a panic")?;
+    // The reader's functions for division by zero have names that Z3 keeps for itself.
+    let response = response.replace("(div0 ", "(@div0 ").replace("(mod0 ", "(@mod0 ");
     let interpolants = items(&response);
     if response.starts_with("(error") || interpolants.len() + 1 != split.parts.len() {
         return Err(response);
@@ -74,9 +88,7 @@ fn claims(split: &Split) -> Result<Vec<String>, String> {
             }
         }
     }
-    // To Invar an uninterpreted sort is infinite, which constant arrays can tell.
-    let mut preamble = split.declarations.replace("(declare-sort U 0)", "(define-sort U () Int)");
-    preamble += &differences(&split.declarations.replace('U', "Int"));
+    let preamble = [&split.declarations, &differences(&split.declarations), BY_ZERO].concat();
     let sequence = [&["true"], &interpolants[..], &["false"]].concat();
     let claim = |(part, ends): (&String, &[&str])| {
         let (before, after) = (ends[0], ends[1]);
@@ -104,34 +116,54 @@ fn second_opinion(claim: &str) -> String {
     "unknown".into()
 }
 
-#[test]
-#[ignore = "needs z3"]
-fn z3_confirms_the_interpolants_of_random_splits() {
-    let (mut faults, mut confirmed) = (BTreeSet::new(), 0);
+fn judge(trial: &Trial) {
+    let (mut faults, mut confirmed, mut open) = (BTreeSet::new(), 0, 0);
+    let split = |seed| split(seed, &trial.mixes);
     let mut fault = |seed: u64, what: &str, claim: &str| {
-        let path = format!("{}/split-{seed}", env!("CARGO_TARGET_TMPDIR"));
-        std::fs::write(format!("{path}.smt2"), script(&split(seed))).unwrap();
+        let path = format!("{}/{}-{seed}", env!("CARGO_TARGET_TMPDIR"), trial.name);
+        std::fs::write(format!("{path}.smt2"), trial.script(&split(seed))).unwrap();
         std::fs::write(format!("{path}.claim.smt2"), format!("{claim}(check-sat)\n")).unwrap();
         eprintln!("{path}.smt2: {}", what.trim());
         faults.insert(seed);
     };
-    for batch in seeds(560).collect::<Vec<_>>().chunks(BATCH) {
+    for batch in seeds(trial.count).collect::<Vec<_>>().chunks(BATCH) {
         let mut steps = Vec::new();
         for &seed in batch {
-            match claims(&split(seed)) {
+            match claims(trial, &split(seed)) {
                 Ok(claims) => steps.extend(claims.into_iter().map(|claim| (seed, claim))),
+                Err(what) if trial.may_give_up && what == "unknown\n" => open += 1,
                 Err(what) => fault(seed, &what, ""),
             }
         }
         let scripts: Vec<String> =
             steps.iter().map(|(_, claim)| format!("{claim}(check-sat)")).collect();
         for ((seed, claim), answer) in steps.iter().zip(z3::judge(&scripts)) {
-            match if answer == ["unknown"] { second_opinion(claim) } else { answer.concat() } {
+            let is_open = answer == ["unknown"];
+            if is_open && trial.may_give_up {
+                open += 1;
+                continue;
+            }
+            match if is_open { second_opinion(claim) } else { answer.concat() } {
                 answer if answer == "unsat" => confirmed += 1,
                 answer => fault(*seed, &format!("Z3 answers {answer}"), claim),
             }
         }
     }
-    eprintln!("Z3 confirmed {confirmed} implications");
+    eprintln!("Z3 confirmed {confirmed} implications, and {open} questions stayed open");
+    assert!(confirmed > 10 * open);
     assert!(faults.is_empty(), "these seeds fail: {faults:?}");
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn z3_confirms_the_interpolants_of_random_splits() {
+    let mixes = ["i", "nf", "if", "ia", "na", "iaf", "niaf"];
+    judge(&Trial { name: "split", mixes, count: 560, fuel: 1_000_000_000, may_give_up: false });
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn bit_vectors_and_products_give_right_interpolants_or_none() {
+    let mixes = ["b", "ip", "ba", "bf", "ipf", "ibfa", "ipa"];
+    judge(&Trial { name: "beyond", mixes, count: 112, fuel: 20_000_000, may_give_up: true });
 }

@@ -13,16 +13,16 @@ pub struct Split {
 /// Constraints in the order in which they are tried, each with its part.
 type Offers = Vec<(usize, String)>;
 
-/// Each kind of split over each mix of theories, in turn.
-pub fn split(seed: u64) -> Split {
-    const MIXES: [&str; 7] = ["i", "nf", "if", "ia", "na", "iaf", "niaf"];
-    let has = |letter| MIXES[(seed % 7) as usize].contains(letter);
+/// Each kind of split over each mix of theories, in turn. A mix has their initial letters.
+pub fn split(seed: u64, mixes: &[&str; 7]) -> Split {
+    let has = |letter| mixes[(seed % 7) as usize].contains(letter);
     let theories = Theories {
         named: has('n'),
         integers: has('i'),
+        products: has('p'),
+        bits: has('b'),
         functions: has('f'),
         arrays: has('a'),
-        ..Theories::default()
     };
     let mut rng = Rng::with_seed(seed);
     loop {
@@ -298,6 +298,8 @@ fn tangled(generator: &mut Generator, count: usize, theories: Theories) -> Offer
             if theories.arrays {
                 choices.push(format!("(= {a} (store {b} {x} {y}))"));
                 choices.push(format!("(= (store {a} {x} {y}) (store {b} {z} {s}))"));
+            }
+            if theories.arrays && theories.integers {
                 choices.push(format!("(= {a} (store ((as const {array_sort}) {x}) {y} {z}))"));
             }
             offers.push((part, rng.choice(choices).unwrap()));
