@@ -1,1 +1,36 @@
-//! Programs as formulas, for the Invar C verifier.
+//! Programs as formulas: the one encoding, for every engine and for the proof checker.
+//!
+//! An [`Encoder`] runs symbolic [`State`]s through statements, in a [`Theory`]. What it cannot say
+//! exactly it over-approximates ([`Precision`]), or reports as a [`Limit`] that a proof must show
+//! to be unreachable.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Go from one cut point to the next | [`Encoder::block`], from [`Encoder::arbitrary`] |
+//! | Write an invariant | A term over the [`Encoder::symbol`]s of [`Encoder::parts`] |
+//! | Unroll from the start | [`Unroller`] |
+//! | Follow single paths | [`Encoder::step`], from [`Encoder::for_paths`] |
+//! | Ask a solver | [`Encoder::condition`], then [`Encoder::with_axioms`] |
+//! | Replay a model | [`Encoder::inputs`] |
+
+mod axioms;
+mod encoder;
+mod evaluate;
+mod execution;
+mod inputs;
+mod memory;
+mod numbers;
+mod outline;
+mod path;
+mod pointers;
+mod state;
+mod value;
+mod vocabulary;
+
+pub(crate) use encoder::Mode;
+pub use encoder::{Encoder, Precision, Theory};
+pub use execution::{Call, Harm, Hazard, Limit, Location, Outcome, Recursion, Unroller};
+pub use outline::{LaneId, Outline, RegionId, Site, SiteId};
+pub use path::Path;
+pub use state::State;
+pub use vocabulary::{Aspect, Owner, Part, Subject};

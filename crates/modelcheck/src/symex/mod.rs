@@ -1,0 +1,235 @@
+//! Symbolic execution (King, 1976): one path at a time, with no merging.
+//!
+//! So pointers stay constants and memory stays concrete, which suits heap code and long paths, and
+//! makes leaks a matter of plain reachability. When all paths have ended, what has not failed is
+//! proved.
+//!
+//! Turns go to the oldest waiting path, to the newest and to one at random, so every path is run in
+//! the end and some run deep. At a fork a turn goes on where fewest have gone before.
+
+mod constraints;
+
+use std::collections::VecDeque;
+
+use fastrand::Rng;
+use invar_base::{Fuel, HashMap, IndexSet, IndexVec};
+use invar_domains::Map;
+use invar_encode::{Encoder, Harm, Hazard, Location, Outcome, Path, Recursion, State, Theory};
+use invar_ir::{Board, EntryId, Function, FunctionId, NodeId};
+use invar_smt::Answer;
+
+use self::constraints::{Constraints, Oracle};
+use crate::tally::{TOO_HARD, TOO_MANY, Tally};
+use crate::{Context, witness};
+
+/// A turn ends after this many steps, or this many forks.
+const STEPS_PER_TURN: u32 = 2000;
+const FORKS_PER_TURN: u32 = 8;
+/// What a waiting path weighs, in the encoder's items.
+const WEIGHT: usize = 24;
+
+const GIVEN_POINTERS: &str = "it depends on pointers that could point anywhere";
+
+/// What is kept beside the state of a path.
+#[derive(Clone)]
+struct Thread {
+    entry: EntryId,
+    /// The part of the state's path that `constraints` has.
+    checked: Path,
+    constraints: Constraints,
+    /// For each loop that it has been in, how many times it has come back to the head.
+    rounds: Map<u32>,
+}
+
+struct Explorer<'a> {
+    encoder: Encoder<'a>,
+    oracle: Oracle,
+    tally: Tally<'a>,
+    board: &'a Board,
+    waiting: VecDeque<(Thread, State)>,
+    /// How many threads each entry has.
+    threads: IndexVec<EntryId, u32>,
+    /// How many turns have gone on to each node at a fork.
+    visits: HashMap<(FunctionId, NodeId), u32>,
+    heads: IndexSet<Location>,
+    /// A failure has had a model that only bit-vectors can rule out.
+    needs_bits: bool,
+}
+
+pub async fn symex(context: &Context<'_>, board: &Board, fuel: &Fuel) {
+    let (program, outline) = (context.program, context.outline(fuel).await);
+    for theory in [Theory::suited_to(program), Theory::Bits] {
+        let mut explorer = Explorer {
+            tally: Tally::new(program, &outline, theory, board),
+            encoder: Encoder::for_paths(program, outline.clone(), theory),
+            oracle: Oracle::default(),
+            board,
+            waiting: VecDeque::new(),
+            threads: vec![1; program.entries.len()].into(),
+            visits: HashMap::default(),
+            heads: IndexSet::default(),
+            needs_bits: false,
+        };
+        explorer.explore(fuel).await;
+        if !explorer.needs_bits {
+            return;
+        }
+    }
+}
+
+impl Explorer<'_> {
+    async fn explore(&mut self, fuel: &Fuel) {
+        for entry in self.threads.indices() {
+            let (state, (constraints, rounds)) = (self.encoder.initial(entry), Default::default());
+            self.waiting
+                .push_back((Thread { entry, checked: state.path, constraints, rounds }, state));
+        }
+        let (mut random, mut turn) = (Rng::with_seed(1), 0);
+        while !self.waiting.is_empty() && !self.needs_bits {
+            turn = (turn + 1) % 3;
+            let thread = match turn {
+                0 => self.waiting.pop_front(),
+                1 => self.waiting.pop_back(),
+                _ => {
+                    self.waiting.swap_remove_back(random.u32(..self.waiting.len() as u32) as usize)
+                }
+            };
+            let Some((thread, state)) = thread else { return };
+            let (entry, is_full) =
+                (thread.entry, self.encoder.is_full(WEIGHT * self.waiting.len()));
+            if is_full {
+                self.tally.spoil(entry, TOO_MANY);
+            } else if self.tally.has_work(entry) {
+                self.take_turn(thread, state, fuel).await;
+            }
+            if self.encoder.take_narrowed() {
+                self.tally.spoil(entry, GIVEN_POINTERS);
+            }
+            self.threads[entry] -= 1;
+            if self.threads[entry] == 0 && !self.needs_bits {
+                self.tally.finish(entry);
+            }
+            fuel.burn(20).await;
+        }
+    }
+
+    fn suspend(&mut self, thread: Thread, state: State) {
+        self.threads[thread.entry] += 1;
+        self.waiting.push_back((thread, state));
+    }
+
+    /// Whether a path that extends a thread's is feasible, and its constraints.
+    async fn extend(&mut self, thread: &Thread, path: Path, fuel: &Fuel) -> (Answer, Constraints) {
+        let (literals, mut constraints) =
+            (self.encoder.literals_since(path, Some(thread.checked)), thread.constraints.clone());
+        (self.oracle.add(&mut self.encoder, &mut constraints, &literals, fuel).await, constraints)
+    }
+
+    async fn take_turn(&mut self, mut thread: Thread, mut state: State, fuel: &Fuel) {
+        let (mut steps, mut forks, mut outcome) = (0, 0, Outcome::default());
+        loop {
+            if state.path.differs_from(thread.checked) {
+                let (answer, constraints) = self.extend(&thread, state.path, fuel).await;
+                if answer == Answer::Unsat {
+                    return;
+                }
+                (thread.checked, thread.constraints) = (state.path, constraints);
+            }
+            if steps == STEPS_PER_TURN || forks == FORKS_PER_TURN {
+                self.encoder.look_for_leaks(&state, &mut outcome);
+                self.examine(&thread, &mut outcome, fuel).await;
+                return self.suspend(thread, state);
+            }
+            let from = state.location;
+            let mut next = self.encoder.step(state, Recursion::Inlined, &mut outcome);
+            self.examine(&thread, &mut outcome, fuel).await;
+            if next.len() > 1 {
+                let place =
+                    |state: &State| (self.encoder.function(state.location), state.location.node);
+                let rarest =
+                    (0..next.len()).min_by_key(|&index| self.visits.get(&place(&next[index])));
+                let last = next.len() - 1;
+                next.swap(rarest.unwrap_or(last), last);
+                *self.visits.entry(place(&next[last])).or_default() += 1;
+                forks += 1;
+            }
+            let Some(chosen) = next.pop() else { return };
+            for state in next {
+                let mut other = thread.clone();
+                self.count_rounds(&mut other, from, state.location);
+                self.suspend(other, state);
+            }
+            state = chosen;
+            self.count_rounds(&mut thread, from, state.location);
+            steps += 1;
+            fuel.burn(20 + self.encoder.take_work()).await;
+        }
+    }
+
+    /// Notes the bounds within which the checker will find the same executions.
+    fn count_rounds(&mut self, thread: &mut Thread, from: Location, to: Location) {
+        let encoder = &self.encoder;
+        let function = encoder.function(to);
+        if to.is_start() && to.node == Function::ENTRY && encoder.nesting(to) > 0 {
+            self.tally.note_rounds((function, to.node), encoder.nesting(to));
+        } else if to.is_start() && encoder.outline.is_loop_head(function, to.node) {
+            let key = self.heads.insert_full(to).0 as u64;
+            let is_next = encoder.outline.is_back_edge(function, from.node, to.node);
+            let rounds = if is_next {
+                thread.rounds.get(key).map_or(1, |rounds| rounds.saturating_add(1))
+            } else {
+                0
+            };
+            thread.rounds.insert(key, rounds);
+            self.tally.note_rounds((function, to.node), rounds);
+        }
+    }
+
+    async fn examine(&mut self, thread: &Thread, outcome: &mut Outcome, fuel: &Fuel) {
+        for (check, path) in outcome.reached.drain(..) {
+            if self.tally.may_be_unreached(check)
+                && self.extend(thread, path, fuel).await.0 != Answer::Unsat
+            {
+                self.tally.note_reached(check);
+            }
+        }
+        for hazard in outcome.hazards.drain(..) {
+            if self.tally.is_wanted(thread.entry, hazard.harm)
+                && self.extend(thread, hazard.path, fuel).await.0 != Answer::Unsat
+            {
+                self.confirm(thread.entry, hazard, fuel).await;
+            }
+        }
+    }
+
+    /// Solves the whole of a hazard's path, for inputs.
+    async fn confirm(&mut self, entry: EntryId, Hazard { harm, path }: Hazard, fuel: &Fuel) {
+        let (encoder, solver) = (&mut self.encoder, &mut self.oracle.solver);
+        let condition = encoder.condition(path);
+        let closed = [encoder.with_axioms(condition)];
+        let answer =
+            solver.check(&mut encoder.terms, &closed, constraints::budget(fuel), fuel).await;
+        match (answer, harm) {
+            (Answer::Unsat, _) => return,
+            (Answer::Unknown(_), _) => self.tally.doubt(entry, harm, TOO_HARD),
+            (_, Harm::Check(check))
+                if witness::report(
+                    encoder,
+                    solver,
+                    &closed,
+                    (entry, check),
+                    &[path],
+                    self.board,
+                    fuel,
+                )
+                .await =>
+            {
+                return self.tally.note_violation(check);
+            }
+            _ => self.tally.note_false_alarm(entry, harm, encoder.precision(condition)),
+        }
+        let is_integers =
+            encoder.theory() == Theory::Integers && Theory::Bits.can_encode(encoder.program);
+        self.needs_bits |= is_integers && (answer != Answer::Sat || encoder.needs_bits(condition));
+    }
+}
