@@ -2,10 +2,16 @@
 
 mod bmc;
 mod context;
+mod induction;
 mod symex;
 mod tally;
 mod witness;
 
 pub use bmc::bmc;
 pub use context::{Context, Invariants};
+pub use induction::induction;
 pub use symex::symex;
+#[cfg(miri)]
+mod predicates;
+#[cfg(miri)]
+pub use predicates::{predicates, record};

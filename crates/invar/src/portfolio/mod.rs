@@ -3,18 +3,18 @@
 //! The turns depend on fuel alone, so the answers do not depend on how a caller slices its fuel.
 
 mod findings;
-mod pending;
 mod referee;
 
 use std::rc::Rc;
 
-use self::pending::Context;
 use invar_base::{Fuel, Task};
-use invar_ir::Board;
-use invar_report::Engine;
+use invar_ir::{Board, CheckId, Proof};
+use invar_modelcheck::Context;
+use invar_report::{Engine, Options};
 
 pub(crate) use self::findings::Findings;
 use self::referee::Referee;
+use crate::reporting::proofs::read_invariants;
 
 /// Enough for a cheap engine to settle a classroom program in its first turn or two.
 const FIRST_TURN: u64 = 12_500;
@@ -49,6 +49,7 @@ pub(crate) async fn run(findings: Rc<Findings>, fuel: Fuel) {
     let mut rechecking: Option<Task<'_, ()>> = None;
     loop {
         let is_working = team.round(&fuel).await;
+        read_invariants(findings, context, &fuel).await;
         let is_due = !is_working || findings.is_settled.get() || fuel.spent() > RECHECK_DELAY;
         if rechecking.is_none() && is_due && referee.has_backlog() {
             rechecking = Some(Task::new(|fuel| async move { referee.clear_backlog(&fuel).await }));
@@ -79,6 +80,27 @@ pub(crate) async fn run(findings: Rc<Findings>, fuel: Fuel) {
     let mut team = Team::new(referee, board, &|engine| engine != Engine::Absint);
     let limit = 2 * fuel.spent() + SECOND_OPINION;
     while findings.options.engine.is_none() && fuel.spent() < limit && team.round(&fuel).await {}
+    read_invariants(findings, context, &fuel).await;
+}
+
+/// The proofs that some of the engines find for these checks, within a budget. The answers stay as
+/// they are.
+pub(crate) async fn other_proofs(
+    findings: &Findings,
+    checks: &[CheckId],
+    is_wanted: &dyn Fn(Engine) -> bool,
+    budget: u64,
+    fuel: &Fuel,
+) -> Vec<(Rc<Proof>, Vec<CheckId>)> {
+    let options = Options { engine: None, ..findings.options.clone() };
+    let findings = &Findings::new((*findings.program).clone(), options);
+    let (context, board) = (&Context::new(&findings.program), &Board::new(&findings.program));
+    let others = findings.program.checks.indices().filter(|it| checks.binary_search(it).is_err());
+    others.for_each(|check| board.close(check));
+    let (referee, limit) = (&Referee::new(findings, context), fuel.spent() + budget);
+    let mut team = Team::new(referee, board, is_wanted);
+    while fuel.spent() < limit && team.round(fuel).await {}
+    findings.proofs.take()
 }
 
 /// Engines that work on one board.
@@ -146,15 +168,9 @@ fn start<'a>(engine: Engine, referee: &'a Referee<'a>, board: &'a Board) -> Task
                 invar_absint::verify(program, &options.domains, board, invariants, fuel).await
             }
             Engine::Testing => invar_interp::test(program, board, fuel).await,
-            Engine::Bmc => {
-                let _ = context;
-            } // invar_modelcheck::bmc(context, board, fuel).await,
-            Engine::Symex => {
-                let _ = context;
-            } // invar_modelcheck::symex(context, board, fuel).await,
-            Engine::Induction => {
-                let _ = context;
-            } // invar_modelcheck::induction(context, board, fuel).await,
+            Engine::Bmc => invar_modelcheck::bmc(context, board, fuel).await,
+            Engine::Symex => invar_modelcheck::symex(context, board, fuel).await,
+            Engine::Induction => invar_modelcheck::induction(context, board, fuel).await,
             Engine::Predicates => {
                 let _ = context;
             } // invar_modelcheck::predicates(context, board, fuel).await,
