@@ -94,6 +94,9 @@ pub struct CheckArguments {
     /// Write C that, compiled with the program, reproduces the first violation
     #[arg(long, value_name = "FILE.c")]
     pub harness: Option<PathBuf>,
+    /// Write the proofs' obligations as SMT-LIB, in which every (check-sat) must answer unsat
+    #[arg(long, value_name = "FILE.smt2")]
+    pub certificate: Option<PathBuf>,
     /// Print the intermediate representation instead of checking it
     #[arg(long, hide = true)]
     pub dump_ir: bool,

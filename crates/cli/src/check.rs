@@ -40,6 +40,9 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
     if let Some(path) = &arguments.harness {
         write_harness(&session, &report, path)?;
     }
+    if let Some(path) = &arguments.certificate {
+        write_certificate(&session, &report, path)?;
+    }
     // The process is about to end, and taking a large analysis apart would only delay that.
     std::mem::forget(session);
     Ok(ExitCode::from(match report.verdict {
@@ -68,15 +71,36 @@ fn write_harness(session: &Session, report: &Report, path: &Path) -> Result<(), 
         eprintln!("note: nothing is violated, so `{}` was not written", path.display());
         return Ok(());
     };
-    // `--harness a.c b.c` is an easy slip, and must not cost the user `a.c`.
-    if files::read_text(path).is_ok_and(|old| !old.is_empty() && !invar::is_harness(&old)) {
+    write_over(path, &harness, "harness", invar::is_harness)
+}
+
+fn write_certificate(session: &Session, report: &Report, path: &Path) -> Result<(), Diagnostic> {
+    let Some(certificate) = session.certificate().finish() else {
+        let has_proof = report.checks.iter().any(|check| check.status == Status::Proved);
+        let reason = if has_proof { "no proof can be exported" } else { "no check is proved" };
+        eprintln!("note: {reason}, so `{}` was not written", path.display());
+        return Ok(());
+    };
+    write_over(path, &certificate, "certificate", invar::is_certificate)
+}
+
+/// Writes the file of the option `--kind`, unless that would replace a file of another kind:
+/// `--harness a.c b.c` is an easy slip, and must not cost the user `a.c`.
+fn write_over(
+    path: &Path,
+    text: &str,
+    kind: &str,
+    is_kind: fn(&str) -> bool,
+) -> Result<(), Diagnostic> {
+    // Reading a pipe or a terminal would wait for ever.
+    if path.is_file() && files::read_text(path).is_ok_and(|old| !old.is_empty() && !is_kind(&old)) {
         let message =
-            format!("`{}` exists and is not a harness, so it was left alone", path.display());
+            format!("`{}` exists and is not a {kind}, so it was left alone", path.display());
         return Err(Diagnostic {
-            help: Some("give `--harness` another name".into()),
+            help: Some(format!("give `--{kind}` another name")),
             ..fault(message)
         });
     }
-    std::fs::write(path, harness)
+    std::fs::write(path, text)
         .map_err(|error| fault(format!("cannot write `{}`: {error}", path.display())))
 }

@@ -22,6 +22,7 @@ mod session;
 pub use execution::run;
 pub use harness::is_harness;
 pub use invar_base::{Fuel, Task};
+pub use invar_certify::is_certificate;
 pub use invar_interp::{Console, Tracer};
 pub use invar_report::*;
 pub use session::{Progress, Session};

@@ -1,11 +1,13 @@
 //! Puts the findings into the user's terms.
 
+pub(crate) mod proofs;
 mod unknown;
 mod unreached;
 
 use invar_absint::Invariants;
+use invar_base::HashMap;
 use invar_ir::{CheckId, CheckKind, Origin, Program, Proof};
-use invar_report::{Check, Knowledge, LoopInvariant, Report, Status};
+use invar_report::{Check, Engine, Knowledge, LoopInvariant, Report, Status};
 
 use self::unknown::Doubts;
 use self::unreached::Causes;
@@ -19,6 +21,13 @@ pub(crate) fn report(findings: &Findings, is_finished: bool) -> Report {
     let invariants = invariants.as_ref();
     let doubts = Doubts::new(findings, &answers, is_finished);
     let mut causes = Causes::new(program, &answers, invariants);
+
+    let reading = findings.reading.borrow();
+    let reasons: HashMap<CheckId, &String> =
+        reading.checks.iter().map(|it| (it.0, &it.1)).collect();
+    let mut loops = invariants.map(|invariants| loops(program, invariants)).unwrap_or_default();
+    proofs::add_to_loops(&mut loops, &reading.loops);
+    loops.sort_by(|a, b| a.location.cmp(&b.location));
 
     let mut checks = Vec::new();
     for (id, answer) in answers.iter_enumerated() {
@@ -34,8 +43,12 @@ pub(crate) fn report(findings: &Findings, is_finished: bool) -> Report {
                 }
                 // Not being reached is the very claim of a `reach-error` check.
                 if *is_reached || check.kind == CheckKind::ReachError {
-                    let known = invariants.map(|invariants| invariants.before_check(program, id));
-                    check.invariant = known.filter(says_something).map(|known| known.to_c());
+                    // What the abstract interpreter knows is no reason for a solver's proof.
+                    let known =
+                        invariants.filter(|_| matches!(engine, Engine::Absint | Engine::Testing));
+                    let known = known.map(|known| known.before_check(program, id));
+                    let known = known.filter(says_something).map(|known| known.to_c());
+                    check.invariant = reasons.get(&id).map(|&text| text.clone()).or(known);
                 } else {
                     check.never_reached = Some(causes.of(id));
                 }
@@ -67,7 +80,7 @@ pub(crate) fn report(findings: &Findings, is_finished: bool) -> Report {
         checks,
         assumptions: program.assumptions.clone(),
         suggestions: Vec::new(),
-        loops: invariants.map(|invariants| loops(program, invariants)).unwrap_or_default(),
+        loops,
         scope: scope(program),
         property: options.property,
         data_model: options.data_model,
@@ -111,7 +124,6 @@ fn loops(program: &Program, invariants: &Invariants) -> Vec<LoopInvariant> {
             }));
         }
     }
-    loops.sort_by(|a, b| a.location.cmp(&b.location));
     loops
 }
 

@@ -7,7 +7,8 @@ use invar_front::Purpose;
 use invar_interp::Tracer;
 use invar_ir::{CheckId, FileId, Program};
 use invar_report::{
-    Diagnostic, Fixpoint, Integers, Iteration, LineKnowledge, Options, Report, SourceFile,
+    Condition, Diagnostic, Fixpoint, Integers, Iteration, LineKnowledge, Options, Report,
+    SourceFile,
 };
 
 use crate::answer::Answer;
@@ -97,6 +98,20 @@ impl Session {
         let answers = self.findings.answers.borrow();
         let Answer::Violated { inputs, violation, .. } = answers.get(check)? else { return None };
         Some(harness::write(&self.findings.program, check, inputs.entry, violation))
+    }
+
+    /// The verification condition of a check: under its proof if it has one, and else under the
+    /// invariants that are known. `None` if it is too large to show.
+    pub fn condition(&self, check: u32) -> Task<'static, Option<Condition>> {
+        let (findings, check) = (Rc::clone(&self.findings), CheckId::from_raw(check));
+        Task::new(|fuel| async move { reporting::proofs::condition(&findings, check, &fuel).await })
+    }
+
+    /// The obligations of the proofs so far, as an SMT-LIB script in which every `(check-sat)` must
+    /// answer `unsat`. `None` if no proof can be exported.
+    pub fn certificate(&self) -> Task<'static, Option<String>> {
+        let findings = Rc::clone(&self.findings);
+        Task::new(|fuel| async move { reporting::proofs::certificate(&findings, &fuel).await })
     }
 
     /// Records the abstract interpreter's iteration afresh, whichever engine gave the answers.

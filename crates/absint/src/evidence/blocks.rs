@@ -281,8 +281,10 @@ impl<N: Numeric> Writer<'_, N> {
         let Some(any) = self.any_element(anchor, 0, 1) else { return };
         let byte = Scalar::signed(8);
         let load = self.exprs.add(byte, ExprKind::Load(any.address, Access::whole(byte)));
-        let mut parts = self.within(load, Interval::ZERO);
-        parts[0] = self.guarded(Some(any.exists), parts[0]);
+        let mut parts = vec![self.boolean(ExprKind::Loadable(any.address, Access::whole(byte)))];
+        parts.extend(self.within(load, Interval::ZERO));
+        let is_zero = connect(self.exprs, BinaryOp::And, &parts);
+        parts = vec![self.guarded(Some(any.exists), is_zero)];
         for (summands, range) in self.bounds_on(measure) {
             parts.extend(self.relation(&summands, range, Some((measure, any.offset))));
         }

@@ -161,6 +161,20 @@ impl Invariants {
         Some(LineKnowledge { before, after })
     }
 
+    /// What holds at each loop head, in all contexts. It need not be inductive.
+    pub fn at_loops(&self, program: &Program) -> AnalysedProof {
+        let mut known = AnalysedProof::default();
+        for (id, function) in program.functions.iter_enumerated() {
+            for head in function.loops.iter().map(|each| each.head) {
+                let formulas = self.formulas(program, id, head, &mut known.formulas);
+                let always: Vec<Fact> = formulas.into_iter().flatten().map(Fact::Holds).collect();
+                let (route, cases) = (vec![(id, head, 0)], vec![always.clone()]);
+                known.loops.push(LoopFacts { route, always, rounds: 0, cases });
+            }
+        }
+        known
+    }
+
     /// What holds at the start of a node, of whatever is written. `None` if it is never reached.
     pub fn formulas(
         &self,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use invar_absint::Invariants;
 use invar_base::IndexVec;
+use invar_certify::Reading;
 use invar_ir::{CheckId, Program, Proof};
 use invar_report::{Options, Status};
 
@@ -17,6 +18,10 @@ pub(crate) struct Findings {
     /// Every proof that was handed in and not refuted, with the checks that it is of.
     pub(crate) proofs: RefCell<Vec<(Rc<Proof>, Vec<CheckId>)>>,
     pub(crate) invariants: RefCell<Option<Invariants>>,
+    /// What the invariants of the solver engines' proofs say.
+    pub(crate) reading: RefCell<Reading>,
+    /// How many of the proofs have been looked at for that.
+    pub(crate) proofs_read: Cell<usize>,
     /// Grows whenever a report would differ.
     pub(crate) revision: Cell<u64>,
     /// No more work can change a status that matters.
@@ -35,6 +40,8 @@ impl Findings {
             options,
             proofs: RefCell::default(),
             invariants: RefCell::default(),
+            reading: RefCell::default(),
+            proofs_read: Cell::default(),
             revision: Cell::default(),
             has_violation: Cell::default(),
         }

@@ -4,10 +4,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::pending::Context;
-use super::pending::{Judgement, certify};
 use invar_base::Fuel;
+use invar_certify::{Judgement, certify};
 use invar_ir::{Board, CheckId, Finding, Inputs, Proof};
+use invar_modelcheck::Context;
 use invar_report::{Engine, Status};
 
 use super::Findings;

@@ -1,0 +1,191 @@
+//! Invariants for people to read: only the conjuncts that a proof needs, in the user's names.
+
+use std::rc::Rc;
+
+use invar_base::{Fuel, IndexMap, IndexSet};
+use invar_encode::{Encoder, Location, Outline};
+use invar_ir::{CheckId, Function, Origin, Program, Proof, Span};
+use invar_report::{Fact, Knowledge, LoopInvariant};
+use invar_smt::terms::{TermId, Terms};
+
+use crate::checker::Checker;
+use crate::evidence::Form;
+use crate::invariant::{Conjunct, Invariant, Standing};
+use crate::obligations::{Goal, Obligations};
+use crate::prover::{Debt, Prover};
+use crate::titles;
+
+/// A longer formula is not worth reading.
+const LONGEST: usize = 600;
+
+/// What a proof's invariants say.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub loops: Vec<LoopInvariant>,
+    /// For each check that follows from an invariant, the part that it follows from, as C.
+    pub checks: Vec<(CheckId, String)>,
+}
+
+/// Reads a proof of some checks, as far as it can be re-checked within the budget.
+pub async fn read(
+    program: &Program,
+    outline: Rc<Outline>,
+    proof: &Proof,
+    checks: &[CheckId],
+    budget: u64,
+    fuel: &Fuel,
+) -> Reading {
+    let Some(form) = Form::of(proof) else { return Reading::default() };
+    let mut checker =
+        Checker::new(program, outline, form, [checks, &[]], fuel.spent().saturating_add(budget));
+    checker.is_shown = true;
+    let Some((mut prover, shown)) = checker.attempt(fuel).await.filter(|it| !it.1.is_empty())
+    else {
+        return Reading::default();
+    };
+    let checks =
+        shown.into_iter().filter_map(|check| Some((check, reason(&mut prover, check)?))).collect();
+    Reading {
+        checks,
+        loops: loops(&mut prover.obligations, &|standing| standing == Standing::Needed),
+    }
+}
+
+/// The conjuncts that a check's own obligations rest on.
+fn reason(prover: &mut Prover, check: CheckId) -> Option<String> {
+    let mut used: IndexMap<usize, Vec<usize>> = IndexMap::default();
+    for task in &prover.tasks {
+        if matches!(task.debt, Debt::Obligation(index) if prover.obligations.list[index].goal == Goal::Safe(check))
+        {
+            for (invariant, switch) in
+                task.core.iter().flat_map(|core| core.iter()).map(|it| prover.switches[it])
+            {
+                used.entry(invariant).or_default().push(switch);
+            }
+        }
+    }
+    let mut texts = IndexSet::default();
+    for (invariant, switches) in used {
+        let facts = facts(&mut prover.obligations, invariant, &|switch| switches.contains(&switch));
+        texts.extend((!facts.is_empty()).then(|| Knowledge::Facts(facts).to_c()));
+    }
+    // Each is from another loop or context, so they do not hold together.
+    (!texts.is_empty()).then(|| Vec::from_iter(texts).join("; "))
+}
+
+/// `\forall` or `\exists`, if a conjunct has one.
+pub fn quantified(conjunct: &Conjunct, text: String) -> String {
+    match &conjunct.quantifier {
+        Some(quantifier) => {
+            let word = if quantifier.is_universal { "forall" } else { "exists" };
+            format!(
+                "(\\{word} integer {}; {text})",
+                invar_encode::bound_names(quantifier.variables.len())
+            )
+        }
+        None => text,
+    }
+}
+
+/// A conjunct over the vocabulary. In a frame it has the values of variables, and not their names.
+fn in_vocabulary(
+    encoder: &mut Encoder,
+    form: Form,
+    invariant: &Invariant,
+    conjunct: &Conjunct,
+) -> TermId {
+    let (Form::Analysed(proof) | Form::Known(proof), Some(source)) = (form, conjunct.source) else {
+        return conjunct.formula;
+    };
+    let state = encoder.canonical(invariant.template.location, &[]);
+    let index = encoder.index_variable();
+    encoder.fact(&state, &proof.formulas, source, index).unwrap_or(Terms::TRUE)
+}
+
+/// The conjuncts of an invariant whose switches are shown, but for those that cannot be put into C.
+fn facts(
+    obligations: &mut Obligations,
+    invariant: usize,
+    is_shown: &dyn Fn(usize) -> bool,
+) -> Vec<Fact> {
+    let Obligations { encoder, evidence, invariants, .. } = obligations;
+    let (invariant, mut formulas, mut cases) = (&invariants[invariant], Vec::new(), Vec::new());
+    for (position, group) in invariant.groups().enumerate() {
+        let mut case = Vec::new();
+        for conjunct in group.iter().filter(|conjunct| is_shown(conjunct.switch)) {
+            let formula = in_vocabulary(encoder, evidence.form, invariant, conjunct);
+            match position {
+                0 => formulas.push((formula, Some(conjunct))),
+                _ => case.extend(conjunct.quantifier.is_none().then_some(formula)),
+            }
+        }
+        cases.extend((position > 0).then(|| encoder.terms.all(&case)));
+    }
+    formulas.extend((!cases.is_empty()).then(|| (encoder.terms.any(&cases), None)));
+    let mut facts = Vec::new();
+    for (formula, conjunct) in formulas.into_iter().filter(|it| it.0 != Terms::TRUE) {
+        let wording = encoder.wording(&[formula]);
+        let text = wording.formula(formula, false);
+        let Some(variables) = wording.variables().filter(|_| text.len() <= LONGEST) else {
+            continue;
+        };
+        let text = conjunct.map_or(text.clone(), |conjunct| quantified(conjunct, text));
+        facts.push(Fact { variables, text });
+    }
+    facts
+}
+
+/// What holds at each loop of the user, in any of its contexts.
+pub fn loops(
+    obligations: &mut Obligations,
+    is_shown: &dyn Fn(Standing) -> bool,
+) -> Vec<LoopInvariant> {
+    let mut places: IndexMap<Span, Vec<Vec<Fact>>> = IndexMap::default();
+    for index in 0..obligations.invariants.len() {
+        let location = obligations.invariants[index].template.location;
+        if is_users_loop(&obligations.encoder, location) {
+            let standings: Vec<Standing> =
+                obligations.invariants[index].switches.iter().map(|it| it.standing).collect();
+            let facts = facts(obligations, index, &|switch| is_shown(standings[switch]));
+            let contexts = places.entry(titles::span(&obligations.encoder, location)).or_default();
+            contexts.extend((!contexts.contains(&facts)).then_some(facts));
+        }
+    }
+    let mut loops = Vec::new();
+    for (span, contexts) in places {
+        let facts = either(contexts);
+        let location = obligations.encoder.program.sources.locate(span);
+        loops.extend(
+            (!facts.is_empty())
+                .then_some(LoopInvariant { location, knowledge: Knowledge::Facts(facts) }),
+        );
+    }
+    loops
+}
+
+fn is_users_loop(encoder: &Encoder, location: Location) -> bool {
+    let function = encoder.function(location);
+    encoder.program.functions[function].origin == Origin::User
+        && !location.is_return()
+        && location.node != Function::ENTRY
+        && encoder.outline.is_loop_head(function, location.node)
+}
+
+/// What all of several conjunctions share, and the choice among the rest.
+fn either(mut conjunctions: Vec<Vec<Fact>>) -> Vec<Fact> {
+    let mut common = conjunctions[0].clone();
+    common.retain(|fact| conjunctions.iter().all(|facts| facts.contains(fact)));
+    conjunctions.iter_mut().for_each(|facts| facts.retain(|fact| !common.contains(fact)));
+    if conjunctions.iter().all(|facts| !facts.is_empty()) {
+        let variables: IndexSet<String> =
+            conjunctions.iter().flatten().flat_map(|it| it.variables.clone()).collect();
+        let choices: Vec<String> =
+            conjunctions.into_iter().map(|facts| Knowledge::Facts(facts).to_c()).collect();
+        let fact = Fact {
+            variables: variables.into_iter().collect(),
+            text: format!("({})", choices.join(" || ")),
+        };
+        common.extend((fact.text.len() <= LONGEST).then_some(fact));
+    }
+    common
+}

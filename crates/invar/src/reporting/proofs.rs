@@ -1,0 +1,122 @@
+//! Proofs as users see them: certificates, verification conditions and readable invariants.
+
+use std::rc::Rc;
+
+use invar_base::Fuel;
+use invar_certify::{Certificate, Outline};
+use invar_ir::{AnalysedProof, CheckId, Proof};
+use invar_modelcheck::Context;
+use invar_report::{Condition, Engine, Knowledge, LoopInvariant};
+
+use crate::answer::Answer;
+use crate::portfolio::{self, Findings};
+
+/// The fuel for exporting one proof, and for finding one where runs have settled a check.
+const EXPORT_BUDGET: u64 = 300_000_000;
+const SEARCH_BUDGET: u64 = 50_000_000;
+/// The fuel for putting one proof into words.
+const READING_BUDGET: u64 = 20_000_000;
+
+/// The proofs that the checker can read, each with its checks: first those that answers rest on.
+fn readable(findings: &Findings) -> Vec<(Rc<Proof>, Vec<CheckId>)> {
+    let (answers, mut chosen, mut others) = (findings.answers.borrow(), Vec::new(), Vec::new());
+    for (proof, checks) in findings.proofs.borrow().iter() {
+        let (mut own, mut rest) = (Vec::new(), Vec::new());
+        for &check in checks.iter().filter(|_| !matches!(**proof, Proof::Exhaustive { .. })) {
+            match &answers[check] {
+                Answer::Proved(proved) if Rc::ptr_eq(&proved.proof, proof) => own.push(check),
+                Answer::Proved(_) => rest.push(check),
+                _ => {}
+            }
+        }
+        chosen.extend((!own.is_empty()).then(|| (Rc::clone(proof), own)));
+        others.extend((!rest.is_empty()).then(|| (Rc::clone(proof), rest)));
+    }
+    chosen.extend(others);
+    chosen
+}
+
+pub(crate) async fn certificate(findings: &Findings, fuel: &Fuel) -> Option<String> {
+    let program = &*findings.program;
+    let mut certificate = Certificate::new(program, Rc::new(Outline::new(program, fuel).await));
+    let mut proofs = readable(findings);
+    // Runs cannot be exported, so the other engines get a turn: the cheapest first, and alone.
+    let mut teams: Vec<&dyn Fn(Engine) -> bool> =
+        vec![&|engine| !matches!(engine, Engine::Absint | Engine::Testing), &|engine| {
+            engine == Engine::Absint
+        }];
+    loop {
+        for (proof, checks) in proofs {
+            certificate.add(&proof, &checks, EXPORT_BUDGET, fuel).await;
+        }
+        let mut left: Vec<CheckId> =
+            program.checks.indices().filter(|&it| !certificate.covers(it)).collect();
+        left.retain(|&check| {
+            matches!(&findings.answers.borrow()[check], Answer::Proved(it) if it.engine == Engine::Testing)
+        });
+        let Some(team) = teams.pop().filter(|_| !left.is_empty()) else {
+            return certificate.finish();
+        };
+        proofs = portfolio::other_proofs(findings, &left, team, SEARCH_BUDGET, fuel).await;
+    }
+}
+
+pub(crate) async fn condition(
+    findings: &Findings,
+    check: CheckId,
+    fuel: &Fuel,
+) -> Option<Condition> {
+    let program = &*findings.program;
+    program.checks.get(check)?;
+    let proof = readable(findings).into_iter().find(|(_, checks)| checks.contains(&check));
+    let known = findings.invariants.borrow().as_ref().map(|known| known.at_loops(program));
+    let (known, outline): (AnalysedProof, _) =
+        (known.unwrap_or_default(), Rc::new(Outline::new(program, fuel).await));
+    let proofs = (proof.as_ref().map(|it| &*it.0), &known);
+    invar_certify::condition(program, outline, proofs, check, READING_BUDGET, fuel).await
+}
+
+/// Puts the invariants that solver engines have found since the last call into words, for the
+/// report. A property is a question of yes or no, so there they wait for the answer.
+pub(crate) async fn read_invariants(findings: &Findings, context: &Context<'_>, fuel: &Fuel) {
+    while findings.options.property.is_none() || findings.is_settled.get() {
+        let next = findings.proofs.borrow().get(findings.proofs_read.get()).cloned();
+        let Some((proof, mut checks)) = next else { return };
+        findings.proofs_read.set(findings.proofs_read.get() + 1);
+        checks.retain(|&check| {
+            let answer = &findings.answers.borrow()[check];
+            matches!(answer, Answer::Proved(it) if it.is_certified && Rc::ptr_eq(&it.proof, &proof))
+        });
+        if matches!(*proof, Proof::Inductive(_)) && !checks.is_empty() {
+            let (program, outline) = (&findings.program, context.outline(fuel).await);
+            let reading =
+                invar_certify::read(program, outline, &proof, &checks, READING_BUDGET, fuel).await;
+            let mut all = findings.reading.borrow_mut();
+            all.loops.extend(reading.loops);
+            all.checks.extend(reading.checks);
+            findings.revision.set(findings.revision.get() + 1);
+        }
+    }
+}
+
+/// Adds what proofs have shown of loops to what the abstract interpreter knows of them. It goes
+/// first, as a long invariant is cut short where it is shown.
+pub(super) fn add_to_loops(loops: &mut Vec<LoopInvariant>, proved: &[LoopInvariant]) {
+    for new in proved {
+        let known = loops.iter_mut().find(|known| known.location == new.location);
+        match (known.map(|known| &mut known.knowledge), &new.knowledge) {
+            (None, _) => loops.push(new.clone()),
+            (Some(Knowledge::Facts(facts)), Knowledge::Facts(news)) => {
+                let is_stated = |text: &str| {
+                    facts.iter().any(|fact| {
+                        fact.text == text || fact.text.split(" && ").any(|it| it == text)
+                    })
+                };
+                let news: Vec<_> =
+                    news.iter().filter(|fact| !is_stated(&fact.text)).cloned().collect();
+                facts.splice(0..0, news);
+            }
+            _ => {}
+        }
+    }
+}
