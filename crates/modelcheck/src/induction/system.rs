@@ -1,6 +1,6 @@
 //! A program as Horn clauses: its cut points, and the blocks that lead from one to the next.
 
-use invar_base::{Fuel, HashSet, IndexMap, IndexVec};
+use invar_base::{Fuel, IndexMap, IndexVec};
 use invar_encode::{Encoder, Harm, Location, Recursion, State};
 use invar_ir::CheckId;
 use invar_smt::terms::{Substitution, TermId, Terms};
@@ -131,8 +131,12 @@ impl System {
 
     /// Whether it has a bitwise operator that the integers can only approximate.
     pub fn needs_bits(&self, encoder: &mut Encoder) -> bool {
-        let roots: Vec<TermId> = self.blocks.iter().flat_map(Block::roots).collect();
-        let mut seen = HashSet::default();
-        roots.into_iter().any(|root| seen.insert(root) && encoder.needs_bits(root))
+        let (terms, mut mentions) = (&mut encoder.terms, Vec::new());
+        for root in self.blocks.iter().flat_map(Block::roots) {
+            let probe = terms.variable("probe", terms.sort(root));
+            mentions.push(terms.equal(probe, root));
+        }
+        let all = terms.all(&mentions);
+        encoder.needs_bits(all)
     }
 }
