@@ -11,7 +11,5 @@ pub use bmc::bmc;
 pub use context::{Context, Invariants};
 pub use induction::induction;
 pub use symex::symex;
-#[cfg(miri)]
 mod predicates;
-#[cfg(miri)]
 pub use predicates::{predicates, record};

@@ -171,9 +171,7 @@ fn start<'a>(engine: Engine, referee: &'a Referee<'a>, board: &'a Board) -> Task
             Engine::Bmc => invar_modelcheck::bmc(context, board, fuel).await,
             Engine::Symex => invar_modelcheck::symex(context, board, fuel).await,
             Engine::Induction => invar_modelcheck::induction(context, board, fuel).await,
-            Engine::Predicates => {
-                let _ = context;
-            } // invar_modelcheck::predicates(context, board, fuel).await,
+            Engine::Predicates => invar_modelcheck::predicates(context, board, fuel).await,
         }
     })
 }

@@ -1,0 +1,236 @@
+//! Adjustable-block encoding (Beyer, Keremoglu and Wendler, "Predicate abstraction with
+//! adjustable-block encoding", 2010): all paths from one point to the next, as one formula.
+//!
+//! A block is encoded with its vertex's explicit values in place, so a branch on a known value or
+//! an access through a known pointer is gone before the solver sees it. Vertices that differ in
+//! their predicates only share the block, and its incremental solver.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use invar_base::{Fuel, HashMap, IndexVec};
+use invar_encode::{Aspect, Encoder, Harm, Location, Recursion, State, Subject};
+use invar_ir::{CheckId, Exit, Function, FunctionId, NodeId, Order, Origin, Program, Role};
+use invar_smt::terms::{Substitution, TermId, Terms};
+
+use super::graph::PointId;
+use super::search::Search;
+use super::values::{Tracking, Values};
+use crate::induction::Prover;
+
+/// How many blocks keep their solver.
+const MOST_PROVERS: usize = 48;
+
+invar_base::index_types! {
+    pub struct BlockId;
+}
+
+/// Where blocks end, beside loop heads and the entries and returns of recursive functions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    /// Nowhere.
+    Large,
+    /// At each statement and condition that the user wrote.
+    Single,
+}
+
+impl Size {
+    pub fn stops_at(self, program: &Program, function: FunctionId, node: NodeId) -> bool {
+        let function = &program.functions[function];
+        let follows_head = || function.loops.iter().any(|it| first_step(function, it.head) == node);
+        self == Self::Single
+            && function.origin == Origin::User
+            && is_step(function, node)
+            && !follows_head()
+    }
+}
+
+pub fn is_step(function: &Function, node: NodeId) -> bool {
+    matches!(function.nodes[node].role, Role::Statement | Role::Condition)
+}
+
+/// The step that mere plumbing leads to, or else the last of the plumbing.
+pub fn first_step(function: &Function, mut node: NodeId) -> NodeId {
+    for _ in &function.nodes {
+        match function.nodes[node].exit {
+            Exit::Goto(next) if !is_step(function, node) => node = next,
+            _ => break,
+        }
+    }
+    node
+}
+
+/// A state of a point, in terms of a block's symbols.
+pub struct Link {
+    pub point: PointId,
+    /// One for each of the point's symbols.
+    pub values: Vec<TermId>,
+    renaming: Substitution,
+}
+
+impl Link {
+    /// A formula about the point, as one about the block.
+    pub fn instantiate(&mut self, terms: &mut Terms, formula: TermId) -> TermId {
+        self.renaming.apply(terms, formula)
+    }
+}
+
+/// The block gets to a point if `guard` holds.
+pub struct Arrival {
+    pub link: Link,
+    pub guard: TermId,
+}
+
+/// A call of a recursive function.
+pub struct Call {
+    pub site: Location,
+    /// The state in which it returns, if `returns` holds.
+    pub back: Link,
+    pub returns: TermId,
+}
+
+pub struct Block {
+    pub start: Link,
+    /// The known values of the symbols that the axioms of others speak of.
+    pub ties: Vec<TermId>,
+    /// The first are to the entries of `calls`, one for each.
+    pub exits: Vec<Arrival>,
+    pub calls: Vec<Call>,
+    pub hazards: Vec<(Harm, TermId)>,
+    pub reached: Vec<(CheckId, TermId)>,
+}
+
+#[derive(Default)]
+pub struct Blocks {
+    pub all: IndexVec<BlockId, Block>,
+    pub points: HashMap<Location, PointId>,
+    ids: HashMap<(PointId, Values), BlockId>,
+    orders: HashMap<FunctionId, Order>,
+}
+
+/// The solvers of the blocks that were asked about last.
+#[derive(Default)]
+pub struct Provers(VecDeque<(BlockId, Box<Prover>)>);
+
+impl Provers {
+    pub fn of(&mut self, block: BlockId, budget: u64) -> &mut Prover {
+        let known =
+            self.0.iter().position(|(other, _)| *other == block).and_then(|at| self.0.remove(at));
+        self.0.truncate(MOST_PROVERS);
+        self.0.push_front(known.unwrap_or_else(|| (block, Box::new(Prover::new(budget)))));
+        let prover = &mut self.0[0].1;
+        prover.budget = budget;
+        prover
+    }
+}
+
+impl Search<'_> {
+    /// The block that starts at a point with these values.
+    pub async fn block(&mut self, point: PointId, values: Values, fuel: &Fuel) -> BlockId {
+        let key = (point, values);
+        if let Some(&block) = self.blocks.ids.get(&key) {
+            return block;
+        }
+        let (encoder, place) = (&mut self.encoder, &self.graph.points[point]);
+        let known: Vec<_> = key
+            .1
+            .iter()
+            .filter_map(|&(symbol, value)| Some((encoder.part_of(symbol)?, value)))
+            .collect();
+        let state = match place.entry {
+            Some(entry) => encoder.initial(entry),
+            None => encoder.canonical(place.location, &known),
+        };
+        let mut ties = Vec::new();
+        for &(part, value) in known
+            .iter()
+            .filter(|(part, _)| part.subject == Subject::Memory && part.aspect == Aspect::Count)
+        {
+            let symbol = encoder.symbol(part);
+            ties.push(encoder.terms.equal(symbol, value));
+        }
+        let start = self.link(point, &state);
+        let (program, size) = (self.encoder.program, self.size);
+        let stops = |function, node| size.stops_at(program, function, node);
+        let outcome = self.encoder.block(state, Recursion::Summarised, &stops, fuel).await;
+
+        let mut block = Block {
+            start,
+            ties,
+            exits: Vec::new(),
+            calls: Vec::new(),
+            hazards: Vec::new(),
+            reached: Vec::new(),
+        };
+        for state in outcome.calls.iter().map(|call| &call.entry).chain(&outcome.arrivals) {
+            let target = self.point_at(state.location);
+            block.exits.push(Arrival {
+                link: self.link(target, state),
+                guard: self.encoder.condition(state.path),
+            });
+        }
+        for call in &outcome.calls {
+            let target = self.point_at(call.exit.location);
+            block.calls.push(Call {
+                site: call.site,
+                back: self.link(target, &call.exit),
+                returns: call.returns,
+            });
+        }
+        for hazard in outcome.hazards {
+            block.hazards.push((hazard.harm, self.encoder.condition(hazard.path)));
+        }
+        for (check, path) in outcome.reached {
+            block.reached.push((check, self.encoder.condition(path)));
+        }
+        self.pay(fuel).await;
+        let block = self.blocks.all.push(block);
+        self.blocks.ids.insert(key, block);
+        block
+    }
+
+    fn link(&mut self, point: PointId, state: &State) -> Link {
+        let (encoder, symbols) = (&mut self.encoder, &self.graph.points[point].symbols);
+        let value = |&symbol: &TermId| {
+            encoder.part_of(symbol).map_or(symbol, |part| encoder.value(state, part))
+        };
+        let values: Vec<TermId> = symbols.iter().map(value).collect();
+        self.work += 8 * values.len() as u64;
+        let pairs = symbols.iter().copied().zip(values.iter().copied());
+        Link { point, renaming: pairs.filter(|(symbol, value)| symbol != value).collect(), values }
+    }
+
+    pub fn point_at(&mut self, location: Location) -> PointId {
+        if let Some(&point) = self.blocks.points.get(&location) {
+            return point;
+        }
+        let parts = self.encoder.parts(location);
+        let symbols: Rc<[TermId]> = parts.iter().map(|&part| self.encoder.symbol(part)).collect();
+        let rank = rank(&self.encoder, &mut self.blocks.orders, location);
+        let point = self.graph.add_point(location, symbols, rank);
+        self.blocks.points.insert(location, point);
+        self.graph.points[point].tracking = Tracking::with_room(self.extra_room);
+        self.furnish(point);
+        point
+    }
+}
+
+/// Recursive functions come first, so that their summaries settle before their callers go on.
+fn rank(
+    encoder: &Encoder,
+    orders: &mut HashMap<FunctionId, Order>,
+    location: Location,
+) -> Vec<u32> {
+    let root = encoder.root(location);
+    let mut rank = vec![u32::from(!encoder.outline.is_recursive(root)), root.raw()];
+    for (function, node, statement) in encoder.route(location) {
+        let order = orders
+            .entry(function)
+            .or_insert_with(|| Order::new(&encoder.program.functions[function]));
+        rank.extend([
+            order.position_of.get(node).map_or(u32::MAX, |&position| position as u32),
+            statement,
+        ]);
+    }
+    rank
+}

@@ -1,0 +1,210 @@
+//! Turns a feasible counterexample into inputs, by running its blocks from the start of its entry
+//! with no abstraction and with recursive calls inlined.
+//!
+//! Over the integers a bitwise operator is only approximated. A path with one that does not replay
+//! is run again over bit-vectors.
+
+use invar_base::Fuel;
+use invar_encode::{Encoder, Harm, Precision, Recursion, Theory};
+use invar_ir::{Board, EntryId, Route};
+use invar_smt::terms::{Evaluator, TermId};
+use invar_smt::{Answer, Reason};
+
+use super::abstraction::Counterexample;
+use super::blocks::Size;
+use super::refinement::{Diagnosis, TOO_HARD};
+use super::search::Search;
+use super::unfolding::Unfolding;
+use super::values::{Values, facts};
+use crate::induction::Prover;
+use crate::witness;
+
+const INEXACT: &str =
+    "it depends on something that formulas only approximate, such as floating point";
+
+/// Where a block of an execution ends, and the explicit values there.
+pub struct Stop {
+    /// Of the unfolding.
+    pub step: usize,
+    /// Absent at the return of a recursive call, where an inlined block goes on.
+    route: Option<Route>,
+    values: Values,
+}
+
+enum Run {
+    Violated,
+    Infeasible,
+    Unconfirmed(Precision),
+    Unknown(Reason),
+}
+
+impl Search<'_> {
+    /// The entry, and the steps in the order of execution.
+    pub fn stops(&self, unfolding: &Unfolding) -> (Option<EntryId>, Vec<Stop>) {
+        enum Action {
+            Visit(usize),
+            Enter(Route),
+            Leave(usize),
+            Arrive(usize),
+        }
+        let (mut entry, mut stops, mut calls) = (None, Vec::new(), Route::new());
+        let mut pending = vec![Action::Visit(0)];
+        while let Some(action) = pending.pop() {
+            match action {
+                Action::Visit(at) => {
+                    pending.push(Action::Arrive(at));
+                    let step = &unfolding.steps[at];
+                    let Some(passage) = &step.passage else { continue };
+                    let Some(block) = self.graph.vertices[passage.source].block else { continue };
+                    let site = |call: usize| {
+                        self.blocks.all[block]
+                            .calls
+                            .get(call)
+                            .map(|call| self.encoder.route(call.site))
+                    };
+                    pending.extend(passage.exit.and_then(site).map(Action::Enter));
+                    for (&(call, _), &premise) in passage.summaries.iter().zip(&step.premises).rev()
+                    {
+                        let site = site(call).unwrap_or_default();
+                        pending.extend([
+                            Action::Leave(site.len()),
+                            Action::Visit(premise),
+                            Action::Enter(site),
+                        ]);
+                    }
+                    pending.extend(step.premises.last().copied().map(Action::Visit));
+                }
+                Action::Enter(site) => calls.extend(site),
+                Action::Leave(length) => calls.truncate(calls.len() - length),
+                Action::Arrive(step) => {
+                    let Some(vertex) =
+                        unfolding.steps[step].vertex.map(|vertex| &self.graph.vertices[vertex])
+                    else {
+                        continue;
+                    };
+                    let point = &self.graph.points[vertex.point];
+                    entry = entry.or(point.entry);
+                    let is_passed = point.entry.is_some() || point.location.is_return();
+                    let route = (!is_passed)
+                        .then(|| [calls.clone(), self.encoder.route(point.location)].concat());
+                    let values =
+                        if calls.is_empty() { vertex.values.clone() } else { Values::default() };
+                    stops.push(Stop { step, route, values });
+                }
+            }
+        }
+        (entry, stops)
+    }
+
+    /// What follows from a counterexample that was not refuted. `answer` is its formula's.
+    pub async fn confirm(
+        &mut self,
+        counterexample: &Counterexample,
+        unfolding: &Unfolding,
+        answer: Answer,
+        fuel: &Fuel,
+    ) -> Diagnosis {
+        let harm = counterexample.harm;
+        let (Some(entry), mut stops) = self.stops(unfolding) else {
+            return Diagnosis::Stuck(TOO_HARD);
+        };
+        if !unfolding.is_whole {
+            return Diagnosis::Stuck(TOO_HARD);
+        }
+        let job = Job { entry, harm, size: self.size, budget: self.budget, board: self.board };
+        let mut run = job.run(&mut self.encoder, &stops, fuel).await;
+        let is_coarse = matches!(
+            run,
+            Run::Unconfirmed(Precision::NeedsBits) | Run::Unknown(Reason::Incomplete)
+        );
+        if is_coarse && self.encoder.theory() == Theory::Integers {
+            let fresh = || {
+                Box::new(Encoder::new(
+                    self.encoder.program,
+                    self.encoder.outline.clone(),
+                    Theory::Bits,
+                ))
+            };
+            let bits = self.bit_encoder.get_or_insert_with(fresh);
+            stops.iter_mut().for_each(|stop| stop.values = Values::default());
+            if bits.theory() == Theory::Bits {
+                run = job.run(bits, &stops, fuel).await;
+                if matches!(run, Run::Infeasible) && matches!(harm, Harm::Check(_)) {
+                    return Diagnosis::NeedsBits;
+                }
+            }
+        }
+        match (run, harm) {
+            (Run::Violated, _) => Diagnosis::Violated,
+            (Run::Unknown(Reason::Budget), _) => Diagnosis::Hurried,
+            _ if answer == Answer::Unknown(Reason::Budget) => Diagnosis::Hurried,
+            (_, Harm::Limit(limit)) => Diagnosis::Stuck(limit.reason()),
+            (Run::Unconfirmed(_), _) => Diagnosis::Stuck(INEXACT),
+            (Run::Infeasible | Run::Unknown(_), _) => Diagnosis::Stuck(TOO_HARD),
+        }
+    }
+}
+
+struct Job<'a> {
+    entry: EntryId,
+    harm: Harm,
+    size: Size,
+    budget: u64,
+    board: &'a Board,
+}
+
+impl Job<'_> {
+    async fn run(&self, encoder: &mut Encoder<'_>, stops: &[Stop], fuel: &Fuel) -> Run {
+        let (program, mut state) = (encoder.program, encoder.initial(self.entry));
+        let ends = |function, node| self.size.stops_at(program, function, node);
+        let mut stops = stops.iter().filter(|stop| stop.route.is_some());
+        let hazards = loop {
+            let outcome = encoder.block(state, Recursion::Inlined, &ends, fuel).await;
+            let Some(stop) = stops.next() else { break outcome.hazards };
+            let mut arrivals = outcome.arrivals.into_iter();
+            let Some(arrival) = arrivals.find(|it| Some(encoder.route(it.location)) == stop.route)
+            else {
+                return Run::Infeasible;
+            };
+            state = arrival;
+            for fact in facts(&mut encoder.terms, &stop.values) {
+                let fact = encoder.instantiate(fact, &state);
+                encoder.assume(&mut state, fact);
+            }
+            fuel.burn(encoder.take_work() + 4 * stop.route.as_ref().map_or(0, Vec::len) as u64)
+                .await;
+        };
+        let paths: Vec<_> = hazards
+            .iter()
+            .filter(|hazard| hazard.harm == self.harm)
+            .map(|hazard| hazard.path)
+            .collect();
+        let conditions: Vec<TermId> = paths.iter().map(|&path| encoder.condition(path)).collect();
+        let (any, mut prover) = (encoder.terms.any(&conditions), Prover::new(self.budget));
+        prover.assert(encoder, any);
+        match prover.check(encoder, &[], fuel).await {
+            Answer::Sat => {}
+            Answer::Unsat => return Run::Infeasible,
+            Answer::Unknown(reason) => return Run::Unknown(reason),
+        }
+        let mut evaluator = Evaluator::default();
+        let taken = conditions.iter().position(|&condition| {
+            evaluator.holds(&encoder.terms, prover.solver.model(), condition)
+        });
+        if let (Harm::Check(check), Some(at)) = (self.harm, taken)
+            && witness::report(
+                encoder,
+                &mut prover.solver,
+                &conditions[at..=at],
+                (self.entry, check),
+                &paths[at..=at],
+                self.board,
+                fuel,
+            )
+            .await
+        {
+            return Run::Violated;
+        }
+        Run::Unconfirmed(encoder.precision(any))
+    }
+}

@@ -1,0 +1,83 @@
+//! What the search starts from: the user's predicates, and what other engines know.
+
+use invar_smt::terms::TermId;
+
+use super::graph::PointId;
+use super::precision::atoms;
+use super::search::{FIRST_PATIENCE, Search};
+use crate::Invariants;
+use crate::induction::analysed_facts;
+
+/// How many of the abstract interpreter's invariants one point takes as predicates.
+const MOST_ANALYSED: usize = 32;
+
+impl Search<'_> {
+    /// Gives a new point its facts and the user's predicates.
+    pub fn furnish(&mut self, point: PointId) {
+        for invariants in self.adopted.clone() {
+            self.adopt_at(point, &invariants);
+        }
+        let (encoder, place) = (&mut self.encoder, &mut self.graph.points[point]);
+        let function = encoder.function(place.location);
+        for &(_, predicate) in self.given.iter().filter(|given| given.0 == function) {
+            let state = encoder.canonical(place.location, &[]);
+            if let Some(formula) = encoder.formula(&state, &encoder.program.exprs, predicate) {
+                let (atom, _) = encoder.terms.polarity(formula);
+                place.precision.split(&mut encoder.terms, atom);
+            }
+        }
+    }
+
+    /// Takes the invariants that engines have established since the last call as facts. If there
+    /// are new ones, the search starts over with them.
+    pub fn adopt(&mut self) -> bool {
+        let (shared, mut is_news) = (self.context.invariants(), false);
+        for invariants in shared
+            .iter()
+            .skip(self.heard)
+            .filter(|it| it.theory == self.encoder.theory())
+            .collect::<Vec<_>>()
+        {
+            for point in self.graph.points.indices() {
+                is_news |= self.adopt_at(point, invariants);
+            }
+            self.adopted.push(invariants.clone());
+        }
+        self.heard = shared.len();
+        if is_news {
+            self.start_over();
+        }
+        is_news
+    }
+
+    pub fn start_over(&mut self) {
+        self.graph.restart();
+        self.patience = FIRST_PATIENCE;
+    }
+
+    fn adopt_at(&mut self, point: PointId, invariants: &Invariants) -> bool {
+        let (encoder, place) = (&mut self.encoder, &mut self.graph.points[point]);
+        let (route, before) = (encoder.route(place.location), place.facts.len());
+        for (_, formula) in
+            invariants.formulas.iter().filter(|(at, _)| *at == route && place.entry.is_none())
+        {
+            place.facts.extend(encoder.import(place.location, &invariants.terms, *formula));
+        }
+        self.work += invariants.formulas.len() as u64;
+        place.facts.len() > before
+    }
+
+    /// Tracks what the abstract interpreter has found at a point about the parts that matter.
+    pub fn seed(&mut self, point: PointId) {
+        let place = &mut self.graph.points[point];
+        let mut facts = analysed_facts(self.context, &mut self.encoder, place.location);
+        let terms = &self.encoder.terms;
+        let matters = |symbol: &TermId| self.interests.contains_key(symbol);
+        facts.retain(|&fact| {
+            !place.facts.contains(&fact)
+                && atoms(terms, &[fact]).len() <= 4
+                && terms.variables(&[fact]).iter().any(matters)
+        });
+        facts.into_iter().take(MOST_ANALYSED).for_each(|fact| place.precision.track(fact));
+    }
+}
