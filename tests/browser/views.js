@@ -35,9 +35,19 @@ export const VIEWS = {
     await tab.click("Table");
     await tab.click("Last step");
   },
+  async refinement(tab) {
+    await example(tab, "Lock and unlock", "proved");
+    await tab.click("Interpolants");
+  },
+  async predicates(tab) {
+    await tab.click("Next round");
+    await tab.sees(".counter", "Round 2");
+  },
   async proof(tab) {
     await example(tab, "Nested loops", "proved");
     await tab.page.locator(".row.proved", { hasText: "col" }).last().click();
+    await tab.click("Verification condition");
+    await tab.sees(".obligation");
   },
   async unknown(tab) {
     await example(tab, "Twin counters", "unknown");

@@ -16,6 +16,7 @@ mod answer;
 mod execution;
 mod harness;
 mod portfolio;
+mod refinement;
 mod reporting;
 mod session;
 
@@ -23,8 +24,10 @@ pub use execution::run;
 pub use harness::is_harness;
 pub use invar_base::{Fuel, Task};
 pub use invar_certify::is_certificate;
+pub use invar_front::BadPredicate;
 pub use invar_interp::{Console, Tracer};
 pub use invar_report::*;
+pub use refinement::Refiner;
 pub use session::{Progress, Session};
 
 /// Loads a file that `#include` names and that is not among those given.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use invar_base::Task;
-use invar_front::Purpose;
+use invar_front::{BadPredicate, Purpose};
 use invar_interp::Tracer;
 use invar_ir::{CheckId, FileId, Program};
 use invar_report::{
@@ -13,7 +13,7 @@ use invar_report::{
 
 use crate::answer::Answer;
 use crate::portfolio::{self, Findings};
-use crate::{Reader, harness, reporting};
+use crate::{Reader, Refiner, harness, reporting};
 
 /// How far a [`Session`] has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,9 +120,7 @@ impl Session {
         let (files, findings) = (Rc::clone(&self.files), Rc::clone(&self.findings));
         Task::new(|fuel| async move {
             let Findings { program, options, .. } = &*findings;
-            let read = |name: &str| {
-                Some(program.sources.files[file_named(program, name)?].text.to_string())
-            };
+            let read = |name: &str| text_of(program, name);
             let unbounded = Options { integers: Integers::Math, ..options.clone() };
             let differs = iteration == Iteration::TEXTBOOK && unbounded != *options;
             let own = differs
@@ -138,10 +136,25 @@ impl Session {
         })
     }
 
+    /// Starts the refinement loop afresh, from these C conditions alone.
+    pub fn refiner(&self, predicates: &[String]) -> Result<Refiner, BadPredicate> {
+        let Findings { program, options, .. } = &*self.findings;
+        let read = |name: &str| text_of(program, name);
+        let (program, given) =
+            invar_front::compile_with_predicates(&self.files, options, &read, predicates)
+                .map_err(|diagnostic| BadPredicate { index: 0, diagnostic })?;
+        Ok(Refiner::new(program, given?))
+    }
+
     /// The program as the engines see it, for those who work on Invar.
     pub fn dump_ir(&self) -> String {
         self.findings.program.to_string()
     }
+}
+
+/// Reads an included file as it was when the program was compiled.
+fn text_of(program: &Program, name: &str) -> Option<String> {
+    Some(program.sources.files[file_named(program, name)?].text.to_string())
 }
 
 fn file_named(program: &Program, name: &str) -> Option<FileId> {

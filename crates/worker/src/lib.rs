@@ -4,6 +4,7 @@
 //! fuel alone, so it is what the command line reports.
 
 mod execution;
+mod refinement;
 mod verification;
 
 use std::collections::VecDeque;

@@ -7,6 +7,7 @@ use invar::{DEFAULT_FUEL, Diagnostic, Options, Progress, Session};
 use invar::{SourceFile, Task, TraceStep, Tracer};
 
 use crate::PORTION;
+use crate::refinement::Refining;
 
 /// The milliseconds between reports of unfinished work. Most programs are done before the first,
 /// so the page does not flicker.
@@ -33,6 +34,7 @@ pub(crate) struct Verification {
     /// The tracer of the last check asked about, which keeps its checkpoints between steps.
     tracer: Option<(u32, Tracer)>,
     seeking: Option<Seek>,
+    refining: Option<Refining>,
 }
 
 struct Seek {
@@ -69,6 +71,7 @@ impl Verification {
             errands: Vec::new(),
             tracer: None,
             seeking: None,
+            refining: None,
         })
     }
 
@@ -104,10 +107,22 @@ impl Verification {
             Request::Fixpoint(iteration) => {
                 errand(self.session.fixpoint(iteration), move |it| News::Fixpoint(iteration, it))
             }
+            Request::Condition { check } => errand(self.session.condition(check), move |it| {
+                News::Condition(check, it.flatten())
+            }),
+            Request::Certificate => {
+                errand(self.session.certificate(), |text| News::Certificate(text.flatten()))
+            }
             Request::Outline { check } => {
                 let tracer = self.session.tracer(check);
                 let task = Task::new(|fuel| async move { Some(tracer?.outline(&fuel).await) });
                 errand(task, move |outline| News::Outline(check, outline.flatten()))
+            }
+            Request::Refine { request, predicates, rounds } => {
+                let kept = self.refining.take().filter(|it| it.predicates == predicates);
+                let refining = kept.unwrap_or_else(|| Refining::new(&self.session, predicates));
+                self.refining.insert(refining).wanted = Some((request, rounds as usize));
+                return None;
             }
             Request::Trace { check, step } => {
                 let kept = self.tracer.take().filter(|(of, _)| *of == check).map(|(_, it)| it);
@@ -134,8 +149,10 @@ impl Verification {
             news.extend(self.verify(now));
         }
         news.extend(self.seek());
+        news.extend(self.refining.as_mut().and_then(Refining::work));
+        let is_refining = self.refining.as_ref().is_some_and(|it| it.wanted.is_some());
         self.errands.retain_mut(|(_, errand)| errand().map(|answer| news.push(answer)).is_none());
-        self.is_verifying() || self.seeking.is_some() || !self.errands.is_empty()
+        self.is_verifying() || self.seeking.is_some() || is_refining || !self.errands.is_empty()
     }
 
     fn verify(&mut self, now: f64) -> Option<News> {

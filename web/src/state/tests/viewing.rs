@@ -1,6 +1,6 @@
 //! What the panels show as the user and the worker act.
 
-use invar_report::{Ending, StepKind};
+use invar_report::{Ending, RoundOutcome, StepKind};
 
 use super::*;
 use crate::state::run::RunPhase;
@@ -112,4 +112,27 @@ fn an_examples_settings_outlast_an_edit_but_not_a_paste() {
     let mut tab = with_example("task");
     let pasted = tab.type_in("int main(void) { int a[2]; a[2] = 0; }").wait();
     assert_eq!(pasted.analysis.verdict(), "violated");
+}
+
+#[test]
+fn refinement_is_run_as_far_as_the_timeline_goes() {
+    let mut tab = with_example("seesaw");
+    let known = |state: &State| state.rounds.recording().unwrap().rounds.len();
+    assert_eq!((known(&tab.state), tab.state.rounds.timeline.length), (1, 6));
+    let state = tab.act(Action::NextRound).wait();
+    assert_eq!((known(state), state.rounds.moment().unwrap().number), (2, 2));
+
+    let far = Link { step: u64::MAX, ..tab.state.link() }.encode().unwrap();
+    let mut other = Tab::visit(&storage(), &far, "");
+    assert_eq!(other.wait().rounds.moment().unwrap().round.outcome, RoundOutcome::Safe);
+}
+
+#[test]
+fn an_edit_that_breaks_a_predicate_for_a_moment_keeps_the_place() {
+    let mut tab = with_example("seesaw");
+    let code = tab.code().to_owned();
+    tab.act(Action::SetPredicates(vec!["left > 0".into()])).wait();
+    tab.act(Action::Move(Move::To(3))).wait();
+    assert!(tab.type_in(&code.replace("left", "rest")).wait().rounds.moment().is_none());
+    assert_eq!(tab.type_in(&code).wait().rounds.timeline.position, 3);
 }
