@@ -31,6 +31,8 @@ pub struct Hints {
     pub thresholds: Vec<Int>,
     /// A multiple of each modulus that a congruence may have.
     pub period: Int,
+    /// How much a variable may grow in a round, for each step of another.
+    pub rates: Vec<Int>,
     pub has_products: bool,
 }
 
@@ -89,10 +91,11 @@ impl Hints {
         }
         let mut thresholds: Vec<Int> = thresholds.into_iter().collect();
         thresholds.sort_unstable();
+        let rates = rates(system, encoder);
         let assertions: Vec<TermId> = assertions.into_iter().collect();
         let (atoms, assertions) =
             (hints(&encoder.terms, &atoms), hints(&encoder.terms, &assertions));
-        Self { atoms, assertions, symbols, thresholds, period, has_products }
+        Self { atoms, assertions, symbols, thresholds, period, rates, has_products }
     }
 
     /// Takes hints from elsewhere: atoms to tell cases apart by, formulas that may hold, and atoms
@@ -112,6 +115,26 @@ impl Hints {
             known.extend(new);
         }
     }
+}
+
+/// The constants in the loops' bodies and in the ranges of their inputs, smallest first.
+fn rates(system: &System, encoder: &mut Encoder) -> Vec<Int> {
+    const MOST_RATES: usize = 6;
+    let (mut roots, mut seen) = (Vec::new(), HashSet::default());
+    for block in system.blocks.iter().filter(|block| block.source.is_some()) {
+        for root in block.roots() {
+            roots.push(root);
+            roots.extend(encoder.new_axioms(root, &mut seen));
+        }
+    }
+    let terms = &encoder.terms;
+    let numbers = terms.subterms(&roots).into_iter().filter_map(|term| terms.as_number(term));
+    let mut rates: Vec<Int> =
+        numbers.map(Abs::abs).filter(|rate| *rate > Int::ONE && *rate <= Int::ONE << 16).collect();
+    rates.sort_unstable();
+    rates.dedup();
+    rates.truncate(MOST_RATES);
+    rates
 }
 
 fn hints(terms: &Terms, candidates: &[TermId]) -> Vec<Hint> {

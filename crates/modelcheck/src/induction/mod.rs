@@ -31,20 +31,27 @@ enum Stage {
     /// Concrete runs, for this much fuel.
     Sample(u64),
     Guess(Level),
+    /// Guesses polynomials: early if the program multiplies variables, and else late.
+    Polynomials {
+        is_early: bool,
+    },
     Induct(u32),
 }
 
-const STAGES: [Stage; 14] = [
+const STAGES: [Stage; 17] = [
     Stage::Sample(40_000),
     Stage::Guess(Level::Linear),
     Stage::Induct(2),
-    Stage::Guess(Level::Polynomial),
+    Stage::Polynomials { is_early: true },
     Stage::Guess(Level::Pairs),
     Stage::Induct(3),
+    Stage::Guess(Level::Table),
+    Stage::Guess(Level::Slopes),
     Stage::Sample(400_000),
     Stage::Guess(Level::Cases),
     Stage::Induct(4),
     Stage::Induct(8),
+    Stage::Polynomials { is_early: false },
     // Other engines have had time to find more.
     Stage::Guess(Level::Pairs),
     Stage::Induct(16),
@@ -87,17 +94,18 @@ async fn perform(
     board: &Board,
     fuel: &Fuel,
 ) {
-    match stage {
-        Stage::Sample(allowance) => search.sample(allowance, fuel).await,
-        Stage::Guess(Level::Polynomial) if !search.hints.has_products => {}
-        Stage::Guess(level) => {
-            if level == Level::Polynomial {
-                search.sample(POLYNOMIAL_RUNS, fuel).await;
-            }
-            if search.strengthen(level, context, fuel).await || level == Level::Linear {
-                search.conclude(board, fuel).await;
-            }
+    let level = match stage {
+        Stage::Sample(allowance) => return search.sample(allowance, fuel).await,
+        Stage::Induct(depth) => return search.induct(depth, board, fuel).await,
+        Stage::Guess(Level::Table) if !search.system.is_recursive() => return,
+        Stage::Guess(level) => level,
+        Stage::Polynomials { is_early } if is_early != search.hints.has_products => return,
+        Stage::Polynomials { .. } => {
+            search.sample(POLYNOMIAL_RUNS, fuel).await;
+            Level::Polynomial
         }
-        Stage::Induct(depth) => search.induct(depth, board, fuel).await,
+    };
+    if search.strengthen(level, context, fuel).await || level == Level::Linear {
+        search.conclude(board, fuel).await;
     }
 }

@@ -129,12 +129,10 @@ impl<'a> Search<'a> {
     pub async fn strengthen(&mut self, level: Level, context: &Context<'_>, fuel: &Fuel) -> bool {
         let mut guesses = IndexVec::new();
         for point in self.system.points.indices() {
-            let mut templates = templates(
-                &mut self.encoder.terms,
-                &self.hints,
-                &self.system.points[point].symbols,
-                level,
-            );
+            let (symbols, arguments) =
+                (&self.system.points[point].symbols, self.system.arguments(&self.encoder, point));
+            let mut templates =
+                templates(&mut self.encoder.terms, &self.hints, symbols, &arguments, level);
             templates[0].claims.extend(match level {
                 Level::Polynomial => self.polynomials(point, fuel).await,
                 _ => self.hearsay(point, context),

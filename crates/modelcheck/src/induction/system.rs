@@ -1,9 +1,9 @@
 //! A program as Horn clauses: its cut points, and the blocks that lead from one to the next.
 
 use invar_base::{Fuel, IndexMap, IndexVec};
-use invar_encode::{Encoder, Harm, Location, Recursion, State};
+use invar_encode::{Encoder, Harm, Location, Part, Recursion, State, Subject};
 use invar_ir::CheckId;
-use invar_smt::terms::{Substitution, TermId, Terms};
+use invar_smt::terms::{Sort, Substitution, TermId, Terms};
 
 /// Inlining can multiply the loops of a program without end.
 const MOST_POINTS: usize = 400;
@@ -123,6 +123,23 @@ impl System {
 
     pub fn point_at(&self, location: Location) -> Option<PointId> {
         self.ids.get(&location).copied()
+    }
+
+    /// At a recursive function's return, the symbols that hold its integer arguments.
+    pub fn arguments(&self, encoder: &Encoder, point: PointId) -> Vec<TermId> {
+        let Point { location, symbols, .. } = &self.points[point];
+        let is_argument = |&symbol: &TermId| match encoder.part_of(symbol) {
+            Some(Part { subject: Subject::Variable(variable), .. }) => {
+                let parameters = &encoder.program.functions[encoder.function(*location)].parameters;
+                parameters.contains(&variable) && encoder.terms.sort(symbol) == Sort::Int
+            }
+            _ => false,
+        };
+        symbols
+            .iter()
+            .copied()
+            .filter(|symbol| location.is_return() && is_argument(symbol))
+            .collect()
     }
 
     pub fn is_recursive(&self) -> bool {
