@@ -190,12 +190,22 @@ impl Solver {
             let is_encoded = derived.encode(terms, fuel).await.is_ok();
             self.is_torn = false;
             while is_encoded && valuations.len() <= limit {
-                answer = derived.solve(terms, None, deadline, fuel).await;
+                answer = self.derived.solve(terms, None, deadline, fuel).await;
+                if answer == Answer::Sat {
+                    answer = self.check_model(terms, assumptions, fuel);
+                }
                 if answer != Answer::Sat {
                     break;
                 }
+                let Self { derived, evaluator, model, .. } = self;
                 let search = derived.search();
-                let valuation: Vec<bool> = literals.iter().map(|&lit| search.holds(lit)).collect();
+                let valuation: Vec<bool> =
+                    atoms.iter().map(|&atom| evaluator.holds(terms, model, atom)).collect();
+                if literals.iter().zip(&valuation).any(|(&lit, &value)| search.holds(lit) != value)
+                {
+                    answer = bad_model();
+                    break;
+                }
                 let mut clause = vec![!switch];
                 clause.extend(literals.iter().zip(&valuation).map(|(&lit, &value)| lit ^ value));
                 search.add_clause(&clause);
@@ -265,9 +275,13 @@ impl Solver {
         let mut formulas = self.assertions.iter().chain(assumptions);
         let holds = formulas.all(|&formula| evaluator.holds(terms, model, formula));
         fuel.charge(evaluator.take_work() + derived.search().take_work());
-        debug_assert!(holds, "the model does not satisfy the formulas");
-        if holds { Answer::Sat } else { Answer::Unknown(Reason::BadModel) }
+        if holds { Answer::Sat } else { bad_model() }
     }
+}
+
+fn bad_model() -> Answer {
+    debug_assert!(false, "the model does not bear out the search");
+    Answer::Unknown(Reason::BadModel)
 }
 
 /// Building the formulas is paid for, if nobody has, but not out of the budget.
@@ -393,6 +407,8 @@ impl Derived {
     fn end_query(&mut self, answer: Answer) {
         match answer {
             Answer::Unknown(Reason::Memory) => self.discard_search(),
+            // A theory that has given up may go on doing so for terms that are dead by then.
+            Answer::Unknown(Reason::Incomplete) => self.is_spent = true,
             _ => self.is_spent |= self.search().end_query(),
         }
     }

@@ -71,6 +71,10 @@ impl Rewriter {
         is_live: IsLive<'_>,
         fuel: &Fuel,
     ) -> TermId {
+        // A call that was dropped has left variables half expanded.
+        for (term, _) in self.pending.drain(..) {
+            self.bindings.entry(term).and_modify(|binding| binding.is_being_expanded = false);
+        }
         // Its negation is not an occurrence of a fact inside another formula.
         let (atom, holds) = terms.polarity(root);
         self.pending.push((atom, false));
