@@ -45,7 +45,11 @@ pub struct Branch<'a> {
 /// A multiple of a limit, if it is small enough to be added to those of a whole equation.
 #[inline]
 fn scale(limit: i128, factor: i128) -> Option<i128> {
-    let multiple = if factor == 1 { limit } else { limit.checked_mul(factor)? };
+    let multiple = match (i64::try_from(limit), i64::try_from(factor)) {
+        (Ok(limit), Ok(factor)) => i128::from(limit) * i128::from(factor),
+        _ if limit == UNBOUNDED => return None,
+        _ => limit.checked_mul(factor)?,
+    };
     (multiple.unsigned_abs() < LARGEST / 64).then_some(multiple)
 }
 
@@ -154,9 +158,9 @@ impl Intervals {
     }
 
     fn apply_sum(&mut self, id: u32, terms: std::ops::Range<usize>, flip: bool) {
-        self.work += 1 + terms.len() as u64 / 2;
         let (mut total, mut unbounded) = (0, None);
         for term in terms.clone() {
+            self.work += 1;
             match self.depth(term, flip) {
                 Some(depth) => total += depth,
                 None if unbounded.replace(term).is_some() => return,
@@ -165,9 +169,13 @@ impl Intervals {
         }
         for term in unbounded.map_or(terms, |term| term..term + 1) {
             let (end, factor) = self.terms[term];
+            let end = end as usize ^ usize::from(flip);
             let room = total - self.depth(term, flip).unwrap_or(0);
-            let limit = if factor == 1 { room } else { room.div_euclid(factor) };
-            self.offer(end as usize ^ usize::from(flip), limit, id);
+            // Most terms gain nothing, and are spared the division.
+            if scale(self.limits[end], factor).is_none_or(|height| height > room) {
+                self.work += 2;
+                self.offer(end, if factor == 1 { room } else { room.div_euclid(factor) }, id);
+            }
         }
     }
 
