@@ -10,6 +10,7 @@ use crate::axioms::Symbols;
 use crate::evaluate::Scratch;
 use crate::execution::Contexts;
 use crate::memory::Sight;
+use crate::numbers::Table;
 use crate::outline::{Outline, SiteId};
 use crate::path::Paths;
 use crate::pointers::Cases;
@@ -63,6 +64,7 @@ pub struct Encoder<'a> {
     /// The bases that are no block's.
     pub(crate) reserved: [TermId; 3],
     pub(crate) cases: HashMap<TermId, Cases>,
+    pub(crate) tables: HashMap<(TermId, Scalar), Table>,
     /// The site of each known block with a pooled base.
     pub(crate) created: Vec<SiteId>,
     /// Whether foreign pointers may point into blocks that others reach.
@@ -70,6 +72,9 @@ pub struct Encoder<'a> {
     pub(crate) is_narrowed: bool,
     pub(crate) versions: u32,
     pub(crate) sights: IndexSet<Sight>,
+    /// If terms are to be put into words: an expression that has had each as its value, or as its
+    /// negation.
+    pub(crate) sources: Option<HashMap<TermId, (ExprId, bool)>>,
     /// For each symbol that was read through a foreign pointer, that pointer's base.
     pub(crate) given_by: HashMap<TermId, TermId>,
 }
@@ -119,6 +124,12 @@ impl<'a> Encoder<'a> {
         Self::in_mode(program, outline, theory, Mode::Exploring)
     }
 
+    /// An encoder for states that all come from the start, in which every block is known. It has no
+    /// vocabulary.
+    pub fn for_unrolling(program: &'a Program, outline: Rc<Outline>, theory: Theory) -> Self {
+        Self::in_mode(program, outline, theory, Mode::Unrolling)
+    }
+
     pub(crate) fn in_mode(
         program: &'a Program,
         outline: Rc<Outline>,
@@ -145,10 +156,12 @@ impl<'a> Encoder<'a> {
             contexts: Contexts::default(),
             vocabulary: Vocabulary::default(),
             cases: HashMap::default(),
+            tables: HashMap::default(),
             created: Vec::new(),
             is_narrowed: false,
             versions: 0,
             sights: IndexSet::default(),
+            sources: None,
             given_by: HashMap::default(),
         }
     }

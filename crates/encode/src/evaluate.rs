@@ -1,4 +1,4 @@
-//! The values of expressions, and what a condition's holding tells of variables.
+//! The values of expressions.
 
 use invar_base::Int;
 use invar_domains::Interval;
@@ -27,6 +27,8 @@ pub(crate) struct Scratch {
     pub written: Option<TermId>,
     /// Something was read that the state does not keep.
     pub is_missing: bool,
+    /// The formula is a [`Fact`], so bits that nothing asks about count as written.
+    pub is_fact: bool,
 }
 
 impl Default for Scratch {
@@ -37,6 +39,7 @@ impl Default for Scratch {
             limits: Vec::new(),
             written: None,
             is_missing: false,
+            is_fact: false,
         }
     }
 }
@@ -60,7 +63,9 @@ impl Encoder<'_> {
     fn is_displaced(&self, exprs: &Exprs, id: ExprId) -> bool {
         match exprs[id].kind {
             _ if self.is_own(exprs) => self.outline.facts(self.program, id).is_displaced,
-            ExprKind::Var(variable) => self.outline.holders.variables[variable].is_displaced,
+            ExprKind::Var(variable) => {
+                self.outline.holders.variables.get(variable).is_none_or(|it| it.is_displaced)
+            }
             ExprKind::Null | ExprKind::Object(_) | ExprKind::Function(_) => false,
             _ => true,
         }
@@ -97,13 +102,21 @@ impl Encoder<'_> {
 
     /// The result is always written.
     pub(crate) fn evaluate(&mut self, state: &mut State, exprs: &Exprs, id: ExprId) -> Value {
+        let value = self.evaluate_node(state, exprs, id);
+        if self.sources.is_some() && self.is_own(exprs) {
+            self.note_source(value, id);
+        }
+        value
+    }
+
+    fn evaluate_node(&mut self, state: &mut State, exprs: &Exprs, id: ExprId) -> Value {
         self.work += 5;
         let Expr { ty, ref kind } = exprs[id];
         let number = match *kind {
             ExprKind::Int(ref value) => self.constant(ty, value.clone()),
             ExprKind::Float(bits) => self.constant(self.number_type(ty), bits.into()),
             ExprKind::Null => return self.zero(ty),
-            ExprKind::Var(variable) => return self.read_variable(state, variable),
+            ExprKind::Var(variable) => return self.read_variable(state, variable, ty),
             ExprKind::Object(object) => return self.start_of_site(state, Site::Object(object)),
             ExprKind::Function(function) => {
                 return self.start_of_site(state, Site::Function(function));
@@ -195,15 +208,14 @@ impl Encoder<'_> {
                 let is_tracked = self
                     .target(exprs, address)
                     .is_none_or(|it| self.outline.uses[it.region].tracks_written);
-                self.scratch.is_missing |= !is_tracked;
+                self.scratch.is_missing |= !is_tracked && !self.scratch.is_fact;
                 self.loaded(state, exprs, address, access).written
             }
             _ => unreachable!("it is no test"),
         }
     }
 
-    fn read_variable(&mut self, state: &mut State, variable: VarId) -> Value {
-        let ty = self.program.variables[variable].ty;
+    fn read_variable(&mut self, state: &mut State, variable: VarId, ty: Scalar) -> Value {
         let mut value = match self.home(state, variable).get(variable_key(variable)) {
             Some(&value) => value,
             None => {
@@ -319,6 +331,11 @@ impl Encoder<'_> {
         let (value, from) = (self.evaluate(state, exprs, operand), exprs[operand].ty);
         let number = match (from, to) {
             _ if from == to => return value,
+            // Only a fact does this, to speak of an offset.
+            (Scalar::Pointer, Scalar::Int { signed: true, .. }) => {
+                let offset = self.convert(value.number.within(Interval::of_type(to)), EXACT, to);
+                return self.plain(offset);
+            }
             (Scalar::Pointer, _) => return self.pointer_to_integer(value),
             (_, Scalar::Pointer) => {
                 let is_suspect =
@@ -419,103 +436,5 @@ impl Encoder<'_> {
         let (are_held, is_same) =
             (self.terms.and(a, b), self.same_base(integers[0].0.base, integers[1].0.base));
         self.and_not(are_held, is_same)
-    }
-
-    /// Narrows the variables that a condition compares, given its truth. Their terms stay as they
-    /// are, so that the paths merge again for free. `false` if that leaves one no value.
-    pub(crate) fn narrow(&mut self, state: &mut State, condition: ExprId, holds: bool) -> bool {
-        let exprs = &self.program.exprs;
-        match exprs[condition].kind {
-            ExprKind::Unary(UnaryOp::Not, operand) => self.narrow(state, operand, !holds),
-            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b)
-                if holds == (op == BinaryOp::And) =>
-            {
-                self.narrow(state, a, holds) && self.narrow(state, b, holds)
-            }
-            ExprKind::Var(_) => {
-                self.narrow_to(state, condition, &|_| Some(Interval::point(holds.into())))
-            }
-            ExprKind::Points(PointerFact::NotNull, pointer) if holds => {
-                self.exclude_null(state, pointer)
-            }
-            ExprKind::Compare(op, left, right) => {
-                let (op, a, b) = match (op, holds) {
-                    (_, true) => (op, left, right),
-                    (Comparison::Equal, _) => (Comparison::NotEqual, left, right),
-                    (Comparison::NotEqual, _) => (Comparison::Equal, left, right),
-                    (Comparison::Less, _) => (Comparison::LessOrEqual, right, left),
-                    (Comparison::LessOrEqual, _) => (Comparison::Less, right, left),
-                };
-                if let (Comparison::NotEqual, ExprKind::Null, pointer)
-                | (Comparison::NotEqual, pointer, ExprKind::Null) =
-                    (op, &exprs[a].kind, &exprs[b].kind)
-                    && matches!(pointer, ExprKind::Var(_))
-                {
-                    return [a, b].into_iter().all(|id| self.exclude_null(state, id));
-                }
-                let [x, y] = [a, b].map(|id| self.plain_range(state, id));
-                let Some((x, y)) = x.zip(y) else { return true };
-                let meets =
-                    |own: Interval, other: Interval, sign: Interval| match (op, other.as_point()) {
-                        (Comparison::NotEqual, None) => Some(own),
-                        _ => own.meet(other + sign * (sign * (own - other)).satisfying(op)?),
-                    };
-                self.narrow_to(state, a, &|own| meets(own, y, Interval::point(1)))
-                    && self.narrow_to(state, b, &|own| meets(own, x, Interval::point(-1)))
-            }
-            _ => true,
-        }
-    }
-
-    /// The variable that an integer is, through conversions that keep its value, with its range.
-    fn as_variable(&self, state: &mut State, id: ExprId) -> Option<(VarId, Interval)> {
-        let Expr { ty, ref kind } = self.program.exprs[id];
-        let (variable, range) = match *kind {
-            ExprKind::Var(variable) => {
-                (variable, self.home(state, variable).get(variable_key(variable))?.number.range)
-            }
-            ExprKind::Convert(operand) => self.as_variable(state, operand)?,
-            _ => return None,
-        };
-        (ty.is_integer() && range.fits(ty)).then_some((variable, range))
-    }
-
-    /// The range of an integer that is not worth evaluating again.
-    fn plain_range(&self, state: &mut State, id: ExprId) -> Option<Interval> {
-        let (exprs, ty) = (&self.program.exprs, self.program.exprs[id].ty);
-        let known =
-            exprs.as_int(id).map(Interval::of_int).or(self.as_variable(state, id).map(|it| it.1));
-        ty.is_integer().then(|| known.unwrap_or(Interval::of_type(ty)))
-    }
-
-    pub(crate) fn narrow_to(
-        &mut self,
-        state: &mut State,
-        id: ExprId,
-        narrowed: &dyn Fn(Interval) -> Option<Interval>,
-    ) -> bool {
-        let Some((variable, range)) = self.as_variable(state, id) else { return true };
-        let Some(range) = narrowed(range).and_then(|narrowed| narrowed.meet(range)) else {
-            return false;
-        };
-        let home = self.home(state, variable);
-        if let Some(&value) = home.get(variable_key(variable)) {
-            home.insert(
-                variable_key(variable),
-                Value { number: Number { range, ..value.number }, ..value },
-            );
-        }
-        true
-    }
-
-    fn exclude_null(&mut self, state: &mut State, pointer: ExprId) -> bool {
-        if let ExprKind::Var(variable) = self.program.exprs[pointer].kind
-            && let Some(&value) = self.home(state, variable).get(variable_key(variable))
-            && value.number.known() == Some(0)
-        {
-            let base = self.without_null(value.base);
-            self.home(state, variable).insert(variable_key(variable), Value { base, ..value });
-        }
-        true
     }
 }

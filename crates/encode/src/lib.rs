@@ -13,19 +13,24 @@
 //! | Ask a solver | [`Encoder::condition`], then [`Encoder::with_axioms`] |
 //! | Replay a model | [`Encoder::inputs`] |
 
+mod addresses;
 mod axioms;
 mod encoder;
 mod evaluate;
 mod execution;
 mod inputs;
 mod memory;
+mod narrowing;
 mod numbers;
 mod outline;
 mod path;
 mod pointers;
 mod state;
+#[cfg(test)]
+mod tests;
 mod value;
 mod vocabulary;
+mod wording;
 
 pub(crate) use encoder::Mode;
 pub use encoder::{Encoder, Precision, Theory};
@@ -34,3 +39,4 @@ pub use outline::{LaneId, Outline, RegionId, Site, SiteId};
 pub use path::Path;
 pub use state::State;
 pub use vocabulary::{Aspect, Owner, Part, Subject};
+pub use wording::{Wording, bound_names};

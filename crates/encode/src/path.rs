@@ -120,6 +120,10 @@ impl Encoder<'_> {
         condition
     }
 
+    pub fn last_literal(&self, path: Path) -> TermId {
+        self.paths.steps[path.step as usize].literal
+    }
+
     /// The conjuncts that a path has and an earlier one has not, latest first. With none, all.
     pub fn literals_since(&mut self, path: Path, earlier: Option<Path>) -> Vec<TermId> {
         let (mut literals, mut step) = (Vec::new(), path.step);
@@ -144,7 +148,7 @@ impl Encoder<'_> {
     }
 
     /// There must be at least one.
-    pub(crate) fn merge_all(&mut self, mut states: Vec<State>) -> State {
+    pub fn merge_all(&mut self, mut states: Vec<State>) -> State {
         if states.iter().any(|state| !state.path.is_dead()) {
             states.retain(|state| !state.path.is_dead());
         }

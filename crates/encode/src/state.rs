@@ -55,9 +55,9 @@ pub(crate) fn object_key(object: ObjectId) -> u64 {
 impl Encoder<'_> {
     /// The map that has a variable of the innermost call.
     pub(crate) fn home<'s>(&self, state: &'s mut State, variable: VarId) -> &'s mut Map<Value> {
-        match self.program.variables[variable].storage {
-            VariableStorage::Global { .. } => &mut state.globals,
-            VariableStorage::Local(_) => &mut state.frame.0,
+        match self.program.variables.get(variable).map(|it| it.storage) {
+            Some(VariableStorage::Global { .. }) => &mut state.globals,
+            _ => &mut state.frame.0,
         }
     }
 

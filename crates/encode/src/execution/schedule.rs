@@ -202,6 +202,7 @@ impl<'a> Unroller<'a> {
     pub async fn advance(&mut self, fuel: &Fuel) -> Option<Outcome> {
         let mut outcome = Outcome::default();
         std::mem::take(&mut self.waiting).into_iter().for_each(|waiting| self.admit(waiting));
+        let old = self.waiting.len();
         while let Some((position, states)) = self.agenda.0.pop_first() {
             let state = self.encoder.merge_all(states);
             let (from, known) = (state.location, outcome.reached.len());
@@ -232,6 +233,10 @@ impl<'a> Unroller<'a> {
             if self.encoder.is_full(outcome.reached.len() / 4 + waiting) {
                 return None;
             }
+        }
+        for waiting in &self.waiting[old..] {
+            self.encoder.look_for_leaks(&waiting.state, &mut outcome);
+            fuel.burn(self.encoder.take_work()).await;
         }
         Some(outcome)
     }

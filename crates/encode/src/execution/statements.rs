@@ -25,6 +25,8 @@ impl Encoder<'_> {
         outcome: &mut Outcome,
     ) -> Vec<State> {
         self.work += 15;
+        // The merge that made the state may have met some.
+        self.note_limits(&state, outcome);
         let (function, mut next) =
             (&self.program.functions[self.function(state.location)], Vec::new());
         let Some(node) = function.nodes.get(state.location.node) else {
@@ -87,13 +89,14 @@ impl Encoder<'_> {
             Statement::Assume(condition) | Statement::Check { holds: condition, .. } => {
                 let holds = self.truth(state, exprs, condition);
                 self.note_limits(state, outcome);
+                let fails = self.terms.not(holds);
                 if let Statement::Check { check, .. } = *statement {
-                    let fails = self.terms.not(holds);
                     outcome.reached.push((check, state.path));
                     self.hazard(state, Harm::Check(check), fails, outcome);
                 }
-                if holds != Terms::TRUE {
-                    self.look_for_leaks(state, outcome);
+                if holds != Terms::TRUE && self.outline.has_leak_checks {
+                    let path = self.restricted(state.path, fails);
+                    self.look_for_leaks(&State { path, ..state.clone() }, outcome);
                 }
                 return self.keep(state, condition, true, holds);
             }

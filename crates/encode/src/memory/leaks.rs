@@ -7,12 +7,12 @@
 
 use std::rc::Rc;
 
-use invar_base::IndexMap;
+use invar_base::{HashMap, IndexMap};
 use invar_ir::{CheckId, Scalar, VarId};
 use invar_smt::terms::{TermId, Terms};
 
-use super::{Address, Block, Place};
-use crate::outline::{Site, Target};
+use super::{Address, Block, Memory, Place};
+use crate::outline::Site;
 use crate::state::{Frame, variable_key};
 use crate::value::Value;
 use crate::{Encoder, State};
@@ -31,22 +31,33 @@ impl Encoder<'_> {
             frame = location.and_then(|caller| state.callers.get(self.depth(caller).into()));
         }
         self.work += 4 * held.len() as u64;
-        let address = |(variable, pointer)| {
-            let target: Target = self.outline.map.variables[variable as VarId]?;
-            (!target.is_vague).then_some(Address { pointer, target: Some(target) })
+        let address = |(variable, value): (VarId, Value)| {
+            let target = Some(self.outline.map.variables[variable]?);
+            let pointer = self.as_holder(self.program.variables[variable].ty, value)?;
+            Some(Address { pointer, target })
         };
         held.into_iter().filter_map(address).collect()
+    }
+
+    /// The pointer that a value is. An integer counts only if it is plainly a whole address.
+    fn as_holder(&mut self, ty: Scalar, value: Value) -> Option<Value> {
+        if ty == Scalar::Pointer {
+            return Some(value);
+        }
+        let is_wide =
+            matches!(ty, Scalar::Int { bits, .. } if bits == self.bits_of(Scalar::Pointer));
+        self.as_base(value.base).filter(|&base| is_wide && self.site_of(base).is_some())?;
+        let number = self.convert(value.number, ty, self.address_type());
+        let pointer = self.integer_to_pointer(Value { number, ..value }, false);
+        pointer.number.known().map(|_| pointer)
     }
 
     fn held_by_block(&mut self, block: &Block) -> Vec<Value> {
         let outline = Rc::clone(&self.outline);
         let start = outline.start(block.site);
         let region = &outline.map.regions[start.region];
-        let mut held: Vec<Value> = block
-            .cells()
-            .filter(|cell| cell.ty == Scalar::Pointer)
-            .map(|cell| cell.value)
-            .collect();
+        let mut held: Vec<Value> =
+            block.cells().filter_map(|cell| self.as_holder(cell.ty, cell.value)).collect();
         self.work += 10 + 3 * block.cells().count() as u64 + region.lanes.len() as u64;
         for lane in
             region.lanes.iter().filter(|lane| region.period == 0 && lane.ty == Scalar::Pointer)
@@ -87,19 +98,10 @@ impl Encoder<'_> {
             return leaks;
         }
         let roots = self.held_by_variables(state);
-        let mut pointers: Vec<(TermId, TermId)> =
-            roots.iter().map(|root| (root.pointer.base, Terms::TRUE)).collect();
-        let is_intact = self.terms.not(memory.scrambled);
-        for next in 0.. {
-            for (base, holds) in std::mem::take(&mut pointers) {
-                self.hold(&watched, base, holds, &mut held);
-            }
-            let Some((&base, &holds)) = held.get_index(next) else { break };
-            let Some(block) = memory.block(base) else { continue };
-            let is_there = self.and_not(block.live, memory.ravaged);
-            let holds = self.terms.all(&[holds, is_there, is_intact]);
-            pointers.extend(self.held_by_block(block).into_iter().map(|value| (value.base, holds)));
+        for root in &roots {
+            self.hold(&watched, root.pointer.base, Terms::TRUE, &mut held);
         }
+        self.spread(memory, &watched, &mut held);
         let mut add = |terms: &mut Terms, check, lost| {
             let earlier = leaks.entry(check).or_insert(Terms::FALSE);
             *earlier = terms.or(*earlier, lost);
@@ -131,6 +133,42 @@ impl Encoder<'_> {
             }
         }
         leaks
+    }
+
+    /// Follows the pointers in held blocks: first all that surely are, and then the others in a few
+    /// sweeps up and down, since most chains run in the order of allocation or against it.
+    fn spread(
+        &mut self,
+        memory: &Memory,
+        watched: &[(u64, CheckId)],
+        held: &mut IndexMap<u64, TermId>,
+    ) {
+        const SWEEPS: u32 = 3;
+        let sure = held.iter().filter(|entry| *entry.1 == Terms::TRUE);
+        let mut pending: Vec<u64> = sure.map(|entry| *entry.0).collect();
+        let (is_intact, mut followed) = (self.terms.not(memory.scrambled), HashMap::default());
+        for sweep in 0..=SWEEPS {
+            while let Some(base) = pending.pop() {
+                let Some((block, &holds)) = memory.block(base).zip(held.get(&base)) else {
+                    continue;
+                };
+                if followed.insert(base, holds) == Some(holds) {
+                    continue;
+                }
+                let is_there = self.and_not(block.live, memory.ravaged);
+                let holds = self.terms.all(&[holds, is_there, is_intact]);
+                for pointer in self.held_by_block(block) {
+                    self.hold(watched, pointer.base, holds, held);
+                    pending.extend(self.as_base(pointer.base).filter(|_| holds == Terms::TRUE));
+                }
+            }
+            let heap =
+                memory.blocks.iter().filter(|entry| followed.get(&entry.0) != Some(&Terms::TRUE));
+            pending.extend(heap.map(|entry| entry.0));
+            if sweep % 2 == 0 {
+                pending.reverse();
+            }
+        }
     }
 
     /// Notes that a pointer's block is held whenever `holds` does.

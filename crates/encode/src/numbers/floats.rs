@@ -1,9 +1,10 @@
 //! Floats, as the unsigned integers that hold their bits.
 //!
-//! All is exact on constants. On other values, so are the operations that only look at or change
-//! the sign and the order. The rest are uninterpreted functions.
+//! All is exact on operands with few values. On others, so are the operations that only look at or
+//! change the sign and the order. The rest are uninterpreted functions.
 
 use invar_base::Int;
+use invar_domains::Interval;
 use invar_ir::{BinaryOp, Comparison, DataModel, FloatFormat, MathFunction, Scalar, arithmetic};
 use invar_smt::terms::{TermId, Terms};
 
@@ -19,6 +20,10 @@ fn holder(format: FloatFormat) -> Scalar {
     Scalar::unsigned(width(format))
 }
 
+fn bits(value: &Int) -> u128 {
+    value.try_into().unwrap_or_default()
+}
+
 fn type_name(ty: Scalar) -> String {
     match ty {
         Scalar::Int { bits, signed } => format!("{}{bits}", if signed { 'i' } else { 'u' }),
@@ -28,10 +33,6 @@ fn type_name(ty: Scalar) -> String {
 }
 
 impl Encoder<'_> {
-    fn float_bits(&self, format: FloatFormat, number: Number) -> Option<u128> {
-        self.as_int(holder(format), number)?.try_into().ok()
-    }
-
     /// An unknown function from operands of one type to another. A float is in its holder.
     fn abstracted(&mut self, name: &str, from: Scalar, operands: &[Number], to: Scalar) -> Number {
         let name = format!("{name}.{}.{}", type_name(from), type_name(to));
@@ -58,19 +59,14 @@ impl Encoder<'_> {
     fn with_sign(&mut self, format: FloatFormat, is_negative: TermId, magnitude: Number) -> Number {
         let negative = self.arithmetic_with(BinaryOp::Add, magnitude, power(width(format) - 1));
         let bits = self.choose(EXACT, is_negative, negative, magnitude);
-        self.convert(
-            bits.within(invar_domains::Interval::of_type(holder(format))),
-            EXACT,
-            holder(format),
-        )
+        self.convert(bits.within(Interval::of_type(holder(format))), EXACT, holder(format))
     }
 
     pub(crate) fn float_negate(&mut self, format: FloatFormat, number: Number) -> Number {
-        match self.float_bits(format, number) {
-            Some(bits) => self.constant(holder(format), format.negate(bits).into()),
-            None if format == FloatFormat::Extended => {
-                self.abstracted("negate", Scalar::Float(format), &[number], Scalar::Float(format))
-            }
+        let ty = Scalar::Float(format);
+        match self.tabulated((ty, ty), &[number], &|a, _| Some(format.negate(bits(a)).into())) {
+            Some(result) => result,
+            None if format == FloatFormat::Extended => self.abstracted("negate", ty, &[number], ty),
             None => {
                 let (is_negative, magnitude) = self.sign_and_magnitude(format, number);
                 let is_positive = self.terms.not(is_negative);
@@ -87,10 +83,8 @@ impl Encoder<'_> {
         b: Number,
     ) -> Number {
         let ty = Scalar::Float(format);
-        match self.float_bits(format, a).zip(self.float_bits(format, b)) {
-            Some((a, b)) => self.constant(holder(format), format.binary(op, a, b).into()),
-            None => self.abstracted(&format!("binary{}", op as u8), ty, &[a, b], ty),
-        }
+        self.tabulated((ty, ty), &[a, b], &|a, b| Some(format.binary(op, bits(a), bits(b)).into()))
+            .unwrap_or_else(|| self.abstracted(&format!("binary{}", op as u8), ty, &[a, b], ty))
     }
 
     pub(crate) fn float_compare(
@@ -100,8 +94,10 @@ impl Encoder<'_> {
         a: Number,
         b: Number,
     ) -> TermId {
-        if let Some((a, b)) = self.float_bits(format, a).zip(self.float_bits(format, b)) {
-            return Terms::bool(op.holds(format.compare(a, b)));
+        let holds = |a: &Int, b: &Int| Some(op.holds(format.compare(bits(a), bits(b))).into());
+        if let Some(holds) = self.tabulated((Scalar::Float(format), Scalar::BOOL), &[a, b], &holds)
+        {
+            return holds.term;
         }
         let positive = if op == Comparison::NotEqual { Comparison::Equal } else { op };
         let holds = if format == FloatFormat::Extended {
@@ -126,36 +122,31 @@ impl Encoder<'_> {
 
     /// One of the two types is a float's.
     pub(crate) fn float_convert(&mut self, number: Number, from: Scalar, to: Scalar) -> Number {
-        let result =
-            self.as_int(self.number_type(from), number).and_then(|value| match (from, to) {
-                (Scalar::Float(from), Scalar::Float(to)) => {
-                    Some(from.convert(value.try_into().ok()?, to).into())
-                }
-                (Scalar::Float(from), _) => from.to_int(value.try_into().ok()?),
-                (_, Scalar::Float(to)) => Some(Int::from(to.from_int(&value))),
-                _ => None,
-            });
-        match result {
-            Some(result) => self.constant(self.number_type(to), result),
-            None => self.abstracted("convert", from, &[number], to),
-        }
+        let convert = |value: &Int, _: &Int| match (from, to) {
+            (Scalar::Float(from), Scalar::Float(to)) => Some(from.convert(bits(value), to).into()),
+            // The guard rules out what does not fit.
+            (Scalar::Float(from), _) => Some(to.wrap(from.to_int(bits(value)).unwrap_or_default())),
+            (_, Scalar::Float(to)) => Some(to.from_int(value).into()),
+            _ => None,
+        };
+        self.tabulated((from, to), &[number], &convert)
+            .unwrap_or_else(|| self.abstracted("convert", from, &[number], to))
     }
 
     pub(crate) fn float_fits(&mut self, format: FloatFormat, number: Number, to: Scalar) -> TermId {
-        if let Some(bits) = self.float_bits(format, number) {
-            return Terms::bool(
-                format.to_int(bits).is_some_and(|whole| arithmetic::fits(to, &whole)),
-            );
+        let fits = |bits| format.to_int(bits).is_some_and(|whole| arithmetic::fits(to, &whole));
+        let types = (Scalar::Float(format), Scalar::BOOL);
+        if let Some(holds) = self.tabulated(types, &[number], &|a, _| Some(fits(bits(a)).into())) {
+            return holds.term;
         }
         let (Some((least, greatest)), false) = (to.range(), format == FloatFormat::Extended) else {
             let name = format!("fits.{}", type_name(to));
             return self.abstracted(&name, Scalar::Float(format), &[number], Scalar::BOOL).term;
         };
-        // The float nearest to one past a limit is either the last that fits or the first that does not.
+        // The float nearest to one past a limit is the last that fits or the first that does not.
         let [above, below] = [(least - 1, true), (greatest + 1, false)].map(|(limit, is_low)| {
             let bits = format.from_int(&limit);
-            let fits = format.to_int(bits).is_some_and(|whole| arithmetic::fits(to, &whole));
-            let op = if fits { Comparison::LessOrEqual } else { Comparison::Less };
+            let op = if fits(bits) { Comparison::LessOrEqual } else { Comparison::Less };
             let limit = self.constant(holder(format), bits.into());
             let (a, b) = if is_low { (limit, number) } else { (number, limit) };
             self.float_compare(op, format, a, b)
@@ -177,10 +168,11 @@ impl Encoder<'_> {
             function,
             Abs | CopySign | Floor | Ceil | Truncate | Round | RoundEven | Remainder
         ) || function == Sqrt && !is_extended;
-        match self.float_bits(format, first).zip(self.float_bits(format, second)) {
-            Some((a, b)) if is_exact => {
-                self.constant(holder(format), format.math(function, a, b).into())
-            }
+        let ty = Scalar::Float(format);
+        let compute =
+            |a: &Int, b: &Int| is_exact.then(|| format.math(function, bits(a), bits(b)).into());
+        match self.tabulated((ty, ty), operands, &compute) {
+            Some(result) => result,
             _ if matches!(function, Abs | CopySign) && !is_extended => {
                 let sign = if function == Abs {
                     Terms::FALSE
@@ -190,10 +182,7 @@ impl Encoder<'_> {
                 let (_, magnitude) = self.sign_and_magnitude(format, first);
                 self.with_sign(format, sign, magnitude)
             }
-            _ => {
-                let ty = Scalar::Float(format);
-                self.abstracted(&format!("math{}", function as u8), ty, operands, ty)
-            }
+            _ => self.abstracted(&format!("math{}", function as u8), ty, operands, ty),
         }
     }
 }

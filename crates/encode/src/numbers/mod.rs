@@ -16,12 +16,14 @@ mod bits;
 mod exact;
 mod floats;
 mod integers;
+mod tables;
 
 use invar_base::Int;
 use invar_domains::{Interval, Lattice};
 use invar_ir::{BinaryOp, Comparison, Scalar, UnaryOp, arithmetic};
 use invar_smt::terms::{Sort, TermId, Terms, signed};
 
+pub(crate) use self::tables::Table;
 use crate::{Encoder, Theory};
 
 /// The type of offsets, sizes and all else that must not wrap.

@@ -112,6 +112,10 @@ impl Outline {
         closure::is_closed(program, &self.map)
     }
 
+    pub fn order(&self, function: FunctionId) -> &Order {
+        &self.orders[function]
+    }
+
     pub fn is_recursive(&self, function: FunctionId) -> bool {
         self.calls.is_recursive[function]
     }

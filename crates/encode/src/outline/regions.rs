@@ -197,12 +197,20 @@ impl Regions {
     /// What a pointer in a formula points to, if the map has a place for it.
     pub fn target_in(&self, program: &Program, exprs: &Exprs, pointer: ExprId) -> Option<Target> {
         match exprs[pointer].kind {
-            ExprKind::Var(variable) => self.variables[variable],
+            ExprKind::Var(variable) => *self.variables.get(variable)?,
             ExprKind::Object(object) => self.sites[Site::Object(object).id(program)],
             ExprKind::Function(function) => self.sites[Site::Function(function).id(program)],
             ExprKind::Element { base, index, stride } => {
                 let base = self.target_in(program, exprs, base)?;
                 match displacement(exprs, index, stride) {
+                    // A pointer less its own offset is the start of its block.
+                    None if stride == -1
+                        && matches!(exprs[index].kind, ExprKind::Convert(own) if exprs[own].ty == Scalar::Pointer) =>
+                    {
+                        let mut starts =
+                            self.regions[base.region].sites.iter().map(|&site| self.sites[site]);
+                        starts.next()?.filter(|&first| starts.all(|start| start == Some(first)))
+                    }
                     Some(bytes) => Some(Target { offset: base.offset + bytes, ..base }),
                     None => self.regions[base.region].is_congruent(stride, 0).then_some(base),
                 }

@@ -17,9 +17,17 @@ impl Encoder<'_> {
         self.terms.variable("j", self.sort_of(INDEX))
     }
 
-    /// Like [`Self::formula`], for the formula of a [`Fact`].
-    pub fn fact(&mut self, state: &State, exprs: &Exprs, formula: ExprId, index: TermId) -> Option<TermId> {
-        let (mut own, function) = (state.clone(), self.function(state.location));
+    /// Like [`Self::formula`], for the formula of a [`Fact`]. A variable that is dead has its value
+    /// in the first of the `earlier` states that still keeps it.
+    pub fn fact(
+        &mut self,
+        state: &State,
+        earlier: &[State],
+        exprs: &Exprs,
+        formula: ExprId,
+        index: TermId,
+    ) -> Option<TermId> {
+        let mut own = state.clone();
         let index = self.of_type(INDEX, index);
         own.frame.0.insert(variable_key(AnalysedProof::INDEX), self.plain(index));
         for part in exprs.walk(formula).take(super::LARGEST_FORMULA as usize) {
@@ -31,9 +39,17 @@ impl Encoder<'_> {
                     continue;
                 }
                 ExprKind::Var(variable) | ExprKind::Written(variable) => {
-                    let VariableStorage::Local(owner) = self.program.variables[variable].storage else { continue };
-                    if state.location.is_return() && self.outline.holders.variables[variable].is_assigned {
-                        own.frame.0.insert(variable_key(variable), self.value_on_entry(state, variable)?);
+                    let VariableStorage::Local(owner) = self.program.variables[variable].storage
+                    else {
+                        continue;
+                    };
+                    if state.location.is_return()
+                        && self.outline.holders.variables[variable].is_assigned
+                    {
+                        own.frame
+                            .0
+                            .insert(variable_key(variable), self.value_on_entry(state, variable)?);
+                        continue;
                     }
                     (variable_key(variable), owner)
                 }
@@ -43,7 +59,9 @@ impl Encoder<'_> {
                 }
                 _ => continue,
             };
-            if owner != function && let Some(&value) = self.frame_of(state, owner).and_then(|it| it.0.get(key)) {
+            let mut frames =
+                [state].into_iter().chain(earlier).filter_map(|it| self.frame_of(it, owner));
+            if let Some(&value) = frames.find_map(|frame| frame.0.get(key)) {
                 own.frame.0.insert(key, value);
             }
         }
@@ -68,22 +86,36 @@ impl Encoder<'_> {
             Placement::Fixed => (Owner::Block(site), Aspect::Live),
             Placement::Pooled => (Owner::Pool(self.outline.map.sites[site]?.region), Aspect::Count),
         };
-        let value = self.kept_value(state, Part { subject: Subject::Blocks(owner), aspect, is_old: false })?;
+        let value = self
+            .kept_value(state, Part { subject: Subject::Blocks(owner), aspect, is_old: false })?;
         let most = self.terms.int(most);
-        Some(if aspect == Aspect::Live { self.terms.not(value) } else { self.terms.at_most(value, most) })
+        Some(if aspect == Aspect::Live {
+            self.terms.not(value)
+        } else {
+            self.terms.at_most(value, most)
+        })
     }
 
     /// Whether a part is plainly this term in a state. [`Self::value`] may instead give the
     /// constant that the path has shown it to be.
     pub fn has_value(&mut self, state: &State, part: Part, term: TermId) -> bool {
-        if let Part { subject: Subject::Variable(variable), aspect: Aspect::Number, is_old: false } = part {
+        if let Part {
+            subject: Subject::Variable(variable),
+            aspect: Aspect::Number,
+            is_old: false,
+        } = part
+        {
             let Variable { ty, storage, .. } = self.program.variables[variable];
             let values = match storage {
                 VariableStorage::Global { .. } => Some(&state.globals),
-                VariableStorage::Local(function) => self.frame_of(state, function).map(|frame| &frame.0),
+                VariableStorage::Local(function) => {
+                    self.frame_of(state, function).map(|frame| &frame.0)
+                }
             };
             let value = values.and_then(|values| values.get(variable_key(variable)));
-            if ty.is_integer() && value.is_some_and(|it| it.number.term == term && it.number.range.fits(ty)) {
+            if ty.is_integer()
+                && value.is_some_and(|it| it.number.term == term && it.number.range.fits(ty))
+            {
                 return true;
             }
         }

@@ -4,6 +4,8 @@
 //! has the same symbol wherever it appears, and a name that any encoder of the program gives it.
 
 mod build;
+mod facts;
+mod frames;
 
 use std::rc::Rc;
 
@@ -68,12 +70,16 @@ pub enum Aspect {
 
 /// Those of a value, in the order of a row.
 const OF_VALUE: [Aspect; 3] = [Aspect::Number, Aspect::Base, Aspect::Written];
+/// The most nodes of a formula of the IR that is put into terms.
+const LARGEST_FORMULA: u32 = 2048;
 const NEXT_BASE: Part = Part { subject: Subject::Memory, aspect: Aspect::Count, is_old: false };
 
 #[derive(Default)]
 pub(crate) struct Vocabulary {
     symbols: HashMap<Part, TermId>,
     parts: HashMap<TermId, Part>,
+    /// The part that each symbol was made for, fresh ones too.
+    pub subjects: HashMap<TermId, Part>,
     at: HashMap<Location, Rc<[Part]>>,
     footprints: HashMap<FunctionId, Rc<Footprint>>,
     lives: HashMap<ObjectId, Rc<[u8]>>,
@@ -141,11 +147,13 @@ impl Encoder<'_> {
             }
             _ => (Sort::Bool, Law::None),
         };
-        self.variable(
+        let symbol = self.variable(
             &self.name(part),
             sort,
             Meaning { law, precision: Precision::Exact, stream: None },
-        )
+        );
+        self.vocabulary.subjects.insert(symbol, part);
+        symbol
     }
 
     pub fn region_of(&self, owner: Owner) -> RegionId {
@@ -156,7 +164,7 @@ impl Encoder<'_> {
     }
 
     /// For a subject that holds values: their shape, and whether they may be foreign.
-    fn shape(&self, subject: Subject) -> Option<(Shape, bool)> {
+    pub(crate) fn shape(&self, subject: Subject) -> Option<(Shape, bool)> {
         let outline = &self.outline;
         let (ty, facts, target) = match subject {
             Subject::Variable(it) => (
@@ -189,7 +197,7 @@ impl Encoder<'_> {
         ))
     }
 
-    fn name(&self, part: Part) -> String {
+    pub(crate) fn name(&self, part: Part) -> String {
         let declared = |place| self.program.declaration(place).map_or("", |it| &it.name);
         let owner = |owner| match owner {
             Owner::Block(site) => match Site::of(self.program, site) {
@@ -349,13 +357,22 @@ impl Encoder<'_> {
     /// state that is a term over the vocabulary. `None` if it speaks of something that the state
     /// does not keep, such as a dead variable or a cell that nothing loads.
     pub fn formula(&mut self, state: &State, exprs: &Exprs, formula: ExprId) -> Option<TermId> {
-        const LARGEST: u32 = 2048;
-        if exprs.size(formula) > LARGEST || exprs[formula].ty != Scalar::BOOL {
+        self.evaluate_formula(state.clone(), exprs, formula, false)
+    }
+
+    fn evaluate_formula(
+        &mut self,
+        mut state: State,
+        exprs: &Exprs,
+        formula: ExprId,
+        is_fact: bool,
+    ) -> Option<TermId> {
+        if exprs.size(formula) > LARGEST_FORMULA || exprs[formula].ty != Scalar::BOOL {
             return None;
         }
         self.scratch = Scratch::default();
-        self.scratch.written = Some(Terms::TRUE);
-        let holds = self.truth(&mut state.clone(), exprs, formula);
+        (self.scratch.written, self.scratch.is_fact) = (Some(Terms::TRUE), is_fact);
+        let holds = self.truth(&mut state, exprs, formula);
         let Scratch { written, is_missing, .. } = std::mem::take(&mut self.scratch);
         written.filter(|_| !is_missing).map(|written| self.terms.implies(written, holds))
     }

@@ -4,8 +4,9 @@
 //! word for is written as in ACSL. Symbols that stand for one variable at different times get primes.
 
 mod names;
+mod sources;
 
-use invar_base::{HashMap, IndexSet, Int};
+use invar_base::{HashMap, HashSet, IndexSet, Int};
 use invar_smt::terms::{BitsOp, Linear, Op, Sort, TermId, Terms, signed};
 
 use crate::Encoder;
@@ -47,11 +48,15 @@ impl Code {
 
     /// Operands of the same binding get brackets.
     fn infix(&self, operator: &str, binding: Binding, right: &Self) -> Self {
-        let side = |code: &Self| if code.1 > binding { code.0.clone() } else { format!("({})", code.0) };
+        let side =
+            |code: &Self| if code.1 > binding { code.0.clone() } else { format!("({})", code.0) };
         Self(format!("{} {operator} {}", side(self), side(right)), binding)
     }
 
     fn choice(&self, then: &Self, otherwise: &Self) -> Self {
+        if then.0 == "true" {
+            return Self([self, otherwise].map(|code| code.at_least(Binding::Bits)).join(" || "), Binding::Or);
+        }
         let [test, then] = [self, then].map(|code| code.at_least(Binding::Or));
         Self(format!("{test} ? {then} : {}", otherwise.0), Binding::Conditional)
     }
@@ -82,15 +87,22 @@ impl<'a> Encoder<'a> {
         order.sort_unstable();
         let order: Vec<TermId> = order.into_iter().map(TermId::from_raw).collect();
         wording.give_primes(&order);
+        let mut vague = HashSet::default();
         for term in order {
-            for holds in [true, false].into_iter().filter(|&it| it || self.terms.sort(term) == Sort::Bool) {
+            wording.is_vague = self.terms.operands(term).iter().any(|operand| vague.contains(operand));
+            for holds in
+                [true, false].into_iter().filter(|&it| it || self.terms.sort(term) == Sort::Bool)
+            {
                 let mut code = wording.word(term, holds);
                 if code.0.len() > LONGEST {
                     code = wording.left_out();
                 }
                 wording.codes.insert((term, holds), code);
             }
+            wording.prefer_source(term);
+            vague.extend(wording.is_vague.then_some(term));
         }
+        wording.is_vague = roots.iter().any(|root| vague.contains(root));
         wording
     }
 
@@ -105,6 +117,22 @@ impl Wording<'_, '_> {
     /// The text of a root. Unless it `is_alone`, it may stand between `&&`s.
     pub fn formula(&self, root: TermId, is_alone: bool) -> String {
         self.code(root).at_least(if is_alone { Binding::Conditional } else { Binding::And })
+    }
+
+    /// The text of a root, in which bounds that are denied become the premise of an implication.
+    pub fn implication(&self, root: TermId) -> String {
+        let (terms, (denied, holds)) = (self.terms(), self.terms().polarity(root));
+        let (mut premises, mut conclusions) = (Vec::new(), Vec::new());
+        for &operand in terms.operands(denied).iter().filter(|_| !holds && terms.op(denied) == Op::And) {
+            let is_bound = terms.op(terms.polarity(operand).0) == Op::AtMost
+                && terms.subterms(&[operand]).iter().all(|&part| terms.op(part) != Op::Select);
+            let list = if is_bound { &mut premises } else { &mut conclusions };
+            list.push(self.codes[&(operand, is_bound)].at_least(Binding::Or));
+        }
+        match premises.is_empty() || conclusions.is_empty() {
+            true => self.formula(root, true),
+            false => format!("{} ==> {}", premises.join(" && "), conclusions.join(" || ")),
+        }
     }
 
     /// The user's variables in the roots. `None` where [`Encoder::to_c`] gives none.
@@ -133,7 +161,8 @@ impl Wording<'_, '_> {
             Op::Not => return self.codes[&(operands[0], !holds)].clone(),
             Op::And => {
                 // A conjunction inside a disjunction gets brackets, as compilers advise.
-                let (operator, binding) = if holds { (" && ", Binding::And) } else { (" || ", Binding::Or) };
+                let (operator, binding) =
+                    if holds { (" && ", Binding::And) } else { (" || ", Binding::Or) };
                 let part = |&operand: &TermId| match &self.codes[&(operand, holds)] {
                     code if code.1 == binding => code.0.clone(),
                     code => code.at_least(Binding::Bits),
@@ -152,13 +181,16 @@ impl Wording<'_, '_> {
                     _ => self.code(operand).clone(),
                 };
                 let is_turned = terms.is_constant(operands[0]);
-                let operator = [[">=", "<"], ["<=", ">"]][usize::from(is_turned)][usize::from(holds)];
-                let [left, right] = [is_turned, !is_turned].map(|at| side(operands[usize::from(at)]));
+                let operator =
+                    [[">=", "<"], ["<=", ">"]][usize::from(is_turned)][usize::from(holds)];
+                let [left, right] =
+                    [is_turned, !is_turned].map(|at| side(operands[usize::from(at)]));
                 return left.infix(operator, Binding::Comparison, &right);
             }
             Op::Number(_) | Op::Sum => self.sum(&self.linear(term)),
             Op::Product => {
-                let factors: Vec<String> = operands.iter().map(|&it| self.code(it).at_least(Binding::Prefix)).collect();
+                let factors: Vec<String> =
+                    operands.iter().map(|&it| self.code(it).at_least(Binding::Prefix)).collect();
                 Code(factors.join(" * "), Binding::Product)
             }
             op @ (Op::Divide | Op::Modulo) => {
@@ -184,14 +216,21 @@ impl Wording<'_, '_> {
         let (operator, binding) = match op {
             BitsOp::Not => return first.prefixed("~"),
             BitsOp::SignExtend => return first.clone(),
-            BitsOp::Concat if terms.as_number(operands[0]) == Some(&Int::ZERO) => return last.clone(),
+            BitsOp::Concat if terms.as_number(operands[0]) == Some(&Int::ZERO) => {
+                return last.clone();
+            }
             BitsOp::Concat => {
-                let high = first.infix("<<", Binding::Shift, &number(terms.width(operands[1]).into()));
+                let high =
+                    first.infix("<<", Binding::Shift, &number(terms.width(operands[1]).into()));
                 let is_shift = terms.as_number(operands[1]) == Some(&Int::ZERO);
                 return if is_shift { high } else { high.infix("|", Binding::Bits, last) };
             }
             BitsOp::Extract(low) => {
-                let shifted = if low == 0 { first.clone() } else { first.infix(">>", Binding::Shift, &number(low.into())) };
+                let shifted = if low == 0 {
+                    first.clone()
+                } else {
+                    first.infix(">>", Binding::Shift, &number(low.into()))
+                };
                 let mask = number((Int::ONE << terms.width(term) as usize) - 1);
                 let is_top = low + terms.width(term) == terms.width(operands[0]);
                 return if is_top { shifted } else { shifted.infix("&", Binding::Bits, &mask) };
@@ -211,7 +250,9 @@ impl Wording<'_, '_> {
     fn linear(&self, term: TermId) -> Linear {
         let mut linear = self.terms().linear(term);
         if let Sort::Bits(width @ 16..) = self.terms().sort(term) {
-            for number in linear.monomials.iter_mut().map(|it| &mut it.1).chain([&mut linear.constant]) {
+            for number in
+                linear.monomials.iter_mut().map(|it| &mut it.1).chain([&mut linear.constant])
+            {
                 *number = signed(width, number);
             }
         }
@@ -222,23 +263,43 @@ impl Wording<'_, '_> {
         let mut parts = Vec::new();
         for is_negative in [false, true] {
             for (term, factor) in monomials.iter().filter(|it| (it.1 < Int::ZERO) == is_negative) {
-                let (code, size) = (self.code(*term), if is_negative { -factor } else { factor.clone() });
-                let scaled = || Code(format!("{size} * {}", code.at_least(Binding::Prefix)), Binding::Product);
+                let (code, size) =
+                    (self.code(*term), if is_negative { -factor } else { factor.clone() });
+                let scaled = || {
+                    Code(format!("{size} * {}", code.at_least(Binding::Prefix)), Binding::Product)
+                };
                 parts.push((is_negative, if size.is_one() { code.clone() } else { scaled() }));
             }
         }
         if !constant.is_zero() || parts.is_empty() {
             let is_negative = *constant < Int::ZERO;
-            let at = if parts.first().is_some_and(|first| first.0) && !is_negative { 0 } else { parts.len() };
-            parts.insert(at, (is_negative, Code::atom(constant.to_string().trim_start_matches('-'))));
+            let at = if parts.first().is_some_and(|first| first.0) && !is_negative {
+                0
+            } else {
+                parts.len()
+            };
+            parts.insert(
+                at,
+                (is_negative, Code::atom(constant.to_string().trim_start_matches('-'))),
+            );
         }
         let mut sum = match &parts[0] {
-            (true, code) => Code(format!("-{}", code.at_least(Binding::Product)), code.1.clamp(Binding::Product, Binding::Prefix)),
+            (true, code) => Code(
+                format!("-{}", code.at_least(Binding::Product)),
+                code.1.clamp(Binding::Product, Binding::Prefix),
+            ),
             (false, code) => code.clone(),
         };
         for (is_negative, code) in &parts[1..] {
             let operator = if *is_negative { '-' } else { '+' };
-            sum = Code(format!("{} {operator} {}", sum.at_least(Binding::Sum), code.at_least(Binding::Product)), Binding::Sum);
+            sum = Code(
+                format!(
+                    "{} {operator} {}",
+                    sum.at_least(Binding::Sum),
+                    code.at_least(Binding::Product)
+                ),
+                Binding::Sum,
+            );
         }
         sum
     }
@@ -246,7 +307,9 @@ impl Wording<'_, '_> {
     /// The two sides of a comparison of a form with a constant, with no negative coefficient.
     fn sides(&self, form: TermId, constant: TermId) -> [Linear; 2] {
         let (mut left, mut right) = (self.linear(form), self.linear(constant));
-        right.monomials.extend(left.monomials.extract_if(.., |it| it.1 < Int::ZERO).map(|it| (it.0, -it.1)));
+        right
+            .monomials
+            .extend(left.monomials.extract_if(.., |it| it.1 < Int::ZERO).map(|it| (it.0, -it.1)));
         [left, right]
     }
 
@@ -266,7 +329,9 @@ impl Wording<'_, '_> {
         let [left, right] = match self.terms().sort(a) {
             Sort::Array(_) => [a, b].map(|array| self.array(array)),
             Sort::Int if self.is_base(a) || self.is_base(b) => self.bases([a, b]),
-            Sort::Int if self.terms().is_constant(b) => self.sides(a, b).map(|side| self.sum(&side)),
+            Sort::Int if self.terms().is_constant(b) => {
+                self.sides(a, b).map(|side| self.sum(&side))
+            }
             _ => [a, b].map(|side| self.code(side).clone()),
         };
         left.infix(if holds { "==" } else { "!=" }, Binding::Comparison, &right)

@@ -49,14 +49,19 @@ impl Wording<'_, '_> {
     fn declared(&mut self, place: Place) -> Option<Root> {
         let declaration = self.encoder.program.declaration(place)?;
         self.mentioned.insert(declaration.name.clone());
-        Some(Root { text: declaration.name.clone(), c_type: Some(declaration.c_type), is_pointer: false })
+        Some(Root {
+            text: declaration.name.clone(),
+            c_type: Some(declaration.c_type),
+            is_pointer: false,
+        })
     }
 
     fn behind(&self, root: Root) -> Root {
-        let c_type = root.c_type.and_then(|it| match self.encoder.program.symbols.types[it].shape {
-            Shape::Pointer(target) => Some(target),
-            _ => None,
-        });
+        let c_type =
+            root.c_type.and_then(|it| match self.encoder.program.symbols.types[it].shape {
+                Shape::Pointer(target) => Some(target),
+                _ => None,
+            });
         Root { c_type, is_pointer: true, ..root }
     }
 
@@ -66,18 +71,29 @@ impl Wording<'_, '_> {
         let allocation = match Site::of(program, site) {
             Site::Object(object) => return self.declared(Place::Object(object)),
             Site::Function(function) => {
-                return Some(Root { text: program.functions[function].name.clone(), c_type: None, is_pointer: true });
+                return Some(Root {
+                    text: program.functions[function].name.clone(),
+                    c_type: None,
+                    is_pointer: true,
+                });
             }
             Site::Allocation(allocation) => &program.allocations[allocation],
         };
         let start = map.sites[site].filter(|start| map.regions[start.region].sites.len() == 1);
         let holder = program.variables.iter_enumerated().find(|&(id, variable)| {
-            start.is_some() && map.variables[id] == start && variable.ty == Scalar::Pointer && variable.declaration.is_some()
+            start.is_some()
+                && map.variables[id] == start
+                && variable.ty == Scalar::Pointer
+                && variable.declaration.is_some()
                 && !self.encoder.outline.holders.variables[id].is_displaced
         });
         Some(match holder.and_then(|(id, _)| self.declared(Place::Variable(id))) {
             Some(pointer) => self.behind(pointer),
-            None => Root { text: program.sources.excerpt(allocation.span), c_type: allocation.element, is_pointer: true },
+            None => Root {
+                text: program.sources.excerpt(allocation.span),
+                c_type: allocation.element,
+                is_pointer: true,
+            },
         })
     }
 
@@ -95,7 +111,9 @@ impl Wording<'_, '_> {
                 _ if std::mem::take(&mut is_first) => c_type,
                 Shape::Array { element, .. } => element,
                 Shape::Record { ref members, .. } => {
-                    let member = members.iter().rfind(|member| Int::from(member.offset) <= offset.constant)?;
+                    let member = members
+                        .iter()
+                        .rfind(|member| Int::from(member.offset) <= offset.constant)?;
                     if !member.name.is_empty() {
                         text += if std::mem::take(&mut is_pointer) { "->" } else { "." };
                         text += &member.name;
@@ -121,7 +139,11 @@ impl Wording<'_, '_> {
 
     /// The variable that a symbol is this aspect of, as a pointer.
     fn pointer(&mut self, term: TermId, aspect: Aspect) -> Option<Root> {
-        let Subject::Variable(variable) = self.part(term).filter(|part| part.aspect == aspect)?.subject else { return None };
+        let Subject::Variable(variable) =
+            self.part(term).filter(|part| part.aspect == aspect)?.subject
+        else {
+            return None;
+        };
         (self.encoder.program.variables[variable].ty == Scalar::Pointer).then_some(())?;
         let root = self.declared(Place::Variable(variable))?;
         let root = Root { text: self.marked(term, &root.text), ..root };
@@ -141,7 +163,14 @@ impl Wording<'_, '_> {
                     Site::Object(object) => Some(program.objects[object].c_type),
                     Site::Function(_) => None,
                 };
-                (Root { text: self.bare(base).at_least(Binding::Postfix), c_type, is_pointer: true }, site)
+                (
+                    Root {
+                        text: self.bare(base).at_least(Binding::Postfix),
+                        c_type,
+                        is_pointer: true,
+                    },
+                    site,
+                )
             }
         };
         let mut offset = match indices.first() {
@@ -153,7 +182,9 @@ impl Wording<'_, '_> {
         };
         // An offset that is a pointer's own is best said by that pointer.
         for (at, (term, factor)) in offset.monomials.clone().into_iter().enumerate() {
-            if factor.is_one() && let Some(pointer) = self.pointer(term, Aspect::Number) {
+            if factor.is_one()
+                && let Some(pointer) = self.pointer(term, Aspect::Number)
+            {
                 (root, _) = (pointer, offset.monomials.remove(at));
                 break;
             }
@@ -163,14 +194,22 @@ impl Wording<'_, '_> {
 
     fn marked(&self, symbol: TermId, text: &str) -> String {
         let text = primed(text, self.primes.get(&symbol).copied().unwrap_or(0));
-        if self.part(symbol).is_some_and(|part| part.is_old) { format!("\\old({text})") } else { text }
+        if self.part(symbol).is_some_and(|part| part.is_old) {
+            format!("\\old({text})")
+        } else {
+            text
+        }
     }
 
     /// What holds a part, under these indices.
     fn holder(&mut self, symbol: TermId, part: Part, indices: &[TermId]) -> Option<Code> {
         let code = match part.subject {
-            Subject::Variable(variable) => Code::atom(self.declared(Place::Variable(variable))?.text),
-            Subject::Object(object) => Code::atom(self.declared(Place::Object(object))?.text).prefixed("&"),
+            Subject::Variable(variable) => {
+                Code::atom(self.declared(Place::Variable(variable))?.text)
+            }
+            Subject::Object(object) => {
+                Code::atom(self.declared(Place::Object(object))?.text).prefixed("&")
+            }
             Subject::Result(_) => Code::atom("\\result"),
             Subject::Cells(owner, lane) => self.cell(owner, lane, indices)?,
             Subject::Blocks(Owner::Block(site)) => Code::atom(Self::address(&self.block(site)?)),
@@ -210,7 +249,9 @@ impl Wording<'_, '_> {
         let (program, terms) = (self.encoder.program, &self.encoder.terms);
         let name = &terms.declaration(terms.as_variable(symbol)?).name;
         let root = match self.encoder.meaning(symbol).and_then(|meaning| meaning.stream) {
-            Some(Stream::UnwrittenVariable(variable)) => Code::atom(self.declared(Place::Variable(variable))?.text),
+            Some(Stream::UnwrittenVariable(variable)) => {
+                Code::atom(self.declared(Place::Variable(variable))?.text)
+            }
             Some(Stream::UnwrittenObject(object)) => {
                 let root = self.declared(Place::Object(object))?;
                 self.within(root, self.linear(*indices.first()?))?
@@ -219,7 +260,9 @@ impl Wording<'_, '_> {
                 let root = self.block(Site::Allocation(site).id(program))?;
                 self.within(root, self.linear(*indices.first()?))?
             }
-            _ if name == "j" || program.inputs.iter().any(|input| input.name == *name) => Code::atom(name),
+            _ if name == "j" || program.inputs.iter().any(|input| input.name == *name) => {
+                Code::atom(name)
+            }
             _ => return None,
         };
         Some(Code(self.marked(symbol, &root.0), root.1))
@@ -239,10 +282,13 @@ impl Wording<'_, '_> {
 
     /// An array as a whole.
     pub(super) fn array(&mut self, term: TermId) -> Code {
-        let Some(Subject::Cells(Owner::Block(site), _)) = self.part(term).map(|part| part.subject) else {
+        let Some(Subject::Cells(Owner::Block(site), _)) = self.part(term).map(|part| part.subject)
+        else {
             return self.left_out();
         };
-        self.block(site).map(|root| Code::atom(self.marked(term, &root.text) + "[..]")).unwrap_or_else(|| self.left_out())
+        self.block(site)
+            .map(|root| Code::atom(self.marked(term, &root.text) + "[..]"))
+            .unwrap_or_else(|| self.left_out())
     }
 
     /// The element of an array under these indices, outermost first.
@@ -259,11 +305,13 @@ impl Wording<'_, '_> {
             Op::Select => self.element(operands[0], &[&[operands[1]], indices].concat(), depth + 1),
             Op::ConstantArray => rest(self, operands[0]),
             Op::Ite => {
-                let [then, otherwise] = [1, 2].map(|at| self.element(operands[at], indices, depth + 1));
+                let [then, otherwise] =
+                    [1, 2].map(|at| self.element(operands[at], indices, depth + 1));
                 self.code(operands[0]).choice(&then, &otherwise)
             }
             Op::Store => {
-                let (then, otherwise) = (rest(self, operands[2]), self.element(operands[0], indices, depth + 1));
+                let (then, otherwise) =
+                    (rest(self, operands[2]), self.element(operands[0], indices, depth + 1));
                 self.same_index(indices[0], operands[1]).choice(&then, &otherwise)
             }
             _ => self.named(array, indices).unwrap_or_else(|| {
@@ -276,27 +324,43 @@ impl Wording<'_, '_> {
     /// Offsets count bytes, so a common factor is taken out.
     fn same_index(&mut self, a: TermId, b: TermId) -> Code {
         let mut sides = [a, b].map(|side| self.linear(side));
-        let factor = sides.iter().find_map(|side| side.monomials.first()).map_or(Int::ONE, |it| it.1.clone());
-        let numbers = sides.iter_mut().flat_map(|it| it.monomials.iter_mut().map(|it| &mut it.1).chain([&mut it.constant]));
+        let factor = sides
+            .iter()
+            .find_map(|side| side.monomials.first())
+            .map_or(Int::ONE, |it| it.1.clone());
+        let numbers = sides
+            .iter_mut()
+            .flat_map(|it| it.monomials.iter_mut().map(|it| &mut it.1).chain([&mut it.constant]));
         let numbers: Vec<&mut Int> = numbers.collect();
         if numbers.iter().all(|number| (&**number % &factor).is_zero()) {
             numbers.into_iter().for_each(|number| *number /= &factor);
         }
-        let [a, b] = if self.is_base(a) || self.is_base(b) { self.bases([a, b]) } else { sides.map(|it| self.sum(&it)) };
+        let [a, b] = if self.is_base(a) || self.is_base(b) {
+            self.bases([a, b])
+        } else {
+            sides.map(|it| self.sum(&it))
+        };
         a.infix("==", Binding::Comparison, &b)
     }
 
     /// An operation that the encoding does not follow.
     pub(super) fn application(&mut self, term: TermId) -> Code {
         let terms = &self.encoder.terms;
-        let (Op::Apply(symbol), operands) = (terms.op(term), terms.operands(term)) else { return self.left_out() };
+        let (Op::Apply(symbol), operands) = (terms.op(term), terms.operands(term)) else {
+            return self.left_out();
+        };
         let name = terms.declaration(symbol).name.split('.').next().unwrap_or_default();
         match self.encoder.meaning(term).map(|meaning| &meaning.law) {
-            Some(Law::Conjunction) => self.code(operands[0]).infix("&", Binding::Bits, self.code(operands[1])),
-            _ if name == "size" => Code::atom(format!("\\block_length({})", self.bare(operands[0]).0)),
+            Some(Law::Conjunction) => {
+                self.code(operands[0]).infix("&", Binding::Bits, self.code(operands[1]))
+            }
+            _ if name == "size" => {
+                Code::atom(format!("\\block_length({})", self.bare(operands[0]).0))
+            }
             _ => {
                 self.is_vague = true;
-                let operands: Vec<&str> = operands.iter().map(|&operand| self.code(operand).0.as_str()).collect();
+                let operands: Vec<&str> =
+                    operands.iter().map(|&operand| self.code(operand).0.as_str()).collect();
                 Code::atom(format!("{name}({})", operands.join(", ")))
             }
         }
@@ -312,15 +376,23 @@ impl Wording<'_, '_> {
     /// A base, as a pointer that has it.
     fn bare(&mut self, base: TermId) -> Code {
         let text = &self.code(base).0;
-        if let Some(pointer) = text.strip_prefix("\\base_addr(").filter(|_| self.code(base).1 == Binding::Postfix) {
+        if let Some(pointer) =
+            text.strip_prefix("\\base_addr(").filter(|_| self.code(base).1 == Binding::Postfix)
+        {
             let pointer = pointer.strip_suffix(')').unwrap_or(pointer);
-            return Code(pointer.into(), if pointer.starts_with(['*', '&']) { Binding::Prefix } else { Binding::Postfix });
+            return Code(
+                pointer.into(),
+                if pointer.starts_with(['*', '&']) { Binding::Prefix } else { Binding::Postfix },
+            );
         }
         match self.encoder.as_base(base) {
             None => self.code(base).clone(),
             Some(0) => Code::atom("NULL"),
             Some(number) => match self.encoder.site_of(number).and_then(|site| self.block(site)) {
-                Some(root) => Code(Self::address(&root), if root.is_pointer { Binding::Postfix } else { Binding::Prefix }),
+                Some(root) => Code(
+                    Self::address(&root),
+                    if root.is_pointer { Binding::Postfix } else { Binding::Prefix },
+                ),
                 None => {
                     self.is_vague = true;
                     Code::atom(format!("block_{number}"))
@@ -331,8 +403,19 @@ impl Wording<'_, '_> {
 
     /// Two bases that are compared. Pointers that never move are equal if their bases are.
     pub(super) fn bases(&mut self, sides: [TermId; 2]) -> [Code; 2] {
-        let moves = |&side: &TermId| self.part(side).and_then(|it| self.encoder.shape(it.subject)).is_some_and(|it| it.0.has[0]);
-        let is_plain = !sides.iter().any(moves) || sides.iter().any(|&side| self.encoder.as_base(side) == Some(0));
-        sides.map(|side| if is_plain || self.terms().is_constant(side) { self.bare(side) } else { self.code(side).clone() })
+        let moves = |&side: &TermId| {
+            self.part(side)
+                .and_then(|it| self.encoder.shape(it.subject))
+                .is_some_and(|it| it.0.has[0])
+        };
+        let is_plain = !sides.iter().any(moves)
+            || sides.iter().any(|&side| self.encoder.as_base(side) == Some(0));
+        sides.map(|side| {
+            if is_plain || self.terms().is_constant(side) {
+                self.bare(side)
+            } else {
+                self.code(side).clone()
+            }
+        })
     }
 }

@@ -1,0 +1,112 @@
+//! What a condition's holding tells of the variables in it.
+//!
+//! A narrower range spares wraps and case splits, and a range of one value is a constant. Nothing
+//! here is needed for soundness, since the condition is in the path anyway.
+
+use invar_domains::Interval;
+use invar_ir::*;
+
+use crate::numbers::Number;
+use crate::state::variable_key;
+use crate::value::Value;
+use crate::{Encoder, State};
+
+impl Encoder<'_> {
+    /// Narrows the variables that a condition compares, given its truth. Their terms stay as they
+    /// are, so that the paths merge again for free. `false` if that leaves one no value.
+    pub(crate) fn narrow(&mut self, state: &mut State, condition: ExprId, holds: bool) -> bool {
+        let exprs = &self.program.exprs;
+        match exprs[condition].kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => self.narrow(state, operand, !holds),
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b)
+                if holds == (op == BinaryOp::And) =>
+            {
+                self.narrow(state, a, holds) && self.narrow(state, b, holds)
+            }
+            ExprKind::Var(_) => {
+                self.narrow_to(state, condition, &|_| Some(Interval::point(holds.into())))
+            }
+            ExprKind::Points(PointerFact::NotNull, pointer) if holds => {
+                self.exclude_null(state, pointer)
+            }
+            ExprKind::Compare(op, left, right) => {
+                let (op, a, b) = match (op, holds) {
+                    (_, true) => (op, left, right),
+                    (Comparison::Equal, _) => (Comparison::NotEqual, left, right),
+                    (Comparison::NotEqual, _) => (Comparison::Equal, left, right),
+                    (Comparison::Less, _) => (Comparison::LessOrEqual, right, left),
+                    (Comparison::LessOrEqual, _) => (Comparison::Less, right, left),
+                };
+                if let (Comparison::NotEqual, ExprKind::Null, pointer)
+                | (Comparison::NotEqual, pointer, ExprKind::Null) =
+                    (op, &exprs[a].kind, &exprs[b].kind)
+                    && matches!(pointer, ExprKind::Var(_))
+                {
+                    return [a, b].into_iter().all(|id| self.exclude_null(state, id));
+                }
+                let [x, y] = [a, b].map(|id| self.plain_range(state, id));
+                let Some((x, y)) = x.zip(y) else { return true };
+                let meets =
+                    |own: Interval, other: Interval, sign: Interval| match (op, other.as_point()) {
+                        (Comparison::NotEqual, None) => Some(own),
+                        _ => own.meet(other + sign * (sign * (own - other)).satisfying(op)?),
+                    };
+                self.narrow_to(state, a, &|own| meets(own, y, Interval::point(1)))
+                    && self.narrow_to(state, b, &|own| meets(own, x, Interval::point(-1)))
+            }
+            _ => true,
+        }
+    }
+
+    /// The variable that an integer is, through conversions that keep its value, with its range.
+    fn as_variable(&self, state: &mut State, id: ExprId) -> Option<(VarId, Interval)> {
+        let Expr { ty, ref kind } = self.program.exprs[id];
+        let (variable, range) = match *kind {
+            ExprKind::Var(variable) => {
+                (variable, self.home(state, variable).get(variable_key(variable))?.number.range)
+            }
+            ExprKind::Convert(operand) => self.as_variable(state, operand)?,
+            _ => return None,
+        };
+        (ty.is_integer() && range.fits(ty)).then_some((variable, range))
+    }
+
+    /// The range of an integer that is not worth evaluating again.
+    fn plain_range(&self, state: &mut State, id: ExprId) -> Option<Interval> {
+        let (exprs, ty) = (&self.program.exprs, self.program.exprs[id].ty);
+        let known =
+            exprs.as_int(id).map(Interval::of_int).or(self.as_variable(state, id).map(|it| it.1));
+        ty.is_integer().then(|| known.unwrap_or(Interval::of_type(ty)))
+    }
+
+    pub(crate) fn narrow_to(
+        &mut self,
+        state: &mut State,
+        id: ExprId,
+        narrowed: &dyn Fn(Interval) -> Option<Interval>,
+    ) -> bool {
+        let Some((variable, range)) = self.as_variable(state, id) else { return true };
+        let Some(range) = narrowed(range).and_then(|narrowed| narrowed.meet(range)) else {
+            return false;
+        };
+        let home = self.home(state, variable);
+        if let Some(&value) = home.get(variable_key(variable)) {
+            home.insert(
+                variable_key(variable),
+                Value { number: Number { range, ..value.number }, ..value },
+            );
+        }
+        true
+    }
+
+    fn exclude_null(&mut self, state: &mut State, pointer: ExprId) -> bool {
+        if let ExprKind::Var(variable) = self.program.exprs[pointer].kind
+            && let Some(&value) = self.home(state, variable).get(variable_key(variable))
+            && value.number.known() == Some(0)
+        {
+            let base = self.without_null(value.base);
+            self.home(state, variable).insert(variable_key(variable), Value { base, ..value });
+        }
+        true
+    }
+}

@@ -1,0 +1,64 @@
+//! The program's own expressions, for terms that say little by themselves: what is read through a
+//! pointer that the caller gave, or computed from floats.
+
+use invar_ir::{ExprId, ExprKind, PointerFact, Scalar};
+use invar_smt::terms::{Sort, TermId};
+
+use super::{Binding, Code, Wording};
+use crate::Encoder;
+use crate::value::Value;
+
+impl Encoder<'_> {
+    /// From now on, remembers which expressions terms come from, for a better [`Wording`].
+    pub fn remember_sources(&mut self) {
+        self.sources.get_or_insert_default();
+    }
+
+    pub(crate) fn note_source(&mut self, value: Value, id: ExprId) {
+        let is_pointer = self.program.exprs[id].ty == Scalar::Pointer;
+        let (term, holds) = self.terms.polarity(if is_pointer { value.base } else { value.number.term });
+        if let Some(sources) = self.sources.as_mut().filter(|_| !self.terms.is_constant(term)) {
+            // A temporary has no name, and what is computed from it may have.
+            if !sources.contains_key(&term) && spelling(self.program, id).is_some() {
+                sources.insert(term, (id, holds));
+            }
+        }
+    }
+}
+
+fn spelling(program: &invar_ir::Program, id: ExprId) -> Option<Code> {
+    let (before, pointer, after) = match program.exprs[id].kind {
+        ExprKind::Points(PointerFact::NotNull, pointer) => ("", pointer, " != NULL"),
+        ExprKind::Points(PointerFact::NotDangling, pointer) => ("!\\dangling(", pointer, ")"),
+        ExprKind::Points(PointerFact::Writable, pointer) => ("!\\read_only(", pointer, ")"),
+        ExprKind::Points(PointerFact::Freeable, pointer) => ("\\freeable(", pointer, ")"),
+        ExprKind::InBounds { address, .. } => ("\\in_bounds(", address, ")"),
+        ExprKind::Loadable(address, _) => ("\\initialized(", address, ")"),
+        _ => ("", id, ""),
+    };
+    let text = format!("{before}{}{after}", program.to_c(&program.exprs, pointer)?);
+    let binding = match program.exprs[id].kind {
+        ExprKind::Compare(..) | ExprKind::Points(PointerFact::NotNull, _) => Binding::Comparison,
+        _ if text.starts_with(['*', '&', '!']) && (pointer != id || !text.contains(' ')) => Binding::Prefix,
+        ExprKind::Var(_) | ExprKind::Load(..) if !text.starts_with('*') => Binding::Postfix,
+        _ if pointer != id => Binding::Postfix,
+        _ => Binding::Conditional,
+    };
+    Some(Code(text, binding))
+}
+
+impl Wording<'_, '_> {
+    pub(super) fn prefer_source(&mut self, term: TermId) {
+        let (program, sources) = (self.encoder.program, self.encoder.sources.as_ref());
+        let Some(&(id, holds)) = sources.and_then(|sources| sources.get(&term)) else { return };
+        let is_float = |operand| matches!(program.exprs[operand].ty, Scalar::Float(_));
+        let is_wanted = self.is_vague || program.exprs[id].kind.operands().any(is_float);
+        let Some(code) = spelling(program, id).filter(|_| is_wanted) else { return };
+        if self.terms().sort(term) == Sort::Bool {
+            let denial = code.0.strip_prefix("!\\").map(|rest| Code::atom(format!("\\{rest}")));
+            self.codes.insert((term, !holds), denial.unwrap_or_else(|| code.prefixed("!")));
+        }
+        self.codes.insert((term, holds), code);
+        self.is_vague = false;
+    }
+}
