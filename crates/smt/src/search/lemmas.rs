@@ -168,6 +168,14 @@ impl Theories {
         node: &dyn Fn(VertexId) -> NodeId,
         exceptions: &mut Vec<Lit>,
     ) -> TermId {
+        // An index that was made up to read a constant array has its value only once it is relevant.
+        if let Some((index, _)) = read.index
+            && matches!(terms.sort(index), Sort::Array(_))
+        {
+            let entry = self.atoms.entry(terms, index);
+            self.tasks.push((entry, Need::LEMMA));
+            self.lemma_roots.insert(entry);
+        }
         let (mut element, mut from, mut run) = (read.element.0, node(read.array), Vec::new());
         for (place, edge) in path.iter().enumerate() {
             let to = node(edge.to);

@@ -68,7 +68,7 @@ struct Theories {
     /// The formulas whose truth values a model must bear out, and whether each is asserted. The
     /// literal of a disjunction that is asserted as a clause, if it has one, may be false.
     roots: Vec<(EntryId, bool)>,
-    /// Equalities of arrays that a lemma may need to be false.
+    /// Equalities of arrays that a lemma may need to be false, and arrays that one has as indices.
     lemma_roots: IndexSet<EntryId>,
     /// Needs that are yet to be passed down to operands.
     tasks: Vec<(EntryId, Need)>,
@@ -247,13 +247,16 @@ impl Search {
 
     /// Ends a query, and says whether dead terms have by now cost more than a fresh start would.
     pub fn end_query(&mut self) -> bool {
-        const NEGLIGIBLE: u64 = 64;
+        const NEGLIGIBLE: u64 = 32;
+        const FEW_CONFLICTS: u64 = 100;
         let work =
             self.sat.work() - std::mem::replace(&mut self.work_at_last_query, self.sat.work());
         let start_up = *self.start_up.get_or_insert(work);
         let Theories { live_count, dead_count, .. } = self.theories;
         self.waste += work / (live_count + dead_count + 1) * dead_count + dead_count;
-        dead_count > live_count + NEGLIGIBLE && self.waste > start_up
+        // What a search has learnt is lost with it, so one that has learnt much is kept for longer.
+        let tolerated = if self.conflicts() < FEW_CONFLICTS { live_count / 4 } else { live_count };
+        dead_count > tolerated + NEGLIGIBLE && self.waste > start_up
     }
 }
 

@@ -33,7 +33,7 @@ impl Theories {
         symbols.clear();
         arrays.clear();
         for &root in &self.lemma_roots {
-            pending.extend((atoms.truth(sat, root) == Some(false)).then_some((root, false)));
+            pending.extend((atoms.truth(sat, root) != Some(true)).then_some((root, false)));
         }
         for &(root, is_asserted) in self.roots.iter().rev() {
             pending.push((root, is_asserted || atoms.truth(sat, root) == Some(true)));

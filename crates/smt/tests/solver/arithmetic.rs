@@ -307,6 +307,31 @@ fn a_row_major_index_is_within_its_array() {
 }
 
 #[test]
+fn scaling_by_a_fraction_of_at_most_one_does_not_grow() {
+    let terms = &mut Terms::new();
+    let ([value, part, whole], zero) = (integers(terms), terms.int(0));
+    let product = terms.multiply(value, part);
+    let scaled = terms.divide(product, whole);
+    let formulas = [
+        terms.at_most(zero, value),
+        terms.less(zero, part),
+        terms.at_most(part, whole),
+        terms.less(value, scaled),
+    ];
+    assert_eq!(answer(terms, &formulas), Answer::Unsat);
+}
+
+#[test]
+fn dividing_a_product_by_a_factor_gives_the_other() {
+    let terms = &mut Terms::new();
+    let ([x, y], zero) = (integers(terms), terms.int(0));
+    let product = terms.multiply(x, y);
+    let quotient = terms.divide(product, y);
+    let formulas = [terms.not_equal(y, zero), terms.not_equal(quotient, x)];
+    assert_eq!(answer(terms, &formulas), Answer::Unsat);
+}
+
+#[test]
 fn the_product_of_neighbours_is_even() {
     let terms = &mut Terms::new();
     let ([x], two) = (integers(terms), terms.int(2));

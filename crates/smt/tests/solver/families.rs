@@ -193,6 +193,23 @@ fn constant_arrays_differ_unless_stores_cover_every_index() {
 }
 
 #[test]
+fn constant_arrays_are_read_at_every_index_that_is_an_array() {
+    for (stores, expected) in [(4, Answer::Sat), (5, Answer::Unsat)] {
+        let terms = &mut Terms::new();
+        let index_sort = terms.array_sort(Sort::Bool, Sort::Bool);
+        let sort = terms.array_sort(index_sort, Sort::Bool);
+        let [mut array, full] =
+            [Terms::FALSE, Terms::TRUE].map(|element| terms.constant_array(sort, element));
+        // A fifth store undoes one of the others.
+        for (place, index) in variables(terms, index_sort, stores).into_iter().enumerate() {
+            array = terms.store(array, index, Terms::bool(place < 4));
+        }
+        let formula = terms.equal(array, full);
+        assert_eq!(answer(terms, &[formula]), expected);
+    }
+}
+
+#[test]
 fn a_finite_sort_of_arrays_has_only_so_many_values() {
     let terms = &mut Terms::new();
     let sort = terms.array_sort(Sort::Bool, Sort::Bool);
