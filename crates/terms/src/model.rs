@@ -112,10 +112,13 @@ impl Evaluator {
             }
             self.work += 2 + needed.len() as u64;
             let depth = self.pending.len();
-            let is_missing = |&operand: &TermId| {
-                terms.as_number(operand).is_none() && !self.values.contains_key(&operand)
-            };
-            self.pending.extend(needed.iter().copied().filter(is_missing));
+            for &operand in needed {
+                if !matches!(terms.op(operand), Op::Number(_))
+                    && !self.values.contains_key(&operand)
+                {
+                    self.pending.push(operand);
+                }
+            }
             if self.pending.len() == depth {
                 let value = self.compute(terms, model, term, needed);
                 self.values.insert(term, value);
@@ -162,8 +165,15 @@ impl Evaluator {
                 result
             }
             Op::Sum | Op::Product | Op::AtMost | Op::Divide | Op::Modulo | Op::Bits(_) => {
-                let numbers: Vec<&Int> = operands.iter().map(|&operand| number(operand)).collect();
-                fold(op, sort, terms.sort(operands[operands.len() - 1]), &numbers)
+                let fold = |numbers: &[&Int]| {
+                    fold(op, sort, terms.sort(operands[operands.len() - 1]), numbers)
+                };
+                // Checking models is a large part of small queries, and most terms are this short.
+                match *operands {
+                    [a, b] => fold(&[number(a), number(b)]),
+                    [a, b, c, d, e] => fold(&[a, b, c, d, e].map(number)),
+                    _ => fold(&operands.iter().map(|&operand| number(operand)).collect::<Vec<_>>()),
+                }
             }
         }
     }
