@@ -13,9 +13,9 @@
 use invar_base::{HashSet, IndexSet};
 use invar_terms::{Model, Op, Sort, Symbol, TermId, Terms};
 
-use super::Meter;
 use super::constraint::halves;
 use super::instances::symbols;
+use super::meter::{Meter, by_size};
 use super::projection::{Projection, tidy};
 use super::simplify::simplify;
 use crate::{Reason, Solver};
@@ -246,17 +246,12 @@ impl<'a> Side<'a> {
     }
 }
 
-/// The cube with each equation as two bounds, of which one may do, and its largest literals last.
+/// The cube with each equation as two bounds, of which one may do.
 fn generalisations(terms: &mut Terms, cube: &[TermId]) -> Vec<TermId> {
-    let mut keys = Vec::new();
+    let mut literals = Vec::new();
     for &literal in cube {
         let parts = halves(terms, literal).map_or(vec![literal], Vec::from);
-        for part in parts {
-            let part = tidy(terms, part);
-            keys.push((terms.subterms(&[part]).len() as u64) << 32 | u64::from(part.raw()));
-        }
+        literals.extend(parts.into_iter().map(|part| tidy(terms, part)));
     }
-    keys.sort_unstable();
-    keys.dedup();
-    keys.into_iter().map(|key| TermId::from_raw(key as u32)).collect()
+    by_size(terms, &literals)
 }

@@ -3,7 +3,7 @@
 //! By Farkas's lemma a weighted sum of the constraints is `1 <= 0`. The sum up to a cut is an
 //! interpolant, in which all but the shared leaves have cancelled, and the partial sums are inductive.
 
-use invar_base::IndexSet;
+use invar_base::{IndexSet, Int};
 use invar_simplex::{Form, Rational, Side, Simplex, Status, Variable};
 use invar_terms::{Linear, TermId, Terms};
 
@@ -111,15 +111,31 @@ fn load(rows: &[Row], leaves: usize) -> Simplex {
     simplex
 }
 
+/// Where the sums leave slack, one that is like the sum before it is made no stronger than that.
+/// So `x = 0; x++; x++; x < 0` gives `x >= 0` at each cut, which may be an invariant.
 fn partial_sums(terms: &mut Terms, rows: &[Row], weights: &[Rational], cuts: usize) -> Vec<TermId> {
     let scale = weights.iter().fold(Rational::ONE, |lcm, weight| lcm.lcm(&weight.denominator()));
-    let (mut sum, mut sequence) = (Linear::default(), Vec::with_capacity(cuts));
-    let mut rows = rows.iter().zip(weights).peekable();
-    for cut in 0..cuts {
-        while let Some((row, weight)) = rows.next_if(|(row, _)| row.group == cut) {
-            add_multiple(&mut sum, &(weight * &scale).numerator(), &row.constraint.linear);
+    let mut sums = vec![Linear::default(); cuts + 1];
+    for (row, weight) in rows.iter().zip(weights) {
+        add_multiple(&mut sums[row.group], &(weight * &scale).numerator(), &row.constraint.linear);
+    }
+    let mut slack = sums.iter().map(|sum| &sum.constant).sum::<Int>() - Int::ONE;
+    let (mut before, mut sequence) = (Linear::default(), Vec::with_capacity(cuts));
+    for mut sum in sums.into_iter().take(cuts) {
+        add_multiple(&mut sum, &Int::ONE, &before);
+        let gain = &sum.constant - &before.constant;
+        if gain > Int::ZERO && gain <= slack && are_alike(&sum, &before) {
+            sum.constant -= &gain;
+            slack -= gain;
         }
         sequence.push(terms.at_most_zero(sum.clone()));
+        before = sum;
     }
     sequence
+}
+
+/// Whether two sums may be one form over different versions of its variables.
+fn are_alike(a: &Linear, b: &Linear) -> bool {
+    let total = |sum: &Linear| sum.monomials.iter().map(|(_, factor)| factor).sum::<Int>();
+    !a.monomials.is_empty() && a.monomials.len() == b.monomials.len() && total(a) == total(b)
 }

@@ -14,6 +14,7 @@ mod diagram;
 mod farkas;
 mod instances;
 mod labelling;
+mod meter;
 mod projection;
 mod purify;
 mod search;
@@ -23,17 +24,12 @@ use invar_base::{Fuel, HashSet};
 use invar_terms::{Model, TermId, Terms};
 pub use projection::project;
 
-use self::bounds::SLICE;
+use self::meter::{Meter, by_size};
 use self::search::{Outcome, Search};
-use crate::{Answer, Reason, Solver};
-
-/// How many terms one interpolation may add to the arena.
-const MOST_NEW_TERMS: usize = 3 << 20;
+use crate::{Reason, Solver};
 
 /// How many lemmas the search may ask the full solver for before another way is tried too.
 const FIRST_ROUNDS: u32 = 16;
-/// A longer core is taken as it comes, since minimising it costs a query a literal.
-const LONGEST_MINIMISED: usize = 64;
 
 #[derive(Clone, Debug)]
 pub enum Interpolation {
@@ -58,11 +54,7 @@ pub async fn interpolate(
     budget: u64,
     fuel: &Fuel,
 ) -> Interpolation {
-    let meter = Meter {
-        fuel,
-        deadline: fuel.spent().saturating_add(budget),
-        most_terms: terms.count() + MOST_NEW_TERMS,
-    };
+    let meter = Meter::new(terms, budget, fuel);
     decide(terms, parts, &meter).await.unwrap_or_else(Interpolation::Unknown)
 }
 
@@ -92,7 +84,7 @@ async fn decide(
             Some(groups) => groups,
             None => {
                 let (mut solver, mut groups) = (Solver::new(), search.conjuncts(terms));
-                let (mut conjuncts, asked) = (groups.concat(), meter.fuel.spent());
+                let (mut conjuncts, asked) = (by_size(terms, &groups.concat()), meter.fuel.spent());
                 if meter.is_satisfiable(terms, &mut solver, &conjuncts).await? {
                     let model = solver.model().clone();
                     return model
@@ -120,74 +112,4 @@ async fn decide(
         meter.burn(terms, work).await?;
     }
     Ok(Interpolation::Interpolants(sequence))
-}
-
-/// The fuel and the memory that one interpolation may use.
-struct Meter<'a> {
-    fuel: &'a Fuel,
-    deadline: u64,
-    most_terms: usize,
-}
-
-impl Meter<'_> {
-    /// Pays for `work` and for the terms that were built.
-    async fn burn(&self, terms: &mut Terms, work: u64) -> Result<(), Reason> {
-        self.fuel.burn(work + terms.take_work()).await;
-        if terms.count() > self.most_terms {
-            Err(Reason::Memory)
-        } else if self.fuel.spent() > self.deadline {
-            Err(Reason::Budget)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn remaining(&self) -> u64 {
-        self.deadline.saturating_sub(self.fuel.spent())
-    }
-
-    /// The same account, but with at most `budget` left.
-    fn within(&self, budget: u64) -> Self {
-        Self { deadline: self.deadline.min(self.fuel.spent().saturating_add(budget)), ..*self }
-    }
-
-    async fn is_satisfiable(
-        &self,
-        terms: &mut Terms,
-        solver: &mut Solver,
-        assumptions: &[TermId],
-    ) -> Result<bool, Reason> {
-        self.burn(terms, 0).await?;
-        match solver.check(terms, assumptions, self.remaining(), self.fuel).await {
-            Answer::Sat => Ok(true),
-            Answer::Unsat => Ok(false),
-            Answer::Unknown(reason) => Err(reason),
-        }
-    }
-
-    /// Drops what it can from assumptions that the solver refutes, trying the last ones first. A
-    /// question that is much harder than the one asked at `asked` units of fuel leaves its assumption in.
-    async fn minimise(
-        &self,
-        terms: &mut Terms,
-        solver: &mut Solver,
-        core: &mut Vec<TermId>,
-        asked: u64,
-    ) -> Result<(), Reason> {
-        if core.len() > LONGEST_MINIMISED {
-            return Ok(());
-        }
-        let (effort, mut needed) = (SLICE + 2 * (self.fuel.spent() - asked), Vec::new());
-        while let Some(candidate) = core.pop() {
-            let others = [&core[..], &needed].concat();
-            if self.within(effort).is_satisfiable(terms, solver, &others).await == Ok(false) {
-                core.retain(|literal| solver.core().contains(literal));
-            } else {
-                needed.push(candidate);
-            }
-            self.burn(terms, others.len() as u64).await?;
-        }
-        *core = needed;
-        Ok(())
-    }
 }

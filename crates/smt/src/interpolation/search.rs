@@ -18,8 +18,8 @@ use super::{Meter, farkas};
 use crate::{Reason, Solver};
 
 const BRANCHES_PER_QUOTIENT: u8 = 4;
-/// After so many conflicts, and one more for each part, long ones are split at the cuts.
-const CONFLICTS_BEFORE_SPLITTING: u64 = 30;
+/// After so many conflicts, long ones are split at the cuts.
+const CONFLICTS_BEFORE_SPLITTING: u64 = 40;
 const MOST_BYTES: u64 = 256 << 20;
 
 pub(super) enum Outcome {
@@ -78,8 +78,7 @@ impl Search {
         while rounds > 0 {
             let Clauses { sat, bounds, .. } = &mut self.clauses;
             let status = sat.solve(&[], bounds, SLICE);
-            bounds.reports_conflicts =
-                sat.conflicts() > CONFLICTS_BEFORE_SPLITTING + self.roots.len() as u64;
+            bounds.reports_conflicts = sat.conflicts() > CONFLICTS_BEFORE_SPLITTING;
             if sat.bytes() + bounds.bytes() > MOST_BYTES {
                 return Err(Reason::Memory);
             }

@@ -188,3 +188,17 @@ fn the_projections_of_all_models_eliminate_a_quantifier() {
         assert_eq!(point.satisfies(terms, union), (least..=most).any(is_sum), "{least}..={most}");
     }
 }
+
+#[test]
+fn a_bound_with_slack_stays_the_same_along_the_path() {
+    let terms = &mut Terms::new();
+    let (x, zero) = (versions(terms, Sort::Int, 5), terms.int(0));
+    let mut parts = vec![terms.equal(x[0], zero)];
+    for step in 0..5 {
+        let next = plus(terms, x[step], 3);
+        parts.push(terms.equal(x[step + 1], next));
+    }
+    parts.push(terms.less(x[5], zero));
+    let expected: Vec<TermId> = x.iter().map(|&x| terms.at_most(zero, x)).collect();
+    assert_eq!(interpolants(terms, &parts, 100_000), expected);
+}

@@ -42,8 +42,7 @@ pub async fn project(
     const PATIENCE: u32 = 4;
     let mut projection = Projection::new(terms, &[formula], kept).under(terms, model, PATIENCE);
     projection.may_forget = false;
-    let meter = Meter { fuel, deadline: u64::MAX, most_terms: usize::MAX };
-    projection.finish(terms, &meter).await.expect("the meter has no limits")
+    projection.finish(terms, &Meter::unlimited(fuel)).await.expect("the meter has no limits")
 }
 
 /// What a pass does with each subterm, once its operands have been rewritten.
