@@ -73,7 +73,8 @@ impl Arithmetic {
             let corners = product.factors.map(|factor| self.corners(factor));
             has_added |= self.try_planes(host, &product.into(), &corners);
         }
-        if !has_added {
+        // Planes at bounds that keep changing need not run out, so they never have all the rounds.
+        if !has_added || self.query.refinements.is_multiple_of(3) {
             for product in chosen() {
                 has_added |= self.try_binomial(host, product);
                 let mut partners =
@@ -81,7 +82,7 @@ impl Arithmetic {
                 has_added |= partners.any(|other| self.compare(host, product, other));
             }
         }
-        // General lemmas over changing bounds need not run out either.
+
         if !has_added || self.query.refinements.is_multiple_of(8) {
             for product in chosen() {
                 has_added |= self.prefer_small(host, product) || self.add_tangents(host, product);
@@ -184,7 +185,7 @@ impl Arithmetic {
                 if self.try_planes(host, &Identity { factors, whole }, &corners) {
                     return true;
                 }
-            } else {
+            } else if !other.factors.contains(&x) && !other.factors.contains(&y) {
                 let other = &Product { factors: [u, v], ..*other };
                 if self.try_monotonicity(host, product, other)
                     || self.try_monotonicity(host, other, product)
@@ -202,21 +203,28 @@ impl Arithmetic {
         let sign = |value: &Rational| Side::Upper.times(value).signed(&Rational::ONE);
         let ([x, y, z], [u, v, w]) = (self.values_of(small), self.values_of(large));
         let (z_sign, w_sign) = (&sign(&x) * &sign(&y), &sign(&u) * &sign(&v));
-        // With `u = |x| + a` and `v = |y| + b`, the product grows by `ab` and more.
-        let gaps = [&u.abs() - &x.abs(), &v.abs() - &y.abs()];
-        let growth = Rational::from(i64::from(gaps.iter().all(Rational::is_positive)));
-        if gaps.iter().any(Rational::is_negative) || &(&z * &z_sign) + &growth <= &w * &w_sign {
+        let (lows, highs) = ([x, y], [u, v]);
+        let growth = &(&w * &w_sign) - &(&z * &z_sign);
+        if (0..2).any(|i| lows[i].abs() > highs[i].abs()) {
+            return false;
+        }
+        // Where one factor is larger, the product is so by at least the other factor.
+        let larger =
+            (0..2).find(|&i| lows[i].abs() < highs[i].abs() && growth < highs[1 - i].abs());
+        if larger.is_none() && !growth.is_negative() {
             return false;
         }
         let signed = |variable: Variable, sign: &Rational| Affine::from(variable).times(sign);
-        let gap = signed(large.result, &w_sign).minus(&signed(small.result, &z_sign));
-        let mut clause = vec![self.within(host, &gap, Side::Lower, &growth)];
-        for (index, (low, high)) in [(x, u), (y, v)].iter().enumerate() {
-            let size = signed(small.factors[index], &sign(low));
-            let gap = signed(large.factors[index], &sign(high)).minus(&size);
+        let sizes = [0, 1].map(|i| signed(large.factors[i], &sign(&highs[i])));
+        let growth = signed(large.result, &w_sign).minus(&signed(small.result, &z_sign));
+        let least = larger.map_or(Affine::default(), |i| sizes[1 - i].clone());
+        let mut clause = vec![self.is_natural(host, &growth.minus(&least))];
+        for (i, size) in sizes.into_iter().enumerate() {
+            let low = signed(small.factors[i], &sign(&lows[i]));
+            let gap = i64::from(larger == Some(i)).into();
             clause.extend([
-                !self.is_natural(host, &size),
-                !self.within(host, &gap, Side::Lower, &growth),
+                !self.is_natural(host, &low),
+                !self.within(host, &size.minus(&low), Side::Lower, &gap),
             ]);
         }
         host.sat.add_lemma(&clause, Tag::default());
