@@ -65,7 +65,7 @@ fn plans(program: &Program, form: Form) -> Vec<(Scheme, Theory)> {
             // Inside an inlined recursion no loop can be cut.
             let is_bounded = proof.recursions.iter().all(|facts| facts.depth.is_some())
                 && proof.loops.iter().all(|facts| facts.cases.is_empty());
-            let has_bits = Theory::suited_to(program) == Theory::Bits;
+            let has_bits = Theory::Bits.can_encode(program);
             for theory in
                 [Theory::Integers, Theory::Bits].into_iter().take(1 + usize::from(has_bits))
             {
@@ -122,6 +122,14 @@ impl<'a> Checker<'a> {
             let mut prover = Prover::new(obligations, deadline);
             prover.is_frugal = self.is_shown;
             prover.run(fuel).await;
+            // Another theory helps only where this one is vague or slow.
+            let is_slow = fuel.spent() >= deadline.saturating_sub(left / 2);
+            let wants_bits = prover.precision == Precision::NeedsBits
+                || (prover.precision != Precision::Exact || is_slow)
+                    && Theory::suited_to(self.program) == Theory::Bits;
+            self.plans.retain(|other| {
+                other.1 == plan.1 || if plan.1 == Theory::Bits { is_slow } else { wants_bits }
+            });
             let is_exact = prover.precision == Precision::Exact && prover.instances.is_empty();
             let shown = self.judge(&|check| match prover.failure(check.index())? {
                 Failure::Broken if is_exact => Some(Judgement::Refuted),
@@ -164,7 +172,10 @@ impl<'a> Checker<'a> {
         let make = if is_cut { Encoder::new } else { Encoder::for_unrolling };
         // With no vocabulary there are no summaries. A proof that knows of no recursion allows none.
         let scheme = if is_cut { scheme } else { Scheme::Framed(Recursion::Inlined) };
-        let encoder = make(self.program, Rc::clone(&self.outline), theory);
+        let mut encoder = make(self.program, Rc::clone(&self.outline), theory);
+        if self.is_shown {
+            encoder.remember_sources();
+        }
         let mut obligations =
             Obligations::new(encoder, Rc::clone(&self.evidence), self.asked.clone());
         obligations.visited = self.is_shown.then(Vec::new);

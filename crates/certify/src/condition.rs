@@ -6,10 +6,10 @@
 use std::rc::Rc;
 
 use invar_base::{Fuel, HashMap, HashSet, IndexSet};
-use invar_encode::{Location, Outline, Path};
+use invar_encode::{Aspect, Location, Outline, Path};
 use invar_ir::{AnalysedProof, CheckId, Exit, Origin, Program, Proof, Span};
 use invar_report::{Condition, Obligation, Premise};
-use invar_smt::terms::{Substitution, TermId, Terms};
+use invar_smt::terms::{Sort, Substitution, TermId, Terms};
 
 use crate::checker::Checker;
 use crate::evidence::Form;
@@ -54,12 +54,14 @@ struct Line {
     shown: TermId,
     /// The conjunct of an invariant that it states.
     conjunct: Option<Conjunct>,
+    /// It says that this new symbol is what is shown.
+    defined: Option<TermId>,
     span: Option<Span>,
 }
 
 impl Line {
     fn plain(formula: TermId, span: Option<Span>) -> Self {
-        Self { meant: formula, shown: formula, conjunct: None, span }
+        Self { meant: formula, shown: formula, conjunct: None, defined: None, span }
     }
 }
 
@@ -134,7 +136,13 @@ impl<'a> Page<'a> {
                     };
                     let shown = substitution.apply(terms, conjunct.formula);
                     let [meant, shown] = [meant, shown].map(|it| self.meanings.apply(terms, it));
-                    own.push(Line { meant, shown, conjunct: Some(conjunct.clone()), span });
+                    own.push(Line {
+                        meant,
+                        shown,
+                        conjunct: Some(conjunct.clone()),
+                        defined: None,
+                        span,
+                    });
                 }
             }
             if position == 0 {
@@ -147,7 +155,7 @@ impl<'a> Page<'a> {
             choices[1].push(terms.all(&shown));
         }
         let [meant, shown] = choices.map(|choices| combined(terms, &choices));
-        lines.push(Line { meant, shown, conjunct: None, span });
+        lines.push(Line { meant, shown, conjunct: None, defined: None, span });
         lines.retain(|line| line.meant != Terms::TRUE);
         lines
     }
@@ -226,6 +234,7 @@ impl<'a> Page<'a> {
         let Obligations { encoder, invariants, .. } = &mut self.prover.obligations;
         let mut literals = encoder.literals_since(path, None);
         literals.reverse();
+        let mut definitions = Vec::new();
         let goal = match aim {
             Aim::Refute => {
                 let last =
@@ -234,8 +243,26 @@ impl<'a> Page<'a> {
                 vec![Line::plain(encoder.terms.not(last), None)]
             }
             Aim::Establish { invariant, demand } => {
-                let values = invariants[invariant]
-                    .arguments(encoder, &invariants[invariant].demands[demand].state);
+                let own = &invariants[invariant];
+                let mut values = own.arguments(encoder, &own.demands[demand].state);
+                // A new value gets a name, or the goal would be simplified beyond recognition.
+                for (value, &(part, _)) in values.iter_mut().zip(&own.parameters) {
+                    let is_number = matches!(encoder.terms.sort(*value), Sort::Int | Sort::Bits(_));
+                    if is_number
+                        && part.aspect == Aspect::Number
+                        && encoder.terms.as_variable(*value).is_none()
+                    {
+                        let (symbol, shown) =
+                            (encoder.fresh(part), self.meanings.apply(&mut encoder.terms, *value));
+                        let meant = encoder.terms.equal(symbol, shown);
+                        definitions.push(Line {
+                            shown,
+                            defined: Some(symbol),
+                            ..Line::plain(meant, None)
+                        });
+                        *value = symbol;
+                    }
+                }
                 self.invariant_lines(invariant, &values, None)
             }
         };
@@ -246,14 +273,13 @@ impl<'a> Page<'a> {
                 None => {
                     let (formula, span) =
                         (self.meanings.apply(terms, literal), self.origins.get(&literal).copied());
-                    premises.extend(
-                        terms.conjuncts(formula).into_iter().map(|it| Line::plain(it, span)),
-                    );
+                    premises.extend((formula != Terms::TRUE).then(|| Line::plain(formula, span)));
                 }
             }
         }
         let mut seen = HashSet::default();
         premises.retain(|premise| seen.insert(premise.meant));
+        premises.extend(definitions);
         (premises, goal)
     }
 
@@ -281,13 +307,18 @@ impl<'a> Page<'a> {
         let omitted = premises.drain(..premises.len().saturating_sub(MOST_PREMISES)).count();
 
         let encoder = &self.prover.obligations.encoder;
-        let shown: Vec<TermId> = premises.iter().chain(&goal).map(|line| line.shown).collect();
+        let shown: Vec<TermId> = premises
+            .iter()
+            .chain(&goal)
+            .flat_map(|line| [line.shown, line.defined.unwrap_or(line.shown)])
+            .collect();
         let wording = encoder.wording(&shown);
         let text = |line: &Line, is_alone: bool| {
-            let text = wording.formula(line.shown, is_alone);
-            line.conjunct
-                .as_ref()
-                .map_or(text.clone(), |conjunct| reading::quantified(conjunct, text))
+            let is_alone = is_alone && line.defined.is_none();
+            let text = reading::text(&wording, line.shown, line.conjunct.as_ref(), is_alone);
+            line.defined.map_or(text.clone(), |symbol| {
+                format!("{} == {text}", wording.formula(symbol, true))
+            })
         };
         let location = |line: &Line| line.span.map(|span| encoder.program.sources.locate(span));
         let mut premises: Vec<Premise> = premises
@@ -316,7 +347,7 @@ fn keep_related(terms: &Terms, premises: &mut Vec<Line>, goal: TermId) {
     const MOST_LOOKED_AT: usize = 200;
     premises.drain(..premises.len().saturating_sub(MOST_LOOKED_AT));
     let symbols: Vec<Vec<TermId>> =
-        premises.iter().map(|it| terms.variables(&[it.shown])).collect();
+        premises.iter().map(|it| terms.variables(&[it.meant])).collect();
     let (mut related, mut known) = (IndexSet::from_iter(terms.variables(&[goal])), 0);
     while std::mem::replace(&mut known, related.len()) < related.len() {
         for own in &symbols {

@@ -15,6 +15,9 @@ use crate::evidence::Claim;
 use crate::invariant::{Demand, Invariant};
 use crate::obligations::{Goal, Mark, Obligations};
 
+/// So many earlier states are kept for the values of dead variables, which facts may still relate.
+const MOST_REMEMBERED: usize = 8;
+
 /// A place in the order of execution: a function, a position in its weak topological order and a
 /// statement, for each call in progress.
 type Key = Vec<u32>;
@@ -57,6 +60,8 @@ struct Pass<'o, 'a> {
     runs: Vec<Run<'a>>,
     /// The parts that each loop has been seen to change.
     changing: HashSet<(Location, Part)>,
+    /// For each loop that was cut, the states in which it and the loops before it were entered.
+    entries: HashMap<Location, Vec<State>>,
     /// The nodes at which blocks stop, in the functions that a block has stopped in.
     stops: HashMap<FunctionId, HashSet<NodeId>>,
 }
@@ -67,8 +72,8 @@ pub async fn derive(
     recursion: Recursion,
     fuel: &Fuel,
 ) -> Option<()> {
-    let (pending, runs, changing, stops) = Default::default();
-    let mut pass = Pass { obligations, pending, runs, changing, stops };
+    let (pending, runs, changing, entries, stops) = Default::default();
+    let mut pass = Pass { obligations, pending, runs, changing, entries, stops };
     while let Some(start) = pass.next_block() {
         let stops =
             |function, node| pass.stops.get(&function).is_some_and(|all| all.contains(&node));
@@ -206,6 +211,13 @@ impl Pass<'_, '_> {
     }
 
     fn cut(&mut self, entering: Vec<Waiting>, entry: State) -> Option<(State, Option<Location>)> {
+        let before = entering.iter().find_map(|waiting| self.entries.get(&waiting.from?));
+        let mut earlier: Vec<State> =
+            [&entry].into_iter().chain(before.into_iter().flatten()).cloned().collect();
+        if earlier.len() > MOST_REMEMBERED {
+            earlier.remove(MOST_REMEMBERED / 2);
+        }
+        self.entries.insert(entry.location, earlier.clone());
         let (run, mark) = (self.runs.last_mut()?, self.obligations.mark());
         let (encoder, mut frame, mut changing) =
             (&mut self.obligations.encoder, Vec::new(), Vec::new());
@@ -220,6 +232,7 @@ impl Pass<'_, '_> {
         self.obligations.invariants.push(Invariant::framed(
             state.clone(),
             changing,
+            earlier,
             run.claim.clone()?,
         ));
         self.obligations.assume(invariant, &mut state);

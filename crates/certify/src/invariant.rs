@@ -64,6 +64,8 @@ pub struct Invariant<'a> {
     /// the values that they came with. With none, the template is the vocabulary's own.
     pub parameters: Vec<(Part, TermId)>,
     pub has_frame: bool,
+    /// The states in which its loop and those before it were entered, latest first.
+    earlier: Vec<State>,
     pub demands: Vec<Demand>,
     /// Until it is put into terms, which waits until an obligation rests on it.
     claim: Option<Claim<'a>>,
@@ -80,8 +82,13 @@ type Draft = (u64, Conjunct);
 
 impl<'a> Invariant<'a> {
     /// `changing` has the parts outside the frame, with their values before the loop.
-    pub fn framed(template: State, changing: Vec<(Part, TermId)>, claim: Claim<'a>) -> Self {
-        Self { has_frame: true, parameters: changing, ..Self::new(template, claim) }
+    pub fn framed(
+        template: State,
+        changing: Vec<(Part, TermId)>,
+        earlier: Vec<State>,
+        claim: Claim<'a>,
+    ) -> Self {
+        Self { has_frame: true, parameters: changing, earlier, ..Self::new(template, claim) }
     }
 
     pub fn new(template: State, claim: Claim<'a>) -> Self {
@@ -89,6 +96,7 @@ impl<'a> Invariant<'a> {
             template,
             has_frame: false,
             parameters: Vec::new(),
+            earlier: Vec::new(),
             demands: Vec::new(),
             claim: Some(claim),
             common: Vec::new(),
@@ -238,7 +246,13 @@ impl<'a> Invariant<'a> {
                 variables: vec![index],
                 instances: Vec::new(),
             });
-            let conjunct = Conjunct::new(encoder.fact(&self.template, exprs, formula, index)?);
+            let conjunct = Conjunct::new(encoder.fact(
+                &self.template,
+                &self.earlier,
+                exprs,
+                formula,
+                index,
+            )?);
             Some((
                 shape(exprs, formula),
                 Conjunct { quantifier, source: Some(formula), ..conjunct },

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use invar_base::{Fuel, IndexMap, IndexSet};
-use invar_encode::{Encoder, Location, Outline};
+use invar_encode::{Encoder, Location, Outline, Wording, bound_names};
 use invar_ir::{CheckId, Function, Origin, Program, Proof, Span};
 use invar_report::{Fact, Knowledge, LoopInvariant};
 use invar_smt::terms::{TermId, Terms};
@@ -73,18 +73,23 @@ fn reason(prover: &mut Prover, check: CheckId) -> Option<String> {
     (!texts.is_empty()).then(|| Vec::from_iter(texts).join("; "))
 }
 
-/// `\forall` or `\exists`, if a conjunct has one.
-pub fn quantified(conjunct: &Conjunct, text: String) -> String {
-    match &conjunct.quantifier {
-        Some(quantifier) => {
-            let word = if quantifier.is_universal { "forall" } else { "exists" };
-            format!(
-                "(\\{word} integer {}; {text})",
-                invar_encode::bound_names(quantifier.variables.len())
-            )
-        }
-        None => text,
-    }
+/// The text of a formula that may state a quantified conjunct. Unless it `is_alone`, it may stand
+/// between `&&`s.
+pub fn text(
+    wording: &Wording,
+    formula: TermId,
+    conjunct: Option<&Conjunct>,
+    is_alone: bool,
+) -> String {
+    let Some(quantifier) = conjunct.and_then(|conjunct| conjunct.quantifier.as_ref()) else {
+        return wording.formula(formula, is_alone);
+    };
+    let names = bound_names(quantifier.variables.len());
+    let text = match quantifier.is_universal {
+        true => format!("\\forall integer {names}; {}", wording.implication(formula)),
+        false => format!("\\exists integer {names}; {}", wording.formula(formula, true)),
+    };
+    if is_alone { text } else { format!("({text})") }
 }
 
 /// A conjunct over the vocabulary. In a frame it has the values of variables, and not their names.
@@ -99,7 +104,7 @@ fn in_vocabulary(
     };
     let state = encoder.canonical(invariant.template.location, &[]);
     let index = encoder.index_variable();
-    encoder.fact(&state, &proof.formulas, source, index).unwrap_or(Terms::TRUE)
+    encoder.fact(&state, &[], &proof.formulas, source, index).unwrap_or(Terms::TRUE)
 }
 
 /// The conjuncts of an invariant whose switches are shown, but for those that cannot be put into C.
@@ -125,14 +130,28 @@ fn facts(
     let mut facts = Vec::new();
     for (formula, conjunct) in formulas.into_iter().filter(|it| it.0 != Terms::TRUE) {
         let wording = encoder.wording(&[formula]);
-        let text = wording.formula(formula, false);
+        let text = text(&wording, formula, conjunct, false);
         let Some(variables) = wording.variables().filter(|_| text.len() <= LONGEST) else {
             continue;
         };
-        let text = conjunct.map_or(text.clone(), |conjunct| quantified(conjunct, text));
         facts.push(Fact { variables, text });
     }
     facts
+}
+
+/// The conjuncts of an invariant that a proof needs.
+pub fn needed(obligations: &mut Obligations, invariant: usize) -> Vec<Fact> {
+    with_standing(obligations, invariant, &|standing| standing == Standing::Needed)
+}
+
+fn with_standing(
+    obligations: &mut Obligations,
+    invariant: usize,
+    is_shown: &dyn Fn(Standing) -> bool,
+) -> Vec<Fact> {
+    let switches = &obligations.invariants[invariant].switches;
+    let are_shown: Vec<bool> = switches.iter().map(|switch| is_shown(switch.standing)).collect();
+    facts(obligations, invariant, &|switch| are_shown[switch])
 }
 
 /// What holds at each loop of the user, in any of its contexts.
@@ -144,9 +163,7 @@ pub fn loops(
     for index in 0..obligations.invariants.len() {
         let location = obligations.invariants[index].template.location;
         if is_users_loop(&obligations.encoder, location) {
-            let standings: Vec<Standing> =
-                obligations.invariants[index].switches.iter().map(|it| it.standing).collect();
-            let facts = facts(obligations, index, &|switch| is_shown(standings[switch]));
+            let facts = with_standing(obligations, index, is_shown);
             let contexts = places.entry(titles::span(&obligations.encoder, location)).or_default();
             contexts.extend((!contexts.contains(&facts)).then_some(facts));
         }

@@ -9,14 +9,15 @@ use std::rc::Rc;
 use invar_base::{Fuel, HashMap, HashSet, IndexMap};
 use invar_encode::Outline;
 use invar_ir::{CheckId, Program, Proof};
-use invar_smt::terms::{Printer, Sort, Substitution, Symbol, TermId, Terms};
+use invar_report::Fact;
+use invar_smt::terms::{Op, Printer, Sort, Substitution, Symbol, TermId, Terms};
 
 use crate::checker::Checker;
 use crate::evidence::Form;
 use crate::invariant::{Conjunct, Invariant, combined};
 use crate::obligations::{Goal, Obligations};
 use crate::prover::{Debt, Prover};
-use crate::titles;
+use crate::{reading, titles};
 
 const HEADER: &str = "\
 ; A certificate from Invar. Every (check-sat) must answer unsat.
@@ -288,6 +289,8 @@ fn write_section(out: &mut String, prover: &mut Prover, shown: &[CheckId]) {
     section.ask_of_checks(prover, shown);
     section.ask_of_invariants(prover);
     let mut meanings = section.meanings(prover);
+    let in_c = |&index: &usize| reading::needed(&mut prover.obligations, index);
+    let texts: Vec<Vec<Fact>> = section.definitions.keys().map(in_c).collect();
 
     let Obligations { encoder, invariants, .. } = &mut prover.obligations;
     let (mut instances, mut axioms, mut explained) = (Vec::new(), Vec::new(), HashSet::default());
@@ -317,8 +320,9 @@ fn write_section(out: &mut String, prover: &mut Prover, shown: &[CheckId]) {
         written: HashSet::default(),
     };
     writer.out.push_str("\n(push 1)\n");
-    for (&index, definition) in &section.definitions {
+    for ((&index, definition), facts) in section.definitions.iter().zip(texts) {
         writer.heading(&titles::invariant(encoder, invariants[index].template.location));
+        facts.iter().for_each(|fact| comment(writer.out, &format!("  {}", fact.text)));
         writer.name_shared(definition.body);
         writer.printer.define_function(terms, definition.head, definition.body);
         writer.flush();
@@ -361,7 +365,9 @@ fn shared(terms: &Terms, roots: &[TermId], section: &Section) -> HashSet<TermId>
             local.insert(term);
         }
     }
-    for &term in order.iter().flat_map(|&user| terms.operands(user)).chain(roots) {
+    let users = order.iter().filter(|&&user| terms.op(user) != Op::Not);
+    for &term in users.flat_map(|&user| terms.operands(user)).chain(roots) {
+        let (term, _) = terms.polarity(term);
         if !used.insert(term) && sizes[&term] > LARGEST_REPEATED && !local.contains(&term) {
             shared.insert(term);
         }

@@ -204,7 +204,8 @@ fn run_reads_prints_and_stops_at_a_failure() {
 #[test]
 fn smt_answers_a_script_and_places_its_errors() {
     let script = "(declare-const x Int)\n(assert (< 0 (* 2 x) 2))\n(check-sat)\n";
-    let folder = Folder::with(&[("good.smt2", script), ("bad.smt2", &script.replace("2 x", "2 y"))]);
+    let folder =
+        Folder::with(&[("good.smt2", script), ("bad.smt2", &script.replace("2 x", "2 y"))]);
     let good = folder.invar("smt good.smt2");
     assert_eq!((good.status, good.stdout.as_str()), (Some(0), "unsat\n"));
     let bad = folder.invar("smt bad.smt2");
@@ -232,6 +233,30 @@ fn a_harness_replaces_only_a_harness() {
         assert_eq!(folder.invar("check --harness harness.c negate.c").status, Some(1));
     }
     assert!(folder.read("harness.c").contains("negate(-2147483648)"));
+}
+
+#[test]
+fn a_certificate_replaces_only_a_certificate() {
+    let counting = "int f(int n) { int i = 0; while (i < n) i++; return i; }";
+    let folder = Folder::with(&[("count.c", counting), ("negate.c", NEGATE)]);
+    assert_eq!(folder.invar("check --certificate negate.c count.c").status, Some(2));
+    assert_eq!(folder.read("negate.c"), NEGATE);
+    for _ in 0..2 {
+        assert_eq!(folder.invar("check --certificate proof.smt2 count.c").status, Some(0));
+    }
+    assert_eq!(folder.invar("smt proof.smt2").stdout, "unsat\n");
+    let ran = folder.invar("check --certificate none.smt2 negate.c");
+    assert!(ran.status == Some(1) && ran.stderr.contains("no check is proved"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_proof_by_runs_gives_way_to_one_that_can_be_exported() {
+    let code = "int main(void) { int s = 0; for (int i = 0; i < 9; i++) s += i; return 72 / s; }";
+    let folder = Folder::with(&[("a.c", code)]);
+    assert_eq!(folder.invar("check --engine testing --certificate a.smt2 a.c").status, Some(0));
+    assert!(!folder.read("a.smt2").contains("says nothing of"));
+    let answers = folder.invar("smt a.smt2").stdout;
+    assert!(answers.lines().count() >= 3 && answers.lines().all(|answer| answer == "unsat"));
 }
 
 #[test]

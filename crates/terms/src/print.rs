@@ -183,7 +183,10 @@ impl Printer {
             Op::Bool(truth) => return truth.to_string(),
             Op::Number(_) => return self.number(terms, term),
             Op::Apply(_) | Op::Difference => self.function(terms, term),
-            Op::Not => "not".into(),
+            Op::Not => match operands[0].strip_prefix("(<= ") {
+                Some(sides) => return format!("(> {sides}"),
+                None => "not".into(),
+            },
             Op::And => "and".into(),
             Op::Ite => "ite".into(),
             Op::Equal => "=".into(),

@@ -55,7 +55,10 @@ impl Code {
 
     fn choice(&self, then: &Self, otherwise: &Self) -> Self {
         if then.0 == "true" {
-            return Self([self, otherwise].map(|code| code.at_least(Binding::Bits)).join(" || "), Binding::Or);
+            return Self(
+                [self, otherwise].map(|code| code.at_least(Binding::Bits)).join(" || "),
+                Binding::Or,
+            );
         }
         let [test, then] = [self, then].map(|code| code.at_least(Binding::Or));
         Self(format!("{test} ? {then} : {}", otherwise.0), Binding::Conditional)
@@ -89,7 +92,8 @@ impl<'a> Encoder<'a> {
         wording.give_primes(&order);
         let mut vague = HashSet::default();
         for term in order {
-            wording.is_vague = self.terms.operands(term).iter().any(|operand| vague.contains(operand));
+            wording.is_vague =
+                self.terms.operands(term).iter().any(|operand| vague.contains(operand));
             for holds in
                 [true, false].into_iter().filter(|&it| it || self.terms.sort(term) == Sort::Bool)
             {
@@ -123,7 +127,9 @@ impl Wording<'_, '_> {
     pub fn implication(&self, root: TermId) -> String {
         let (terms, (denied, holds)) = (self.terms(), self.terms().polarity(root));
         let (mut premises, mut conclusions) = (Vec::new(), Vec::new());
-        for &operand in terms.operands(denied).iter().filter(|_| !holds && terms.op(denied) == Op::And) {
+        for &operand in
+            terms.operands(denied).iter().filter(|_| !holds && terms.op(denied) == Op::And)
+        {
             let is_bound = terms.op(terms.polarity(operand).0) == Op::AtMost
                 && terms.subterms(&[operand]).iter().all(|&part| terms.op(part) != Op::Select);
             let list = if is_bound { &mut premises } else { &mut conclusions };

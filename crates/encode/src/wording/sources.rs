@@ -16,7 +16,8 @@ impl Encoder<'_> {
 
     pub(crate) fn note_source(&mut self, value: Value, id: ExprId) {
         let is_pointer = self.program.exprs[id].ty == Scalar::Pointer;
-        let (term, holds) = self.terms.polarity(if is_pointer { value.base } else { value.number.term });
+        let (term, holds) =
+            self.terms.polarity(if is_pointer { value.base } else { value.number.term });
         if let Some(sources) = self.sources.as_mut().filter(|_| !self.terms.is_constant(term)) {
             // A temporary has no name, and what is computed from it may have.
             if !sources.contains_key(&term) && spelling(self.program, id).is_some() {
@@ -39,7 +40,9 @@ fn spelling(program: &invar_ir::Program, id: ExprId) -> Option<Code> {
     let text = format!("{before}{}{after}", program.to_c(&program.exprs, pointer)?);
     let binding = match program.exprs[id].kind {
         ExprKind::Compare(..) | ExprKind::Points(PointerFact::NotNull, _) => Binding::Comparison,
-        _ if text.starts_with(['*', '&', '!']) && (pointer != id || !text.contains(' ')) => Binding::Prefix,
+        _ if text.starts_with(['*', '&', '!']) && (pointer != id || !text.contains(' ')) => {
+            Binding::Prefix
+        }
         ExprKind::Var(_) | ExprKind::Load(..) if !text.starts_with('*') => Binding::Postfix,
         _ if pointer != id => Binding::Postfix,
         _ => Binding::Conditional,
