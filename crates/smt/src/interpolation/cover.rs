@@ -224,7 +224,8 @@ impl<'a> Side<'a> {
             return Ok(true);
         }
 
-        // The solver's core may hold a literal that is special to this model where general ones do.
+        // A patient cube names arguments as they are in this model. The solver's core may keep such a
+        // literal where general ones would do, and there would be no end of them.
         if self.patience == 0 {
             cube.retain(|literal| other.core().contains(literal));
         }

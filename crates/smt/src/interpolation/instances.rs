@@ -11,8 +11,8 @@ use invar_terms::{Op, Sort, Symbol, TermId, Terms};
 use super::clauses::Clauses;
 use super::projection::{base_of, is_same_function};
 
-/// How many applications of a core are compared with each other.
-const MOST_COMPARED: usize = 24;
+/// How many applications of one core are looked at. Each may cost a pass over all stores.
+const MOST_APPLICATIONS: usize = 24;
 
 /// The first and the last part in which something is in scope.
 type Scope = (u32, u32);
@@ -50,6 +50,7 @@ impl Instances {
         applications.retain(|&term| {
             matches!(terms.op(term), Op::Apply(_) | Op::Select) && !terms.operands(term).is_empty()
         });
+        applications.truncate(MOST_APPLICATIONS);
         let mut equations: HashMap<TermId, Vec<(TermId, u32)>> = HashMap::default();
         for node in &clauses.nodes {
             if let Some(sides) = terms.matches::<2>(node.formula, Op::Equal)
@@ -70,7 +71,7 @@ impl Instances {
                 self.carry(terms, &equations, array, index);
             }
         }
-        applications.truncate(MOST_COMPARED);
+
         for (place, &a) in applications.iter().enumerate() {
             for &b in &applications[..place] {
                 if is_same_function(terms, a, b) {

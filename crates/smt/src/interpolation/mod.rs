@@ -63,45 +63,26 @@ async fn decide(
     parts: &[TermId],
     meter: &Meter<'_>,
 ) -> Result<Interpolation, Reason> {
-    let (start, whole) = (meter.fuel.spent(), terms.all(parts));
-    let (mut search, mut rounds, mut core) = (Search::default(), FIRST_ROUNDS, None);
+    let (start, cuts) = (meter.fuel.spent(), parts.len().saturating_sub(1));
+    let (mut search, mut rounds, mut core) = (Search::default(), FIRST_ROUNDS, Vec::new());
     search.load(terms, parts, meter).await?;
     let mut sequence = loop {
         match search.run(terms, rounds, meter).await? {
             Outcome::Refuted => {
-                let cuts = parts.len().saturating_sub(1);
                 break labelling::label(terms, &search.clauses, cuts, meter).await?;
             }
-            Outcome::Satisfied(model) if model.satisfies(terms, whole) => {
-                return Ok(Interpolation::Sat(model));
-            }
-            Outcome::Satisfied(_) => return Err(Reason::BadModel),
+            Outcome::Satisfied(model) => return checked(terms, parts, model),
             Outcome::Unfinished => rounds = rounds.saturating_mul(2),
         }
         // The search meets each way through a part's own branches anew. The full solver is quicker to
         // find a model, and its core of whole conjuncts is a proof of one lemma.
-        let groups = match &mut core {
-            Some(groups) => groups,
-            None => {
-                let (mut solver, mut groups) = (Solver::new(), search.conjuncts(terms));
-                let (mut conjuncts, asked) = (by_size(terms, &groups.concat()), meter.fuel.spent());
-                if meter.is_satisfiable(terms, &mut solver, &conjuncts).await? {
-                    let model = solver.model().clone();
-                    return model
-                        .satisfies(terms, whole)
-                        .then_some(Interpolation::Sat(model))
-                        .ok_or(Reason::BadModel);
-                }
-                conjuncts = solver.core().to_vec();
-                meter.minimise(terms, &mut solver, &mut conjuncts, asked).await?;
-                let mut needed: HashSet<TermId> = conjuncts.into_iter().collect();
-                groups
-                    .iter_mut()
-                    .for_each(|group| group.retain(|conjunct| needed.remove(conjunct)));
-                core.insert(groups)
+        if core.is_empty() {
+            core = search.conjuncts(terms);
+            if let Some(model) = keep_core(terms, &mut core, meter).await? {
+                return checked(terms, parts, model);
             }
-        };
-        match cover::interpolate(terms, groups, &meter.within(meter.fuel.spent() - start)).await {
+        }
+        match cover::interpolate(terms, &core, &meter.within(meter.fuel.spent() - start)).await {
             Err(Reason::Budget | Reason::Incomplete) => {}
             outcome => break outcome?,
         }
@@ -112,4 +93,32 @@ async fn decide(
         meter.burn(terms, work).await?;
     }
     Ok(Interpolation::Interpolants(sequence))
+}
+
+/// Keeps of the groups only an unsatisfiable core, or returns a model of them.
+async fn keep_core(
+    terms: &mut Terms,
+    groups: &mut [Vec<TermId>],
+    meter: &Meter<'_>,
+) -> Result<Option<Model>, Reason> {
+    let (mut solver, asked) = (Solver::new(), meter.fuel.spent());
+    let conjuncts = by_size(terms, &groups.concat());
+    if meter.is_satisfiable(terms, &mut solver, &conjuncts).await? {
+        return Ok(Some(solver.model().clone()));
+    }
+    let mut core = solver.core().to_vec();
+    meter.minimise(terms, &mut solver, &mut core, asked).await?;
+    let mut needed: HashSet<TermId> = core.into_iter().collect();
+    groups.iter_mut().for_each(|group| group.retain(|conjunct| needed.remove(conjunct)));
+    Ok(None)
+}
+
+/// The solver has seen the parts only over names, so its model is checked against them as given.
+fn checked(terms: &mut Terms, parts: &[TermId], model: Model) -> Result<Interpolation, Reason> {
+    let whole = terms.all(parts);
+    if model.satisfies(terms, whole) {
+        Ok(Interpolation::Sat(model))
+    } else {
+        Err(Reason::BadModel)
+    }
 }

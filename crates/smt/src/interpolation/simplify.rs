@@ -124,6 +124,9 @@ impl Axes {
             } else {
                 parts.iter().try_fold(TRUE, |all, part| diagram.and(all, nodes[part]))?
             };
+            if diagram.work > diagram.allowance {
+                return None;
+            }
             nodes.insert(*formula, node);
         }
         Some(node)
