@@ -74,7 +74,7 @@ const ending = (names, suffix) => names.filter((name) => name.endsWith(suffix));
 
 /** Nothing in the bytes is aligned, hence `pb=0`. */
 function xz(input) {
-  const options = ["--check=crc32", "--threads=1", "--lzma2=preset=9e,dict=4MiB,lc=2,pb=0"];
+  const options = ["--check=none", "--threads=1", "--lzma2=preset=9e,dict=4MiB,lc=2,pb=0"];
   return execFileSync("xz", options, { input, maxBuffer: Infinity });
 }
 

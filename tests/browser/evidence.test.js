@@ -46,10 +46,10 @@ test("a proof shows its invariant and its condition, and gives its certificate",
 });
 
 test("a violated check shows the condition that does not hold", async () => {
-  const tab = await open(linkTo({ code: "int f(int a) { return 100 / (a & 7); }" }));
+  const tab = await open(linkTo({ code: "int f(short a) { return 100 / (a - 7); }" }));
   await tab.click("Show me");
   await tab.click("Verification condition");
-  await tab.sees(".obligation", /Not valid.*a & 7/s);
+  await tab.sees(".obligation", /Not valid.*a != 7/s);
 });
 
 const OVERRUN = `int main(void) {
@@ -85,10 +85,10 @@ test("the inputs that a solver finds are made small", async () => {
 });
 
 test("a search that runs out of fuel can be tried harder, and a link says so", async () => {
-  // Only a run of some 150 million statements gets to the assertion.
+  // The run takes more than the default fuel, and less than four times as much.
   const code = `int main(void) {
     unsigned x = 1;
-    for (int i = 0; i < 100000000; i++) x = x * x + 12345;
+    for (int i = 0; i < 300000000; i++) x = x * x + 12345;
     assert(x != 0);
 }`;
   const tab = await open(linkTo({ code, options: { engine: "testing" } }));

@@ -2,7 +2,7 @@
 //
 // Opcodes, locals, offsets and constants each compress far better among their own kind. A small
 // automaton, which knows the commonest instructions, says which strand the next byte belongs to. It
-// depends only on the bytes before, so any bytes survive, and a wrong guess costs only compression.
+// depends only on the bytes before, so a wrong guess costs only compression.
 
 /** The automaton's states, each of which has a strand. */
 const [OPCODE, LOCAL, LABEL, OFFSET, CONSTANT, LONG, ALIGNMENT, OTHER] = [0, 1, 2, 3, 4, 5, 6, 7];
@@ -61,18 +61,32 @@ export function unravel(module) {
   return unravelled;
 }
 
-/** Undoes `unravel`. @param {ArrayBuffer} unravelled */
+/**
+ * Undoes `unravel`. The first verdict waits for this, so it runs the automaton an instruction at a
+ * time. It never runs past the code, whose last byte is an `end`.
+ *
+ * @param {ArrayBuffer} unravelled
+ */
 export function weave(unravelled) {
   const source = new Uint8Array(unravelled);
   const [start = 0, end = 0, ...starts] = new Uint32Array(unravelled, 0, HEADER / 4);
-  const [module, cursors] = [source.slice(HEADER), Int32Array.from(starts)];
-  for (let at = start, state = OPCODE; at < end; at++) {
-    const strand = STRAND[state] ?? 0;
-    const from = cursors[strand] ?? 0;
-    const byte = source[from] ?? 0;
-    cursors[strand] = from + 1;
-    module[at] = byte;
-    state = NEXT[256 * state + byte] ?? 0;
-  }
+  const module = source.slice(HEADER);
+  weaveCode(source, Int32Array.from(starts), module.subarray(start, end));
   return module;
+}
+
+/** @param {Uint8Array} source @param {Int32Array} cursors @param {Uint8Array} code */
+function weaveCode(source, cursors, code) {
+  const next = NEXT;
+  for (let at = 0, opcodes = cursors[OPCODE] ?? 0; at < code.length;) {
+    let state = next[(code[at++] = source[opcodes++] ?? 0)] ?? 0;
+    if (state === ALIGNMENT) state = next[256 * state + (code[at++] = source[opcodes++] ?? 0)] ?? 0;
+    if (state === OTHER) {
+      while ((code[at++] = source[opcodes++] ?? 0) >= 128);
+    } else if (state !== OPCODE) {
+      let from = cursors[state] ?? 0;
+      while ((code[at++] = source[from++] ?? 0) >= 128);
+      cursors[state] = from;
+    }
+  }
 }

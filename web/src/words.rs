@@ -59,11 +59,11 @@ pub fn inputs(inputs: &[Input]) -> String {
     each.collect::<Vec<_>>().join(", ")
 }
 
-/// How a check got its answer, and whether anything vouches for the engine.
-pub fn evidence(check: &Check) -> String {
+/// How a check got its answer, and whether anything vouches for the engine, or still may.
+pub fn evidence(check: &Check, is_busy: bool) -> String {
     let by = check.engine.map_or("the analysis", engine).to_lowercase();
     let how = match check.engine {
-        Some(Engine::Absint) => ", which follows whole ranges of values at once",
+        Some(Engine::Absint) => ", which follows whole sets of states at once",
         Some(Engine::Bmc) => ", which unrolled every loop to its end",
         Some(Engine::Symex) => ", which followed every path to its end",
         Some(Engine::Induction) => " over the rounds of each loop",
@@ -79,7 +79,10 @@ pub fn evidence(check: &Check) -> String {
         None if check.certified => {
             format!("Proved by {by}{how}. A separate checker confirmed the proof.")
         }
-        None => format!("Proved by {by}{how}. The separate checker could not go over this proof."),
+        None if is_busy => {
+            format!("Proved by {by}{how}. A separate checker will go over the proof.")
+        }
+        None => format!("Proved by {by}{how}. The separate checker has not confirmed the proof."),
     }
 }
 

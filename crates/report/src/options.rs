@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{CheckKind, named_enum};
 
 /// The fuel that a verification gets unless its caller sets a time instead.
-pub const DEFAULT_FUEL: u64 = 100_000_000;
+pub const DEFAULT_FUEL: u64 = 300_000_000;
 
 /// How often a user of the playground can try harder.
 pub const MAX_EFFORT: u32 = 5;

@@ -43,9 +43,7 @@ pub enum Request {
     Harness {
         check: u32,
     },
-    Condition {
-        check: u32,
-    },
+    Condition(Standing),
     Certificate,
     /// Runs the refinement loop until it has this many rounds. With the predicates of the request
     /// before, it goes on from there.
@@ -87,7 +85,7 @@ pub enum News {
     },
     Outline(u32, Option<Outline>),
     Harness(Option<String>),
-    Condition(u32, Option<Condition>),
+    Condition(Standing, Option<Condition>),
     Certificate(Option<String>),
     /// With the number of the request.
     Refinement(u32, Refinement),
@@ -99,6 +97,15 @@ pub enum News {
         output: Output,
         ending: Option<Ending>,
     },
+}
+
+/// A check, and as much of its answer as its condition depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Standing {
+    pub check: u32,
+    pub is_open: bool,
+    /// No more invariants will be found.
+    pub is_final: bool,
 }
 
 /// How final a report is.

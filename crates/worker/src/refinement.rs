@@ -1,7 +1,7 @@
 //! The refinement loop that the page watches. It runs only as far as the page has asked.
 
 use invar::protocol::{News, Refinement, RefinementEnd};
-use invar::{BadPredicate, Diagnostic, Refiner, Round, Session};
+use invar::{BadPredicate, Diagnostic, Refiner, Round, RoundOutcome, Session};
 
 use crate::PORTION;
 use crate::verification::ERRAND_FUEL;
@@ -49,7 +49,8 @@ impl Refining {
             let rounds = refiner.advance(PORTION);
             self.spent = if rounds.is_empty() { self.spent + PORTION } else { 0 };
             self.rounds.extend(rounds);
-            if refiner.is_finished() {
+            let is_safe = self.rounds.last().is_some_and(|it| it.outcome == RoundOutcome::Safe);
+            if is_safe || refiner.is_finished() {
                 self.refiner = Err(RefinementEnd::Finished);
             } else if self.spent >= ERRAND_FUEL || self.rounds.len() >= MOST_ROUNDS {
                 self.refiner = Err(RefinementEnd::TooLong);

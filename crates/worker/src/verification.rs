@@ -15,7 +15,7 @@ const REPORT_INTERVAL: f64 = 80.0;
 /// The page takes time over each check, so a large report is sent less often.
 const INTERVAL_PER_CHECK: f64 = 0.2;
 /// The most that one explanation may take.
-pub(crate) const ERRAND_FUEL: u64 = 5 * DEFAULT_FUEL;
+pub(crate) const ERRAND_FUEL: u64 = 2 * DEFAULT_FUEL;
 
 /// Does a portion of the work on a question, and gives the answer once there is one.
 type Errand = Box<dyn FnMut() -> Option<News>>;
@@ -107,8 +107,8 @@ impl Verification {
             Request::Fixpoint(iteration) => {
                 errand(self.session.fixpoint(iteration), move |it| News::Fixpoint(iteration, it))
             }
-            Request::Condition { check } => errand(self.session.condition(check), move |it| {
-                News::Condition(check, it.flatten())
+            Request::Condition(of) => errand(self.session.condition(of.check), move |it| {
+                News::Condition(of, it.flatten())
             }),
             Request::Certificate => {
                 errand(self.session.certificate(), |text| News::Certificate(text.flatten()))

@@ -74,7 +74,7 @@ fn counterexample(ui: &Ui, check: &Check) -> Html {
                     <section><h2 class="heading">{"Output so far"}</h2><pre class="console">{&step.output}</pre></section>
                 }
                 {condition::view(ui)}
-                {paragraph("footnote", &words::evidence(check))}
+                {paragraph("footnote", &words::evidence(check, false))}
             }
         </>
     }
@@ -105,10 +105,14 @@ fn proof(ui: &Ui, check: &Check) -> Html {
     let tone = ui.analysis.tone(check);
     let title = if check.never_reached.is_some() { "Never reached" } else { "Proved" };
     let scope = ui.analysis.report.as_ref().map_or("", |report| &report.scope);
-    let (badge, label) =
-        if check.certified { ("stable", "Re-checked") } else { ("join", "Not re-checked") };
+    let is_busy = ui.analysis.is_busy();
+    let (badge, label) = match check.certified {
+        true => ("stable", "Re-checked"),
+        false if is_busy => ("", "Re-checking…"),
+        false => ("join", "Not re-checked"),
+    };
     let evidence = html! {
-        <p>{prose(&words::evidence(check))}{" "}<span class={classes!("badge", badge)}>{label}</span></p>
+        <p>{prose(&words::evidence(check, is_busy))}{" "}<span class={classes!("badge", badge)}>{label}</span></p>
     };
     html! {
         <>

@@ -1,6 +1,9 @@
 //! The abstract reachability graph of one round, with its counterexample lit.
+//!
+//! It is drawn as a tree. A covered state names the one that covers it, since arrows back up the
+//! tree would double its width.
 
-use invar_report::{AbstractState, Round};
+use invar_report::Round;
 use yew::prelude::*;
 
 use super::Props;
@@ -10,43 +13,46 @@ use crate::state::Action;
 use crate::state::refinement::Stage;
 use crate::words::shorten;
 
-const LONGEST_LINE: usize = 28;
+const LONGEST_LINE: usize = 26;
 const MOST_FORMULA_LINES: usize = 4;
-const LINE_HEIGHT: i32 = 17;
+const LINE_HEIGHT: i32 = 16;
 
-/// A state's place, and under it its formula, broken before `&&` and `||`.
-fn lines(state: &AbstractState) -> Vec<String> {
-    if state.is_error {
-        return vec![shorten(&state.place, LONGEST_LINE), "may fail".into()];
-    }
-    let formula = state.formula.replace(" && ", "\n&& ").replace(" || ", "\n|| ");
-    let mut lines = vec![state.place.clone()];
-    for part in formula.lines() {
-        match &mut lines[1..] {
-            [.., last] if last.len() + part.len() < LONGEST_LINE => *last += &format!(" {part}"),
-            _ => lines.push(part.into()),
+/// A formula, broken before `&&` and `||`.
+fn wrap(formula: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for part in formula.replace(" && ", "\n&& ").replace(" || ", "\n|| ").lines() {
+        match lines.last_mut() {
+            Some(last) if last.len() + part.len() < LONGEST_LINE => *last += &format!(" {part}"),
+            _ => lines.push(shorten(part, LONGEST_LINE)),
         }
     }
-    if lines.len() > 1 + MOST_FORMULA_LINES {
-        lines.truncate(MOST_FORMULA_LINES);
+    if lines.len() > MOST_FORMULA_LINES {
+        lines.truncate(MOST_FORMULA_LINES - 1);
         lines.push("…".into());
     }
-    lines.iter().map(|line| shorten(line, LONGEST_LINE)).collect()
+    lines
+}
+
+/// The lines of a state's box, each with its class: its number and place, and what it knows.
+fn lines(round: &Round, index: usize) -> Vec<(&'static str, String)> {
+    let state = &round.states[index];
+    let place = shorten(state.place.trim_end_matches(';'), LONGEST_LINE - 4);
+    let mut lines = vec![("node-place", format!("#{} {place}", index + 1))];
+    let formula = if state.is_error { "may fail" } else { &state.formula };
+    lines.extend(wrap(formula).into_iter().map(|line| ("node-formula", line)));
+    lines.extend(state.covered_by.map(|it| ("node-place", format!("covered by #{}", it + 1))));
+    lines
 }
 
 fn figure(round: &Round) -> Figure {
     let mut figure = Figure::default();
     for (index, state) in round.states.iter().enumerate() {
-        let lines = lines(state);
-        let width = lines.iter().map(|line| text_width(line)).max().unwrap_or(0) + 2 * PADDING;
+        let lines = lines(round, index);
+        let width = lines.iter().map(|line| text_width(&line.1)).max().unwrap_or(0) + 2 * PADDING;
         figure.nodes.push(Size { width, height: LINE_HEIGHT * lines.len() as i32 + PADDING });
         if let Some(parent) = state.parent {
             let label = String::new();
             figure.edges.push(Edge { from: parent as usize, to: index, label, is_back: false });
-        }
-        if let Some(cover) = state.covered_by {
-            let label = "covered by".into();
-            figure.edges.push(Edge { from: index, to: cover as usize, label, is_back: true });
         }
     }
     figure
@@ -63,9 +69,11 @@ pub fn Reachability(Props { ui }: &Props) -> Html {
     let states = &moment.round.states;
     let mut is_on_path = vec![false; states.len()];
     let mut last = moment.round.outcome.path().iter().rev().find_map(|step| step.state);
-    while let Some(index) = last.filter(|_| moment.stage > Stage::Explore) {
+    while let Some(index) = last.filter(|_| moment.stage > Stage::Explore)
+        && let Some(state) = states.get(index as usize)
+    {
         is_on_path[index as usize] = true;
-        last = states[index as usize].parent;
+        last = state.parent;
     }
     let node = |index: usize, size| {
         let state = &states[index];
@@ -75,16 +83,15 @@ pub fn Reachability(Props { ui }: &Props) -> Html {
             (state.covered_by.is_some() || state.formula == "false").then_some("covered"),
             is_on_path[index].then_some("lit"),
         );
-        let lines = (0..).zip(lines(state)).map(|(row, line)| {
-            let class = if row == 0 { "node-place" } else { "node-formula" };
+        let lines = (0..).zip(lines(moment.round, index)).map(|(row, (class, line))| {
             text(class, PADDING, (PADDING + LINE_HEIGHT) / 2 + row * LINE_HEIGHT, &line)
         });
         html! {
             <g {class} onclick={ui.on(Action::GoTo(state.location.clone()))}>
-                <@{"desc"}>{&state.formula}</@>{rectangle(size, "6")}{for lines}
+                <title>{&state.formula}</title>{rectangle(size, "6")}{for lines}
             </g>
         }
     };
     let label = format!("Abstract reachability graph of round {}", moment.number);
-    placement.draw(&figure, label, &|edge| !edge.is_back && is_on_path[edge.to], &node)
+    placement.draw(&figure, label, &|edge| is_on_path[edge.to], &node)
 }

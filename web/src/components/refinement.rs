@@ -124,7 +124,7 @@ fn narration(ui: &Ui, Moment { round, number, stage, .. }: Moment) -> Html {
     let text = match (stage, &round.outcome) {
         _ if ui.rounds.is_ahead() => format!("Running round {}…", number + 1),
         (Stage::Explore, _) => {
-            let known = match round.predicates.len() {
+            let known = match distinct(&round.predicates).len() {
                 0 => "With no predicates, a state knows only where it is.".into(),
                 1 => "A state knows only where it is, and what it can say of 1 predicate.".into(),
                 many => format!(
@@ -153,7 +153,7 @@ fn narration(ui: &Ui, Moment { round, number, stage, .. }: Moment) -> Html {
         }
         (_, RoundOutcome::Spurious { learnt, .. }) => format!(
             "The interpolants give {}, with which the next round cannot take this path.",
-            count(learnt.len(), "new predicate")
+            count(distinct(learnt).len(), "new predicate")
         ),
         (_, RoundOutcome::Safe) => {
             "Every state is explored or covered, and no open check can fail in any. The formulas \
@@ -176,16 +176,26 @@ fn narration(ui: &Ui, Moment { round, number, stage, .. }: Moment) -> Html {
     }
 }
 
+/// A predicate that is tracked at several places counts once.
+fn distinct(predicates: &[Predicate]) -> Vec<&str> {
+    let mut texts: Vec<&str> = Vec::new();
+    for Predicate { text, .. } in predicates {
+        if !texts.contains(&text.as_str()) {
+            texts.push(text);
+        }
+    }
+    texts
+}
+
 fn predicates(moment: Moment) -> Html {
     let learnt = match &moment.round.outcome {
         RoundOutcome::Spurious { learnt, .. } if moment.stage == Stage::Predicates => &learnt[..],
         _ => &[],
     };
-    let item = |class: &'static str, Predicate { text, location }: &Predicate| {
-        let title = location.as_ref().map(|it| format!("Tracked at line {}", it.line));
-        html!(<li {class} {title}><code>{text}</code></li>)
-    };
-    let known = &moment.round.predicates;
+    let item = |class: &'static str, text: &str| html!(<li {class}><code>{text}</code></li>);
+    let (learnt, mut known) = (distinct(learnt), distinct(&moment.round.predicates));
+    // An old predicate can be learnt anew for another place.
+    known.retain(|text| !learnt.contains(text));
     html! {
         <section>
             <h2 class="heading">{"Predicates"}</h2>
@@ -221,7 +231,7 @@ fn counterexample(ui: &Ui, Moment { round, stage, .. }: Moment) -> Html {
             <li>
                 <p class={classes!("path-step", shows_conflict.then_some(role), spotlight)} title={place(ui, &step.location)}>
                     <span class="line">{step.location.line}</span>
-                    <span><code>{&step.text}</code>{" "}<small>{outcome}</small></span>
+                    <span><code>{step.text.trim_end_matches(';')}</code>{" "}<small>{outcome}</small></span>
                 </p>
                 if let Some(interpolant) = step.interpolant.as_ref().filter(|_| stage >= Stage::Interpolants) {
                     <p class={classes!("interpolant", lit(stage == Stage::Interpolants))}><code>{interpolant}</code></p>

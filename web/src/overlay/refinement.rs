@@ -37,7 +37,7 @@ pub fn overlay(Moment { round, stage, .. }: Moment, file: &str) -> Overlay {
         let is_marked = step.is_in_conflict && stage == Stage::Infeasible;
         match (stage, &step.interpolant) {
             (Stage::Counterexample, _) => say(at, STEP, &number.to_string()),
-            (Stage::Interpolants, Some(text)) => say(at, INTERPOLANT, text),
+            (Stage::Interpolants, Some(text)) if text != "true" => say(at, INTERPOLANT, text),
             _ if is_marked => {
                 let way = step.is_true.map(|is_true| format!("{} is {is_true}", step.text));
                 say(at, CONFLICT, &way.unwrap_or_default());

@@ -2,7 +2,7 @@
 //! and when to give the worker up.
 
 use invar_report::link::View;
-use invar_report::protocol::{News, Request, Response, Stage};
+use invar_report::protocol::{News, Request, Response, Stage, Standing};
 use invar_report::{Status, fuel_for};
 
 use super::analysis::Phase;
@@ -41,9 +41,11 @@ impl State {
             if let Some(check) = self.selected_check()
                 && (self.shows_condition || check.status == Status::Proved)
             {
-                let (check, engine) = (check.id, check.engine);
-                let is_new = self.condition.ask((job, check, engine));
-                questions.extend(is_new.then_some(Request::Condition { check }));
+                let (is_open, is_final) =
+                    (check.status == Status::Unknown, !self.analysis.is_busy());
+                let standing = Standing { check: check.id, is_open, is_final };
+                let is_new = self.condition.ask((job, standing));
+                questions.extend(is_new.then_some(Request::Condition(standing)));
             }
             if self.view == View::Refinement {
                 questions.extend(self.rounds.ask(job));
@@ -113,10 +115,7 @@ impl State {
                 return Some(Effect::Download { name: "harness.c", text: text? });
             }
             News::Outline(check, outline) => self.trace.accept_outline(job, check, outline),
-            News::Condition(check, condition) => {
-                let engine = self.condition.awaited()?.2;
-                self.condition.accept(&(job, check, engine), condition);
-            }
+            News::Condition(of, condition) => _ = self.condition.accept(&(job, of), condition),
             News::Certificate(text) => {
                 self.certifying = None;
                 if text.is_none() {

@@ -21,7 +21,7 @@ pub mod workspace;
 use std::rc::Rc;
 
 use invar_report::link::{Link, View};
-use invar_report::protocol::{Request, Response};
+use invar_report::protocol::{Request, Response, Standing};
 use invar_report::{Check, Condition, Engine, Location, Options, SourceFile, Status};
 
 use self::analysis::{Analysis, Phase};
@@ -47,8 +47,8 @@ pub struct State {
     pub trace: Trace,
     pub steps: Steps,
     pub rounds: Rounds,
-    /// That of the selected check, by the job, the check and the engine that has answered it.
-    pub condition: Inquiry<(u32, u32, Option<Engine>), Condition>,
+    /// That of the selected check, with the job.
+    pub condition: Inquiry<(u32, Standing), Condition>,
     pub shows_condition: bool,
     /// The job whose certificate is being written.
     pub certifying: Option<u32>,

@@ -61,6 +61,9 @@ impl<'a> Action<'a> {
                 Some(&Statement::Check { check, holds, .. }) => {
                     if failing == Some(check) && !machine.look().truth(holds).unwrap_or(false) {
                         reads.push(read(holds));
+                        if program.checks[check].kind == CheckKind::Bounds {
+                            reads.push(arrays_in(machine, node, index as usize));
+                        }
                         break;
                     }
                 }
@@ -128,6 +131,19 @@ fn bytes_at(machine: &Machine, address: ExprId, length: u64) -> Vec<Slot> {
     match u64::try_from(pointer.offset).ok().and_then(|at| exact_bytes(pointer.base, at, length)) {
         Some(bytes) => slots.extend(bytes),
         None => slots.push(Slot::AllBytes(pointer.base)),
+    }
+    slots
+}
+
+/// The objects that a node names from one statement on. A check of an index names only a length.
+fn arrays_in(machine: &Machine, node: &Node, start: usize) -> Vec<Slot> {
+    let (exprs, mut slots) = (&machine.program.exprs, Vec::new());
+    let mut operands = Vec::from_iter(node.exit.operand());
+    node.statements[start..].iter().for_each(|statement| operands.extend(statement.operands()));
+    for operand in operands {
+        for id in exprs.walk(operand).filter(|&id| matches!(exprs[id].kind, ExprKind::Object(_))) {
+            slots.extend(block_of(machine, id).map(Slot::Life));
+        }
     }
     slots
 }

@@ -223,6 +223,13 @@ fn a_slice_follows_calls_memory_and_writes_that_were_skipped() {
             return 7 / a[0];
         }";
     assert_eq!(lines_aside(code), [8, 10, 11]);
+    let overrun = "int main(void) {
+            int a[2];
+            int b[2];
+            int i = 2;
+            return a[i];
+        }";
+    assert_eq!(lines_aside(overrun), [3]);
     let leak = "int main(void) {
             int *p = malloc(4);
             int n = 3;
