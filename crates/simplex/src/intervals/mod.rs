@@ -343,10 +343,11 @@ impl Intervals {
         }
     }
 
-    /// Visits the bound that was in force at an end when `later` was derived.
+    /// Visits the bound that was in force at an end when `later` was derived, even if that is the end
+    /// of `later`: the result of a choice can occur in its branches.
     fn visit_before(&mut self, end: End, later: Step) {
         let mut step = self.latest[end];
-        while step != NO_STEP && step > later {
+        while step != NO_STEP && step >= later {
             step = self.trail[step.0 as usize].previous;
         }
         self.visit(step);

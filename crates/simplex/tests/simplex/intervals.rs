@@ -124,3 +124,18 @@ fn a_cycle_does_not_creep_through_the_range_of_a_type() {
     intervals.bound(twin, Side::Lower, &1.into(), 3);
     assert!(intervals.propagate(1000));
 }
+
+#[test]
+fn a_choice_that_reads_its_own_result_is_explained_by_the_older_bound() {
+    let (mut intervals, x) = (Intervals::default(), Variable::new(0));
+    intervals.declare(x);
+    let (form, known) = ([(x, Rational::ONE)], [(x, Known::Differs, 5.into())]);
+    let zero = Rational::ZERO;
+    intervals.choose(x, [(); 2].map(|()| Branch { form: &form, constant: &zero, known: &known }));
+    intervals.bound(x, Side::Upper, &5.into(), 7);
+    intervals.propagate(u64::MAX);
+    let (limit, step) = intervals.limit(x, Side::Upper).expect("it is bounded");
+    let mut reasons = Vec::new();
+    intervals.explain(&[step], &mut reasons);
+    assert_eq!((limit, reasons), (4.into(), vec![7]));
+}
