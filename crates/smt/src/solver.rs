@@ -203,7 +203,9 @@ impl Solver {
                     atoms.iter().map(|&atom| evaluator.holds(terms, model, atom)).collect();
                 if literals.iter().zip(&valuation).any(|(&lit, &value)| search.holds(lit) != value)
                 {
-                    answer = bad_model();
+                    let is_too_large = evaluator.has_overflowed();
+                    answer =
+                        if is_too_large { Answer::Unknown(Reason::Memory) } else { bad_model() };
                     break;
                 }
                 let mut clause = vec![!switch];
@@ -275,7 +277,11 @@ impl Solver {
         let mut formulas = self.assertions.iter().chain(assumptions);
         let holds = formulas.all(|&formula| evaluator.holds(terms, model, formula));
         fuel.charge(evaluator.take_work() + derived.search().take_work());
-        if holds { Answer::Sat } else { bad_model() }
+        match holds {
+            _ if evaluator.has_overflowed() => Answer::Unknown(Reason::Memory),
+            true => Answer::Sat,
+            false => bad_model(),
+        }
     }
 }
 

@@ -211,7 +211,7 @@ impl<'a> Script<'a> {
                 command.exactly::<2>(&format!("({} NUMERAL)", verb.text()))?[1].numeral()? as usize
             }
         };
-        let depth = self.levels.len();
+        let depth = self.depth();
         self.checked = None;
         if verb.text() == "push" {
             if count > DEEPEST - depth {
@@ -247,6 +247,11 @@ impl<'a> Script<'a> {
     pub fn tracked(&self) -> impl Iterator<Item = (&'a str, TermId)> {
         let assertions = if self.options.produce_unsat_cores { &self.assertions[..] } else { &[] };
         assertions.iter().filter_map(|assertion| assertion.tracked)
+    }
+
+    /// How many scopes are open.
+    pub fn depth(&self) -> usize {
+        self.levels.len()
     }
 
     pub fn budget(&self) -> u64 {

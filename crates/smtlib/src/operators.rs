@@ -2,7 +2,6 @@
 //! written with those that it has.
 
 use invar_base::Int;
-use invar_base::int_ops::BitTest;
 use invar_smt::terms::{Sort, TermId, Terms};
 
 use crate::scope::{Scope, checked_width};
@@ -10,8 +9,6 @@ use crate::syntax::{Expr, Kind, Result};
 
 /// `distinct` becomes a disequality for each pair.
 const MOST_DISTINCT: usize = 2048;
-/// The most bits in a product of integer constants, which `let` can square again and again.
-const LARGEST_PRODUCT: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
 pub struct Application<'a, 'c, 't> {
@@ -84,8 +81,44 @@ fn binary(name: &str) -> Option<(Family, Form, Binary)> {
         "bvsgt" => (bits, Pair, |t, a, b| t.signed_less(b, a)),
         "bvsle" => (bits, Pair, |t, a, b| deny(t, Terms::signed_less, b, a)),
         "bvsge" => (bits, Pair, |t, a, b| deny(t, Terms::signed_less, a, b)),
+        "bvuaddo" => (bits, Pair, |t, a, b| overflows(t, Terms::add, false, a, b)),
+        "bvsaddo" => (bits, Pair, |t, a, b| overflows(t, Terms::add, true, a, b)),
+        "bvusubo" => (bits, Pair, Terms::unsigned_less),
+        "bvssubo" => (bits, Pair, |t, a, b| overflows(t, Terms::subtract, true, a, b)),
+        "bvumulo" => (bits, Pair, |t, a, b| overflows(t, Terms::multiply, false, a, b)),
+        "bvsmulo" => (bits, Pair, |t, a, b| overflows(t, Terms::multiply, true, a, b)),
+        "bvsdivo" => (bits, Pair, |t, a, b| {
+            let minus_one = t.bits(t.width(b), -1);
+            let (is_least, is_negation) = (is_least(t, a), t.equal(b, minus_one));
+            t.and(is_least, is_negation)
+        }),
         _ => return None,
     })
+}
+
+/// Whether the result, computed at twice the width, does not fit the operands' width.
+fn overflows(
+    terms: &mut Terms,
+    operation: Binary,
+    is_signed: bool,
+    a: TermId,
+    b: TermId,
+) -> TermId {
+    let width = terms.width(a);
+    let extend = if is_signed { Terms::sign_extend } else { Terms::zero_extend };
+    let [a, b] = [a, b].map(|operand| extend(terms, operand, 2 * width));
+    let exact = operation(terms, a, b);
+    let kept = terms.extract(exact, 0, width);
+    let wrapped = extend(terms, kept, 2 * width);
+    let [exact, wrapped] = [exact, wrapped].map(|word| terms.extract(word, width, width));
+    terms.not_equal(exact, wrapped)
+}
+
+/// Whether a word is the one whose negation overflows.
+fn is_least(terms: &mut Terms, word: TermId) -> TermId {
+    let width = terms.width(word);
+    let least = terms.bits(width, Int::ONE << (width as usize - 1));
+    terms.equal(word, least)
 }
 
 fn complement(terms: &mut Terms, operation: Binary, a: TermId, b: TermId) -> TermId {
@@ -191,7 +224,7 @@ impl Scope<'_> {
             "abs" => (int, 1, 1),
             "div" => (int, 2, ANY),
             "mod" => (int, 2, 2),
-            "bvnot" | "bvneg" => (Family::Bits, 1, 1),
+            "bvnot" | "bvneg" | "bvnego" => (Family::Bits, 1, 1),
             "ite" | "select" | "store" | "concat" => return self.mixed_operator(application, name),
             _ => return self.binary_operator(application, name),
         };
@@ -217,6 +250,7 @@ impl Scope<'_> {
                 arguments[1..].iter().fold(arguments[0], |a, &b| self.division(name == "mod", a, b))
             }
             "bvnot" => terms.bit_not(arguments[0]),
+            "bvnego" => is_least(terms, arguments[0]),
             _ => terms.negate(arguments[0]),
         })
     }
@@ -243,7 +277,10 @@ impl Scope<'_> {
                 "bv2nat" | "ubv_to_int" | "sbv_to_int" => {
                     head.fail(format!("`{name}` is not supported"))
                 }
-                _ => head.fail(format!("`{name}` is not declared")),
+                _ => match name.strip_prefix('-').filter(|rest| rest.parse::<Int>().is_ok()) {
+                    Some(size) => head.fail(format!("a negative number is written `(- {size})`")),
+                    None => head.fail(format!("`{name}` is not declared")),
+                },
             };
         };
         let least = if form == Form::Associative { 1 } else { 2 };
@@ -254,13 +291,6 @@ impl Scope<'_> {
             if form == Form::Pair { 2 } else { usize::MAX },
         )?;
         let terms = &mut self.terms;
-        if name == "*" {
-            let sizes =
-                arguments.iter().filter_map(|&factor| terms.as_number(factor)).map(Int::bit_len);
-            if sizes.sum::<usize>() > LARGEST_PRODUCT {
-                return head.fail(format!("an integer may have at most {LARGEST_PRODUCT} bits"));
-            }
-        }
         let (first, last) = (arguments[0], arguments[arguments.len() - 1]);
         Ok(match form {
             Form::Pair | Form::Left => {

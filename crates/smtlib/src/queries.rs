@@ -1,7 +1,7 @@
 //! The `get-` commands.
 
 use invar_base::{HashSet, Task};
-use invar_smt::terms::{Evaluator, Model, Printer, Sort, Symbol, TermId, Value};
+use invar_smt::terms::{Evaluator, LARGEST_PRODUCT, Model, Printer, Sort, Symbol, TermId, Value};
 use invar_smt::{Answer, Interpolation, Reason, interpolate};
 
 use crate::commands::Script;
@@ -51,6 +51,8 @@ impl<'a> Script<'a> {
         let value = match (keyword.text(), &self.checked) {
             (":name", _) => "\"Invar\"",
             (":version", _) => concat!('"', env!("CARGO_PKG_VERSION"), '"'),
+            (":authors", _) => "\"The Invar project\"",
+            (":assertion-stack-levels", _) => &self.depth().to_string(),
             (":error-behavior", _) => "immediate-exit",
             (":reason-unknown", Some((Answer::Unknown(reason), _))) => match reason {
                 Reason::Budget => "resourceout",
@@ -85,6 +87,10 @@ impl<'a> Script<'a> {
         for item in items.list("a list of terms")? {
             let term = self.scope.term(item)?;
             let value = evaluator.value(&self.scope.terms, self.solver.model(), term).clone();
+            if evaluator.has_overflowed() {
+                return item
+                    .fail(format!("this has a product of more than {LARGEST_PRODUCT} bits"));
+            }
             pairs.push(format!(
                 "({} {})",
                 item.text(),

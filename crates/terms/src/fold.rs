@@ -5,6 +5,15 @@ use invar_base::int_ops::{BitTest, DivEuclid, RemEuclid};
 
 use crate::{BitsOp, Op, Sort, Value};
 
+/// The most bits in a product of integers that is computed. Each squaring doubles them, so a formula
+/// of forty terms could otherwise fill the memory.
+pub const LARGEST_PRODUCT: u64 = 1 << 20;
+
+/// Whether the product of these integers may be too long to compute.
+pub(crate) fn is_too_large(factors: &mut dyn Iterator<Item = &Int>) -> bool {
+    factors.map(|factor| factor.bit_len() as u64).sum::<u64>() > LARGEST_PRODUCT
+}
+
 /// The value of this sort that is congruent to `value`: for any sort but a bit-vector, itself.
 pub fn wrap(sort: Sort, value: Int) -> Int {
     match sort {

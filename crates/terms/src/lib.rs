@@ -25,7 +25,7 @@ mod value;
 mod walk;
 
 pub use arena::{Declaration, Terms};
-pub use fold::{signed, wrap};
+pub use fold::{LARGEST_PRODUCT, signed, wrap};
 pub use model::{Evaluator, Interpretation, Model};
 pub use operator::{BitsOp, Op, Sort};
 pub use print::Printer;

@@ -3,7 +3,7 @@
 
 use invar_base::{HashMap, IndexMap, Int};
 
-use crate::fold::fold;
+use crate::fold::{fold, is_too_large};
 use crate::{ArrayValue, Op, Sort, Symbol, TermId, Terms, Value};
 
 /// A function's value at each listed tuple of arguments. Elsewhere it has its sort's default.
@@ -80,12 +80,20 @@ fn function_of(terms: &Terms, term: TermId) -> (Op, Sort) {
 pub struct Evaluator {
     values: HashMap<TermId, Value>,
     pending: Vec<TermId>,
+    has_overflowed: bool,
     work: u64,
 }
 
 impl Evaluator {
     pub fn clear(&mut self) {
         self.values.clear();
+        self.has_overflowed = false;
+    }
+
+    /// Whether a product has had more than [`LARGEST_PRODUCT`](crate::LARGEST_PRODUCT) bits since
+    /// the last clearing. It then counted as 0, so the values mean nothing.
+    pub fn has_overflowed(&self) -> bool {
+        self.has_overflowed
     }
 
     /// The fuel that evaluation has cost since this was last asked.
@@ -120,7 +128,10 @@ impl Evaluator {
                 }
             }
             if self.pending.len() == depth {
-                let value = self.compute(terms, model, term, needed);
+                let value = self.compute(terms, model, term, needed).unwrap_or_else(|| {
+                    self.has_overflowed = true;
+                    Value::Number(Int::ZERO)
+                });
                 self.values.insert(term, value);
                 self.pending.pop();
             }
@@ -128,7 +139,14 @@ impl Evaluator {
         &self.values[&root]
     }
 
-    fn compute(&self, terms: &Terms, model: &Model, term: TermId, operands: &[TermId]) -> Value {
+    /// None for a product that is too large.
+    fn compute(
+        &self,
+        terms: &Terms,
+        model: &Model,
+        term: TermId,
+        operands: &[TermId],
+    ) -> Option<Value> {
         let number = |operand: TermId| {
             terms.as_number(operand).unwrap_or_else(|| self.values[&operand].number())
         };
@@ -137,7 +155,12 @@ impl Evaluator {
             None => self.values[&operand].clone(),
         };
         let (op, sort) = (terms.op(term), terms.sort(term));
-        match op {
+        if (op, sort) == (Op::Product, Sort::Int)
+            && is_too_large(&mut operands.iter().map(|&operand| number(operand)))
+        {
+            return None;
+        }
+        Some(match op {
             Op::Bool(truth) => Value::Bool(truth),
             Op::Number(_) => value(term),
             Op::Not => Value::Bool(!self.values[&operands[0]].is_true()),
@@ -175,6 +198,6 @@ impl Evaluator {
                     _ => fold(&operands.iter().map(|&operand| number(operand)).collect::<Vec<_>>()),
                 }
             }
-        }
+        })
     }
 }

@@ -37,8 +37,8 @@ pub enum Op {
     /// bit-vector's size. `c` and each `k` are `Number`s, no `k` is 0, and the `t`s are sorted. A
     /// `t` is itself a `Sum` only where that is too long to flatten.
     Sum,
-    /// Two or more integers or bit-vectors, sorted, with repeats for powers, and none constant. A
-    /// factor is a `Sum` or a `Product` only where multiplying out would be too large.
+    /// Two or more integers or bit-vectors, sorted, with repeats for powers. A factor is a
+    /// constant, a `Sum` or a `Product` only where multiplying out would be too large.
     Product,
     /// `[form, constant]` is `form <= constant`, over the integers. The form has no constant part,
     /// its coefficients have no common factor, and the first is positive.

@@ -78,7 +78,7 @@ impl Arithmetic {
 
     fn define(&mut self, host: &mut Host, term: TermId) -> Variable {
         match (host.terms.op(term), host.terms.operands(term)) {
-            (Op::Sum, _) => self.name(host, &self.linear_form(host.terms, term)),
+            (Op::Sum | Op::Number(_), _) => self.name(host, &self.linear_form(host.terms, term)),
             (Op::Ite, &[condition, then, otherwise]) => {
                 self.define_choice(host, condition, [then, otherwise])
             }
@@ -129,7 +129,9 @@ impl Arithmetic {
     /// The quotient and the remainder of `x` by `y`.
     pub(super) fn divide(&mut self, host: &mut Host, x: Affine, y: Affine) -> [Variable; 2] {
         let quotient = self.derived_variable(&[&x, &y]);
-        let multiple = if y.form.is_empty() {
+        // Two terms can have one variable, so a divisor that is no number may still cancel to 0.
+        let is_linear = y.form.is_empty() && !y.constant.is_zero();
+        let multiple = if is_linear {
             Affine::from(quotient).times(&y.constant)
         } else {
             let factors = vec![self.name(host, &y), quotient];
@@ -145,7 +147,7 @@ impl Arithmetic {
             Relation::Guarded,
             Lit::TRUE,
         );
-        if y.form.is_empty() {
+        if is_linear {
             self.note_division(&x, &y.constant);
             self.anchors.insert(remainder, Anchor::congruent(x, y.constant.abs()));
             self.confine(host, &rest, &Rational::ZERO, &(&y.constant.abs() - &Rational::ONE));

@@ -40,6 +40,56 @@ fn division_by_zero_is_some_function() {
 }
 
 #[test]
+fn a_divisor_may_be_zero_in_disguise() {
+    let script = "(declare-const c Bool) (define-const flag Int (ite c 1 0))
+        (assert (< 0 (div x (- (ite c (- (+ y 1) flag) (- y flag)) y)))) (check-sat)";
+    assert_eq!(with_ints(script), "sat\n");
+}
+
+#[test]
+fn repeated_squaring_is_given_up_on() {
+    let squares = format!("{}x{}", "(let ((x (* x x))) ".repeat(40), ")".repeat(40));
+    let given_up = "unknown\n(:reason-unknown memout)\n";
+    for start in ["(= x 3)", "(> x 2)"] {
+        let script = format!(
+            "(assert {start}) (assert (= y {squares})) (check-sat) (get-info :reason-unknown)"
+        );
+        assert_eq!(with_ints(&script), given_up);
+    }
+    let script =
+        format!("(assert (= x (- 1))) (assert (= y {squares})) (check-sat) (get-value (y))");
+    assert_eq!(with_ints(&script), "sat\n((y 1))\n");
+    let script = format!("(assert (= x 3)) (check-sat) (get-value ({squares}))");
+    assert!(with_ints(&script).ends_with("this has a product of more than 1048576 bits\")\n"));
+}
+
+#[test]
+fn overflow_predicates_hold_where_the_exact_result_does_not_fit() {
+    for (x, y) in (0..64).map(|pair| (pair / 8, pair % 8)) {
+        let [a, b] = [x, y].map(|word| if word < 4 { word } else { word - 8 });
+        let (unsigned, signed) = (0..8, -4..4);
+        let cases = [
+            ("bvuaddo x y", x + y, &unsigned),
+            ("bvusubo x y", x - y, &unsigned),
+            ("bvumulo x y", x * y, &unsigned),
+            ("bvsaddo x y", a + b, &signed),
+            ("bvssubo x y", a - b, &signed),
+            ("bvsmulo x y", a * b, &signed),
+            ("bvsdivo x y", i32::checked_div(a, b).unwrap_or(0), &signed),
+            ("bvnego x", -a, &signed),
+        ];
+        let claims =
+            cases.map(|(term, exact, range)| format!("(= ({term}) {})", !range.contains(&exact)));
+        let script = format!(
+            "(declare-const x (_ BitVec 3)) (declare-const y (_ BitVec 3))
+            (check-sat-assuming ((= x (_ bv{x} 3)) (= y (_ bv{y} 3)) {}))",
+            claims.join(" ")
+        );
+        assert_eq!(respond(&script), "sat\n", "{x} and {y}");
+    }
+}
+
+#[test]
 fn a_model_read_back_satisfies_the_assertions() {
     let declarations =
         "(declare-fun |f g| (Int Bool) Int) (declare-const a (Array Int (_ BitVec 4)))";
@@ -61,7 +111,7 @@ fn cores_name_what_conflicts() {
 fn interpolants_are_over_shared_symbols() {
     let script =
         "(declare-const z Int) (get-interpolants (and (<= 0 x) (<= x y)) (and (< z 0) (= z y)))";
-    assert_eq!(with_ints(script), "((not (<= y (- 1))))\n");
+    assert_eq!(with_ints(script), "((> y (- 1)))\n");
 }
 
 #[test]
@@ -80,8 +130,10 @@ fn a_check_that_runs_out_of_fuel_resumes() {
 #[test]
 fn options_and_small_commands() {
     let script = "(set-option :print-success true) (set-logic QF_AUFLIA) (set-option :colour red)
-        (echo \"a \"\"b\"\"\") (get-info :name) (exit) (check-sat)";
-    let expected = "success\nsuccess\nunsupported\n\"a \"\"b\"\"\"\n(:name \"Invar\")\nsuccess\n";
+        (echo \"a \"\"b\"\"\") (get-info :name) (push 2) (get-info :assertion-stack-levels)
+        (exit) (check-sat)";
+    let expected = "success\nsuccess\nunsupported\n\"a \"\"b\"\"\"\n(:name \"Invar\")\nsuccess\n\
+        (:assertion-stack-levels 2)\nsuccess\n";
     assert_eq!(respond(script), expected);
 }
 
@@ -130,6 +182,7 @@ fn errors_name_the_cause_and_the_place() {
         ("(assert (< x true))", "14: this has the sort Bool, where Int is expected"),
         ("(assert (not))", "10: `not` takes 1 argument, and has 0"),
         ("(assert (= (x 1) 2))", "13: `x` takes 0 arguments, and has 1"),
+        ("(assert (< x -1))", "14: a negative number is written `(- 1)`"),
         ("(assert (< x 1.5))", "14: real numbers are not supported"),
         ("(assert (forall ((z Int)) true))", "10: `forall` is not supported"),
         ("(assert (bvult x y))", "16: expected a bit-vector"),

@@ -1,7 +1,9 @@
 //! Sums and products in normal form, over the integers and modulo a power of two alike.
 
 use invar_base::Int;
+use invar_base::int_ops::BitTest;
 
+use crate::fold::is_too_large;
 use crate::{Op, Sort, TermId, Terms, wrap};
 
 /// The highest degree of a monomial that is multiplied out.
@@ -158,6 +160,10 @@ impl Terms {
     pub fn multiply(&mut self, a: TermId, b: TermId) -> TermId {
         let sort = self.sort(a);
         debug_assert_eq!(sort, self.sort(b));
+        let mut numbers = [a, b].into_iter().filter_map(|factor| self.longest_number(factor));
+        if sort == Sort::Int && is_too_large(&mut numbers) {
+            return self.monomial(a, b);
+        }
         for (constant, other) in [(a, b), (b, a)] {
             if let Some(factor) = self.as_number(constant).cloned() {
                 return self.scale(other, &factor);
@@ -196,6 +202,12 @@ impl Terms {
             }
         }
         self.sum(sort, product)
+    }
+
+    /// The longest of the numbers that multiplying a term would multiply.
+    fn longest_number(&self, term: TermId) -> Option<&Int> {
+        let parts = if self.op(term) == Op::Sum { self.operands(term) } else { &[term] };
+        parts.iter().filter_map(|&part| self.as_number(part)).max_by_key(|number| number.bit_len())
     }
 
     /// The operands of a `Product`, or else the term itself.
