@@ -7,16 +7,19 @@
 
 use invar_base::Fuel;
 use invar_encode::Harm;
-use invar_smt::Answer;
 use invar_smt::terms::{Evaluator, Substitution, TermId, Terms};
+use invar_smt::{Answer, Reason};
 
-use super::blocks::BlockId;
+use super::blocks::{Arrival, BlockId};
 use super::graph::{Coverage, Passage, VertexId};
 use super::search::Search;
-use super::values::{Arriving, Values, arriving};
+use super::values::{Arriving, Values, arriving, weight};
 
 /// With more vertices of the same values than this, a point falls back to Cartesian abstraction.
 const MOST_CUBES: usize = 96;
+
+/// The fuel for encoding a block, beyond which its exits are taken on trust.
+const COSTLY: u64 = 100_000;
 
 /// An abstract path to a harm.
 pub struct Counterexample {
@@ -26,12 +29,32 @@ pub struct Counterexample {
     pub passage: Passage,
 }
 
+/// One exit of a vertex.
+#[derive(Clone, Copy)]
+struct Way {
+    source: VertexId,
+    block: BlockId,
+    exit: usize,
+}
+
+enum Found {
+    Cover(VertexId),
+    /// No vertex includes the state. These Cartesian predicates hold in it.
+    New {
+        cube: Vec<TermId>,
+        candidates: Vec<TermId>,
+    },
+}
+
 impl Search<'_> {
     /// Covers all that the open exits of a vertex lead to.
     pub async fn expand(&mut self, id: VertexId, fuel: &Fuel) {
         let vertex = &self.graph.vertices[id];
         let is_new = vertex.block.is_none();
         let block = self.block(vertex.point, vertex.values.clone(), fuel).await;
+        if self.adjust_size(block) {
+            return;
+        }
         let count = self.blocks.all[block].exits.len();
         if is_new {
             let vertex = &mut self.graph.vertices[id];
@@ -45,124 +68,149 @@ impl Search<'_> {
             // A vertex that has been pruned meanwhile has no exits.
             let Some(coverage) = self.graph.vertices[id].exits.get_mut(exit) else { break };
             if !std::mem::replace(&mut coverage.is_closed, true) {
-                self.follow(id, block, exit, fuel).await;
+                self.follow(Way { source: id, block, exit }, fuel).await;
             }
         }
     }
 
-    async fn follow(&mut self, source: VertexId, block: BlockId, exit: usize, fuel: &Fuel) {
-        let (target, guard) = {
-            let arrival = &self.blocks.all[block].exits[exit];
-            (arrival.link.point, arrival.guard)
-        };
+    /// Covers all that one exit leads to.
+    async fn follow(&mut self, way: Way, fuel: &Fuel) {
+        let Way { source, block, exit } = way;
+        let guard = self.blocks.all[block].exits[exit].guard;
         let mut given = self.premises(source, block);
         given.push(guard);
         let mut uncovered = given.clone();
         for &(_, arrives) in &self.graph.vertices[source].exits[exit].covers {
             uncovered.push(self.encoder.terms.not(arrives));
         }
+        let is_plain = self.is_plain(way);
         while !uncovered.contains(&Terms::FALSE) {
-            let mut passage =
-                Passage { source, exit: Some(exit), guard: vec![guard], summaries: Vec::new() };
-            let mut evaluator = Evaluator::default();
-            let answer = self
-                .provers
-                .of(block, self.budget)
-                .check(&mut self.encoder, &uncovered, fuel)
-                .await;
-            if answer == Answer::Unsat {
+            let mut answer = None;
+            if !is_plain {
+                let prover = self.provers.of(block, self.budget);
+                answer = Some(prover.check(&mut self.encoder, &uncovered, fuel).await);
+            }
+            if answer == Some(Answer::Unsat) {
                 return;
             }
-            let has_model = answer == Answer::Sat;
-            let results = has_model
-                .then(|| self.choose_summaries(block, &mut passage, &mut evaluator))
-                .flatten();
-            let model = has_model.then(|| self.provers.of(block, self.budget).solver.model());
-            let (terms, place) = (&mut self.encoder.terms, &self.graph.points[target]);
-            let link = &mut self.blocks.all[block].exits[exit].link;
-            let Arriving { values, conditions } = if self.is_textbook {
-                Arriving { values: Values::default(), conditions: Vec::new() }
-            } else {
-                let (state, policy) =
-                    ((&*place.symbols, &*link.values), (&place.tracking, &self.interests));
-                arriving(terms, state, policy, results, model.map(|model| (model, &mut evaluator)))
-            };
-            self.work += 4 * link.values.len() as u64;
-
-            let mut holds = |terms: &mut Terms, formula: TermId| {
-                let instance = link.instantiate(terms, formula);
-                model.is_some_and(|model| evaluator.holds(terms, model, instance))
-            };
-            let group = place.groups.get(&values).map_or(&[][..], Vec::as_slice);
-            self.work += 4 * group.len() as u64;
-            let includes = |&vertex: &VertexId| {
-                self.graph.vertices[vertex].literals.iter().all(|&literal| holds(terms, literal))
-            };
-            let cover = match group.iter().copied().find({
-                let mut includes = includes;
-                move |vertex| includes(vertex)
-            }) {
-                Some(cover) => cover,
-                None => {
-                    let is_crowded =
-                        group.len() >= MOST_CUBES && !place.precision.boolean.is_empty();
-                    let mut cube = Vec::new();
-                    for &atom in place.precision.boolean.iter().filter(|_| has_model) {
-                        let truth = holds(terms, atom);
-                        cube.push(terms.literal(atom, truth));
-                    }
-                    let mut candidates: Vec<TermId> =
-                        place.precision.cartesian.iter().copied().collect();
-                    candidates.retain(|&formula| {
-                        !cube.contains(&formula) && (!has_model || holds(terms, formula))
-                    });
-                    if is_crowded {
-                        let place = &mut self.graph.points[target];
-                        (place.precision.is_crowded, place.precision.boolean) =
-                            (true, Default::default());
-                        let vertices = place.vertices();
-                        self.graph.prune(vertices);
-                    }
-                    if is_crowded || !self.admit(target, &values, guard == Terms::TRUE) {
-                        if let Some(coverage) = self.graph.vertices[source].exits.get_mut(exit) {
-                            coverage.is_closed = false;
-                            self.graph.enqueue(source);
-                        }
-                        return;
-                    }
+            let has_model = answer == Some(Answer::Sat);
+            let (mut passage, Arriving { values, conditions }, found) =
+                self.classify(way, has_model);
+            let target = self.blocks.all[block].exits[exit].link.point;
+            let cover = match found {
+                Found::Cover(cover) => cover,
+                Found::New { cube, candidates } if self.has_room(way, &values) => {
                     passage.guard.extend(&conditions);
-                    let (literals, is_rough) =
-                        self.close(block, &passage, given.clone(), cube, candidates, fuel).await;
+                    let (literals, was_hurried) =
+                        self.close(way, &passage, given.clone(), cube, candidates, fuel).await;
                     let terms = &mut self.encoder.terms;
                     let vertex =
                         self.graph.add_vertex(terms, target, values, literals, Some(passage));
-                    self.graph.vertices[vertex].is_rough = is_rough
-                        || !has_model && answer == Answer::Unknown(invar_smt::Reason::Budget);
+                    self.graph.vertices[vertex].is_rough =
+                        was_hurried || answer == Some(Answer::Unknown(Reason::Budget));
                     vertex
                 }
+                Found::New { .. } => return self.graph.reopen(source, exit),
             };
-            let (terms, link, mut arrives) =
-                (&mut self.encoder.terms, &mut self.blocks.all[block].exits[exit].link, conditions);
-            arrives.extend(
-                self.graph.vertices[cover]
-                    .literals
-                    .iter()
-                    .map(|&literal| link.instantiate(terms, literal)),
-            );
+            let (terms, link) =
+                (&mut self.encoder.terms, &mut self.blocks.all[block].exits[exit].link);
+            let mut arrives = conditions;
+            for &literal in &self.graph.vertices[cover].literals {
+                arrives.push(link.instantiate(terms, literal));
+            }
             let arrives = terms.all(&arrives);
             self.graph.cover((source, exit), cover, arrives);
-            // With no model to narrow it, the new vertex includes all that the exit leads to.
+            // With no model to narrow it, the cover includes all that the exit leads to.
             uncovered.push(if has_model { terms.not(arrives) } else { Terms::FALSE });
-            self.work += evaluator.take_work();
             self.pay(fuel).await;
         }
+    }
+
+    /// Whether an exit needs no solver: nothing is to be found out about where it leads, and
+    /// whether it can be taken is plain, of no consequence, or so costly that it had better wait
+    /// for a counterexample.
+    fn is_plain(&self, Way { block, exit, .. }: Way) -> bool {
+        let block = &self.blocks.all[block];
+        let (arrival, terms) = (&block.exits[exit], &self.encoder.terms);
+        let place = &self.graph.points[arrival.link.point];
+        let is_split = |(&symbol, &value): (&TermId, &TermId)| {
+            !terms.is_constant(value)
+                && self.interests.splits(symbol)
+                && !place.tracking.dropped.contains(&symbol)
+        };
+        let may_be_taken =
+            arrival.guard == Terms::TRUE || block.cost > COSTLY && !place.precision.is_doubted;
+        may_be_taken
+            && block.calls.is_empty()
+            && place.precision.cartesian.is_empty()
+            && !place.symbols.iter().zip(&arrival.link.values).any(is_split)
+    }
+
+    /// Where the solver's model goes by an exit or, without one, where all its states go.
+    fn classify(
+        &mut self,
+        Way { source, block, exit }: Way,
+        has_model: bool,
+    ) -> (Passage, Arriving, Found) {
+        let guard = vec![self.blocks.all[block].exits[exit].guard];
+        let mut passage = Passage { source, exit: Some(exit), guard, summaries: Vec::new() };
+        let mut evaluator = Evaluator::default();
+        let results =
+            has_model.then(|| self.choose_summaries(block, &mut passage, &mut evaluator)).flatten();
+        let model = has_model.then(|| self.provers.of(block, self.budget).solver.model());
+        let (terms, link) = (&mut self.encoder.terms, &mut self.blocks.all[block].exits[exit].link);
+        let place = &self.graph.points[link.point];
+        let state = (if self.is_textbook { &[] } else { &*place.symbols }, &*link.values);
+        let policy = (&place.tracking, &self.interests);
+        let arriving =
+            arriving(terms, state, policy, results, model.map(|model| (model, &mut evaluator)));
+
+        let group = place.groups.get(&arriving.values).map_or(&[][..], Vec::as_slice);
+        self.work += 4 * (link.values.len() + group.len()) as u64;
+        let mut holds = |terms: &mut Terms, formula: TermId| {
+            let instance = link.instantiate(terms, formula);
+            instance == Terms::TRUE
+                || model.is_some_and(|model| evaluator.holds(terms, model, instance))
+        };
+        let includes = |&vertex: &VertexId| {
+            self.graph.vertices[vertex].literals.iter().all(|&literal| holds(terms, literal))
+        };
+        let found = group.iter().copied().find(includes).map(Found::Cover).unwrap_or_else(|| {
+            let mut cube = Vec::new();
+            for &atom in place.precision.boolean.iter().filter(|_| has_model) {
+                let truth = holds(terms, atom);
+                cube.push(terms.literal(atom, truth));
+            }
+            let mut candidates: Vec<TermId> = place.precision.cartesian.iter().copied().collect();
+            candidates.retain(|&it| !cube.contains(&it) && (!has_model || holds(terms, it)));
+            Found::New { cube, candidates }
+        });
+        self.work += evaluator.take_work();
+        (passage, arriving, found)
+    }
+
+    /// Whether an exit's target has room for a new vertex. If not, its precision is coarsened and
+    /// its vertices are pruned.
+    fn has_room(&mut self, Way { block, exit, .. }: Way, values: &Values) -> bool {
+        let block = &self.blocks.all[block];
+        let Arrival { ref link, guard } = block.exits[exit];
+        let (point, place) = (link.point, &mut self.graph.points[link.point]);
+        let cubes = place.groups.get(values).map_or(0, Vec::len);
+        if cubes < MOST_CUBES || place.precision.boolean.is_empty() {
+            return self.admit(point, values, weight(block.cost, guard == Terms::TRUE));
+        }
+        place.precision.is_crowded = true;
+        place.precision.boolean.clear();
+        let vertices = place.vertices();
+        self.graph.prune(vertices);
+        false
     }
 
     /// Adds to a cube the candidates that hold wherever the passage arrives in it. Also tells
     /// whether more fuel might have shown more of them to.
     async fn close(
         &mut self,
-        block: BlockId,
+        Way { block, exit, .. }: Way,
         passage: &Passage,
         mut given: Vec<TermId>,
         mut cube: Vec<TermId>,
@@ -176,7 +224,7 @@ impl Search<'_> {
                 encoded.calls[call].back.instantiate(terms, self.graph.vertices[summary].formula),
             );
         }
-        let link = &mut encoded.exits[passage.exit.expect("it leads to a point")].link;
+        let link = &mut encoded.exits[exit].link;
         given.extend(cube.iter().map(|&literal| link.instantiate(terms, literal)));
         let mut denials = Vec::with_capacity(candidates.len());
         for &candidate in &candidates {

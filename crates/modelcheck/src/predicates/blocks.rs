@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use invar_base::{Fuel, HashMap, IndexVec};
+use invar_base::{Fuel, HashMap, HashSet, IndexMap, IndexSet, IndexVec};
 use invar_encode::{Aspect, Encoder, Harm, Location, Recursion, State, Subject};
 use invar_ir::{CheckId, Exit, Function, FunctionId, NodeId, Order, Origin, Program, Role};
 use invar_smt::terms::{Substitution, TermId, Terms};
@@ -20,6 +20,10 @@ use crate::induction::Prover;
 
 /// How many blocks keep their solver.
 const MOST_PROVERS: usize = 48;
+/// A large block that takes more fuel than this to encode makes the search use smaller ones.
+const TOO_LARGE: u64 = 1_000_000;
+/// In nodes.
+const LONG_FUNCTION: usize = 30;
 
 invar_base::index_types! {
     pub struct BlockId;
@@ -30,19 +34,55 @@ invar_base::index_types! {
 pub enum Size {
     /// Nowhere.
     Large,
-    /// At each statement and condition that the user wrote.
-    Single,
+    /// At the start of each long function of the user's.
+    Medium,
+    /// At the start of each arm of the user's `if`s and `switch`es, so that each block is one path.
+    Basic,
 }
 
+pub type Stops = HashSet<(FunctionId, NodeId)>;
+
 impl Size {
-    pub fn stops_at(self, program: &Program, function: FunctionId, node: NodeId) -> bool {
-        let function = &program.functions[function];
-        let follows_head = || function.loops.iter().any(|it| first_step(function, it.head) == node);
-        self == Self::Single
-            && function.origin == Origin::User
-            && is_step(function, node)
-            && !follows_head()
+    pub fn stops(self, program: &Program) -> Stops {
+        let mut stops = Stops::default();
+        for (id, function) in
+            program.functions.iter_enumerated().filter(|it| it.1.origin == Origin::User)
+        {
+            match self {
+                Self::Medium if function.nodes.len() >= LONG_FUNCTION => {
+                    _ = stops.insert((id, Function::ENTRY))
+                }
+                Self::Basic => stops.extend(arms(function).into_iter().map(|arm| (id, arm))),
+                Self::Large | Self::Medium => {}
+            }
+        }
+        stops
     }
+}
+
+/// The steps that only one step leads to, which is a condition and no loop's test.
+fn arms(function: &Function) -> Vec<NodeId> {
+    let mut sources: IndexMap<NodeId, Vec<NodeId>> = IndexMap::default();
+    for step in function.nodes.indices().filter(|&node| is_step(function, node)) {
+        let (mut reached, mut next) =
+            (IndexSet::from_iter(function.nodes[step].exit.successors()), 0);
+        while let Some(&node) = reached.get_index(next) {
+            if is_step(function, node) {
+                sources.entry(node).or_default().push(step);
+            } else {
+                reached.extend(function.nodes[node].exit.successors());
+            }
+            next += 1;
+        }
+    }
+    let tests: HashSet<NodeId> =
+        function.loops.iter().map(|it| first_step(function, it.head)).collect();
+    let is_choice =
+        |step: NodeId| function.nodes[step].role == Role::Condition && !tests.contains(&step);
+    sources.retain(|arm, sources| {
+        matches!(sources[..], [only] if is_choice(only)) && !tests.contains(arm)
+    });
+    sources.into_keys().collect()
 }
 
 pub fn is_step(function: &Function, node: NodeId) -> bool {
@@ -90,6 +130,8 @@ pub struct Call {
 }
 
 pub struct Block {
+    /// The fuel that encoding it took.
+    pub cost: u64,
     pub start: Link,
     /// The known values of the symbols that the axioms of others speak of.
     pub ties: Vec<TermId>,
@@ -98,6 +140,8 @@ pub struct Block {
     pub calls: Vec<Call>,
     pub hazards: Vec<(Harm, TermId)>,
     pub reached: Vec<(CheckId, TermId)>,
+    /// For a recording: each node that it may run, in order, and when it does.
+    pub visited: Vec<(Location, TermId)>,
 }
 
 #[derive(Default)]
@@ -150,17 +194,19 @@ impl Search<'_> {
             ties.push(encoder.terms.equal(symbol, value));
         }
         let start = self.link(point, &state);
-        let (program, size) = (self.encoder.program, self.size);
-        let stops = |function, node| size.stops_at(program, function, node);
+        let stops = |function, node| self.stops.contains(&(function, node));
+        let before = fuel.spent();
         let outcome = self.encoder.block(state, Recursion::Summarised, &stops, fuel).await;
 
         let mut block = Block {
+            cost: fuel.spent() - before,
             start,
             ties,
             exits: Vec::new(),
             calls: Vec::new(),
             hazards: Vec::new(),
             reached: Vec::new(),
+            visited: Vec::new(),
         };
         for state in outcome.calls.iter().map(|call| &call.entry).chain(&outcome.arrivals) {
             let target = self.point_at(state.location);
@@ -183,10 +229,29 @@ impl Search<'_> {
         for (check, path) in outcome.reached {
             block.reached.push((check, self.encoder.condition(path)));
         }
+        for (location, path) in outcome.visited.into_iter().filter(|_| self.is_textbook) {
+            block.visited.push((location, self.encoder.condition(path)));
+        }
         self.pay(fuel).await;
         let block = self.blocks.all.push(block);
         self.blocks.ids.insert(key, block);
         block
+    }
+
+    /// Starts over with smaller blocks if this one is too large to ask about. Tells whether it did.
+    pub fn adjust_size(&mut self, block: BlockId) -> bool {
+        if self.size != Size::Large || self.blocks.all[block].cost <= TOO_LARGE {
+            return false;
+        }
+        (self.size, self.stops) = (Size::Medium, Size::Medium.stops(self.encoder.program));
+        (self.blocks.all, self.blocks.ids, self.provers) = Default::default();
+        self.start_over();
+        for start in self.graph.live().collect::<Vec<_>>() {
+            let vertex = &mut self.graph.vertices[start];
+            (vertex.block, vertex.exits, vertex.excused) = Default::default();
+            self.graph.enqueue(start);
+        }
+        true
     }
 
     fn link(&mut self, point: PointId, state: &State) -> Link {

@@ -4,18 +4,18 @@
 //! Over the integers a bitwise operator is only approximated. A path with one that does not replay
 //! is run again over bit-vectors.
 
-use invar_base::Fuel;
-use invar_encode::{Encoder, Harm, Precision, Recursion, Theory};
+use invar_base::{Fuel, IndexMap};
+use invar_encode::{Encoder, Harm, Path, Recursion, State, Theory};
 use invar_ir::{Board, EntryId, Route};
 use invar_smt::terms::{Evaluator, TermId};
 use invar_smt::{Answer, Reason};
 
 use super::abstraction::Counterexample;
-use super::blocks::Size;
+use super::blocks::Stops;
 use super::refinement::{Diagnosis, TOO_HARD};
 use super::search::Search;
 use super::unfolding::Unfolding;
-use super::values::{Values, facts};
+use super::values::Values;
 use crate::induction::Prover;
 use crate::witness;
 
@@ -34,13 +34,13 @@ pub struct Stop {
 enum Run {
     Violated,
     Infeasible,
-    Unconfirmed(Precision),
+    Unconfirmed { needs_bits: bool },
     Unknown(Reason),
 }
 
 impl Search<'_> {
     /// The entry, and the steps in the order of execution.
-    pub fn stops(&self, unfolding: &Unfolding) -> (Option<EntryId>, Vec<Stop>) {
+    pub fn itinerary(&self, unfolding: &Unfolding) -> (Option<EntryId>, Vec<Stop>) {
         enum Action {
             Visit(usize),
             Enter(Route),
@@ -105,18 +105,22 @@ impl Search<'_> {
         fuel: &Fuel,
     ) -> Diagnosis {
         let harm = counterexample.harm;
-        let (Some(entry), mut stops) = self.stops(unfolding) else {
+        let (Some(entry), mut stops) = self.itinerary(unfolding) else {
             return Diagnosis::Stuck(TOO_HARD);
         };
         if !unfolding.is_whole {
             return Diagnosis::Stuck(TOO_HARD);
         }
-        let job = Job { entry, harm, size: self.size, budget: self.budget, board: self.board };
+        let job = Job { entry, harm, ends: &self.stops, budget: self.budget, board: self.board };
         let mut run = job.run(&mut self.encoder, &stops, fuel).await;
-        let is_coarse = matches!(
-            run,
-            Run::Unconfirmed(Precision::NeedsBits) | Run::Unknown(Reason::Incomplete)
-        );
+        let has_values = stops.iter().any(|stop| !stop.values.is_empty());
+        stops.iter_mut().for_each(|stop| stop.values = Values::default());
+        // A state that is rebuilt around its values forgets which memory is an input.
+        if has_values && matches!(run, Run::Unconfirmed { .. }) {
+            run = job.run(&mut self.encoder, &stops, fuel).await;
+        }
+        let is_coarse =
+            matches!(run, Run::Unconfirmed { needs_bits: true } | Run::Unknown(Reason::Incomplete));
         if is_coarse && self.encoder.theory() == Theory::Integers {
             let fresh = || {
                 Box::new(Encoder::new(
@@ -126,7 +130,6 @@ impl Search<'_> {
                 ))
             };
             let bits = self.bit_encoder.get_or_insert_with(fresh);
-            stops.iter_mut().for_each(|stop| stop.values = Values::default());
             if bits.theory() == Theory::Bits {
                 run = job.run(bits, &stops, fuel).await;
                 if matches!(run, Run::Infeasible) && matches!(harm, Harm::Check(_)) {
@@ -139,7 +142,7 @@ impl Search<'_> {
             (Run::Unknown(Reason::Budget), _) => Diagnosis::Hurried,
             _ if answer == Answer::Unknown(Reason::Budget) => Diagnosis::Hurried,
             (_, Harm::Limit(limit)) => Diagnosis::Stuck(limit.reason()),
-            (Run::Unconfirmed(_), _) => Diagnosis::Stuck(INEXACT),
+            (Run::Unconfirmed { .. }, _) => Diagnosis::Stuck(INEXACT),
             (Run::Infeasible | Run::Unknown(_), _) => Diagnosis::Stuck(TOO_HARD),
         }
     }
@@ -148,16 +151,17 @@ impl Search<'_> {
 struct Job<'a> {
     entry: EntryId,
     harm: Harm,
-    size: Size,
+    ends: &'a Stops,
     budget: u64,
     board: &'a Board,
 }
 
 impl Job<'_> {
     async fn run(&self, encoder: &mut Encoder<'_>, stops: &[Stop], fuel: &Fuel) -> Run {
-        let (program, mut state) = (encoder.program, encoder.initial(self.entry));
-        let ends = |function, node| self.size.stops_at(program, function, node);
+        let mut state = encoder.initial(self.entry);
+        let ends = |function, node| self.ends.contains(&(function, node));
         let mut stops = stops.iter().filter(|stop| stop.route.is_some());
+        let mut paths = Vec::new();
         let hazards = loop {
             let outcome = encoder.block(state, Recursion::Inlined, &ends, fuel).await;
             let Some(stop) = stops.next() else { break outcome.hazards };
@@ -167,44 +171,73 @@ impl Job<'_> {
                 return Run::Infeasible;
             };
             state = arrival;
-            for fact in facts(&mut encoder.terms, &stop.values) {
-                let fact = encoder.instantiate(fact, &state);
-                encoder.assume(&mut state, fact);
+            if let Some((left, pinned)) = pin(encoder, &state, &stop.values) {
+                paths.push(left);
+                state = pinned;
             }
             fuel.burn(encoder.take_work() + 4 * stop.route.as_ref().map_or(0, Vec::len) as u64)
                 .await;
         };
-        let paths: Vec<_> = hazards
+        let ends: Vec<Path> = hazards
             .iter()
             .filter(|hazard| hazard.harm == self.harm)
             .map(|hazard| hazard.path)
             .collect();
-        let conditions: Vec<TermId> = paths.iter().map(|&path| encoder.condition(path)).collect();
-        let (any, mut prover) = (encoder.terms.any(&conditions), Prover::new(self.budget));
-        prover.assert(encoder, any);
+        let conditions: Vec<TermId> = ends.iter().map(|&path| encoder.condition(path)).collect();
+        let mut conjuncts: Vec<TermId> =
+            paths.iter().map(|&path| encoder.condition(path)).collect();
+        conjuncts.push(encoder.terms.any(&conditions));
+        let (formula, mut prover) = (encoder.terms.all(&conjuncts), Prover::new(self.budget));
+        prover.assert(encoder, formula);
         match prover.check(encoder, &[], fuel).await {
             Answer::Sat => {}
             Answer::Unsat => return Run::Infeasible,
             Answer::Unknown(reason) => return Run::Unknown(reason),
         }
         let mut evaluator = Evaluator::default();
-        let taken = conditions.iter().position(|&condition| {
-            evaluator.holds(&encoder.terms, prover.solver.model(), condition)
-        });
-        if let (Harm::Check(check), Some(at)) = (self.harm, taken)
-            && witness::report(
+        let holds =
+            |&condition: &TermId| evaluator.holds(&encoder.terms, prover.solver.model(), condition);
+        if let (Harm::Check(check), Some(at)) = (self.harm, conditions.iter().position(holds)) {
+            paths.push(ends[at]);
+            let (solver, taken) = (&mut prover.solver, &conditions[at..=at]);
+            if witness::report(
                 encoder,
-                &mut prover.solver,
-                &conditions[at..=at],
+                solver,
+                taken,
                 (self.entry, check),
-                &paths[at..=at],
+                &paths,
                 self.board,
                 fuel,
             )
             .await
-        {
-            return Run::Violated;
+            {
+                return Run::Violated;
+            }
         }
-        Run::Unconfirmed(encoder.precision(any))
+        Run::Unconfirmed { needs_bits: encoder.needs_bits(formula) }
     }
+}
+
+/// If a state has a choice of these values: the path that takes it, and the state that then goes
+/// on, in which they are constants.
+fn pin(encoder: &mut Encoder, state: &State, values: &Values) -> Option<(Path, State)> {
+    let (mut known, mut narrowed, mut has_choice) = (IndexMap::default(), state.clone(), false);
+    for &(symbol, value) in values.iter() {
+        let Some(part) = encoder.part_of(symbol).filter(|_| encoder.terms.is_constant(value))
+        else {
+            continue;
+        };
+        let present = encoder.value(state, part);
+        let is_taken = encoder.terms.equal(present, value);
+        encoder.assume(&mut narrowed, is_taken);
+        has_choice |= present != value;
+        known.insert(part, value);
+    }
+    if !has_choice {
+        return None;
+    }
+    for &part in &*encoder.parts(state.location) {
+        known.entry(part).or_insert_with(|| encoder.value(state, part));
+    }
+    Some((narrowed.path, encoder.arbitrary(state.location, &Vec::from_iter(known))))
 }

@@ -205,9 +205,17 @@ impl Graph {
             if self.vertices[source].is_live {
                 let mut covers = std::mem::take(&mut self.vertices[source].exits[exit].covers);
                 covers.retain(|&(cover, _)| self.vertices[cover].is_live);
-                self.vertices[source].exits[exit] = Coverage { is_closed: false, covers };
-                self.enqueue(source);
+                self.vertices[source].exits[exit].covers = covers;
+                self.reopen(source, exit);
             }
+        }
+    }
+
+    /// Has an exit followed again, unless its vertex has been pruned.
+    pub fn reopen(&mut self, vertex: VertexId, exit: usize) {
+        if let Some(coverage) = self.vertices[vertex].exits.get_mut(exit) {
+            coverage.is_closed = false;
+            self.enqueue(vertex);
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Precision {
     pub boolean: IndexSet<TermId>,
     /// Boolean abstraction has made too many vertices here.
     pub is_crowded: bool,
+    /// A counterexample has got here by an exit that cannot be taken.
+    pub is_doubted: bool,
     /// Grows whenever a vertex might come out finer than before.
     pub revision: u32,
     /// How many refinements have added to it.
@@ -38,6 +40,10 @@ pub struct Family {
 impl Precision {
     pub fn track(&mut self, formula: TermId) {
         self.revision += u32::from(formula > Terms::TRUE && self.cartesian.insert(formula));
+    }
+
+    pub fn doubt(&mut self) {
+        self.revision += u32::from(!std::mem::replace(&mut self.is_doubted, true));
     }
 
     /// Tracks whether an atom holds or fails.

@@ -96,7 +96,16 @@ impl Search<'_> {
     /// The invariant of each point, in an arena of their own.
     fn export(&mut self) -> (Terms, Vec<(Route, TermId)>) {
         let (mut terms, mut import, mut formulas) = (Terms::new(), Import::default(), Vec::new());
+        // Facts say nothing where only smaller blocks end, so they are inductive for large ones only.
+        let has_facts = self.graph.points.iter().any(|point| !point.facts.is_empty());
         for point in self.graph.points.iter().filter(|point| point.entry.is_none()) {
+            let function = self.encoder.function(point.location);
+            if has_facts
+                && self.stops.contains(&(function, point.location.node))
+                && !self.encoder.outline.is_recursive(function)
+            {
+                continue;
+            }
             let cases: Vec<TermId> = point
                 .vertices()
                 .iter()

@@ -5,17 +5,22 @@
 //! are coarser than their point's precision are computed again, with all that stems from them.
 
 use invar_base::{Fuel, IndexSet};
-use invar_encode::{Harm, Precision, Theory};
-use invar_smt::terms::TermId;
+use invar_encode::{Harm, Theory};
+use invar_smt::terms::{TermId, Terms};
 use invar_smt::{Answer, Reason};
 
 use super::abstraction::Counterexample;
+use super::generalise::Remedy;
 use super::graph::{Passage, PointId, VertexId};
 use super::search::Search;
 use super::unfolding::Unfolding;
 
 pub const TOO_HARD: &str = "the formulas of its paths are beyond the solver";
 const NO_PREDICATE: &str = "no predicate was found that rules out a path that cannot be taken";
+const CARRIED_BACK: &str = "No interpolant gave a new predicate, so these are the path's \
+    conditions, carried back through its assignments.";
+const FITTED: &str = "The interpolants only count the rounds of a loop, so these were fitted to \
+    the loop instead. They hold in every round.";
 /// A longer path is decided whole only once none of its suffixes is refuted.
 const LONGEST_EAGER: usize = 48;
 
@@ -55,15 +60,19 @@ impl Search<'_> {
         let failure = |diagnosis| if is_rough { Diagnosis::Hurried } else { diagnosis };
         let (unfolding, answer) = self.refute(passage, ancestors.len(), fuel).await;
         if answer != Answer::Unsat {
-            return match self.confirm(counterexample, &unfolding, answer, fuel).await {
-                stuck @ Diagnosis::Stuck(_) if self.generalise(true, fuel).await.is_none() => {
-                    failure(stuck)
+            let diagnosis = self.confirm(counterexample, &unfolding, answer, fuel).await;
+            // Invariants may refute a path that the solver cannot, by making it simpler.
+            if matches!(diagnosis, Diagnosis::Hurried | Diagnosis::Stuck(TOO_HARD)) {
+                match self.generalise(true, fuel).await {
+                    Remedy::Applied => return Diagnosis::Stale,
+                    Remedy::Pending => return Diagnosis::Hurried,
+                    Remedy::None => {}
                 }
-                Diagnosis::Stuck(_) => Diagnosis::Stale,
-                Diagnosis::Hurried if self.generalise(true, fuel).await.is_some() => {
-                    Diagnosis::Stale
-                }
-                diagnosis => diagnosis,
+            }
+            return if matches!(diagnosis, Diagnosis::Stuck(_)) {
+                failure(diagnosis)
+            } else {
+                diagnosis
             };
         }
 
@@ -77,19 +86,16 @@ impl Search<'_> {
         }
         if !ancestors.iter().any(|&vertex| self.graph.is_stale(vertex)) {
             self.learn_preconditions(&lesson.unfolding);
-            lesson.remark = Some(
-                "No interpolant gave a new predicate, so these are the path's conditions, carried back through its assignments.",
-            );
+            lesson.remark = Some(CARRIED_BACK);
         }
         let is_stuck = !self.prune_stale(&ancestors);
-        if let Some(remark) = self.generalise(is_stuck, fuel).await {
-            lesson.remark = Some(remark);
-        } else if is_stuck {
-            return if was_hurried {
-                Diagnosis::Hurried
-            } else {
-                failure(self.stuck(counterexample, NO_PREDICATE))
-            };
+        match self.generalise(is_stuck, fuel).await {
+            Remedy::Applied => lesson.remark = Some(FITTED),
+            _ if !is_stuck => {}
+            Remedy::None if !was_hurried => {
+                return failure(self.stuck(counterexample, NO_PREDICATE));
+            }
+            Remedy::None | Remedy::Pending => return Diagnosis::Hurried,
         }
         Diagnosis::Spurious(Box::new(lesson))
     }
@@ -97,8 +103,8 @@ impl Search<'_> {
     /// A harm that is stuck in a block with bitwise operators may get further over bit-vectors.
     fn stuck(&mut self, counterexample: &Counterexample, reason: &'static str) -> Diagnosis {
         let guard = self.encoder.terms.all(&counterexample.passage.guard);
-        let needs_bits = self.encoder.theory() == Theory::Integers
-            && self.encoder.precision(guard) == Precision::NeedsBits;
+        let needs_bits =
+            self.encoder.theory() == Theory::Integers && self.encoder.needs_bits(guard);
         if needs_bits && matches!(counterexample.harm, Harm::Check(_)) {
             Diagnosis::NeedsBits
         } else {
@@ -164,10 +170,12 @@ impl Search<'_> {
         for ((point, &interpolant), conditions) in
             points.into_iter().zip(&lesson.interpolants).zip(conditions)
         {
-            let Some(point) = point.filter(|_| terms.as_bool(interpolant).is_none()) else {
-                continue;
-            };
+            let Some(point) = point.filter(|_| interpolant != Terms::TRUE) else { continue };
             let precision = &mut self.graph.points[point].precision;
+            if interpolant == Terms::FALSE {
+                precision.doubt();
+                continue;
+            }
             precision.learn(terms, interpolant, self.refinements);
             conditions
                 .into_iter()
@@ -191,6 +199,7 @@ impl Search<'_> {
             let Some(point) = point else { continue };
             let precision = &mut self.graph.points[point].precision;
             precision.refinements += 1;
+            precision.doubt();
             for atom in atoms {
                 precision.split(terms, atom);
                 precision.note(terms, atom, self.refinements);

@@ -7,7 +7,7 @@ use invar_encode::{Encoder, Harm, Theory};
 use invar_ir::{Board, ExprId, Finding, FunctionId};
 
 use super::abstraction::Counterexample;
-use super::blocks::{Blocks, Provers, Size};
+use super::blocks::{Blocks, Provers, Size, Stops};
 use super::generalise::Generaliser;
 use super::goals::{Goals, Standing};
 use super::graph::Graph;
@@ -34,6 +34,7 @@ pub struct Search<'a> {
     pub board: &'a Board,
     pub encoder: Encoder<'a>,
     pub size: Size,
+    pub stops: Stops,
     /// It has no explicit values and no seeds but `given`, and interpolates whole paths.
     pub is_textbook: bool,
     pub given: &'a [(FunctionId, ExprId)],
@@ -75,6 +76,7 @@ impl<'a> Search<'a> {
             board,
             encoder: Encoder::new(context.program, context.outline(fuel).await, theory),
             size: Size::Large,
+            stops: Stops::default(),
             is_textbook: false,
             given: &[],
             goals: Goals::new(context.program, standing),

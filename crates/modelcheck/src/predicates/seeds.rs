@@ -1,5 +1,6 @@
 //! What the search starts from: the user's predicates, and what other engines know.
 
+use invar_ir::ExprId;
 use invar_smt::terms::TermId;
 
 use super::graph::PointId;
@@ -17,15 +18,25 @@ impl Search<'_> {
         for invariants in self.adopted.clone() {
             self.adopt_at(point, &invariants);
         }
-        let (encoder, place) = (&mut self.encoder, &mut self.graph.points[point]);
-        let function = encoder.function(place.location);
-        for &(_, predicate) in self.given.iter().filter(|given| given.0 == function) {
-            let state = encoder.canonical(place.location, &[]);
-            if let Some(formula) = encoder.formula(&state, &encoder.program.exprs, predicate) {
-                let (atom, _) = encoder.terms.polarity(formula);
-                place.precision.split(&mut encoder.terms, atom);
-            }
+        for (formula, _) in self.given_at(point) {
+            let (atom, _) = self.encoder.terms.polarity(formula);
+            self.graph.points[point].precision.split(&mut self.encoder.terms, atom);
         }
+    }
+
+    /// The user's predicates that mean something at a point, as formulas and as they were given.
+    pub fn given_at(&mut self, point: PointId) -> Vec<(TermId, ExprId)> {
+        let (encoder, place, mut given) =
+            (&mut self.encoder, &self.graph.points[point], Vec::new());
+        let function = encoder.function(place.location);
+        for &(_, predicate) in
+            self.given.iter().filter(|it| it.0 == function && place.entry.is_none())
+        {
+            let state = encoder.canonical(place.location, &[]);
+            let formula = encoder.formula(&state, &encoder.program.exprs, predicate);
+            given.extend(formula.map(|formula| (formula, predicate)));
+        }
+        given
     }
 
     /// Takes the invariants that engines have established since the last call as facts. If there
@@ -72,7 +83,7 @@ impl Search<'_> {
         let place = &mut self.graph.points[point];
         let mut facts = analysed_facts(self.context, &mut self.encoder, place.location);
         let terms = &self.encoder.terms;
-        let matters = |symbol: &TermId| self.interests.contains_key(symbol);
+        let matters = |symbol: &TermId| self.interests.parts.contains_key(symbol);
         facts.retain(|&fact| {
             !place.facts.contains(&fact)
                 && atoms(terms, &[fact]).len() <= 4

@@ -37,7 +37,7 @@ pub struct Step {
     pub passage: Option<Passage>,
     /// The steps of its summaries, and last the step of its source.
     pub premises: Vec<usize>,
-    user: usize,
+    pub user: usize,
     depth: usize,
     /// It is in the derivation of a summary, which starts at its function's entry.
     is_in_summary: bool,
@@ -45,12 +45,15 @@ pub struct Step {
     outputs: IndexMap<TermId, TermId>,
     conjuncts: Vec<(TermId, Kind)>,
     definitions: Vec<(TermId, TermId)>,
+    /// Its conditions over the block's symbols, and as they are among the conjuncts.
+    renamed: Vec<(TermId, TermId)>,
 }
 
 impl Step {
-    /// Whether the slice has anything of its block.
-    pub fn is_in_conflict(&self) -> bool {
-        self.conjuncts.iter().any(|(_, kind)| !matches!(kind, Kind::Axiom | Kind::Given))
+    /// The conditions of its block that are in the slice.
+    pub fn conflict(&self) -> Vec<TermId> {
+        let is_kept = |renamed| self.conjuncts.iter().any(|(conjunct, _)| *conjunct == renamed);
+        self.renamed.iter().filter(|pair| is_kept(pair.1)).map(|pair| pair.0).collect()
     }
 
     /// The formula in the vocabulary, if it speaks of this step's state only.
@@ -82,6 +85,7 @@ impl Search<'_> {
             outputs,
             conjuncts: Vec::new(),
             definitions: Vec::new(),
+            renamed: Vec::new(),
         };
         let (mut steps, mut is_whole) = (vec![leaf(None, 0, 0, false, IndexMap::default())], true);
         for at in 0.. {
@@ -197,7 +201,9 @@ impl Search<'_> {
             }
             let mut renaming: Substitution = renaming.into_iter().collect();
             for (conjunct, kind) in raw {
-                step.conjuncts.push((renaming.apply(terms, conjunct), kind));
+                let renamed = renaming.apply(terms, conjunct);
+                step.conjuncts.push((renamed, kind));
+                step.renamed.extend((kind == Kind::Condition).then_some((conjunct, renamed)));
             }
             for (output, value, kind) in equations {
                 let value = renaming.apply(terms, value);

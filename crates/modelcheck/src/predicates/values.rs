@@ -8,7 +8,7 @@
 
 use std::rc::Rc;
 
-use invar_base::{Fuel, HashMap, HashSet, IndexMap, IndexSet};
+use invar_base::{Fuel, HashMap, HashSet, IndexMap};
 use invar_smt::terms::{Evaluator, Model, Op, Sort, Substitution, TermId, Terms};
 
 use super::graph::PointId;
@@ -18,9 +18,14 @@ use super::search::Search;
 const FIRST_ROOM: usize = 64;
 /// A round that does depend on input takes this many times the room.
 const UNCERTAIN_WEIGHT: usize = 4;
-/// How many combinations of enumerated parts a point may have.
+/// A large block takes more room too: one more for each so much fuel.
+const COST_OF_WEIGHT: u64 = 20_000;
+/// How many values an enumerated part may have at a point, and how many combinations all may.
+const MOST_VALUES: usize = 256;
 const MOST_COMBINATIONS: usize = 20_000;
 const MOST_CELLS: usize = 256;
+/// A part counts as enumerated if it is given this many constants for each value that is computed.
+const CONSTANTS_PER_COMPUTED: usize = 4;
 
 /// Symbols and their values, in the order of the point's symbols. An array of which only some
 /// cells are known is stores into its own symbol.
@@ -33,17 +38,34 @@ pub enum Interest {
     Enumerated,
 }
 
-pub type Interests = HashMap<TermId, Interest>;
+#[derive(Default)]
+pub struct Interests {
+    pub parts: HashMap<TermId, Interest>,
+    /// Exits are split by relevant parts too. That pays in a state machine, whose counters tend to
+    /// be small, and where a loop is to be unrolled.
+    splits_all: bool,
+}
+
+impl Interests {
+    fn of(&self, symbol: TermId) -> Option<Interest> {
+        self.parts.get(&symbol).copied()
+    }
+
+    pub fn splits(&self, symbol: TermId) -> bool {
+        self.of(symbol).is_some_and(|interest| self.splits_all || interest == Interest::Enumerated)
+    }
+}
 
 /// Which values one point keeps.
 #[derive(Default)]
 pub struct Tracking {
     pub dropped: HashSet<TermId>,
-    /// The first combination since something was last dropped, and what has differed from it.
-    first: Option<Values>,
-    varying: IndexSet<TermId>,
-    /// How many of the combinations have depended on input.
-    uncertain: usize,
+    /// The values that each part has had since something was last dropped, and in how many of the
+    /// combinations it had one.
+    seen: IndexMap<TermId, (HashSet<TermId>, usize)>,
+    combinations: usize,
+    /// The room that they have taken.
+    weight: usize,
     extra_room: usize,
 }
 
@@ -51,6 +73,47 @@ impl Tracking {
     pub fn with_room(extra_room: usize) -> Self {
         Self { extra_room, ..Self::default() }
     }
+
+    /// The parts that a point with this many live combinations has no room for.
+    fn unwanted(&self, live: usize, interests: &Interests) -> Vec<TermId> {
+        let room = ((FIRST_ROOM + self.extra_room) as u64 * self.combinations as u64
+            / self.weight as u64)
+            .max(1) as usize;
+        let (mut idle, mut counting, mut widest) = (Vec::new(), Vec::new(), None);
+        let mut enumerated = 1usize;
+        for (&symbol, (values, count)) in self.seen.iter().filter(|_| live >= room) {
+            match interests.of(symbol) {
+                _ if values.len() == 1 && *count == self.combinations => continue,
+                None => idle.push(symbol),
+                Some(Interest::Relevant) if values.len() >= room => counting.push(symbol),
+                Some(Interest::Enumerated) if values.len() >= MOST_VALUES.max(room) => {
+                    counting.push(symbol)
+                }
+                Some(Interest::Relevant) => {}
+                Some(Interest::Enumerated) => {
+                    enumerated = enumerated.saturating_mul(values.len()).min(MOST_COMBINATIONS)
+                }
+            }
+            widest = widest.max(Some((
+                interests.of(symbol) == Some(Interest::Relevant),
+                values.len(),
+                symbol,
+            )));
+        }
+        if !idle.is_empty() {
+            return idle;
+        }
+        if counting.is_empty() && live >= MOST_COMBINATIONS.min(room.saturating_mul(enumerated)) {
+            counting.extend(widest.map(|(.., symbol)| symbol));
+        }
+        counting
+    }
+}
+
+/// The room that a round takes, whose block took this much fuel to encode.
+pub fn weight(cost: u64, is_certain: bool) -> usize {
+    let weight = 1 + (cost / COST_OF_WEIGHT).min(FIRST_ROOM as u64) as usize;
+    if is_certain { weight } else { weight * UNCERTAIN_WEIGHT }
 }
 
 /// The values as formulas.
@@ -121,9 +184,7 @@ pub fn arriving(
         }
         let mut chosen =
             summaries.as_mut().map_or(given, |summaries| summaries.apply(terms, given));
-        if let Some((model, evaluator)) =
-            model.as_mut().filter(|_| interests.get(&symbol) == Some(&Interest::Enumerated))
-        {
+        if let Some((model, evaluator)) = model.as_mut().filter(|_| interests.splits(symbol)) {
             while let Some([condition, then, otherwise]) = terms.matches(chosen, Op::Ite) {
                 chosen = if evaluator.holds(terms, model, condition) { then } else { otherwise };
             }
@@ -142,45 +203,41 @@ pub fn arriving(
 impl Search<'_> {
     /// Whether a point has room for a vertex with these values. If not, it drops some part and
     /// loses its vertices.
-    pub fn admit(&mut self, point: PointId, values: &Values, is_certain: bool) -> bool {
+    pub fn admit(&mut self, point: PointId, values: &Values, weight: usize) -> bool {
         let place = &mut self.graph.points[point];
         if place.groups.contains_key(values) {
             return true;
         }
-        let (tracking, count) = (&mut place.tracking, place.groups.len());
-        tracking.uncertain = count.min(tracking.uncertain + usize::from(!is_certain));
-        let first = tracking.first.get_or_insert_with(|| values.clone());
-        let mut unmatched: IndexSet<(TermId, TermId)> = first.iter().copied().collect();
-        tracking
-            .varying
-            .extend(values.iter().filter(|pair| !unmatched.swap_remove(*pair)).map(|pair| pair.0));
-        tracking.varying.extend(unmatched.iter().map(|pair| pair.0));
-        self.work += 6 * values.len() as u64;
-
-        let interest = |symbol: &TermId| self.interests.get(symbol).copied();
-        let least = tracking.varying.iter().map(interest).min().flatten();
-        let is_full = match least {
-            Some(Interest::Enumerated) => count >= MOST_COMBINATIONS,
-            _ => {
-                count + (UNCERTAIN_WEIGHT - 1) * tracking.uncertain
-                    >= FIRST_ROOM + tracking.extra_room
-            }
-        };
-        if is_full {
-            let mut dropped = std::mem::take(&mut tracking.dropped);
-            dropped.extend(tracking.varying.iter().filter(|symbol| interest(symbol) == least));
-            let extra_room = if least.is_none() { tracking.extra_room } else { 0 };
-            *tracking = Tracking { dropped, extra_room, ..Tracking::default() };
-            let vertices = place.vertices();
-            self.graph.prune(vertices);
+        let tracking = &mut place.tracking;
+        tracking.combinations += 1;
+        tracking.weight += weight;
+        for &(symbol, value) in values.iter() {
+            let (seen, count) = tracking.seen.entry(symbol).or_default();
+            seen.insert(value);
+            *count += 1;
         }
-        !is_full
+        self.work += 6 * tracking.seen.len() as u64;
+        let unwanted = tracking.unwanted(place.groups.len(), &self.interests);
+        if unwanted.is_empty() {
+            return true;
+        }
+        // The room was made for the parts that matter. It has been used once one of them goes.
+        let is_used = unwanted.iter().any(|&symbol| self.interests.of(symbol).is_some());
+        let mut dropped = std::mem::take(&mut tracking.dropped);
+        dropped.extend(unwanted);
+        *tracking = Tracking {
+            dropped,
+            ..Tracking::with_room(if is_used { 0 } else { tracking.extra_room })
+        };
+        let vertices = place.vertices();
+        self.graph.prune(vertices);
+        false
     }
 
     /// Takes an interest in the parts that a refinement speaks of. Tells whether that makes the
     /// search track some part's values from now on.
     pub async fn take_interest(&mut self, mut symbols: Vec<TermId>, fuel: &Fuel) -> bool {
-        symbols.retain(|symbol| !self.interests.contains_key(symbol));
+        symbols.retain(|symbol| !self.interests.parts.contains_key(symbol));
         if symbols.is_empty() {
             return false;
         }
@@ -201,31 +258,31 @@ impl Search<'_> {
                 self.work += (link.values.len() * symbols.len()) as u64 / 4;
             }
         }
-        let mut is_news = false;
-        for (symbol, given) in symbols.into_iter().zip(given) {
+        let mut has_enumerated = false;
+        for (&symbol, given) in symbols.iter().zip(given) {
             let is_enumerated = is_enumerated(&self.encoder.terms, symbol, given);
-            self.interests.insert(
+            self.interests.parts.insert(
                 symbol,
                 if is_enumerated { Interest::Enumerated } else { Interest::Relevant },
             );
-            for point in self
-                .graph
-                .points
-                .iter_mut()
-                .filter(|point| is_enumerated && point.symbols.contains(&symbol))
-            {
-                point.tracking.dropped.remove(&symbol);
+            has_enumerated |= is_enumerated;
+        }
+        self.interests.splits_all |= has_enumerated;
+        symbols.retain(|&symbol| self.interests.splits(symbol));
+        for point in &mut self.graph.points {
+            for symbol in symbols.iter().filter(|symbol| point.symbols.contains(symbol)) {
+                point.tracking.dropped.remove(symbol);
                 point.precision.revision += 1;
-                is_news = true;
             }
         }
-        is_news
+        !symbols.is_empty()
     }
 
     /// Gives the values that were dropped another chance, with more room. Tells whether any were.
     pub fn make_room(&mut self, extra_room: usize) -> bool {
         let is_news = self.graph.points.iter().any(|point| !point.tracking.dropped.is_empty());
         if is_news {
+            self.interests.splits_all = true;
             self.extra_room = extra_room;
             self.graph
                 .points
@@ -236,20 +293,20 @@ impl Search<'_> {
     }
 }
 
-/// Whether the values that a part is given choose among constants and copies, and compute nothing.
+/// Whether the values that a part is given choose among constants and copies, all but a few.
 fn is_enumerated(terms: &Terms, symbol: TermId, mut pending: Vec<TermId>) -> bool {
     if terms.sort(symbol) == Sort::Bool {
         return true;
     }
-    let (mut seen, mut constants) = (HashSet::default(), 0);
+    let (mut seen, mut constants, mut computed) = (HashSet::default(), 0, 0);
     while let Some(value) = pending.pop() {
         match terms.matches(value, Op::Ite) {
             _ if !seen.insert(value) => {}
             Some([_, then, otherwise]) => pending.extend([then, otherwise]),
             None if terms.is_constant(value) => constants += 1,
-            None if terms.as_variable(value).is_none() => return false,
+            None if terms.as_variable(value).is_none() => computed += 1,
             None => {}
         }
     }
-    constants > 1
+    constants > 1.max(CONSTANTS_PER_COMPUTED * computed)
 }

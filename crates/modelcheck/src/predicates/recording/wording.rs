@@ -1,0 +1,113 @@
+//! Formulas and places, as the user would write them.
+
+use invar_base::{Fuel, IndexSet};
+use invar_ir::{Function, Origin, Span};
+use invar_report::Predicate;
+use invar_smt::Answer;
+use invar_smt::terms::TermId;
+
+use super::Recorder;
+use crate::predicates::blocks::{first_step, is_step};
+use crate::predicates::graph::PointId;
+
+/// Stands for a formula about something that has no name in the source.
+const UNNAMED: &str = "(a fact about memory)";
+
+pub type Tracked = IndexSet<(PointId, TermId)>;
+
+impl Recorder<'_> {
+    /// The predicates and facts of every point. Of a formula and its negation, it has one.
+    pub(super) fn tracked(&mut self) -> Tracked {
+        let (search, mut tracked) = (&mut self.search, Tracked::default());
+        for point in search.graph.points.indices() {
+            for (formula, predicate) in search.given_at(point) {
+                let (program, terms) = (search.encoder.program, &mut search.encoder.terms);
+                if let Some(text) =
+                    program.to_c(&program.exprs, predicate).filter(|_| !terms.is_constant(formula))
+                {
+                    self.written.entry(terms.not(formula)).or_insert_with(|| format!("!({text})"));
+                    self.written.insert(formula, text);
+                    tracked.insert((point, formula));
+                }
+            }
+            let place = &search.graph.points[point];
+            for &formula in place.facts.iter().chain(&place.precision.cartesian) {
+                if !tracked.contains(&(point, search.encoder.terms.not(formula))) {
+                    tracked.insert((point, formula));
+                }
+            }
+        }
+        tracked
+    }
+
+    pub(super) fn predicates(&self, tracked: &Tracked) -> Vec<Predicate> {
+        let sources = &self.search.encoder.program.sources;
+        let predicate = |&(point, formula): &(PointId, TermId)| Predicate {
+            text: self.text(formula),
+            location: Some(sources.locate(self.place(point).0)),
+        };
+        tracked.iter().map(predicate).collect()
+    }
+
+    fn text(&self, formula: TermId) -> String {
+        let encoder = &self.search.encoder;
+        let truth = encoder.terms.as_bool(formula).map(|truth| truth.to_string());
+        let text = truth.or_else(|| self.written.get(&formula).cloned());
+        text.or_else(|| encoder.to_c(formula)).unwrap_or_else(|| UNNAMED.into())
+    }
+
+    /// A conjunction, without the conjuncts that follow from the others or from their types.
+    pub(super) async fn conjunction(&mut self, mut conjuncts: Vec<TermId>, fuel: &Fuel) -> String {
+        let mut texts: Vec<String> =
+            conjuncts.iter().map(|&conjunct| self.text(conjunct)).collect();
+        let mut is_kept = vec![false; conjuncts.len()];
+        // The longest goes first, and what the user wrote last.
+        while let Some(at) = (0..conjuncts.len())
+            .filter(|&at| !is_kept[at])
+            .max_by_key(|&at| (!self.written.contains_key(&conjuncts[at]), texts[at].len()))
+        {
+            let mut assumptions = conjuncts.clone();
+            assumptions[at] = self.search.encoder.terms.not(conjuncts[at]);
+            is_kept[at] = true;
+            if self.prover.check(&mut self.search.encoder, &assumptions, fuel).await
+                == Answer::Unsat
+            {
+                conjuncts.remove(at);
+                texts.remove(at);
+                is_kept.remove(at);
+            }
+        }
+        let is_alone = texts.len() == 1;
+        let needs_brackets = |text: &str| !is_alone && (text.contains("||") || text.contains('?'));
+        let texts = texts
+            .into_iter()
+            .map(|text| if needs_brackets(&text) { format!("({text})") } else { text });
+        let texts: Vec<String> = IndexSet::from_iter(texts).into_iter().collect();
+        if texts.is_empty() { "true".into() } else { texts.join(" && ") }
+    }
+
+    /// Where a point is, and what is written there.
+    pub(super) fn place(&self, point: PointId) -> (Span, String) {
+        let (encoder, point) = (&self.search.encoder, &self.search.graph.points[point]);
+        let program = encoder.program;
+        let id = point
+            .entry
+            .map_or(encoder.function(point.location), |entry| program.entries[entry].subject);
+        let (function, node) = (&program.functions[id], point.location.node);
+        if point.location.is_return() {
+            return (function.span, format!("return from {}", function.name));
+        }
+        let is_start = node == Function::ENTRY || point.entry.is_some();
+        if is_start || function.origin != Origin::User {
+            let called = || program.sources.excerpt(function.span);
+            return (
+                function.span,
+                if function.origin == Origin::Model { called() } else { function.name.clone() },
+            );
+        }
+        let header = function.loops.iter().find(|it| it.head == node).map(|it| it.header);
+        let step = Some(first_step(function, node)).filter(|&step| is_step(function, step));
+        let span = header.unwrap_or(function.nodes[step.unwrap_or(node)].span);
+        (span, program.sources.excerpt(span))
+    }
+}

@@ -1,0 +1,3 @@
+//! What the annotated programs cannot test of the engines.
+
+mod recording;
