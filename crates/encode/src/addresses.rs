@@ -143,6 +143,9 @@ impl Encoder<'_> {
             let offset = self.binary(BinaryOp::Subtract, ty, integer.number, address);
             let offset = self.convert(offset, ty, signed);
             let based = Value { number: self.exact(signed, offset), ..integer };
+            if has_none == Terms::FALSE && based.number.known().is_some() {
+                return based;
+            }
             pointer = self.choose_value(Scalar::Pointer, has_none, pointer, based);
         }
         let zero = self.constant(ty, Int::ZERO);

@@ -12,6 +12,7 @@ use invar_smt::terms::{Op, Sort, Symbol, TermId, Terms};
 
 use crate::memory::Splice;
 use crate::numbers::Number;
+use crate::numbers::monotone::Monotone;
 use crate::pointers::Bases;
 use crate::{Encoder, Precision};
 
@@ -46,6 +47,7 @@ type Root = (TermId, Option<TermId>);
 pub(crate) struct Symbols {
     pub meanings: HashMap<Symbol, Meaning>,
     pub functions: HashMap<String, Symbol>,
+    pub monotone: HashMap<Symbol, Monotone>,
     roots: HashMap<TermId, Rc<[Root]>>,
 }
 

@@ -16,8 +16,8 @@ use crate::path::Paths;
 use crate::pointers::Cases;
 use crate::vocabulary::Vocabulary;
 
-/// An encoder is full at about 250 MB.
-const MOST_ITEMS: usize = 3_000_000;
+/// An encoder is full at about 180 MB.
+const MOST_ITEMS: usize = 2_000_000;
 
 /// What machine integers are. Bases are integers in both theories, and `BOOL`s are formulas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,14 +5,16 @@
 //! first to meet some arbitrary symbol or element.
 
 use invar_base::{HashMap, HashSet, Int};
-use invar_ir::{EntryId, Inputs, Repeat, Scalar, Stream};
+use invar_domains::Interval;
+use invar_ir::{CheckKind, EntryId, Inputs, Repeat, Scalar, Stream};
 use invar_smt::terms::{Evaluator, Model, Op, Sort, TermId, Value};
 
+use crate::numbers::Number;
 use crate::path::{Draw, History};
 use crate::{Encoder, Path};
 
-/// The size of the block that a run is given where the model does not care.
-const PLAIN_SIZE: u32 = 64;
+/// Where nothing checks accesses, a run is best given blocks in which they are valid.
+const ROOMY_SIZE: u32 = 1024;
 
 struct Reader<'e, 'a> {
     encoder: &'e mut Encoder<'a>,
@@ -40,17 +42,19 @@ impl Encoder<'_> {
         inputs
     }
 
-    /// For each integer that the execution draws, the formula that it is within `limit` of 0.
+    /// Formulas that make what the execution draws plain: each integer within `limit` of 0, and
+    /// each block roomy.
     pub fn small_inputs(&mut self, paths: &[Path], model: &Model, limit: u32) -> Vec<TermId> {
         let (mut formulas, limit) = (Vec::new(), Int::from(limit));
+        let checks_bounds = self.program.checks.iter().any(|check| check.kind == CheckKind::Bounds);
         for (_, _, draw) in self.draws(paths, model) {
             if draw.ty.is_integer() {
-                let number = crate::numbers::Number {
-                    term: draw.number,
-                    range: invar_domains::Interval::of_type(draw.ty),
-                };
+                let number = Number { term: draw.number, range: Interval::of_type(draw.ty) };
                 let number = self.exact(draw.ty, number);
                 formulas.push(self.between(number, &-&limit, &limit));
+            } else if draw.ty == Scalar::Pointer && !checks_bounds {
+                let (size, roomy) = (self.foreign_size(draw.base), self.whole(ROOMY_SIZE));
+                formulas.push(self.same(size, roomy));
             }
         }
         formulas
@@ -116,9 +120,7 @@ impl Reader<'_, '_> {
         }
         self.given.insert(base, stream);
         let size = self.encoder.foreign_size(draw.base);
-        Some(self.value(size.term).number().clone())
-            .filter(|size| !size.is_zero())
-            .unwrap_or(PLAIN_SIZE.into())
+        self.value(size.term).number().max(&Int::ONE).clone()
     }
 
     /// The stream of the first arbitrary thing in a value that has not been read. All now have.

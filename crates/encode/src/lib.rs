@@ -35,6 +35,7 @@ mod wording;
 pub(crate) use encoder::Mode;
 pub use encoder::{Encoder, Precision, Theory};
 pub use execution::{Call, Harm, Hazard, Limit, Location, Outcome, Recursion, Unroller};
+pub use numbers::monotone::FloatBounds;
 pub use outline::{LaneId, Outline, RegionId, Site, SiteId};
 pub use path::Path;
 pub use state::State;

@@ -34,10 +34,13 @@ pub(crate) struct Bases {
     pub has_native: bool,
     /// All are less than this.
     pub ceiling: Option<TermId>,
+    /// It is null or this.
+    pub only: Option<TermId>,
 }
 
 impl Bases {
-    pub const ARBITRARY: Self = Self { has_foreign: true, has_native: false, ceiling: None };
+    pub const ARBITRARY: Self =
+        Self { has_foreign: true, has_native: false, ceiling: None, only: None };
 }
 
 /// The terms that a base chooses among, each with the condition under which it is that one.
@@ -70,6 +73,10 @@ impl Encoder<'_> {
 
     pub(crate) fn base_law(&mut self, bases: Bases, base: TermId) -> TermId {
         let (terms, null) = (&mut self.terms, self.reserved[NULL]);
+        if let Some(only) = bases.only {
+            let cases = [null, only].map(|case| terms.equal(base, case));
+            return terms.any(&cases);
+        }
         let laws = [
             if bases.has_foreign { Terms::TRUE } else { terms.at_most(null, base) },
             if bases.has_native { Terms::TRUE } else { terms.at_most(base, null) },

@@ -8,7 +8,7 @@ use crate::axioms::{Law, Meaning};
 use crate::numbers::{EXACT, Number};
 use crate::outline::bits_of;
 use crate::pointers::{Bases, NULL};
-use crate::{Encoder, Precision, Theory};
+use crate::{Encoder, Mode, Precision, Theory};
 
 /// A number, or a pointer with its offset as the number.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,6 +96,11 @@ impl Encoder<'_> {
     ) -> Row {
         let mut row = self.zero_row(shape, indices);
         let (aspect, law) = match shape.ty {
+            // Where no state is cut, a symbol is drawn once, so it can have a base of its own.
+            Scalar::Pointer if indices.is_empty() && self.mode != Mode::Cutting => {
+                let only = Some(self.terms.int(-Int::from(self.symbols.meanings.len() + 1)));
+                (1, Law::Base(Bases { only, ..Bases::ARBITRARY }))
+            }
             Scalar::Pointer => (1, Law::Base(Bases::ARBITRARY)),
             ty => (0, Law::Range(self.number_type(ty))),
         };

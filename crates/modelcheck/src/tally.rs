@@ -122,9 +122,16 @@ impl<'a> Tally<'a> {
             .for_each(|&check| _ = self.accounts[check].doubt.get_or_insert(reason));
     }
 
-    /// Posts what an entry's being through settles.
-    pub fn finish(&mut self, entry: EntryId) {
-        self.checks[entry].iter().for_each(|&check| self.accounts[check].awaited -= 1);
+    /// Posts what an entry's being through settles, but for the checks that are still `pending`.
+    pub fn finish(&mut self, entry: EntryId, pending: &[Harm]) {
+        if pending.iter().any(|harm| matches!(harm, Harm::Limit(_))) {
+            return;
+        }
+        self.checks[entry].retain(|&check| {
+            let is_pending = pending.contains(&Harm::Check(check));
+            self.accounts[check].awaited -= u32::from(!is_pending);
+            is_pending
+        });
         let (mut safe, mut unreached) = (Vec::new(), Vec::new());
         for (check, account) in self.accounts.iter_mut_enumerated() {
             if account.awaited > 0

@@ -66,7 +66,7 @@ impl Encoder<'_> {
         from: Location,
         to: Location,
     ) -> (Position, u32) {
-        self.work += 20 + position.len() as u64 / 4;
+        self.work += 20 + position.len() as u64 / 32;
         let start_of =
             |this: &Self, end: usize, location| end - 3 - 2 * this.ranks(location).0.len();
         let (mut end, mut start) = (position.len(), start_of(self, position.len(), from));

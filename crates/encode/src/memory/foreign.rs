@@ -10,7 +10,8 @@ use invar_smt::terms::{Sort, TermId, Terms};
 
 use super::{Address, Place, Status};
 use crate::axioms::Law;
-use crate::numbers::EXACT;
+use crate::numbers::{EXACT, Number};
+use crate::pointers::MIXED;
 use crate::value::Value;
 use crate::{Encoder, Precision, State};
 
@@ -53,8 +54,11 @@ impl Encoder<'_> {
         self.terms.ite(is_entangled, fact, Terms::bool(given))
     }
 
-    pub(crate) fn foreign_size(&mut self, base: TermId) -> crate::numbers::Number {
-        self.size_function("foreign_size", base, Precision::Approximate)
+    /// A block that a run is given is never empty.
+    pub(crate) fn foreign_size(&mut self, base: TermId) -> Number {
+        let size = self.size_function("foreign_size", base, Precision::Approximate);
+        let given = self.plus_constant(size, 1);
+        self.choose(EXACT, self.entangled, size, given)
     }
 
     pub(super) fn foreign_status(
@@ -136,9 +140,8 @@ impl Encoder<'_> {
 
     /// A base as it is, unless it is a block's: then any foreign one.
     fn forgotten_base(&mut self, base: TermId) -> TermId {
-        let is_block = self.test_base(base, &|this, leaf| {
-            this.terms.less(this.reserved[crate::pointers::MIXED], leaf)
-        });
+        let is_block =
+            self.test_base(base, &|this, leaf| this.terms.less(this.reserved[MIXED], leaf));
         if is_block == Terms::FALSE {
             return base;
         }

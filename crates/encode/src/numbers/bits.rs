@@ -38,8 +38,10 @@ impl Encoder<'_> {
         let [x, y] = match (ty, op) {
             (Scalar::Int { bits, .. }, _) => [a.term, self.resized(b.term, bits.into(), true)],
             (_, Add | Subtract | Multiply) => return self.arithmetic(op, a, b),
-            (_, ShiftLeft) if !range.is_finite() => return self.unknown_number(ty),
-            (_, ShiftLeft) => self.aligned([a, b], width_of_range(range)),
+            (_, ShiftLeft) => match u8::try_from(b.range.high()) {
+                Ok(most) => self.aligned([a, b], self.terms.width(a.term) + u32::from(most)),
+                Err(_) => return self.unknown_number(ty),
+            },
             _ => self.aligned([a, b], self.terms.width(a.term) + 1),
         };
         // The unsigned circuits are smaller.

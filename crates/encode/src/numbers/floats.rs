@@ -8,6 +8,7 @@ use invar_domains::Interval;
 use invar_ir::{BinaryOp, Comparison, DataModel, FloatFormat, MathFunction, Scalar, arithmetic};
 use invar_smt::terms::{TermId, Terms};
 
+use super::monotone::{Monotone, Operation};
 use super::{EXACT, Number, power};
 use crate::axioms::Law;
 use crate::{Encoder, Precision};
@@ -48,6 +49,17 @@ impl Encoder<'_> {
         self.of_type(to, term)
     }
 
+    fn operation(&mut self, monotone: Monotone, operands: &[Number]) -> Number {
+        let name = match monotone.0 {
+            Operation::Binary(op) => format!("binary{}", op as u8),
+            Operation::Convert => "convert".into(),
+            Operation::Math(function) => format!("math{}", function as u8),
+        };
+        let result = self.abstracted(&name, monotone.1, operands, monotone.2);
+        self.note_monotone(result.term, monotone);
+        result
+    }
+
     /// Whether the sign bit is set, and the other bits.
     fn sign_and_magnitude(&mut self, format: FloatFormat, number: Number) -> (TermId, Number) {
         let (bits, half) =
@@ -84,7 +96,7 @@ impl Encoder<'_> {
     ) -> Number {
         let ty = Scalar::Float(format);
         self.tabulated((ty, ty), &[a, b], &|a, b| Some(format.binary(op, bits(a), bits(b)).into()))
-            .unwrap_or_else(|| self.abstracted(&format!("binary{}", op as u8), ty, &[a, b], ty))
+            .unwrap_or_else(|| self.operation(Monotone(Operation::Binary(op), ty, ty), &[a, b]))
     }
 
     pub(crate) fn float_compare(
@@ -130,7 +142,7 @@ impl Encoder<'_> {
             _ => None,
         };
         self.tabulated((from, to), &[number], &convert)
-            .unwrap_or_else(|| self.abstracted("convert", from, &[number], to))
+            .unwrap_or_else(|| self.operation(Monotone(Operation::Convert, from, to), &[number]))
     }
 
     pub(crate) fn float_fits(&mut self, format: FloatFormat, number: Number, to: Scalar) -> TermId {
@@ -182,7 +194,7 @@ impl Encoder<'_> {
                 let (_, magnitude) = self.sign_and_magnitude(format, first);
                 self.with_sign(format, sign, magnitude)
             }
-            _ => self.abstracted(&format!("math{}", function as u8), ty, operands, ty),
+            _ => self.operation(Monotone(Operation::Math(function), ty, ty), operands),
         }
     }
 }

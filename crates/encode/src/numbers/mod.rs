@@ -16,6 +16,7 @@ mod bits;
 mod exact;
 mod floats;
 mod integers;
+pub(crate) mod monotone;
 mod tables;
 
 use invar_base::Int;

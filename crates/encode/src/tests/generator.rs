@@ -14,6 +14,8 @@ const PRELUDE: &str = "
 int __VERIFIER_nondet_int(void);
 unsigned __VERIFIER_nondet_uint(void);
 unsigned char __VERIFIER_nondet_uchar(void);
+int *anywhere(void);
+void scribble(int *);
 struct node { int value; struct node *next; short small; unsigned low : 3; int high : 7; };
 union mixed { unsigned whole; unsigned short halves[2]; unsigned char bytes[4]; float real; };
 union slot { int *pointer; uintptr_t address; unsigned char bytes[sizeof(int *)]; };
@@ -32,6 +34,13 @@ static struct node *push(struct node *head, int value) {
   cell->value = value; cell->next = head; cell->small = 3; cell->low = value; cell->high = -1;
   return cell;
 }
+static int weave(int n, int *p) {
+  int i = 0;
+  if (n & 1) goto inside;
+  while (i < n) { *p ^= 1; inside: i++; }
+  return i;
+}
+static int pile(int n, struct node **top) { if (!n) return one; *top = push(*top, n); one ^= 2; return pile(n - 1, top); }
 int main(void) {
   int a = __VERIFIER_nondet_int();
   unsigned b = __VERIFIER_nondet_uint();
@@ -48,7 +57,7 @@ int main(void) {
 ";
 
 /// `E` is an expression, `I` an index below 4, `N` a number below 8, and `S` a statement.
-const STATEMENTS: [&str; 47] = [
+const STATEMENTS: [&str; 52] = [
     "x = E;",
     "b = E;",
     "c = E;",
@@ -64,6 +73,11 @@ const STATEMENTS: [&str; 47] = [
     "others[E % 3] = p;",
     "q = E & 1 ? block : table + N;",
     "kept = p;",
+    "if (E % 4 == 0) p = anywhere();",
+    "if (E % 4 == 0) scribble(q);",
+    "p = (int *)((uintptr_t)&x ^ (uintptr_t)&y ^ (uintptr_t)&x);",
+    "sum += weave(N, p);",
+    "sum += pile(I, &heap);",
     "put((void **)&p, &y);",
     "p = escaping(N);",
     "p = (int *)((uintptr_t)q + sizeof(int) * I);",

@@ -126,10 +126,8 @@ impl Trial<'_> {
         let (op, a) = (BINARY[self.random.usize(..BINARY.len())], self.operand(ty));
         let mut b = self.operand(ty);
         if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
-            // Bit-vectors do not follow an unbounded result.
-            let width = if ty == EXACT { 4 } else { 7 };
-            let amount = self.random.u8(..self.encoder.bits_of(ty).min(1 << width));
-            b = self.symbol(Scalar::unsigned(width), amount.into());
+            let amount = self.random.u8(..self.encoder.bits_of(ty));
+            b = self.symbol(Scalar::unsigned(7), amount.into());
             b.number = self.encoder.exact(b.ty, b.number);
         }
         let exact = arithmetic::exact(op, &a.value, &b.value)?;

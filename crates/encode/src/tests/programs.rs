@@ -8,7 +8,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 use invar_base::{Fuel, IndexVec, Int, Task};
 use invar_ir::*;
-use invar_report::Options;
+use invar_report::{Integers, Options};
 use invar_smt::terms::{TermId, Terms};
 use invar_smt::{Answer, Solver};
 
@@ -45,6 +45,7 @@ async fn chosen_run(
     for site in &program.inputs {
         values.push(site.ty.wrap(match (&site.source, random.u8(..8)) {
             (InputSource::AllocationFails, _) => Int::from(random.u8(..30) == 0),
+            _ if site.ty == Scalar::Pointer => Int::from(16 * random.u8(..4)),
             (_, 0) => Int::from(i32::MAX),
             (_, 1 | 2) => Int::from(random.i32(..)),
             _ => Int::from(random.i32(-3..12)),
@@ -87,6 +88,7 @@ impl Run<'_> {
         for history in encoder.paths.histories.clone() {
             if let History::Drew(_, draw) = history
                 && let Some(Stream::Site(site)) = draw.stream
+                && draw.ty != Scalar::Pointer
             {
                 let value = encoder.constant(draw.ty, self.values[site].clone());
                 solver.assert(encoder.terms.equal(draw.number, value.term));
@@ -232,6 +234,9 @@ fn try_programs(theory: Theory, is_cut: bool) {
             options.disabled =
                 [Bounds, NullDereference, Dangling, ReadOnly, InvalidFree, Uninitialized, Leak]
                     .into();
+        }
+        if random.u8(..8) == 0 {
+            options.integers = Integers::Math;
         }
         let (program, outline) = lowered(&code, &options);
         let (program, body) = (&program, &code[code.rfind("return 0;").unwrap_or(0)..]);

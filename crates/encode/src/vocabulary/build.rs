@@ -367,6 +367,7 @@ impl<'a> Encoder<'a> {
         }
         let mut place = Some(state.location);
         while let Some(here) = place {
+            self.work += 15;
             let (depth, is_waiting) = (self.depth(here).into(), here != state.location);
             let mut frame = if is_waiting {
                 state.callers.get(depth).cloned().unwrap_or_default()

@@ -131,7 +131,7 @@ impl Encoder<'_> {
                     }
                     _ => Vec::new(),
                 };
-                let bases = Bases { has_foreign, has_native: true, ceiling };
+                let bases = Bases { has_foreign, has_native: true, ceiling, only: None };
                 let law = [Law::Range(self.number_type(shape.ty)), Law::Base(bases), Law::None];
                 (self.row_sort(shape, index, &indices), law[index].clone())
             }

@@ -2,7 +2,7 @@
 
 use invar_base::int_ops::{DivEuclid, RemEuclid};
 use invar_base::{HashMap, Int};
-use invar_ir::{Place, Scalar, Shape, Stream, TypeId};
+use invar_ir::{Declaration, InputSource, Place, Program, Scalar, Shape, Stream, TypeId};
 use invar_smt::terms::{Linear, Op, Sort, TermId};
 
 use super::{Binding, Code, Wording};
@@ -13,11 +13,18 @@ use crate::{Aspect, Owner, Part, Subject};
 /// How many stores and choices a read is followed through.
 const DEEPEST_READ: u32 = 4;
 
+const NAMELESS: &str = "some_value";
+
 /// Something that C can name, with its type. If it `is_pointer`, that is the type behind it.
 struct Root {
     text: String,
     c_type: Option<TypeId>,
     is_pointer: bool,
+}
+
+/// The declaration of a name that the user wrote, and not one in a library's model.
+pub(super) fn users(program: &Program, place: Place) -> Option<&Declaration> {
+    program.declaration(place).filter(|it| !program.sources.files[it.span.file].is_built_in && !it.name.starts_with("__invar"))
 }
 
 pub(super) fn primed(name: &str, primes: usize) -> String {
@@ -35,10 +42,11 @@ impl Wording<'_, '_> {
     /// Numbers the symbols that would have one text, oldest first.
     pub(super) fn give_primes(&mut self, order: &[TermId]) {
         let mut counts: HashMap<String, usize> = HashMap::default();
-        for &term in order.iter().filter(|&&term| self.encoder.terms.as_variable(term).is_some()) {
+        for &term in order.iter().filter(|&&term| matches!(self.encoder.terms.op(term), Op::Apply(_))) {
             let is_array = matches!(self.terms().sort(term), Sort::Array(_));
             let text = match self.part(term) {
                 Some(part) if is_array => self.encoder.name(part),
+                _ if is_array || !self.terms().operands(term).is_empty() => NAMELESS.into(),
                 _ => self.symbol(term).0,
             };
             let count = counts.entry(text).or_default();
@@ -47,7 +55,7 @@ impl Wording<'_, '_> {
     }
 
     fn declared(&mut self, place: Place) -> Option<Root> {
-        let declaration = self.encoder.program.declaration(place)?;
+        let declaration = users(self.encoder.program, place)?;
         self.mentioned.insert(declaration.name.clone());
         Some(Root {
             text: declaration.name.clone(),
@@ -84,7 +92,7 @@ impl Wording<'_, '_> {
             start.is_some()
                 && map.variables[id] == start
                 && variable.ty == Scalar::Pointer
-                && variable.declaration.is_some()
+                && users(program, Place::Variable(id)).is_some()
                 && !self.encoder.outline.holders.variables[id].is_displaced
         });
         Some(match holder.and_then(|(id, _)| self.declared(Place::Variable(id))) {
@@ -235,7 +243,10 @@ impl Wording<'_, '_> {
             Aspect::Number if self.is_pointer(part.subject) => call("offset", &holder.0),
             Aspect::Number => holder,
             Aspect::Base => call("base_addr", &holder.0),
-            Aspect::Written => call("initialized", &holder.prefixed("&").0.replace("&(*", "(")),
+            Aspect::Written => match holder.0.strip_prefix('*') {
+                Some(pointer) => call("initialized", pointer),
+                None => call("initialized", &holder.prefixed("&").0),
+            },
             Aspect::Size => call("block_length", &holder.0),
             Aspect::Live => call("dangling", &holder.0).prefixed("!"),
             Aspect::Sealed => call("read_only", &holder.0),
@@ -260,17 +271,18 @@ impl Wording<'_, '_> {
                 let root = self.block(Site::Allocation(site).id(program))?;
                 self.within(root, self.linear(*indices.first()?))?
             }
-            _ if name == "j" || program.inputs.iter().any(|input| input.name == *name) => {
-                Code::atom(name)
-            }
-            _ => return None,
+            _ if name == "j" => Code::atom(name),
+            _ => match program.inputs.iter().find(|input| input.name == *name)?.source {
+                InputSource::AllocationFails => Code::atom(format!("\\fails({name})")),
+                _ => Code::atom(name),
+            },
         };
         Some(Code(self.marked(symbol, &root.0), root.1))
     }
 
     fn nameless(&mut self, symbol: TermId) -> Code {
         self.is_vague = true;
-        Code::atom(self.marked(symbol, "some_value"))
+        Code::atom(self.marked(symbol, NAMELESS))
     }
 
     pub(super) fn symbol(&mut self, term: TermId) -> Code {
@@ -358,15 +370,16 @@ impl Wording<'_, '_> {
                 Code::atom(format!("\\block_length({})", self.bare(operands[0]).0))
             }
             _ => {
-                self.is_vague = true;
-                let operands: Vec<&str> =
-                    operands.iter().map(|&operand| self.code(operand).0.as_str()).collect();
-                Code::atom(format!("{name}({})", operands.join(", ")))
+                self.nameless(term)
             }
         }
     }
 
     pub(super) fn is_base(&self, mut term: TermId) -> bool {
+        let source = self.encoder.sources.as_ref().and_then(|sources| sources.get(&term));
+        if source.is_some_and(|source| self.encoder.program.exprs[source.0].ty == Scalar::Pointer) {
+            return true;
+        }
         while matches!(self.terms().op(term), Op::Select | Op::Store) {
             term = self.terms().operands(term)[0];
         }
@@ -399,6 +412,17 @@ impl Wording<'_, '_> {
                 }
             },
         }
+    }
+
+    /// That a base is at most a constant, which tells where its block comes from.
+    pub(super) fn origin(&mut self, base: TermId, constant: TermId, holds: bool) -> Code {
+        let (word, is_so) = match self.encoder.as_base(constant) {
+            None => ("from_outside", holds),
+            Some(last) if last + 1 == self.encoder.first_pooled_base() => ("dynamic", !holds),
+            Some(_) => return self.left_out(),
+        };
+        let test = Code::atom(format!("\\{word}({})", self.bare(base).0));
+        if is_so { test } else { test.prefixed("!") }
     }
 
     /// Two bases that are compared. Pointers that never move are equal if their bases are.

@@ -1,12 +1,16 @@
 //! The program's own expressions, for terms that say little by themselves: what is read through a
 //! pointer that the caller gave, or computed from floats.
 
-use invar_ir::{ExprId, ExprKind, PointerFact, Scalar};
+use invar_ir::{ExprId, ExprKind, Place, PointerFact, Scalar};
 use invar_smt::terms::{Sort, TermId};
 
+use super::names::users;
 use super::{Binding, Code, Wording};
 use crate::Encoder;
 use crate::value::Value;
+
+/// A term with a longer text is shown as an expression that it comes from.
+const LONGEST_PREFERRED: usize = 80;
 
 impl Encoder<'_> {
     /// From now on, remembers which expressions terms come from, for a better [`Wording`].
@@ -35,8 +39,17 @@ fn spelling(program: &invar_ir::Program, id: ExprId) -> Option<Code> {
         ExprKind::Points(PointerFact::Freeable, pointer) => ("\\freeable(", pointer, ")"),
         ExprKind::InBounds { address, .. } => ("\\in_bounds(", address, ")"),
         ExprKind::Loadable(address, _) => ("\\initialized(", address, ")"),
+        ExprKind::Fits(operation) => ("\\fits(", operation, ")"),
         _ => ("", id, ""),
     };
+    let is_foreign = |part| match program.exprs[part].kind {
+        ExprKind::Var(variable) => users(program, Place::Variable(variable)).is_none(),
+        ExprKind::Object(object) => users(program, Place::Object(object)).is_none(),
+        _ => false,
+    };
+    if program.exprs.walk(pointer).any(is_foreign) {
+        return None;
+    }
     let text = format!("{before}{}{after}", program.to_c(&program.exprs, pointer)?);
     let binding = match program.exprs[id].kind {
         ExprKind::Compare(..) | ExprKind::Points(PointerFact::NotNull, _) => Binding::Comparison,
@@ -55,7 +68,7 @@ impl Wording<'_, '_> {
         let (program, sources) = (self.encoder.program, self.encoder.sources.as_ref());
         let Some(&(id, holds)) = sources.and_then(|sources| sources.get(&term)) else { return };
         let is_float = |operand| matches!(program.exprs[operand].ty, Scalar::Float(_));
-        let is_wanted = self.is_vague || program.exprs[id].kind.operands().any(is_float);
+        let is_wanted = self.is_vague || self.code(term).0.len() > LONGEST_PREFERRED || program.exprs[id].kind.operands().any(is_float);
         let Some(code) = spelling(program, id).filter(|_| is_wanted) else { return };
         if self.terms().sort(term) == Sort::Bool {
             let denial = code.0.strip_prefix("!\\").map(|rest| Code::atom(format!("\\{rest}")));

@@ -61,7 +61,7 @@ async fn search(
         };
         *spent += 1 + fuel.spent() - before;
         if is_done {
-            tally.finish(open.remove(index).1);
+            tally.finish(open.remove(index).1, &[]);
         }
         fuel.burn(open.len() as u64).await;
     }

@@ -26,6 +26,11 @@ pub(super) struct Unrolling<'a> {
     /// The conditions that are known to have a model.
     feasible: HashSet<TermId>,
     reached: IndexMap<CheckId, Vec<Path>>,
+    /// The hazards that have not been decided yet.
+    hard: IndexMap<Harm, Vec<Hazard>>,
+    /// The fuel for each of those.
+    patience: u64,
+    is_exhaustive: bool,
     wants_help: &'a Cell<bool>,
 }
 
@@ -46,30 +51,48 @@ impl<'a> Unrolling<'a> {
             seen,
             feasible: HashSet::from_iter([Terms::TRUE]),
             reached,
+            hard: IndexMap::default(),
+            patience: PATIENCE,
+            is_exhaustive: false,
             wants_help,
         }
     }
 
-    /// Unrolls further, and says whether the entry is through.
+    /// Unrolls further, tries the hard hazards again, and says whether the entry is through.
     pub async fn wave(&mut self, tally: &mut Tally<'_>, board: &Board, fuel: &Fuel) -> bool {
-        let Some(outcome) = self.unroller.advance(fuel).await else {
+        let hard = std::mem::take(&mut self.hard);
+        self.patience = self.patience.saturating_mul(if hard.is_empty() { 1 } else { 2 });
+        let mut has_room = Some(());
+        for hazards in hard.into_values() {
+            has_room = has_room.and(self.decide(hazards, self.patience, tally, board, fuel).await);
+        }
+        if !self.is_exhaustive {
+            has_room = has_room.and(self.unroll(tally, board, fuel).await);
+        }
+        if has_room.is_none() {
             tally.spoil(self.entry, TOO_MANY);
             return true;
-        };
+        }
+        if self.is_exhaustive {
+            tally.finish(self.entry, &Vec::from_iter(self.hard.keys().copied()));
+        }
+        self.is_exhaustive && self.hard.is_empty()
+    }
+
+    /// `None` if it has run out of memory.
+    async fn unroll(&mut self, tally: &mut Tally<'_>, board: &Board, fuel: &Fuel) -> Option<()> {
+        let outcome = self.unroller.advance(fuel).await?;
         for (check, path) in
             outcome.reached.into_iter().filter(|&(check, _)| tally.may_be_unreached(check))
         {
             self.reached.entry(check).or_default().push(path);
         }
-        if !self.decide(outcome.hazards, tally, board, fuel).await {
-            tally.spoil(self.entry, TOO_MANY);
-            return true;
-        }
+        self.decide(outcome.hazards, PATIENCE + fuel.spent() / 4, tally, board, fuel).await?;
         let mut waiting: IndexMap<(FunctionId, NodeId), Vec<Path>> = IndexMap::default();
         for (cycle, path) in self.unroller.waiting() {
             waiting.entry(cycle).or_default().push(path);
         }
-        let mut is_exhaustive = true;
+        self.is_exhaustive = true;
         for ((function, node), paths) in waiting {
             let goes_on = self.any(&paths);
             if self.ask(goes_on, SIDE_BUDGET + fuel.spent() / 2, false, fuel).await == Answer::Unsat
@@ -83,12 +106,12 @@ impl<'a> Unrolling<'a> {
             let bound = bound.saturating_add(1 + growth);
             self.unroller.allow(function, node, bound);
             tally.note_rounds((function, node), bound);
-            is_exhaustive = false;
+            self.is_exhaustive = false;
         }
-        if is_exhaustive {
+        if self.is_exhaustive {
             self.find_reached(tally, fuel).await;
         }
-        is_exhaustive
+        Some(())
     }
 
     fn any(&mut self, paths: &[Path]) -> TermId {
@@ -134,32 +157,34 @@ impl<'a> Unrolling<'a> {
         taken
     }
 
-    /// Finds out which hazards can come about. `false` if the solver has run out of memory.
+    /// Finds out which hazards can come about. `None` if the solver has run out of memory.
     async fn decide(
         &mut self,
         mut hazards: Vec<Hazard>,
+        budget: u64,
         tally: &mut Tally<'_>,
         board: &Board,
         fuel: &Fuel,
-    ) -> bool {
-        let (entry, mut budget) = (self.entry, PATIENCE);
+    ) -> Option<()> {
+        let entry = self.entry;
         loop {
             hazards.retain(|hazard| tally.is_wanted(entry, hazard.harm));
             if hazards.is_empty() {
-                return true;
+                return Some(());
             }
             let paths: Vec<Path> = hazards.iter().map(|hazard| hazard.path).collect();
             let any = self.any(&paths);
             match self.ask(any, budget, true, fuel).await {
-                Answer::Unsat => return true,
-                Answer::Unknown(Reason::Memory) => return false,
-                Answer::Unknown(Reason::Budget) => {
+                Answer::Unsat => return Some(()),
+                Answer::Unknown(Reason::Memory) => return None,
+                Answer::Unknown(reason) => {
                     self.wants_help.set(true);
-                    budget = budget.saturating_mul(2);
-                }
-                Answer::Unknown(_) => {
-                    self.wants_help.set(true);
-                    hazards.drain(..).for_each(|hazard| tally.doubt(entry, hazard.harm, TOO_HARD));
+                    let harm = hazards[0].harm;
+                    if reason != Reason::Budget && hazards.iter().all(|it| it.harm == harm) {
+                        tally.doubt(entry, harm, TOO_HARD);
+                        return Some(());
+                    }
+                    hazards.drain(..).for_each(|it| self.hard.entry(it.harm).or_default().push(it));
                 }
                 Answer::Sat => {
                     let first = self.taken(&paths, fuel).iter().position(|&is_taken| is_taken);

@@ -17,7 +17,7 @@ const MOST_REMEMBERED: usize = 2_000_000;
 
 /// The fuel for one query.
 pub(super) fn budget(fuel: &Fuel) -> u64 {
-    3_000_000 + fuel.spent() / 8
+    3_000_000 + fuel.spent() / 4
 }
 
 /// A path's conditions, with a model of them.

@@ -4,19 +4,21 @@
 //! makes leaks a matter of plain reachability. When all paths have ended, what has not failed is
 //! proved.
 //!
-//! Turns go to the oldest waiting path, to the newest and to one at random, so every path is run in
-//! the end and some run deep. At a fork a turn goes on where fewest have gone before.
+//! Each turn picks a node at random from those where paths wait, so that a loop that breeds paths
+//! cannot starve the rest (Bucur, Kinder and Candea, 2014). There it takes the oldest path or the
+//! newest, so every path is run in the end and some run deep. At a fork it goes on where fewest
+//! turns have gone before.
 
 mod constraints;
 
 use std::collections::VecDeque;
 
 use fastrand::Rng;
-use invar_base::{Fuel, HashMap, IndexSet, IndexVec};
+use invar_base::{Fuel, HashMap, IndexMap, IndexSet, IndexVec};
 use invar_domains::Map;
 use invar_encode::{Encoder, Harm, Hazard, Location, Outcome, Path, Recursion, State, Theory};
 use invar_ir::{Board, EntryId, Function, FunctionId, NodeId};
-use invar_smt::Answer;
+use invar_smt::{Answer, Reason};
 
 use self::constraints::{Constraints, Oracle};
 use crate::tally::{TOO_HARD, TOO_MANY, Tally};
@@ -46,32 +48,41 @@ struct Explorer<'a> {
     oracle: Oracle,
     tally: Tally<'a>,
     board: &'a Board,
-    waiting: VecDeque<(Thread, State)>,
-    /// How many threads each entry has.
+    /// No queue is empty.
+    waiting: IndexMap<(FunctionId, NodeId), VecDeque<(Thread, State)>>,
+    /// How many threads there are, and how many each entry has.
+    count: usize,
     threads: IndexVec<EntryId, u32>,
     /// How many turns have gone on to each node at a fork.
     visits: HashMap<(FunctionId, NodeId), u32>,
     heads: IndexSet<Location>,
     /// A failure has had a model that only bit-vectors can rule out.
     needs_bits: bool,
+    /// A failure could not be decided within its budget, which grows with the fuel spent.
+    needs_fuel: bool,
 }
 
 pub async fn symex(context: &Context<'_>, board: &Board, fuel: &Fuel) {
     let (program, outline) = (context.program, context.outline(fuel).await);
-    for theory in [Theory::suited_to(program), Theory::Bits] {
+    let mut theory = Theory::suited_to(program);
+    loop {
         let mut explorer = Explorer {
             tally: Tally::new(program, &outline, theory, board),
             encoder: Encoder::for_paths(program, outline.clone(), theory),
             oracle: Oracle::default(),
             board,
-            waiting: VecDeque::new(),
-            threads: vec![1; program.entries.len()].into(),
+            waiting: IndexMap::default(),
+            count: 0,
+            threads: vec![0; program.entries.len()].into(),
             visits: HashMap::default(),
             heads: IndexSet::default(),
             needs_bits: false,
+            needs_fuel: false,
         };
         explorer.explore(fuel).await;
-        if !explorer.needs_bits {
+        if explorer.needs_bits {
+            theory = Theory::Bits;
+        } else if !explorer.needs_fuel || !board.has_open() {
             return;
         }
     }
@@ -81,22 +92,18 @@ impl Explorer<'_> {
     async fn explore(&mut self, fuel: &Fuel) {
         for entry in self.threads.indices() {
             let (state, (constraints, rounds)) = (self.encoder.initial(entry), Default::default());
-            self.waiting
-                .push_back((Thread { entry, checked: state.path, constraints, rounds }, state));
+            self.suspend(Thread { entry, checked: state.path, constraints, rounds }, state);
         }
-        let (mut random, mut turn) = (Rng::with_seed(1), 0);
+        let mut random = Rng::with_seed(1);
         while !self.waiting.is_empty() && !self.needs_bits {
-            turn = (turn + 1) % 3;
-            let thread = match turn {
-                0 => self.waiting.pop_front(),
-                1 => self.waiting.pop_back(),
-                _ => {
-                    self.waiting.swap_remove_back(random.u32(..self.waiting.len() as u32) as usize)
-                }
-            };
-            let Some((thread, state)) = thread else { return };
-            let (entry, is_full) =
-                (thread.entry, self.encoder.is_full(WEIGHT * self.waiting.len()));
+            let index = random.u32(..self.waiting.len() as u32) as usize;
+            let queue = &mut self.waiting[index];
+            let taken = if random.bool() { queue.pop_front() } else { queue.pop_back() };
+            if queue.is_empty() {
+                self.waiting.swap_remove_index(index);
+            }
+            let Some((thread, state)) = taken else { continue };
+            let (entry, is_full) = (thread.entry, self.encoder.is_full(WEIGHT * self.count));
             if is_full {
                 self.tally.spoil(entry, TOO_MANY);
             } else if self.tally.has_work(entry) {
@@ -106,8 +113,9 @@ impl Explorer<'_> {
                 self.tally.spoil(entry, GIVEN_POINTERS);
             }
             self.threads[entry] -= 1;
+            self.count -= 1;
             if self.threads[entry] == 0 && !self.needs_bits {
-                self.tally.finish(entry);
+                self.tally.finish(entry, &[]);
             }
             fuel.burn(20).await;
         }
@@ -115,7 +123,9 @@ impl Explorer<'_> {
 
     fn suspend(&mut self, thread: Thread, state: State) {
         self.threads[thread.entry] += 1;
-        self.waiting.push_back((thread, state));
+        self.count += 1;
+        let place = (self.encoder.function(state.location), state.location.node);
+        self.waiting.entry(place).or_default().push_back((thread, state));
     }
 
     /// Whether a path that extends a thread's is feasible, and its constraints.
@@ -228,6 +238,7 @@ impl Explorer<'_> {
             }
             _ => self.tally.note_false_alarm(entry, harm, encoder.precision(condition)),
         }
+        self.needs_fuel |= answer == Answer::Unknown(Reason::Budget);
         let is_integers =
             encoder.theory() == Theory::Integers && Theory::Bits.can_encode(encoder.program);
         self.needs_bits |= is_integers && (answer != Answer::Sat || encoder.needs_bits(condition));
