@@ -15,6 +15,15 @@ const MOST_FALSE_ALARMS: u8 = 6;
 pub(crate) const TOO_HARD: &str = "the solver could not decide whether it can fail";
 pub(crate) const TOO_MANY: &str = "there are too many executions to follow them all";
 
+/// Why a check has a model of its failure that does not replay.
+pub(crate) fn why_unconfirmed(kind: CheckKind, needs_bits: bool) -> &'static str {
+    match kind {
+        CheckKind::Leak => "Invar cannot tell that some pointer always leads to the block",
+        _ if needs_bits => "it depends on bitwise operators that Invar follows only roughly here",
+        _ => "it depends on values that Invar follows only roughly, such as floats and addresses",
+    }
+}
+
 #[derive(Clone, Default)]
 struct Account {
     /// How many entries that may lead to it are not through.
@@ -95,15 +104,7 @@ impl<'a> Tally<'a> {
         let kind = self.program.checks[check].kind;
         let account = &mut self.accounts[check];
         account.false_alarms += if kind == CheckKind::Unsupported { MOST_FALSE_ALARMS } else { 1 };
-        account.doubt = Some(match (kind, precision) {
-            (CheckKind::Leak, _) => "Invar cannot tell that some pointer always leads to the block",
-            (_, Precision::NeedsBits) => {
-                "it depends on bitwise operators that Invar follows only roughly here"
-            }
-            _ => {
-                "it depends on values that Invar follows only roughly, such as floats and addresses"
-            }
-        });
+        account.doubt = Some(why_unconfirmed(kind, precision == Precision::NeedsBits));
     }
 
     /// It is not known whether a harm can come about.

@@ -87,7 +87,7 @@ impl Search<'_> {
         while !uncovered.contains(&Terms::FALSE) {
             let mut answer = None;
             if !is_plain {
-                let prover = self.provers.of(block, self.budget);
+                let prover = self.provers.of(block, &self.blocks, self.budget);
                 answer = Some(prover.check(&mut self.encoder, &uncovered, fuel).await);
             }
             if answer == Some(Answer::Unsat) {
@@ -157,7 +157,8 @@ impl Search<'_> {
         let mut evaluator = Evaluator::default();
         let results =
             has_model.then(|| self.choose_summaries(block, &mut passage, &mut evaluator)).flatten();
-        let model = has_model.then(|| self.provers.of(block, self.budget).solver.model());
+        let model =
+            has_model.then(|| self.provers.of(block, &self.blocks, self.budget).solver.model());
         let (terms, link) = (&mut self.encoder.terms, &mut self.blocks.all[block].exits[exit].link);
         let place = &self.graph.points[link.point];
         let state = (if self.is_textbook { &[] } else { &*place.symbols }, &*link.values);
@@ -235,7 +236,7 @@ impl Search<'_> {
                 terms.not(instance)
             });
         }
-        let prover = self.provers.of(block, self.budget);
+        let prover = self.provers.of(block, &self.blocks, self.budget);
         prover.was_hurried = false;
         let may_fail = prover.possible_given(&mut self.encoder, &given, &denials, fuel).await;
         cube.extend(
@@ -298,8 +299,10 @@ impl Search<'_> {
         passage: &mut Passage,
         evaluator: &mut Evaluator,
     ) -> Option<Substitution> {
-        let (terms, model) =
-            (&mut self.encoder.terms, self.provers.of(block, self.budget).solver.model());
+        let (terms, model) = (
+            &mut self.encoder.terms,
+            self.provers.of(block, &self.blocks, self.budget).solver.model(),
+        );
         let (block, graph, mut results) = (&mut self.blocks.all[block], &self.graph, None);
         for (index, call) in
             block.calls.iter_mut().enumerate().take(passage.exit.unwrap_or(usize::MAX))
@@ -343,7 +346,7 @@ impl Search<'_> {
         while let Some(group) = groups.pop() {
             let conditions: Vec<TermId> = group.iter().map(|&at| hazards[at].1).collect();
             assumptions.push(self.encoder.terms.any(&conditions));
-            let prover = self.provers.of(block, self.budget);
+            let prover = self.provers.of(block, &self.blocks, self.budget);
             let answer = prover.check(&mut self.encoder, &assumptions, fuel).await;
             assumptions.pop();
             let mut evaluator = Evaluator::default();

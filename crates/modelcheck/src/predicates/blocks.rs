@@ -18,10 +18,12 @@ use super::search::Search;
 use super::values::{Tracking, Values};
 use crate::induction::Prover;
 
-/// How many blocks keep their solver.
+/// How many blocks keep their solver, if they are small.
 const MOST_PROVERS: usize = 48;
 /// A large block that takes more fuel than this to encode makes the search use smaller ones.
 const TOO_LARGE: u64 = 1_000_000;
+/// The memory of a link beside its values, in the encoder's small items.
+const ITEMS_OF_A_LINK: usize = 10;
 /// In nodes.
 const LONG_FUNCTION: usize = 30;
 
@@ -152,17 +154,24 @@ pub struct Blocks {
     orders: HashMap<FunctionId, Order>,
 }
 
-/// The solvers of the blocks that were asked about last.
+/// The solvers of the blocks that were asked about last, each with its block's cost.
 #[derive(Default)]
-pub struct Provers(VecDeque<(BlockId, Box<Prover>)>);
+pub struct Provers(VecDeque<(BlockId, u64, Box<Prover>)>);
 
 impl Provers {
-    pub fn of(&mut self, block: BlockId, budget: u64) -> &mut Prover {
+    pub fn of(&mut self, block: BlockId, blocks: &Blocks, budget: u64) -> &mut Prover {
         let known =
-            self.0.iter().position(|(other, _)| *other == block).and_then(|at| self.0.remove(at));
+            self.0.iter().position(|entry| entry.0 == block).and_then(|at| self.0.remove(at));
+        let entry =
+            known.unwrap_or_else(|| (block, blocks.all[block].cost, Box::new(Prover::new(budget))));
+        let mut total = 0;
         self.0.truncate(MOST_PROVERS);
-        self.0.push_front(known.unwrap_or_else(|| (block, Box::new(Prover::new(budget)))));
-        let prover = &mut self.0[0].1;
+        self.0.retain(|&(_, cost, _)| {
+            total += cost;
+            total <= TOO_LARGE
+        });
+        self.0.push_front(entry);
+        let prover = &mut self.0[0].2;
         prover.budget = budget;
         prover
     }
@@ -261,6 +270,7 @@ impl Search<'_> {
         };
         let values: Vec<TermId> = symbols.iter().map(value).collect();
         self.work += 8 * values.len() as u64;
+        self.items += ITEMS_OF_A_LINK + values.len() / 2;
         let pairs = symbols.iter().copied().zip(values.iter().copied());
         Link { point, renaming: pairs.filter(|(symbol, value)| symbol != value).collect(), values }
     }

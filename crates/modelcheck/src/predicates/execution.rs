@@ -12,15 +12,13 @@ use invar_smt::{Answer, Reason};
 
 use super::abstraction::Counterexample;
 use super::blocks::Stops;
-use super::refinement::{Diagnosis, TOO_HARD};
+use super::refinement::Diagnosis;
 use super::search::Search;
 use super::unfolding::Unfolding;
 use super::values::Values;
 use crate::induction::Prover;
+use crate::tally::{TOO_HARD, why_unconfirmed};
 use crate::witness;
-
-const INEXACT: &str =
-    "it depends on something that formulas only approximate, such as floating point";
 
 /// Where a block of an execution ends, and the explicit values there.
 pub struct Stop {
@@ -29,6 +27,8 @@ pub struct Stop {
     /// Absent at the return of a recursive call, where an inlined block goes on.
     route: Option<Route>,
     values: Values,
+    /// The parts that may have any value from there on.
+    forgotten: Vec<TermId>,
 }
 
 enum Run {
@@ -89,11 +89,36 @@ impl Search<'_> {
                         .then(|| [calls.clone(), self.encoder.route(point.location)].concat());
                     let values =
                         if calls.is_empty() { vertex.values.clone() } else { Values::default() };
-                    stops.push(Stop { step, route, values });
+                    stops.push(Stop { step, route, values, forgotten: Vec::new() });
                 }
             }
         }
         (entry, stops)
+    }
+
+    /// Looks for a violation behind more rounds or calls than a path has. It solves the path with
+    /// its counters and the results of its recursive calls let loose, and has the interpreter run
+    /// the inputs in full.
+    pub async fn leap(&mut self, counterexample: &Counterexample, fuel: &Fuel) -> bool {
+        let (mut stops, mut vertex) =
+            (Vec::new(), &self.graph.vertices[counterexample.passage.source]);
+        while let Some(origin) = &vertex.origin {
+            let point = &self.graph.points[vertex.point];
+            if self.encoder.outline.is_recursive(self.encoder.root(point.location)) {
+                return false;
+            }
+            let mut forgotten = point.symbols.to_vec();
+            forgotten.retain(|symbol| point.tracking.dropped.contains(symbol));
+            let (route, values) = (Some(self.encoder.route(point.location)), vertex.values.clone());
+            stops.push(Stop { step: 0, route, values, forgotten });
+            vertex = &self.graph.vertices[origin.source];
+        }
+        stops.reverse();
+        let Some(entry) = self.graph.points[vertex.point].entry else { return false };
+        let (harm, recursion, budget) =
+            (counterexample.harm, Recursion::Summarised, self.budget / 8);
+        let job = Job { entry, harm, recursion, ends: &self.stops, budget, board: self.board };
+        matches!(job.run(&mut self.encoder, &stops, fuel).await, Run::Violated)
     }
 
     /// What follows from a counterexample that was not refuted. `answer` is its formula's.
@@ -109,9 +134,18 @@ impl Search<'_> {
             return Diagnosis::Stuck(TOO_HARD);
         };
         if !unfolding.is_whole {
-            return Diagnosis::Stuck(TOO_HARD);
+            let is_violated = self.leap(counterexample, fuel).await;
+            return if is_violated { Diagnosis::Violated } else { Diagnosis::Stuck(TOO_HARD) };
         }
-        let job = Job { entry, harm, ends: &self.stops, budget: self.budget, board: self.board };
+        let recursion = Recursion::Inlined;
+        let job = Job {
+            entry,
+            harm,
+            recursion,
+            ends: &self.stops,
+            budget: self.budget,
+            board: self.board,
+        };
         let mut run = job.run(&mut self.encoder, &stops, fuel).await;
         let has_values = stops.iter().any(|stop| !stop.values.is_empty());
         stops.iter_mut().for_each(|stop| stop.values = Values::default());
@@ -142,7 +176,9 @@ impl Search<'_> {
             (Run::Unknown(Reason::Budget), _) => Diagnosis::Hurried,
             _ if answer == Answer::Unknown(Reason::Budget) => Diagnosis::Hurried,
             (_, Harm::Limit(limit)) => Diagnosis::Stuck(limit.reason()),
-            (Run::Unconfirmed { .. }, _) => Diagnosis::Stuck(INEXACT),
+            (Run::Unconfirmed { needs_bits }, Harm::Check(check)) => Diagnosis::Stuck(
+                why_unconfirmed(self.encoder.program.checks[check].kind, needs_bits),
+            ),
             (Run::Infeasible | Run::Unknown(_), _) => Diagnosis::Stuck(TOO_HARD),
         }
     }
@@ -151,6 +187,7 @@ impl Search<'_> {
 struct Job<'a> {
     entry: EntryId,
     harm: Harm,
+    recursion: Recursion,
     ends: &'a Stops,
     budget: u64,
     board: &'a Board,
@@ -163,7 +200,7 @@ impl Job<'_> {
         let mut stops = stops.iter().filter(|stop| stop.route.is_some());
         let mut paths = Vec::new();
         let hazards = loop {
-            let outcome = encoder.block(state, Recursion::Inlined, &ends, fuel).await;
+            let outcome = encoder.block(state, self.recursion, &ends, fuel).await;
             let Some(stop) = stops.next() else { break outcome.hazards };
             let mut arrivals = outcome.arrivals.into_iter();
             let Some(arrival) = arrivals.find(|it| Some(encoder.route(it.location)) == stop.route)
@@ -171,7 +208,7 @@ impl Job<'_> {
                 return Run::Infeasible;
             };
             state = arrival;
-            if let Some((left, pinned)) = pin(encoder, &state, &stop.values) {
+            if let Some((left, pinned)) = pin(encoder, &state, stop) {
                 paths.push(left);
                 state = pinned;
             }
@@ -218,11 +255,11 @@ impl Job<'_> {
     }
 }
 
-/// If a state has a choice of these values: the path that takes it, and the state that then goes
-/// on, in which they are constants.
-fn pin(encoder: &mut Encoder, state: &State, values: &Values) -> Option<(Path, State)> {
+/// The path on which a state has a stop's values, and the state that goes on from there, in which
+/// they are constants. `None` if the stop changes nothing.
+fn pin(encoder: &mut Encoder, state: &State, stop: &Stop) -> Option<(Path, State)> {
     let (mut known, mut narrowed, mut has_choice) = (IndexMap::default(), state.clone(), false);
-    for &(symbol, value) in values.iter() {
+    for &(symbol, value) in stop.values.iter() {
         let Some(part) = encoder.part_of(symbol).filter(|_| encoder.terms.is_constant(value))
         else {
             continue;
@@ -233,11 +270,13 @@ fn pin(encoder: &mut Encoder, state: &State, values: &Values) -> Option<(Path, S
         has_choice |= present != value;
         known.insert(part, value);
     }
-    if !has_choice {
+    if !has_choice && stop.forgotten.is_empty() {
         return None;
     }
     for &part in &*encoder.parts(state.location) {
-        known.entry(part).or_insert_with(|| encoder.value(state, part));
+        if !stop.forgotten.contains(&encoder.symbol(part)) {
+            known.entry(part).or_insert_with(|| encoder.value(state, part));
+        }
     }
     Some((narrowed.path, encoder.arbitrary(state.location, &Vec::from_iter(known))))
 }

@@ -24,6 +24,8 @@ use crate::induction::{Fitter, Level};
 const UNROLLING: u32 = 3;
 /// So is a point with this many refinements, whatever its atoms look like. It doubles each time.
 const FIRST_PATIENCE: u32 = 8;
+/// A state machine needs many refinements anyway, so it gets this many times as many.
+const STATE_MACHINE_TOLERANCE: u32 = 4;
 /// How many counters each growing form is related to.
 const MOST_COUNTERS: usize = 6;
 /// A longer step comes from the limits of a type, not from a round of a loop.
@@ -68,6 +70,8 @@ pub struct Generaliser<'a> {
     impatient: u32,
     /// The size of the unrolling families when one last was.
     unrolled: usize,
+    /// The fuel that had been spent at the last leap.
+    leapt: u64,
 }
 
 impl Default for Generaliser<'_> {
@@ -79,6 +83,7 @@ impl Default for Generaliser<'_> {
             spent: 0,
             impatient: 0,
             unrolled: 0,
+            leapt: 0,
         }
     }
 }
@@ -95,13 +100,15 @@ impl<'a> Search<'a> {
     /// Works on a remedy if one is called for, as it is when refinement `is_stuck`.
     pub async fn generalise(&mut self, is_stuck: bool, fuel: &Fuel) -> Remedy {
         let precisions = || self.graph.points.iter().map(|point| &point.precision);
-        let families =
-            precisions().flat_map(|precision| precision.families.values()).filter(is_unrolling);
+        let tolerance = if self.interests.is_state_machine() { STATE_MACHINE_TOLERANCE } else { 1 };
+        let families = precisions().flat_map(|precision| precision.families.values());
+        let families = families.filter(|family| family.refinements >= tolerance * UNROLLING);
         let unrolled: IndexSet<TermId> =
             families.flat_map(|family| &family.atoms).copied().collect();
         let generaliser = &mut self.generaliser;
-        let is_impatient = precisions()
-            .any(|it| it.refinements >> generaliser.impatient.min(31) >= FIRST_PATIENCE);
+        let is_impatient = precisions().any(|it| {
+            it.refinements >> generaliser.impatient.min(31) >= tolerance * FIRST_PATIENCE
+        });
         let has_cycles = self.graph.points.iter().any(|point| point.entry.is_none());
         let is_due =
             has_cycles && (is_stuck || is_impatient || unrolled.len() > generaliser.unrolled);
@@ -149,6 +156,18 @@ impl<'a> Search<'a> {
         }
         self.start_over();
         Remedy::Applied
+    }
+
+    /// Whether it is time to try if a spurious path's inputs fail once its loops have run their
+    /// course. They are tried for longer as the search goes on.
+    pub fn is_time_to_leap(&mut self, fuel: &Fuel) -> bool {
+        let generaliser = &mut self.generaliser;
+        let is_unrolling = generaliser.unrolled > 0 || generaliser.impatient > 0;
+        let is_time = is_unrolling && !self.is_textbook && fuel.spent() > 2 * generaliser.leapt;
+        if is_time {
+            generaliser.leapt = fuel.spent();
+        }
+        is_time
     }
 
     fn suggestions(&mut self) -> Suggestions {

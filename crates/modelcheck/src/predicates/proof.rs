@@ -10,6 +10,7 @@ use invar_smt::terms::{Import, TermId, Terms};
 use super::goals::Standing;
 use super::search::Search;
 use crate::Invariants;
+use crate::tally::TOO_HARD;
 
 impl Search<'_> {
     /// Answers the active checks, none of which has a counterexample left.
@@ -26,7 +27,7 @@ impl Search<'_> {
             Standing::Closed => {
                 let limit =
                     self.unconfirmed.iter().find(|(harm, ..)| matches!(harm, Harm::Limit(_)));
-                let reason = limit.map_or(super::refinement::TOO_HARD, |&(.., reason)| reason);
+                let reason = limit.map_or(TOO_HARD, |&(.., reason)| reason);
                 return safe.into_iter().for_each(|check| self.give_up(Harm::Check(check), reason));
             }
         }
@@ -83,7 +84,7 @@ impl Search<'_> {
             let premises = self.premises(vertex, block);
             let possible = self
                 .provers
-                .of(block, self.budget)
+                .of(block, &self.blocks, self.budget)
                 .possible_given(&mut self.encoder, &premises, &conditions, fuel)
                 .await;
             for (check, _) in checks.iter().zip(possible).filter(|(_, may_hold)| *may_hold) {

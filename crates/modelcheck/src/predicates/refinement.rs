@@ -14,8 +14,8 @@ use super::generalise::Remedy;
 use super::graph::{Passage, PointId, VertexId};
 use super::search::Search;
 use super::unfolding::Unfolding;
+use crate::tally::TOO_HARD;
 
-pub const TOO_HARD: &str = "the formulas of its paths are beyond the solver";
 const NO_PREDICATE: &str = "no predicate was found that rules out a path that cannot be taken";
 const CARRIED_BACK: &str = "No interpolant gave a new predicate, so these are the path's \
     conditions, carried back through its assignments.";
@@ -76,12 +76,17 @@ impl Search<'_> {
             };
         }
 
+        if self.is_time_to_leap(fuel) && self.leap(counterexample, fuel).await {
+            return Diagnosis::Violated;
+        }
         self.refinements += 1;
         let found = unfolding.interpolants(&mut self.encoder.terms, self.budget, fuel).await;
         let was_hurried = found == Err(Reason::Budget);
         let mut lesson =
             Lesson { unfolding, interpolants: found.unwrap_or_default(), remark: None };
-        if self.is_textbook || !self.take_interest(self.symbols_of(&lesson), fuel).await {
+        if self.is_textbook
+            || !self.take_interest(self.encoder.terms.variables(&lesson.interpolants), fuel).await
+        {
             self.learn(&lesson);
         }
         if !ancestors.iter().any(|&vertex| self.graph.is_stale(vertex)) {
@@ -144,10 +149,6 @@ impl Search<'_> {
                 return whole;
             }
         }
-    }
-
-    fn symbols_of(&self, lesson: &Lesson) -> Vec<TermId> {
-        self.encoder.terms.variables(&lesson.interpolants)
     }
 
     /// The point of each step whose vertex is derived in the unfolding.

@@ -22,10 +22,8 @@ const BUDGET_GROWTH: u64 = 4;
 /// to show which of their values vary, and after a refinement.
 pub const FIRST_PATIENCE: u32 = 300;
 const LATER_PATIENCE: u32 = 12;
-/// Beyond these, a search would outgrow its memory.
-const MOST_TERMS: usize = 5_000_000;
-const MOST_VERTICES: usize = 500_000;
-const MOST_BLOCKS: usize = 100_000;
+/// The memory of a vertex, in the encoder's small items.
+const ITEMS_OF_A_VERTEX: usize = 8;
 /// How many executions that the interpreter does not confirm are tried for one check.
 const MOST_UNCONFIRMED: u32 = 4;
 
@@ -54,6 +52,8 @@ pub struct Search<'a> {
     pub patience: u32,
     /// The fuel for one query.
     pub budget: u64,
+    /// The memory of the blocks, in the encoder's small items.
+    pub items: usize,
     /// Fuel that is owed.
     pub work: u64,
     /// The checks that integers are too coarse for.
@@ -91,6 +91,7 @@ impl<'a> Search<'a> {
             refinements: 0,
             patience: FIRST_PATIENCE,
             budget: FIRST_BUDGET,
+            items: 0,
             work: 0,
             for_bits: Vec::new(),
             unconfirmed: Vec::new(),
@@ -121,9 +122,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_too_large(&self) -> bool {
-        self.encoder.terms.count() > MOST_TERMS
-            || self.graph.vertices.len() > MOST_VERTICES
-            || self.blocks.all.len() > MOST_BLOCKS
+        self.encoder.is_full(self.items + ITEMS_OF_A_VERTEX * self.graph.vertices.len())
     }
 
     /// Explores until there is a counterexample. Without one, the graph is complete or too large.

@@ -5,7 +5,7 @@
 //! each chain of heaviest branches, much as in Heizmann, Hoenicke and Podelski, "Nested
 //! interpolants". Each step's interpolant follows from those of its premises and from its own block.
 
-use invar_base::{Fuel, HashSet, IndexMap, IndexSet};
+use invar_base::{Fuel, HashMap, HashSet, IndexMap, IndexSet};
 use invar_smt::terms::{Substitution, TermId, Terms};
 use invar_smt::{Answer, Interpolation, Reason, Solver, interpolate};
 
@@ -15,6 +15,8 @@ use super::search::Search;
 
 /// Summaries that use each other more than once unfold to exponentially many steps.
 const MOST_STEPS: usize = 20_000;
+/// The fuel that each step adds to a query, which even a plain path takes.
+const BUDGET_OF_A_STEP: u64 = 5_000;
 /// A weakest precondition with more terms than this is no useful predicate.
 const LARGEST_ATOM: usize = 64;
 
@@ -224,11 +226,11 @@ impl Unfolding {
     /// Decides the formula. If it has no model, only the conjuncts of an unsatisfiable core are
     /// kept, and one that does not count a loop's rounds is preferred.
     pub async fn slice(&mut self, terms: &mut Terms, budget: u64, fuel: &Fuel) -> Answer {
+        let budget = budget.saturating_add(BUDGET_OF_A_STEP * self.steps.len() as u64);
         let (mut solver, mut assumptions) = (Solver::new(), IndexSet::default());
         for kinds in
             [&[Kind::Given, Kind::Condition, Kind::Definition, Kind::Axiom][..], &[Kind::Counter]]
         {
-            let before = assumptions.len();
             for &wanted in kinds {
                 let conjuncts = self.steps.iter().flat_map(|step| &step.conjuncts);
                 assumptions.extend(
@@ -241,7 +243,7 @@ impl Unfolding {
                     .flat_map(|step| &step.conjuncts)
                     .any(|(_, kind)| *kind == Kind::Counter)
             };
-            let is_last = before > 0 || kinds.len() == 1 || !has_counters();
+            let is_last = kinds == [Kind::Counter] || !has_counters();
             let listed: Vec<TermId> = assumptions.iter().copied().collect();
             match solver.check(terms, &listed, budget, fuel).await {
                 Answer::Unsat => break,
@@ -300,8 +302,12 @@ impl Unfolding {
                 conjuncts.extend((position == 0).then(|| terms.not(known[at])));
                 parts.push(terms.all(&conjuncts));
             }
-            let sequence = match interpolate(terms, &parts, budget, fuel).await {
-                _ if known[top] == Terms::TRUE => vec![Terms::TRUE; chain.len() - 1],
+            let budget = budget.saturating_add(BUDGET_OF_A_STEP * parts.len() as u64);
+            let found = match known[top] {
+                Terms::TRUE => Interpolation::Interpolants(vec![Terms::TRUE; chain.len() - 1]),
+                _ => interpolate(terms, &parts, budget, fuel).await,
+            };
+            let sequence = match found {
                 Interpolation::Interpolants(sequence) => sequence,
                 Interpolation::Sat(_) => return Err(Reason::BadModel),
                 Interpolation::Unknown(reason) => return Err(reason),
@@ -352,7 +358,7 @@ impl Unfolding {
 
 fn small_atoms(terms: &Terms, formulas: &[TermId]) -> Vec<TermId> {
     // The size as a tree is an upper bound that takes one pass.
-    let mut sizes = invar_base::HashMap::<TermId, usize>::default();
+    let mut sizes = HashMap::<TermId, usize>::default();
     for term in terms.subterms(formulas) {
         let size = terms.operands(term).iter().map(|operand| sizes[operand]).sum::<usize>() + 1;
         sizes.insert(term, size.min(LARGEST_ATOM + 1));

@@ -44,11 +44,17 @@ pub struct Interests {
     /// Exits are split by relevant parts too. That pays in a state machine, whose counters tend to
     /// be small, and where a loop is to be unrolled.
     splits_all: bool,
+    enumerated: usize,
 }
 
 impl Interests {
     fn of(&self, symbol: TermId) -> Option<Interest> {
         self.parts.get(&symbol).copied()
+    }
+
+    /// Whether the search has found a program of control states.
+    pub fn is_state_machine(&self) -> bool {
+        self.enumerated >= 3
     }
 
     pub fn splits(&self, symbol: TermId) -> bool {
@@ -258,16 +264,15 @@ impl Search<'_> {
                 self.work += (link.values.len() * symbols.len()) as u64 / 4;
             }
         }
-        let mut has_enumerated = false;
         for (&symbol, given) in symbols.iter().zip(given) {
             let is_enumerated = is_enumerated(&self.encoder.terms, symbol, given);
             self.interests.parts.insert(
                 symbol,
                 if is_enumerated { Interest::Enumerated } else { Interest::Relevant },
             );
-            has_enumerated |= is_enumerated;
+            self.interests.enumerated += usize::from(is_enumerated);
         }
-        self.interests.splits_all |= has_enumerated;
+        self.interests.splits_all |= self.interests.enumerated > 0;
         symbols.retain(|&symbol| self.interests.splits(symbol));
         for point in &mut self.graph.points {
             for symbol in symbols.iter().filter(|symbol| point.symbols.contains(symbol)) {

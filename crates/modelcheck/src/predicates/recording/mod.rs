@@ -58,7 +58,7 @@ impl Recorder<'_> {
         let graph = &mut self.search.graph;
         graph.prune(graph.live().filter(|&vertex| graph.is_stale(vertex)).collect());
         let counterexample = self.search.explore(fuel).await;
-        let tracked = self.tracked();
+        let tracked = self.tracked(fuel).await;
         let (mut round, shown) = self.picture(counterexample.as_ref(), &tracked, fuel).await;
         let gave_up = |path, reason: &str| RoundOutcome::GaveUp { path, reason: reason.into() };
         let Some(counterexample) = counterexample else {
@@ -74,7 +74,7 @@ impl Recorder<'_> {
         round.outcome = match &diagnosis {
             Diagnosis::Spurious(lesson) => {
                 self.annotate(&mut path, lesson, fuel).await;
-                let mut learnt = self.tracked();
+                let mut learnt = self.tracked(fuel).await;
                 learnt.retain(|predicate| !tracked.contains(predicate));
                 let (learnt, remark) = (self.predicates(&learnt), lesson.remark.map(Into::into));
                 RoundOutcome::Spurious { path: path.steps, learnt, remark }

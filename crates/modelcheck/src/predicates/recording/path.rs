@@ -128,7 +128,7 @@ impl<'a> Recorder<'a> {
         let (block, mut guard) = (&search.blocks.all[id], passage.guard.clone());
         let call = passage.exit.and_then(|exit| block.calls.get(exit));
         guard.extend(call.map(|call| search.encoder.terms.not(call.returns)));
-        let prover = search.provers.of(id, search.budget);
+        let prover = search.provers.of(id, &search.blocks, search.budget);
         if prover.check(&mut search.encoder, &guard, fuel).await != Answer::Sat {
             return run;
         }

@@ -17,9 +17,11 @@ pub type Tracked = IndexSet<(PointId, TermId)>;
 
 impl Recorder<'_> {
     /// The predicates and facts of every point. Of a formula and its negation, it has one.
-    pub(super) fn tracked(&mut self) -> Tracked {
-        let (search, mut tracked) = (&mut self.search, Tracked::default());
-        for point in search.graph.points.indices() {
+    pub(super) async fn tracked(&mut self, fuel: &Fuel) -> Tracked {
+        let mut tracked = Tracked::default();
+        for point in self.search.graph.points.indices() {
+            let facts = self.search.graph.points[point].facts.iter().copied().collect();
+            let (facts, search) = (self.essential(facts, fuel).await, &mut self.search);
             for (formula, predicate) in search.given_at(point) {
                 let (program, terms) = (search.encoder.program, &mut search.encoder.terms);
                 if let Some(text) =
@@ -31,7 +33,7 @@ impl Recorder<'_> {
                 }
             }
             let place = &search.graph.points[point];
-            for &formula in place.facts.iter().chain(&place.precision.cartesian) {
+            for &formula in facts.iter().chain(&place.precision.cartesian) {
                 if !tracked.contains(&(point, search.encoder.terms.not(formula))) {
                     tracked.insert((point, formula));
                 }
@@ -56,27 +58,28 @@ impl Recorder<'_> {
         text.or_else(|| encoder.to_c(formula)).unwrap_or_else(|| UNNAMED.into())
     }
 
-    /// A conjunction, without the conjuncts that follow from the others or from their types.
-    pub(super) async fn conjunction(&mut self, mut conjuncts: Vec<TermId>, fuel: &Fuel) -> String {
-        let mut texts: Vec<String> =
-            conjuncts.iter().map(|&conjunct| self.text(conjunct)).collect();
-        let mut is_kept = vec![false; conjuncts.len()];
-        // The longest goes first, and what the user wrote last.
-        while let Some(at) = (0..conjuncts.len())
-            .filter(|&at| !is_kept[at])
-            .max_by_key(|&at| (!self.written.contains_key(&conjuncts[at]), texts[at].len()))
-        {
-            let mut assumptions = conjuncts.clone();
-            assumptions[at] = self.search.encoder.terms.not(conjuncts[at]);
-            is_kept[at] = true;
-            if self.prover.check(&mut self.search.encoder, &assumptions, fuel).await
-                == Answer::Unsat
-            {
-                conjuncts.remove(at);
-                texts.remove(at);
-                is_kept.remove(at);
+    /// Leaves out the conjuncts that follow from the others or from their types: the longest first,
+    /// and what the user wrote last.
+    async fn essential(&mut self, mut conjuncts: Vec<TermId>, fuel: &Fuel) -> Vec<TermId> {
+        let weight =
+            |&conjunct: &TermId| (!self.written.contains_key(&conjunct), self.text(conjunct).len());
+        let mut untried: Vec<_> = conjuncts.iter().map(|it| (weight(it), *it)).collect();
+        while let Some(at) = (0..untried.len()).max_by_key(|&at| untried[at].0) {
+            let (encoder, (_, conjunct)) = (&mut self.search.encoder, untried.swap_remove(at));
+            let others: Vec<TermId> =
+                conjuncts.iter().copied().filter(|&it| it != conjunct).collect();
+            let assumptions = [&others[..], &[encoder.terms.not(conjunct)]].concat();
+            if self.prover.check(encoder, &assumptions, fuel).await == Answer::Unsat {
+                conjuncts = others;
             }
         }
+        conjuncts
+    }
+
+    pub(super) async fn conjunction(&mut self, conjuncts: Vec<TermId>, fuel: &Fuel) -> String {
+        let conjuncts = self.essential(conjuncts, fuel).await;
+        let texts: Vec<String> =
+            conjuncts.into_iter().map(|conjunct| self.text(conjunct)).collect();
         let is_alone = texts.len() == 1;
         let needs_brackets = |text: &str| !is_alone && (text.contains("||") || text.contains('?'));
         let texts = texts
