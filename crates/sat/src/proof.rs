@@ -61,10 +61,6 @@ impl Proof {
         self.conclusion
     }
 
-    pub fn step_count(&self) -> usize {
-        self.steps.len()
-    }
-
     pub fn step(&self, id: StepId) -> Step<'_> {
         let widen = |range: &Range<u32>| range.start as usize..range.end as usize;
         match &self.steps[id] {

@@ -193,7 +193,7 @@ impl<'a> Script<'a> {
 
     fn assert(&mut self, expr: Expr<'a, '_>) -> Result<()> {
         let labels = self.scope.labels.len();
-        let formula = self.scope.term_of_sort(expr, Sort::Bool)?;
+        let formula = self.scope.asserted_term(expr)?;
         let label = self.scope.labels[labels..].last().filter(|(_, named)| *named == formula);
         let tracked = label.copied().filter(|_| self.options.produce_unsat_cores);
         if tracked.is_none() {

@@ -7,6 +7,9 @@ use crate::operators::Application;
 use crate::scope::{Function, Scope, checked_width};
 use crate::syntax::{Expr, Items, Kind, Result};
 
+/// An asserted `distinct` of at most this many terms becomes a disequality for each pair.
+const LONGEST_PAIRED: usize = 128;
+
 /// What is left to do for a term whose parts are being read.
 enum Step<'a, 'c> {
     Read(Expr<'a, 'c>),
@@ -28,6 +31,30 @@ impl<'a> Scope<'a> {
     pub fn term_of_sort(&mut self, expr: Expr<'a, '_>, sort: Sort) -> Result<TermId> {
         let term = self.term(expr)?;
         self.expect_sort(expr, term, sort)
+    }
+
+    /// A formula that is as satisfiable as `expr`, where it is asserted. A long `distinct` says that
+    /// a new function numbers its arguments, which takes no atom for each pair.
+    pub fn asserted_term(&mut self, expr: Expr<'a, '_>) -> Result<TermId> {
+        let mut items = expr.items();
+        if items.next().is_none_or(|head| head.text() != "distinct")
+            || self.functions.contains_key("distinct")
+            || items.clone().nth(LONGEST_PAIRED).is_none()
+        {
+            return self.term_of_sort(expr, Sort::Bool);
+        }
+        let members: Vec<TermId> =
+            items.clone().map(|item| self.term(item)).collect::<Result<_>>()?;
+        let sort = self.terms.sort(members[0]);
+        let (numbering, mut equations) =
+            (self.terms.declare("place", &[sort], Sort::Int), Vec::new());
+        for (item, member) in items.zip(members) {
+            self.expect_sort(item, member, sort)?;
+            let (place, number) =
+                (self.terms.apply(numbering, &[member]), self.terms.int(equations.len()));
+            equations.push(self.terms.equal(place, number));
+        }
+        Ok(self.terms.all(&equations))
     }
 
     pub fn expect_sort(&self, expr: Expr, term: TermId, sort: Sort) -> Result<TermId> {

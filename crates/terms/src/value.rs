@@ -51,10 +51,6 @@ impl ArrayValue {
         Self { default, entries: RedBlackTreeMap::new() }
     }
 
-    pub fn default_element(&self) -> &Value {
-        &self.default
-    }
-
     /// The indices that do not hold the default, in order, with their elements.
     pub fn entries(&self) -> impl Iterator<Item = (&Value, &Value)> {
         self.entries.iter()

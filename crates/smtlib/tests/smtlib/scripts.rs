@@ -90,6 +90,21 @@ fn overflow_predicates_hold_where_the_exact_result_does_not_fit() {
 }
 
 #[test]
+fn an_asserted_distinct_may_be_long() {
+    for sort in ["Int", "(_ BitVec 32)"] {
+        let names: Vec<String> = (0..2500).map(|number| format!("v{number}")).collect();
+        let declarations: String =
+            names.iter().map(|name| format!("(declare-const {name} {sort})")).collect();
+        let script = format!(
+            "{declarations} (assert (distinct {})) (check-sat) (get-value ((= v7 v8)))
+            (check-sat-assuming ((or (= v0 v2499) (= v5 v6))))",
+            names.join(" ")
+        );
+        assert_eq!(respond(&script), "sat\n(((= v7 v8) false))\nunsat\n");
+    }
+}
+
+#[test]
 fn a_model_read_back_satisfies_the_assertions() {
     let declarations =
         "(declare-fun |f g| (Int Bool) Int) (declare-const a (Array Int (_ BitVec 4)))";
