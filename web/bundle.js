@@ -8,7 +8,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readFile, readdir, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { deflateRawSync } from "node:zlib";
+import { deflateAsync } from "@gfx/zopfli";
 import { build } from "esbuild";
 import subsetFont from "subset-font";
 import { unravel, weave } from "./glue/strands.js";
@@ -78,7 +78,7 @@ function xz(input) {
   return execFileSync("xz", options, { input, maxBuffer: Infinity });
 }
 
-const deflate = (input) => deflateRawSync(input, { level: 9, memLevel: 8 });
+const deflate = (input) => deflateAsync(input, { numiterations: 5 });
 
 const made = await readdir(site);
 const madeOf = (name, suffix) => staged(ending(made, suffix).find((it) => it.startsWith(name)));
@@ -88,7 +88,7 @@ async function pack(name, compress) {
   const module = await readFile(madeOf(name, ".wasm"));
   const unravelled = unravel(module);
   assert(module.equals(weave(unravelled.buffer)), "the module does not survive packing");
-  const packed = compress(unravelled);
+  const packed = await compress(unravelled);
   const file = `${name}-${createHash("sha256").update(packed).digest("hex").slice(0, 8)}.bin`;
   await writeFile(staged(file), packed);
   return JSON.stringify(file);

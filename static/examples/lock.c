@@ -2,6 +2,8 @@
 // and see refinement learn why it is not.
 #include <assert.h>
 
+void finish(void);
+
 void drain(unsigned done) {
     unsigned seen;
     int locked = 0;
@@ -12,6 +14,8 @@ void drain(unsigned done) {
         if (unknown()) {
             locked = 0;
             done++;
+        } else {
+            finish();
         }
     } while (done != seen);
 }

@@ -36,7 +36,10 @@ test("a proof shows its invariant and its condition, and gives its certificate",
   await tab.sees(".invariants", /(?=.*left)(?=.*right)(?=.*total)/);
   await tab.click("Verification condition");
   await tab.sees(".obligation .goal", /right == total|total == right/);
-  assert.doesNotMatch(await tab.page.locator(".condition").innerText(), /Not valid|__|tmp|[@!#]\d/);
+  assert.doesNotMatch(
+    await tab.page.locator(".condition").innerText(),
+    /Does not follow|__|tmp|[@!#]\d/,
+  );
   const [download] = await Promise.all([
     tab.page.waitForEvent("download"),
     tab.click("Download certificate"),
@@ -49,7 +52,7 @@ test("a violated check shows the condition that does not hold", async () => {
   const tab = await open(linkTo({ code: "int f(short a) { return 100 / (a - 7); }" }));
   await tab.click("Show me");
   await tab.click("Verification condition");
-  await tab.sees(".obligation", /Not valid.*a != 7/s);
+  await tab.sees(".obligation", /Does not follow.*a != 7/s);
 });
 
 const OVERRUN = `int main(void) {

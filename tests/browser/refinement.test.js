@@ -67,7 +67,7 @@ test("the user's own predicate saves a round, and a link carries it", async () =
   const tab = await open();
   await tab.openExample("Guess the predicate");
   await startFrom(tab, "left + right == total, left > 0");
-  await tab.sees(".predicates", "total");
+  await tab.sees(".predicates", "left + right == total");
   await tab.click("Proved");
   await tab.sees(".counter", "Round 1");
   const link = await tab.share();

@@ -72,7 +72,7 @@ fn obligation(ui: &Ui, Obligation { title, premises, goal, is_valid }: &Obligati
     };
     let badge = is_valid.map(|is_valid| match is_valid {
         true => html!(<span class="badge stable">{"Valid"}</span>),
-        false => html!(<span class="badge join">{"Not valid"}</span>),
+        false => html!(<span class="badge join">{"Does not follow"}</span>),
     });
     html! {
         <div class="obligation">

@@ -94,7 +94,7 @@ fn unknown(ui: &Ui, check: &Check) -> Html {
                 {paragraph("message", &sentence(&check.message))}
                 <p class="muted">{"This is no bug report: the code may well be right."}</p>
             </div>
-            {for check.hint.iter().map(|hint| section("One thing to try", paragraph("", &sentence(hint))))}
+            {for check.hint.iter().filter(|_| tone != "running").map(|hint| section("One thing to try", paragraph("", &sentence(hint))))}
             {condition::view(ui)}
             <div class="actions">{go_on(ui, "")}{watch(ui)}</div>
         </>

@@ -31,6 +31,8 @@ pub struct Edge {
 pub struct Figure {
     pub nodes: Vec<Size>,
     pub edges: Vec<Edge>,
+    /// Its edges then have square corners, between the rows, and so pass behind no node.
+    pub is_tree: bool,
 }
 
 #[derive(Serialize)]
@@ -94,6 +96,20 @@ fn curve(points: &[Position]) -> String {
 }
 
 impl Placement {
+    fn path(&self, figure: &Figure, edge: &Edge, route: &Route) -> String {
+        let mut points = route.points.clone();
+        if let Some(between) = points.get(1).filter(|_| figure.is_tree) {
+            let (from, to) = (self.nodes[edge.from], self.nodes[edge.to]);
+            let bottom = from.y + figure.nodes[edge.from].height / 2;
+            let top = to.y - figure.nodes[edge.to].height / 2;
+            return format!("M{},{bottom}V{}H{}V{top}", from.x, between.y, to.x);
+        }
+        if edge.is_back {
+            points.reverse();
+        }
+        curve(&points)
+    }
+
     /// `node` gives what is drawn from the corner of each node, and `is_lit` picks out edges.
     pub fn draw(
         &self,
@@ -102,15 +118,14 @@ impl Placement {
         is_lit: &dyn Fn(&Edge) -> bool,
         node: &dyn Fn(usize, Size) -> Html,
     ) -> Html {
-        let edges = figure.edges.iter().zip(&self.edges).map(|(edge, route)| {
-            let mut points = route.points.clone();
-            if edge.is_back {
-                points.reverse();
-            }
+        // What is lit lies on top.
+        let (lit, plain): (Vec<_>, Vec<_>) =
+            figure.edges.iter().zip(&self.edges).partition(|(edge, _)| is_lit(edge));
+        let edges = plain.iter().chain(&lit).map(|&(edge, route)| {
             let head = if is_lit(edge) { "url(#arrowhead)" } else { "url(#arrowhead-quiet)" };
             html! {
                 <g class={classes!("edge", is_lit(edge).then_some("lit"), edge.is_back.then_some("back"))}>
-                    <path d={curve(&points)} marker-end={head} />
+                    <path d={self.path(figure, edge, route)} marker-end={head} />
                     <text x={route.label.x.to_string()} y={route.label.y.to_string()}>{&edge.label}</text>
                 </g>
             }

@@ -28,7 +28,8 @@ fn figure(moment: &Moment) -> Figure {
         let (from, to) = inside(edge.from).zip(inside(edge.to))?;
         Some(Edge { from, to, label: edge.label.clone(), is_back: edge.is_back_edge })
     });
-    Figure { edges: edges.collect(), nodes: moment.graph.points[window].iter().map(size).collect() }
+    let (edges, points) = (edges.collect(), &moment.graph.points[window]);
+    Figure { nodes: points.iter().map(size).collect(), edges, is_tree: false }
 }
 
 #[component]

@@ -45,7 +45,7 @@ fn lines(round: &Round, index: usize) -> Vec<(&'static str, String)> {
 }
 
 fn figure(round: &Round) -> Figure {
-    let mut figure = Figure::default();
+    let mut figure = Figure { is_tree: true, ..Figure::default() };
     for (index, state) in round.states.iter().enumerate() {
         let lines = lines(round, index);
         let width = lines.iter().map(|line| text_width(&line.1)).max().unwrap_or(0) + 2 * PADDING;

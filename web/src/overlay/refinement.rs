@@ -32,12 +32,18 @@ pub fn overlay(Moment { round, stage, .. }: Moment, file: &str) -> Overlay {
         Some(old) => old.text = shorten(&[&old.text, text].join(separator), LONGEST_NOTE),
     };
     let path = if stage == Stage::Explore { &[] } else { round.outcome.path() };
-    for (number, step) in (1_u32..).zip(path) {
+    // Past the first `false`, there is nothing more to rule out.
+    let last_telling = path.iter().position(|step| step.interpolant.as_deref() == Some("false"));
+    for (index, step) in path.iter().enumerate() {
         let at = &step.location;
         let is_marked = step.is_in_conflict && stage == Stage::Infeasible;
         match (stage, &step.interpolant) {
-            (Stage::Counterexample, _) => say(at, STEP, &number.to_string()),
-            (Stage::Interpolants, Some(text)) if text != "true" => say(at, INTERPOLANT, text),
+            (Stage::Counterexample, _) => say(at, STEP, &(index + 1).to_string()),
+            (Stage::Interpolants, Some(text))
+                if text != "true" && last_telling.is_none_or(|last| index <= last) =>
+            {
+                say(at, INTERPOLANT, text)
+            }
             _ if is_marked => {
                 let way = step.is_true.map(|is_true| format!("{} is {is_true}", step.text));
                 say(at, CONFLICT, &way.unwrap_or_default());
