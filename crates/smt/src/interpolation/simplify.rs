@@ -168,7 +168,9 @@ impl Axes {
             let mut cases = Vec::new();
             for (place, child) in children.iter().enumerate() {
                 if *child != FALSE && !children[..place].contains(child) {
-                    let values: Vec<bool> = children.iter().map(|other| other == child).collect();
+                    // Where the formula is true anyway, the case need not be excluded.
+                    let values: Vec<bool> =
+                        children.iter().map(|other| other == child || *other == TRUE).collect();
                     let test = self.test(terms, diagram.variable(node), &values);
                     cases.push(terms.and(test, formulas[child]));
                 }

@@ -202,3 +202,24 @@ fn a_bound_with_slack_stays_the_same_along_the_path() {
     let expected: Vec<TermId> = x.iter().map(|&x| terms.at_most(zero, x)).collect();
     assert_eq!(interpolants(terms, &parts, 100_000), expected);
 }
+
+#[test]
+fn no_element_of_a_declared_sort_is_named() {
+    let terms = &mut Terms::new();
+    let element = terms.declare_sort("U");
+    let sort = terms.array_sort(Sort::Bool, element);
+    let function = terms.declare("f", &[sort], Sort::Bool);
+    let shared = [(); 2].map(|()| terms.variable("x", element));
+    let parts = [true, false].map(|holds| {
+        let array = terms.variable("a", sort);
+        let image = terms.apply(function, &[array]);
+        let mut facts = vec![terms.literal(image, holds)];
+        for (index, value) in [Terms::FALSE, Terms::TRUE].into_iter().zip(shared) {
+            let cell = terms.select(array, index);
+            facts.push(terms.equal(cell, value));
+        }
+        terms.all(&facts)
+    });
+    let sequence = interpolants(terms, &parts, 10_000_000);
+    assert!(terms.subterms(&sequence).iter().all(|&term| terms.as_number(term).is_none()));
+}

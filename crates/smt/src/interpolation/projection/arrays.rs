@@ -50,14 +50,19 @@ impl Projection<'_> {
     pub(super) fn spell_out(&mut self, terms: &mut Terms, variable: TermId) -> TermId {
         let sort = terms.sort(variable);
         let Some(indices) = listed_indices(terms, sort) else { return variable };
-        let mut array = terms.constant(sort, &terms.nth_value(sort, 0));
+        let blank = terms.constant(sort, &terms.nth_value(sort, 0));
+        // An element of a declared sort has no name that a formula can use.
+        let is_nameless = |&term: &TermId| matches!(terms.sort(term), Sort::Named(_));
+        let mut array = Some(blank).filter(|_| !terms.subterms(&[blank]).iter().any(is_nameless));
         for index in indices {
             let element = terms.select(variable, index);
             let element = self.variable_like(terms, element);
-            array = terms.store(array, index, element);
+            let older = array.unwrap_or_else(|| terms.constant_array(sort, element));
+            array = Some(terms.store(older, index, element));
         }
-        array
+        array.unwrap_or(variable)
     }
+
     pub(super) fn read_over_writes(
         &mut self,
         terms: &mut Terms,
