@@ -20,7 +20,7 @@ const BUDGET_OF_A_STEP: u64 = 5_000;
 /// A weakest precondition with more terms than this is no useful predicate.
 const LARGEST_ATOM: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     /// An established invariant, or the vertex at which the unfolding is cut off.
     Given,
@@ -32,7 +32,11 @@ enum Kind {
     Counter,
 }
 
+/// The variables by which a step's user knows its state, and the symbols that they stand for.
+type Outputs = IndexMap<TermId, TermId>;
+
 /// One occurrence of a vertex, or the harm at the root.
+#[derive(Default)]
 pub struct Step {
     pub vertex: Option<VertexId>,
     /// Absent at a leaf.
@@ -43,8 +47,7 @@ pub struct Step {
     depth: usize,
     /// It is in the derivation of a summary, which starts at its function's entry.
     is_in_summary: bool,
-    /// The variables by which its user knows its state, and the symbols that they stand for.
-    outputs: IndexMap<TermId, TermId>,
+    outputs: Outputs,
     conjuncts: Vec<(TermId, Kind)>,
     definitions: Vec<(TermId, TermId)>,
     /// Its conditions over the block's symbols, and as they are among the conjuncts.
@@ -74,151 +77,149 @@ pub struct Unfolding {
     pub is_whole: bool,
 }
 
+/// A step's formula over its block's own symbols.
+#[derive(Default)]
+struct Draft {
+    conjuncts: Vec<(TermId, Kind)>,
+    /// Variables of the unfolding, and the values that the block gives them.
+    equations: Vec<(TermId, TermId, Kind)>,
+    /// The variable of the unfolding for each of the block's that has one so far.
+    names: IndexMap<TermId, TermId>,
+    /// The summaries that it takes, and their outputs.
+    summaries: Vec<(VertexId, Outputs)>,
+}
+
+impl Draft {
+    fn add(&mut self, terms: &Terms, formula: TermId, kind: Kind) {
+        self.conjuncts
+            .extend(terms.conjuncts(formula).into_iter().map(|conjunct| (conjunct, kind)));
+    }
+}
+
 impl Search<'_> {
     /// Unfolds a passage `depth` blocks back. Where it stops short, it assumes the vertex there.
     pub async fn unfold(&mut self, last: &Passage, depth: usize, fuel: &Fuel) -> Unfolding {
-        let leaf = |vertex, user, depth, is_in_summary, outputs| Step {
-            vertex,
-            passage: None,
-            premises: Vec::new(),
-            user,
-            depth,
-            is_in_summary,
-            outputs,
-            conjuncts: Vec::new(),
-            definitions: Vec::new(),
-            renamed: Vec::new(),
-        };
-        let (mut steps, mut is_whole) = (vec![leaf(None, 0, 0, false, IndexMap::default())], true);
+        let (mut steps, mut is_whole) = (vec![Step::default()], true);
         for at in 0.. {
             let count = steps.len();
             let Some(step) = steps.get_mut(at) else { break };
-            let (mut renaming, mut raw) = (IndexMap::<TermId, TermId>::default(), Vec::new());
-            let mut equations: Vec<(TermId, TermId, Kind)> = Vec::new();
-            let mut passage = Some(last);
-            if let Some(vertex) = step.vertex.map(|vertex| &self.graph.vertices[vertex]) {
-                let is_entered = |passage: &&Passage| {
-                    let block = self.graph.vertices[passage.source]
-                        .block
-                        .map(|block| &self.blocks.all[block]);
-                    passage.exit.zip(block).is_some_and(|(exit, block)| exit < block.calls.len())
-                };
-                passage = vertex
-                    .origin
-                    .as_ref()
-                    .filter(|origin| !step.is_in_summary || !is_entered(origin));
-                if passage.is_some() && (step.depth >= depth || count >= MOST_STEPS) {
-                    (passage, is_whole) = (None, false);
-                    renaming.extend(step.outputs.iter().map(|(&output, &symbol)| (symbol, output)));
-                    raw.extend(
-                        self.encoder
-                            .terms
-                            .conjuncts(vertex.formula)
-                            .into_iter()
-                            .map(|conjunct| (conjunct, Kind::Given)),
-                    );
-                }
+            let mut draft = Draft::default();
+            step.passage = step
+                .vertex
+                .map_or(Some(last), |vertex| self.origin(vertex, step.is_in_summary))
+                .cloned();
+            let is_cut = step.passage.is_some() && (step.depth >= depth || count >= MOST_STEPS);
+            if let Some(vertex) = step.vertex.filter(|_| is_cut) {
+                (step.passage, is_whole) = (None, false);
+                draft.names.extend(step.outputs.iter().map(|(&output, &symbol)| (symbol, output)));
+                draft.add(&self.encoder.terms, self.graph.vertices[vertex].formula, Kind::Given);
             }
-            step.passage = passage.cloned();
+            self.draft(step, &mut draft);
+            self.rename(&mut draft, step);
 
             let mut premises = Vec::new();
-            let block =
-                step.passage.as_ref().and_then(|passage| self.graph.vertices[passage.source].block);
-            if let Some((passage, block)) = step.passage.as_ref().zip(block) {
-                raw.extend(self.facts(block).into_iter().map(|fact| (fact, Kind::Given)));
-                let (terms, block) = (&mut self.encoder.terms, &mut self.blocks.all[block]);
-                for &guard in &passage.guard {
-                    raw.extend(
-                        terms
-                            .conjuncts(guard)
-                            .into_iter()
-                            .map(|conjunct| (conjunct, Kind::Condition)),
-                    );
-                }
-                if let Some(link) = passage.exit.map(|exit| &mut block.exits[exit].link) {
-                    let dropped = &self.graph.points[link.point].tracking.dropped;
-                    for (&output, &symbol) in &step.outputs {
-                        let value = link.instantiate(terms, symbol);
-                        let is_counter = terms.is_constant(value) && dropped.contains(&symbol);
-                        equations.push((
-                            output,
-                            value,
-                            if is_counter { Kind::Counter } else { Kind::Definition },
-                        ));
-                    }
-                }
-                // A variable that is merely handed on keeps its name.
-                equations.retain(|&(output, value, _)| {
-                    terms.as_variable(value).is_none()
-                        || *renaming.entry(value).or_insert(output) != output
-                });
-                for &(call, summary) in &passage.summaries {
-                    let (back, mut outputs) = (&block.calls[call].back, IndexMap::default());
-                    for (&symbol, &value) in
-                        self.graph.points[back.point].symbols.iter().zip(&back.values)
-                    {
-                        let mut output = terms.variable("", terms.sort(symbol));
-                        if terms.as_variable(value).is_some()
-                            && !renaming.get(&value).is_some_and(|name| outputs.contains_key(name))
-                        {
-                            output = *renaming.entry(value).or_insert(output);
-                        } else {
-                            equations.push((output, value, Kind::Definition));
-                        }
-                        outputs.insert(output, symbol);
-                    }
-                    premises.push(leaf(Some(summary), at, step.depth + 1, true, outputs));
-                }
-            }
-
-            let mut roots: Vec<TermId> = raw
-                .iter()
-                .map(|(conjunct, _)| *conjunct)
-                .chain(equations.iter().map(|equation| equation.1))
-                .collect();
-            let mut seen = HashSet::default();
-            for at in 0..roots.len() {
-                let axioms = self.encoder.new_axioms(roots[at], &mut seen);
-                raw.extend(axioms.iter().map(|&axiom| (axiom, Kind::Axiom)));
-                roots.extend(axioms);
-            }
-            let terms = &mut self.encoder.terms;
-            for variable in terms.variables(&roots) {
-                renaming
-                    .entry(variable)
-                    .or_insert_with(|| terms.variable("", terms.sort(variable)));
-            }
-            if let Some(passage) = &step.passage {
-                let symbols =
-                    self.graph.points[self.graph.vertices[passage.source].point].symbols.iter();
-                let outputs =
-                    symbols.filter_map(|symbol| Some((*renaming.get(symbol)?, *symbol))).collect();
-                premises.push(leaf(
-                    Some(passage.source),
-                    at,
-                    step.depth + 1,
-                    step.is_in_summary,
+            let mut add = |vertex, outputs, is_in_summary| {
+                let (vertex, depth) = (Some(vertex), step.depth + 1);
+                premises.push(Step {
+                    vertex,
+                    user: at,
+                    depth,
+                    is_in_summary,
                     outputs,
-                ));
+                    ..Step::default()
+                });
+            };
+            draft.summaries.into_iter().for_each(|(summary, outputs)| add(summary, outputs, true));
+            if let Some(&Passage { source, .. }) = step.passage.as_ref() {
+                let symbols = self.graph.points[self.graph.vertices[source].point].symbols.iter();
+                let outputs =
+                    symbols.filter_map(|symbol| Some((*draft.names.get(symbol)?, *symbol)));
+                add(source, outputs.collect(), step.is_in_summary);
             }
-            let mut renaming: Substitution = renaming.into_iter().collect();
-            for (conjunct, kind) in raw {
-                let renamed = renaming.apply(terms, conjunct);
-                step.conjuncts.push((renamed, kind));
-                step.renamed.extend((kind == Kind::Condition).then_some((conjunct, renamed)));
-            }
-            for (output, value, kind) in equations {
-                let value = renaming.apply(terms, value);
-                step.definitions.push((output, value));
-                step.conjuncts.push((terms.equal(output, value), kind));
-            }
-            step.conjuncts.retain(|(conjunct, _)| *conjunct != Terms::TRUE);
             step.premises = (count..count + premises.len()).collect();
             steps.extend(premises);
-            self.work += 100 + 10 * seen.len() as u64;
             self.pay(fuel).await;
         }
         Unfolding { steps, is_whole }
+    }
+
+    /// How a vertex was got to. A summary holds for any call, so its derivation has no caller.
+    fn origin(&self, vertex: VertexId, is_in_summary: bool) -> Option<&Passage> {
+        let origin = self.graph.vertices[vertex].origin.as_ref()?;
+        let block = &self.blocks.all[self.graph.vertices[origin.source].block?];
+        let is_call = origin.exit.is_some_and(|exit| exit < block.calls.len());
+        (!is_in_summary || !is_call).then_some(origin)
+    }
+
+    /// Adds what a step's passage says. A variable that is merely handed on keeps its name.
+    fn draft(&mut self, step: &Step, draft: &mut Draft) {
+        let Some(passage) = &step.passage else { return };
+        let Some(block) = self.graph.vertices[passage.source].block else { return };
+        draft.conjuncts.extend(self.facts(block).into_iter().map(|fact| (fact, Kind::Given)));
+        let (terms, block) = (&mut self.encoder.terms, &mut self.blocks.all[block]);
+        passage.guard.iter().for_each(|&guard| draft.add(terms, guard, Kind::Condition));
+        if let Some(link) = passage.exit.map(|exit| &mut block.exits[exit].link) {
+            let dropped = &self.graph.points[link.point].tracking.dropped;
+            for (&output, &symbol) in &step.outputs {
+                let value = link.instantiate(terms, symbol);
+                if terms.as_variable(value).is_none()
+                    || *draft.names.entry(value).or_insert(output) != output
+                {
+                    let is_counter = terms.is_constant(value) && dropped.contains(&symbol);
+                    draft.equations.push((
+                        output,
+                        value,
+                        if is_counter { Kind::Counter } else { Kind::Definition },
+                    ));
+                }
+            }
+        }
+        for &(call, summary) in &passage.summaries {
+            let (back, mut outputs) = (&block.calls[call].back, Outputs::default());
+            for (&symbol, &value) in self.graph.points[back.point].symbols.iter().zip(&back.values)
+            {
+                let mut output = terms.variable("", terms.sort(symbol));
+                let is_taken =
+                    draft.names.get(&value).is_some_and(|name| outputs.contains_key(name));
+                if terms.as_variable(value).is_some() && !is_taken {
+                    output = *draft.names.entry(value).or_insert(output);
+                } else {
+                    draft.equations.push((output, value, Kind::Definition));
+                }
+                outputs.insert(output, symbol);
+            }
+            draft.summaries.push((summary, outputs));
+        }
+    }
+
+    /// Gives a step its conjuncts: those of the draft and their axioms, over variables of its own.
+    fn rename(&mut self, draft: &mut Draft, step: &mut Step) {
+        let mut roots: Vec<TermId> = draft.conjuncts.iter().map(|it| it.0).collect();
+        roots.extend(draft.equations.iter().map(|equation| equation.1));
+        let mut seen = HashSet::default();
+        for at in 0..roots.len() {
+            let axioms = self.encoder.new_axioms(roots[at], &mut seen);
+            draft.conjuncts.extend(axioms.iter().map(|&axiom| (axiom, Kind::Axiom)));
+            roots.extend(axioms);
+        }
+        self.work += 100 + 10 * seen.len() as u64;
+        let terms = &mut self.encoder.terms;
+        for variable in terms.variables(&roots) {
+            draft.names.entry(variable).or_insert_with(|| terms.variable("", terms.sort(variable)));
+        }
+        let mut renaming: Substitution =
+            draft.names.iter().map(|(&old, &new)| (old, new)).collect();
+        for &(conjunct, kind) in &draft.conjuncts {
+            let renamed = renaming.apply(terms, conjunct);
+            step.conjuncts.push((renamed, kind));
+            step.renamed.extend((kind == Kind::Condition).then_some((conjunct, renamed)));
+        }
+        for &(output, value, kind) in &draft.equations {
+            let value = renaming.apply(terms, value);
+            step.definitions.push((output, value));
+            step.conjuncts.push((terms.equal(output, value), kind));
+        }
+        step.conjuncts.retain(|(conjunct, _)| *conjunct != Terms::TRUE);
     }
 }
 
@@ -227,28 +228,22 @@ impl Unfolding {
     /// kept, and one that does not count a loop's rounds is preferred.
     pub async fn slice(&mut self, terms: &mut Terms, budget: u64, fuel: &Fuel) -> Answer {
         let budget = budget.saturating_add(BUDGET_OF_A_STEP * self.steps.len() as u64);
-        let (mut solver, mut assumptions) = (Solver::new(), IndexSet::default());
-        for kinds in
-            [&[Kind::Given, Kind::Condition, Kind::Definition, Kind::Axiom][..], &[Kind::Counter]]
-        {
-            for &wanted in kinds {
+        let listed = |kinds: &[Kind]| {
+            let mut listed = IndexSet::default();
+            for wanted in kinds {
                 let conjuncts = self.steps.iter().flat_map(|step| &step.conjuncts);
-                assumptions.extend(
-                    conjuncts.filter(|(_, kind)| *kind == wanted).map(|(conjunct, _)| *conjunct),
-                );
+                listed.extend(conjuncts.filter(|(_, kind)| kind == wanted).map(|it| it.0));
             }
-            let has_counters = || {
-                self.steps
-                    .iter()
-                    .flat_map(|step| &step.conjuncts)
-                    .any(|(_, kind)| *kind == Kind::Counter)
-            };
-            let is_last = kinds == [Kind::Counter] || !has_counters();
-            let listed: Vec<TermId> = assumptions.iter().copied().collect();
-            match solver.check(terms, &listed, budget, fuel).await {
+            Vec::from_iter(listed)
+        };
+        let mut assumptions =
+            listed(&[Kind::Given, Kind::Condition, Kind::Definition, Kind::Axiom]);
+        let (mut solver, mut counters) = (Solver::new(), listed(&[Kind::Counter]));
+        loop {
+            match solver.check(terms, &assumptions, budget, fuel).await {
                 Answer::Unsat => break,
-                answer if is_last => return answer,
-                _ => {}
+                answer if counters.is_empty() => return answer,
+                _ => assumptions.append(&mut counters),
             }
         }
         let core: HashSet<TermId> = solver.core().iter().copied().collect();
