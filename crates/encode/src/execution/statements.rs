@@ -5,7 +5,7 @@ use invar_domains::Interval;
 use invar_ir::*;
 use invar_smt::terms::{TermId, Terms};
 
-use super::{Harm, Hazard, Limit, Outcome, Recursion};
+use super::{Harm, Hazard, Limit, Location, Outcome, Recursion};
 use crate::axioms::{Law, Meaning};
 use crate::memory::Content;
 use crate::numbers::{EXACT, Number};
@@ -266,6 +266,16 @@ impl Encoder<'_> {
         }
     }
 
+    /// Whether a node is on a short cycle that does nothing, which is as good as the end.
+    fn idles(&self, location: Location) -> bool {
+        let nodes = &self.program.functions[self.function(location)].nodes;
+        let after = |&id: &NodeId| match nodes[id].exit {
+            Exit::Goto(next) if nodes[id].statements.is_empty() => Some(next),
+            _ => None,
+        };
+        std::iter::successors(after(&location.node), after).take(4).any(|id| id == location.node)
+    }
+
     fn exit(
         &mut self,
         mut state: State,
@@ -275,6 +285,7 @@ impl Encoder<'_> {
     ) {
         let (exprs, here) = (&self.program.exprs, state.location);
         match *exit {
+            Exit::Goto(_) if self.idles(here) => self.look_for_leaks(&state, outcome),
             Exit::Goto(target) => next.push(State { location: here.at(target), ..state }),
             Exit::Branch { condition, then, otherwise } => {
                 let holds = self.truth(&mut state, exprs, condition);

@@ -88,7 +88,7 @@ impl Encoder<'_> {
     }
 
     /// A cell's bits, as an unsigned integer that keeps a pointer's base.
-    fn to_bits(&mut self, Cell { ty, value }: Cell) -> Value {
+    fn bits_in(&mut self, Cell { ty, value }: Cell) -> Value {
         let bits = self.bits_of(ty);
         let half = power(bits - 1);
         if ty != Scalar::Pointer {
@@ -155,7 +155,7 @@ impl Encoder<'_> {
             if cell.ty == ty {
                 return cell.value;
             }
-            let bits = self.to_bits(cell);
+            let bits = self.bits_in(cell);
             return self.read_as(bits, ty);
         }
         let (mut whole, mut done, mut pieces) =
@@ -163,7 +163,7 @@ impl Encoder<'_> {
         while done < width {
             let (part, end) = match pieces.next_if(|piece| piece.from == done) {
                 Some(&Piece { cell, at, from, to }) => {
-                    let bits = self.to_bits(cell);
+                    let bits = self.bits_in(cell);
                     let number = self.piece(
                         bits.number,
                         self.bits_of(cell.ty),

@@ -209,10 +209,11 @@ impl Encoder<'_> {
             Some(_) => self.any_value(lane.ty, "patched", None),
             None => self.assemble(&pieces, lane.ty),
         };
-        // The bits that stay may be written even if the old value was not.
-        let is_unwritten = self.terms.not(old.written);
-        let stays_unwritten = self.perhaps(is_unwritten);
-        value.written = self.and_not(new.written, stays_unwritten);
+        // Of a value that is not all written, the bits that are taken may be.
+        let are_written = self.terms.and(old.written, new.written);
+        let has_gap = self.terms.not(are_written);
+        let keeps_gap = self.perhaps(has_gap);
+        value.written = self.terms.not(keeps_gap);
         value
     }
 
@@ -283,7 +284,7 @@ impl Encoder<'_> {
         let (end, from) = (self.plus_constant(first, splice.span), self.plus(first, splice.shift));
         let inside = [self.at_most(splice.start, first), self.at_most(end, splice.end)];
         let outside = [self.at_most(end, splice.start), self.at_most(splice.end, first)];
-        [self.terms.all(&inside), self.terms.any(&outside), self.to_index(from)]
+        [self.terms.all(&inside), self.terms.any(&outside), self.index_of(from)]
     }
 
     pub(crate) fn splice_law(&mut self, splice: &Splice, element: TermId, index: TermId) -> TermId {

@@ -33,7 +33,7 @@ impl Encoder<'_> {
     }
 
     /// An offset as an index. Only one inside a block needs to be told from the others.
-    pub(super) fn to_index(&mut self, offset: Number) -> TermId {
+    pub(super) fn index_of(&mut self, offset: Number) -> TermId {
         let offset = self.number(EXACT, offset.term, offset.range).term;
         match self.theory {
             Theory::Integers => offset,
@@ -92,7 +92,7 @@ impl Encoder<'_> {
         offset: Number,
     ) -> Cell {
         if self.outline.map.regions[lane.0].period != 0 {
-            let index = self.to_index(offset);
+            let index = self.index_of(offset);
             row = row.map(|array| Some(self.select(array?, index)));
         }
         let shape = self.lane_shape(lane);
@@ -112,7 +112,7 @@ impl Encoder<'_> {
         if self.outline.map.regions[lane.0].period == 0 {
             return self.choose_row(condition, new, row);
         }
-        let index = self.to_index(offset);
+        let index = self.index_of(offset);
         [0, 1, 2].map(|aspect| {
             let (array, mut element) = (row[aspect]?, new[aspect]?);
             if condition != Terms::TRUE {

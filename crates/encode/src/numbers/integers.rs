@@ -246,6 +246,13 @@ impl Encoder<'_> {
     /// What is true of `both`, which is `a & b`.
     pub(crate) fn conjunction_laws(&mut self, both: TermId, a: TermId, b: TermId) -> TermId {
         let terms = &mut self.terms;
+        // A substitution may have made an operand a constant.
+        for (number, mask) in [(a, b), (b, a)] {
+            if let Some(mask) = terms.as_number(mask).cloned() {
+                let masked = self.masked(Number { term: number, range: Interval::ALL }, &mask);
+                return self.terms.equal(both, masked);
+            }
+        }
         let (zero, ones, sum) = (terms.int(0), terms.int(-1), terms.add(a, b));
         let [is_a_negative, is_b_negative, is_negative] =
             [a, b, both].map(|it| terms.less(it, zero));

@@ -19,7 +19,7 @@ void scribble(int *);
 struct node { int value; struct node *next; short small; unsigned low : 3; int high : 7; };
 union mixed { unsigned whole; unsigned short halves[2]; unsigned char bytes[4]; float real; };
 union slot { int *pointer; uintptr_t address; unsigned char bytes[sizeof(int *)]; };
-unsigned sum;
+static unsigned sum;
 int table[80] = {1, 2, 3}, one = 1, *kept = &one;
 static const unsigned char text[] = \"constant\";
 static unsigned twice(unsigned x) { return 2 * x; }
