@@ -18,6 +18,8 @@ const SLICE: u64 = 20_000;
 pub enum Scheme {
     /// Induction of this depth over cut points.
     Layered(u32),
+    /// Plain induction, with a step for each case of an invariant.
+    ByCases,
     Framed(Recursion),
 }
 
@@ -58,7 +60,9 @@ fn plans(program: &Program, form: Form) -> Vec<(Scheme, Theory)> {
         }
         Form::Inductive(proof) => {
             plans.push((Scheme::Layered(proof.depth), theory(proof.bits)));
-            plans.extend((proof.depth <= 1).then_some((summarised, theory(proof.bits))));
+            if proof.depth <= 1 {
+                plans.extend([Scheme::ByCases, summarised].map(|it| (it, theory(proof.bits))));
+            }
         }
         Form::Known(_) => plans.push((summarised, Theory::Integers)),
         Form::Analysed(proof) => {
@@ -181,7 +185,11 @@ impl<'a> Checker<'a> {
         obligations.visited = self.is_shown.then(Vec::new);
         let mut task = Task::new(|fuel| async move {
             match scheme {
-                Scheme::Layered(depth) => layered::derive(&mut obligations, depth, &fuel).await?,
+                Scheme::Layered(_) | Scheme::ByCases => {
+                    let depth = if let Scheme::Layered(depth) = scheme { depth } else { 1 };
+                    let splits = matches!(scheme, Scheme::ByCases);
+                    layered::derive(&mut obligations, depth, splits, &fuel).await?
+                }
                 Scheme::Framed(recursion) => {
                     framed::derive(&mut obligations, recursion, &fuel).await?
                 }

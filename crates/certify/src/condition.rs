@@ -171,6 +171,7 @@ impl<'a> Page<'a> {
                 Goal::Unreachable(place) => {
                     (&mut others, format!("No further path to {}", titles::place(encoder, place)))
                 }
+                Goal::Covered(_) => (&mut others, format!("{origin}, one of the cases applies")),
                 Goal::Followed => {
                     (&mut others, format!("{origin}, nothing that Invar cannot model"))
                 }

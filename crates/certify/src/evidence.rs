@@ -64,6 +64,12 @@ impl<'a> Evidence<'a> {
         Self { form, entries }
     }
 
+    /// The arena of the proof's facts, if it has any.
+    pub fn formulas(&self) -> Option<&'a Exprs> {
+        let (Form::Analysed(proof) | Form::Known(proof)) = self.form else { return None };
+        proof.formulas.iter().next().and(Some(&proof.formulas))
+    }
+
     fn listed(&self, function: FunctionId, node: NodeId) -> &[usize] {
         self.entries.get(&(function, node)).map_or(&[], Vec::as_slice)
     }

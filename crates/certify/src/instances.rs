@@ -26,7 +26,7 @@ struct Universal {
 pub struct Instances {
     universals: Vec<Universal>,
     indices: IndexSet<TermId>,
-    /// Each instance so far, with the symbol that implies it.
+    /// Each instance so far, with the symbol that implies it, or `true` if it is valid.
     pub made: IndexSet<(TermId, TermId)>,
 }
 
@@ -94,7 +94,7 @@ impl Instances {
     pub fn refine(&mut self, terms: &mut Terms, model: &Model) -> u64 {
         let (mut evaluator, mut values, mut indices) =
             (Evaluator::default(), HashSet::default(), Vec::new());
-        for &index in self.indices.iter().rev() {
+        for &index in self.indices.iter().rev().filter(|_| !self.universals.is_empty()) {
             if values.insert((terms.sort(index), evaluator.value(terms, model, index).clone())) {
                 indices.push(index);
             }

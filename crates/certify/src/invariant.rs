@@ -115,9 +115,9 @@ impl<'a> Invariant<'a> {
         std::iter::once(&self.common).chain(&self.cases)
     }
 
-    /// Puts the claim into terms, unless that has been done. Says whether it did.
-    pub fn elaborate(&mut self, encoder: &mut Encoder) -> bool {
-        let Some(claim) = self.claim.take() else { return false };
+    /// Puts the claim into terms, unless that has been done.
+    pub fn elaborate(&mut self, encoder: &mut Encoder) {
+        let Some(claim) = self.claim.take() else { return };
         let guesses = self.guess_from_entry(encoder);
         let mut cases = match claim {
             Claim::Facts { formulas, cases } => self.read_facts(encoder, formulas, &cases),
@@ -152,7 +152,6 @@ impl<'a> Invariant<'a> {
             .for_each(|case| case.extend(guesses.iter().map(|&it| (0, Conjunct::new(it)))));
         self.arrange(&mut encoder.terms, &mut cases);
         self.find_parameters(encoder);
-        true
     }
 
     /// Gives each parameter of a frame its symbol. Returns conjuncts about the encoding's own

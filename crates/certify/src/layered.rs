@@ -3,11 +3,15 @@
 //! The base runs `depth` blocks from each start, and owes everything on the way. The step runs as
 //! many from any state at each cut point, and owes only what the last block does. Every block
 //! starts under its cut point's invariant.
+//!
+//! A step may be split over the cases of that invariant, each with its constants in place. Operators
+//! that the encoding does not follow then fold, as they did for an engine that tracks values.
 
 use std::rc::Rc;
 
 use invar_base::{Fuel, HashMap, IndexMap, IndexSet};
-use invar_encode::{Location, Recursion, State};
+use invar_encode::{Encoder, Location, Part, Recursion, State};
+use invar_smt::terms::{Op, TermId, Terms};
 
 use crate::invariant::Demand;
 use crate::obligations::{Goal, Obligations};
@@ -21,27 +25,90 @@ struct Layers<'o, 'a> {
 }
 
 /// `None` if the obligations are too large.
-pub async fn derive(obligations: &mut Obligations<'_>, depth: u32, fuel: &Fuel) -> Option<()> {
+pub async fn derive(
+    obligations: &mut Obligations<'_>,
+    depth: u32,
+    splits: bool,
+    fuel: &Fuel,
+) -> Option<()> {
     let (invariants, cuts) = Default::default();
-    let (mut layers, mut stepped) =
-        (Layers { obligations, depth: depth.max(1), invariants, cuts }, 0);
+    let mut layers = Layers { obligations, depth: depth.max(1), invariants, cuts };
+    let (mut stepped, mut steps) = (0, Vec::new());
     loop {
-        let (start, is_base) =
-            match (layers.obligations.next_start(), layers.cuts.get_index(stepped)) {
-                (Some(start), _) => (start, true),
-                (None, Some(&cut)) => {
-                    stepped += 1;
-                    let mut state = layers.obligations.encoder.canonical(cut, &[]);
-                    layers.obligations.assume(layers.invariants[&cut], &mut state);
-                    ((state, Some(cut)), false)
-                }
-                (None, None) => return Some(()),
-            };
+        let (start, is_base) = if let Some((cut, known)) = steps.pop() {
+            let known: Known = known;
+            let mut state = layers.obligations.encoder.canonical(cut, &known);
+            layers.obligations.assume(layers.invariants[&cut], &mut state);
+            ((state, Some(cut)), false)
+        } else if let Some(start) = layers.obligations.next_start() {
+            (start, true)
+        } else {
+            let Some(&cut) = layers.cuts.get_index(stepped) else { return Some(()) };
+            let cases = if splits { layers.cases_at(cut) } else { vec![Known::new()] };
+            steps.extend(cases.into_iter().map(|known| (cut, known)));
+            stepped += 1;
+            continue;
+        };
         layers.follow(start, is_base, fuel).await?;
     }
 }
 
+/// Parts with constant values.
+type Known = Vec<(Part, TermId)>;
+
+/// The values that a formula's conjuncts give to parts.
+fn constants(encoder: &Encoder, formula: TermId) -> Known {
+    let (terms, mut known) = (&encoder.terms, Known::new());
+    for conjunct in terms.conjuncts(formula) {
+        let (symbol, value) = match (terms.matches(conjunct, Op::Equal), terms.polarity(conjunct)) {
+            (Some([a, b]), _) if terms.is_constant(a) => (b, a),
+            (Some([a, b]), _) => (a, b),
+            (None, (atom, holds)) => (atom, Terms::bool(holds)),
+        };
+        known.extend(
+            encoder.part_of(symbol).filter(|_| terms.is_constant(value)).map(|part| (part, value)),
+        );
+    }
+    known
+}
+
 impl Layers<'_, '_> {
+    /// The constants in each choice of an invariant's widest disjunction. That they cover the
+    /// invariant is an obligation like any other.
+    fn cases_at(&mut self, cut: Location) -> Vec<Known> {
+        let (index, Obligations { encoder, invariants, .. }) =
+            (self.invariants[&cut], &mut *self.obligations);
+        invariants[index].elaborate(encoder);
+        let formulas: Vec<TermId> = invariants[index].common.iter().map(|it| it.formula).collect();
+        let mut denials = vec![Terms::FALSE];
+        for &formula in &formulas {
+            let denial = encoder.terms.not(formula);
+            let own = encoder.terms.conjuncts(denial);
+            if own.len() > denials.len() {
+                denials = own;
+            }
+        }
+        let common: Known = formulas.iter().flat_map(|&it| constants(encoder, it)).collect();
+        let mut cases: IndexMap<TermId, Known> = IndexMap::default();
+        for denial in denials {
+            let choice = encoder.terms.not(denial);
+            let (known, mut equations) =
+                ([constants(encoder, choice), common.clone()].concat(), Vec::new());
+            for &(part, value) in &known {
+                let symbol = encoder.symbol(part);
+                equations.push(encoder.terms.equal(symbol, value));
+            }
+            cases.insert(encoder.terms.all(&equations), known);
+        }
+        let is_covered = encoder.terms.any(&cases.keys().copied().collect::<Vec<_>>());
+        let (mut outside, is_outside) =
+            (encoder.canonical(cut, &[]), encoder.terms.not(is_covered));
+        self.obligations.assume(index, &mut outside);
+        self.obligations.encoder.assume(&mut outside, is_outside);
+        self.obligations.forbid(Goal::Covered(cut), outside.path, Some(cut));
+        cases.into_values().collect()
+    }
+
     async fn follow(
         &mut self,
         start: (State, Option<Location>),

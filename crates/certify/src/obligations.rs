@@ -31,6 +31,8 @@ pub enum Goal {
     Unreached(CheckId),
     /// It goes where the proof says that no execution does.
     Unreachable(Location),
+    /// It starts in none of the cases that the steps from a cut point start in.
+    Covered(Location),
     /// It does what the encoding cannot follow.
     Followed,
 }
@@ -40,7 +42,7 @@ impl Goal {
     pub fn check(self) -> Option<CheckId> {
         match self {
             Self::Safe(check) | Self::Unreached(check) => Some(check),
-            Self::Unreachable(_) | Self::Followed => None,
+            Self::Unreachable(_) | Self::Covered(_) | Self::Followed => None,
         }
     }
 }

@@ -9,7 +9,7 @@
 use std::rc::Rc;
 
 use invar_base::{Fuel, HashMap, HashSet, IndexMap};
-use invar_encode::Precision;
+use invar_encode::{FloatBounds, Precision};
 use invar_smt::terms::{Evaluator, Sort, Substitution, TermId, Terms};
 use invar_smt::{Answer, Reason, Solver};
 
@@ -71,6 +71,7 @@ pub struct Prover<'a> {
     /// Whether each task gets a minimal core of its own, for reading.
     pub is_frugal: bool,
     solver: Solver,
+    floats: FloatBounds,
     /// The invariant and the index of each switch.
     pub switches: IndexMap<TermId, (usize, usize)>,
     /// The task for the cases of each invariant, at each demand.
@@ -102,6 +103,7 @@ impl<'a> Prover<'a> {
             worst_drop: Failure::Broken,
             is_frugal: false,
             solver: Solver::new(),
+            floats: FloatBounds::default(),
             switches: IndexMap::default(),
             case_tasks: HashMap::default(),
             seen: HashSet::default(),
@@ -231,11 +233,10 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Adds the instances that the solver's model breaks, and says whether there were any.
+    /// Adds the instances and the bounds on floats that the solver's model breaks, and says whether there were any.
     fn refine(&mut self, fuel: &Fuel) -> bool {
-        if self.instances.is_empty() {
-            return false;
-        }
+        let lemma = self.floats.lemma(&mut self.obligations.encoder, self.solver.model());
+        self.instances.made.extend(lemma.map(|lemma| (Terms::TRUE, lemma)));
         fuel.charge(
             self.instances.refine(&mut self.obligations.encoder.terms, self.solver.model()),
         );
@@ -254,7 +255,13 @@ impl<'a> Prover<'a> {
             let roots = [axioms.as_slice(), &[formula]].concat();
             for term in encoder.terms.post_order(&roots, &|term| self.seen.contains(&term)) {
                 self.seen.insert(term);
-                self.instances.meet(&self.obligations.encoder.terms, term);
+                let Obligations { encoder, evidence, .. } = &self.obligations;
+                self.instances.meet(&encoder.terms, term);
+                self.floats.meet(
+                    encoder,
+                    term,
+                    evidence.formulas().unwrap_or(&encoder.program.exprs),
+                );
                 if self.obligations.uses.contains_key(&term) {
                     let definition = self.define(term);
                     self.solver.assert(definition);
@@ -281,10 +288,9 @@ impl<'a> Prover<'a> {
         let Obligations { encoder, invariants, uses, .. } = &mut self.obligations;
         let Use { invariant: index, ref state } = uses[&symbol];
         let invariant = &mut invariants[index];
-        if invariant.elaborate(encoder) {
-            let switches = invariant.switches.iter().enumerate();
-            self.switches.extend(switches.map(|(at, switch)| (switch.variable, (index, at))));
-        }
+        invariant.elaborate(encoder);
+        let switches = invariant.switches.iter().enumerate();
+        self.switches.extend(switches.map(|(at, switch)| (switch.variable, (index, at))));
         let arguments = invariant.arguments(encoder, state);
         let (terms, mut substitution) = (&mut encoder.terms, invariant.substitution(&arguments));
         let mut grant = |conjuncts: &[Conjunct]| {

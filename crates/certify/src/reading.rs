@@ -131,10 +131,17 @@ fn facts(
     for (formula, conjunct) in formulas.into_iter().filter(|it| it.0 != Terms::TRUE) {
         let wording = encoder.wording(&[formula]);
         let text = text(&wording, formula, conjunct, false);
-        let Some(variables) = wording.variables().filter(|_| text.len() <= LONGEST) else {
-            continue;
+        let as_written = || {
+            let source = conjunct.filter(|it| it.quantifier.is_none())?.source?;
+            let text = encoder.program.to_c(evidence.formulas()?, source)?;
+            Some(Fact {
+                variables: Vec::new(),
+                text: if text.contains("||") { format!("({text})") } else { text },
+            })
         };
-        facts.push(Fact { variables, text });
+        let fact =
+            wording.variables().map(|variables| Fact { variables, text }).or_else(as_written);
+        facts.extend(fact.filter(|fact| fact.text.len() <= LONGEST));
     }
     facts
 }

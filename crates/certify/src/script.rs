@@ -73,8 +73,13 @@ impl<'a> Certificate<'a> {
         }
     }
 
-    /// The script, unless it would cover no check.
-    pub fn finish(self) -> Option<String> {
+    /// The script, unless it would cover none of the checks that there are.
+    pub fn finish(mut self) -> Option<String> {
+        if self.program.checks.is_empty() {
+            self.sections =
+                "\n; The program has no operation that can fail.\n(assert false)\n(check-sat)\n"
+                    .into();
+        }
         let mut text = HEADER.to_string();
         let left_out: Vec<CheckId> =
             self.program.checks.indices().filter(|&it| !self.covers(it)).collect();
@@ -300,7 +305,9 @@ fn write_section(out: &mut String, prover: &mut Prover, shown: &[CheckId]) {
     {
         instances.push(encoder.terms.implies(symbol, instance));
     }
-    for &formula in section.mentioned.iter().chain(&instances) {
+    let bounds = prover.instances.made.iter().filter(|made| made.0 == Terms::TRUE);
+    axioms.extend(bounds.map(|made| made.1));
+    for &formula in section.mentioned.iter().chain(&instances).chain(&axioms.clone()) {
         axioms.extend(encoder.new_axioms(formula, &mut explained));
     }
     let mut roots = Vec::new();

@@ -76,6 +76,9 @@ pub fn goal(encoder: &Encoder, goal: Goal) -> String {
                 place(encoder, location)
             )
         }
+        Goal::Covered(location) => {
+            format!("The cases at {} cover its invariant.", place(encoder, location))
+        }
         Goal::Followed => "No execution does what Invar cannot model.".into(),
     }
 }

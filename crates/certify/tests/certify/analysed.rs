@@ -1,11 +1,9 @@
 //! The abstract interpreter's proofs: each kind of knowledge is certified, and no change to them
 //! certifies a check that fails.
 
-use std::path::{Path, PathBuf};
-
 use super::*;
 
-pub const PROVABLE: [(&str, &str); 12] = [
+pub const PROVABLE: [(&str, &str); 14] = [
     ("relations", "void f(int n) { int s = 0; for (int i = 0; i < n; i++) s++; if (n > 0) assert(s == n); }"),
     ("contexts", "static void count(int *to, int n) { for (*to = 0; *to < n;) ++*to; }
         int main(void) { int a, b; count(&a, 10000); count(&b, 20000); assert(a == 10000 && b == 20000); }"),
@@ -24,6 +22,8 @@ pub const PROVABLE: [(&str, &str); 12] = [
     ("a block in each round", "int main(void) { while (rand()) { int *p = malloc(4); if (p) *p = 1; free(p); } }"),
     ("a written variable", "int main(void) { int x, i = 0; do x = i; while (rand() && ++i < 9999); return x; }"),
     ("a summary", "static int f(int n) { return n <= 0 ? 1 : f(n - 1) > 0; } int main(void) { assert(f(rand()) <= 1); }"),
+    ("a float", "int f(float x, int n) { return x >= -2 && x < 3 && n > 0 && n < 99 ? x * x / 0.25f + n : 0; }"),
+    ("a float in a loop", "int main(void) { double x = 0; while (rand()) x = 0.5 * x + rand() % 6; assert(x <= 100); }"),
     ("a jump into a loop", "int main(void) { int i = 0; if (rand()) goto in; while (i < 9999) { i++; in: assert(i <= 9999); } }"),
 ];
 
@@ -45,6 +45,32 @@ fn each_kind_of_knowledge_is_certified() {
         );
     }
     assert!(failures.is_empty(), "{failures:#?}");
+}
+
+#[test]
+fn bounds_on_floats_hold_exactly() {
+    let cases = [
+        ("x >= 1 && x <= 3 && y >= -2 && y <= 5", "x * y", "-6", "15"),
+        ("x >= 1 && x <= 3 && y >= -2 && y <= 5", "x - y", "-4", "5"),
+        ("x >= -6 && x <= 3 && y >= 2 && y <= 4", "x / y", "-3", "1.5f"),
+        ("x >= -7.5f && x <= 3.5f", "(int)x", "-7", "3"),
+        ("n >= -9 && n <= 16777217", "(float)n", "-9", "16777216"),
+    ];
+    for (guard, value, least, most) in cases {
+        let judge = |below, above| {
+            let claim = format!("{value} {above} {least} && {value} {below} {most}");
+            let code =
+                format!("void f(float x, float y, int n) {{ if ({guard}) assert({claim}); }}");
+            provable(&code).judge(&Proof::Analysed(Box::default())) == Judgement::Certified
+        };
+        assert_eq!(
+            [judge("<=", ">="), judge("<", ">="), judge("<=", ">")],
+            [true, false, false],
+            "{value}"
+        );
+    }
+    let undefined = "void f(float x, float y) { if (x >= 0 && x <= 1 && y >= 0 && y <= 1) assert(x / y == x / y); }";
+    assert_ne!(provable(undefined).judge(&Proof::Analysed(Box::default())), Judgement::Certified);
 }
 
 /// Makes a proof claim more than is true.
@@ -84,31 +110,10 @@ fn embolden(proof: &mut AnalysedProof, random: &mut fastrand::Rng) {
     }
 }
 
-fn programs(folder: &Path, found: &mut Vec<PathBuf>) {
-    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        match path.extension() {
-            None if path.is_dir() => programs(&path, found),
-            Some(extension) if extension == "c" => found.push(path),
-            _ => {}
-        }
-    }
-}
-
 #[test]
 fn no_proof_certifies_a_check_that_a_run_fails() {
-    let (mut paths, mut random, mut tried) = (Vec::new(), fastrand::Rng::with_seed(1), 0);
-    programs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs"), &mut paths);
-    paths.sort();
-    for path in paths {
-        let files = [SourceFile::new("a.c", std::fs::read_to_string(&path).unwrap())];
-        let Ok(program) = invar_front::compile(
-            &files,
-            &Options::default(),
-            invar_front::Purpose::Verify,
-            &|_| None,
-        ) else {
-            continue;
-        };
+    let (mut random, mut tried) = (fastrand::Rng::with_seed(1), 0);
+    for (path, program) in test_programs() {
         let (subject, board) = (&Subject::of(program.clone()), &Board::new(&program));
         Task::new(|fuel| async move { invar_interp::test(&subject.program, board, &fuel).await })
             .advance(300_000);

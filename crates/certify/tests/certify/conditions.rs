@@ -15,7 +15,7 @@ fn text(condition: &Condition) -> String {
         };
         let premises: Vec<String> =
             obligation.premises.iter().map(|it| it.text.clone() + &line(it)).collect();
-        let arrow = if obligation.is_valid.unwrap() { "==>" } else { "=/=>" };
+        let arrow = if obligation.is_valid == Some(true) { "==>" } else { "=/=>" };
         text +=
             &format!("{}: {} {arrow} {}\n", obligation.title, premises.join(", "), obligation.goal);
     }
@@ -126,4 +126,38 @@ fn each_check_is_given_its_own_part_of_the_invariant() {
         ["x >= 0", "y >= 0"]
     );
     assert_eq!(reading.loops[0].knowledge.to_c(), "x >= 0 && y >= 0 && z >= 0");
+}
+
+#[test]
+fn conditions_never_show_the_encoding() {
+    let (mut random, mut shown) = (fastrand::Rng::with_seed(1), 0);
+    for (path, program) in test_programs() {
+        let subject = &Subject::of(program);
+        let (proofs, known) = (subject.analyse(), &AnalysedProof::default());
+        for check in random.choose_multiple(subject.checks(), 4) {
+            let proof = proofs.iter().find(|it| it.1.contains(&check)).map(|it| &*it.0);
+            let outline = Rc::clone(&subject.outline);
+            let work = |fuel| async move {
+                invar_certify::condition(
+                    &subject.program,
+                    outline,
+                    (proof, known),
+                    check,
+                    500_000,
+                    &fuel,
+                )
+                .await
+            };
+            let Some(condition) = Task::new(work).finish() else { continue };
+            let text = text(&condition);
+            let is_numbered = |mark| {
+                text.split(mark).skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+            };
+            let is_internal = is_numbered('@')
+                || ["__invar", "foreign_", "(select"].iter().any(|word| text.contains(word));
+            assert!(!is_internal, "{}:\n{text}", path.display());
+            shown += condition.obligations.len();
+        }
+    }
+    assert!(shown > 200, "only {shown} obligations were shown");
 }

@@ -59,6 +59,15 @@ fn what_a_loop_leaves_alone_needs_no_invariant() {
 }
 
 #[test]
+fn a_step_is_split_where_only_constants_make_it_exact() {
+    let code = "int main(void) { int x = 1000, y = 4660; while (any()) x ^= y; check(x != 7); }";
+    let judge = |formula| Draft::new(code, &[(At::Loop(0), formula)]).judge();
+    assert_eq!(judge("y == 4660 && (x == 1000 || x == 4572)"), Certified);
+    assert_ne!(judge("y == 4660 && (x == 1000 || x == 4573)"), Certified);
+    assert_ne!(judge("y == 4660 && (x == 1000 || x == 4572 || x == 7)"), Certified);
+}
+
+#[test]
 fn the_depth_must_suffice_and_the_base_must_hold() {
     let rotation = |c| {
         format!(

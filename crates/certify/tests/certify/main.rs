@@ -7,6 +7,7 @@ mod conditions;
 mod inductive;
 
 use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use invar_base::Task;
@@ -78,6 +79,30 @@ impl Subject {
         };
         board.collect().into_iter().filter_map(proof).collect()
     }
+}
+
+fn programs(folder: &Path, found: &mut Vec<PathBuf>) {
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        match path.extension() {
+            None if path.is_dir() => programs(&path, found),
+            Some(extension) if extension == "c" => found.push(path),
+            _ => {}
+        }
+    }
+}
+
+/// The annotated test programs that compile with the default options.
+fn test_programs() -> impl Iterator<Item = (PathBuf, Program)> {
+    let mut paths = Vec::new();
+    programs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs"), &mut paths);
+    paths.sort();
+    paths.into_iter().filter_map(|path| {
+        let (files, purpose) = (
+            [SourceFile::new("a.c", std::fs::read_to_string(&path).unwrap())],
+            invar_front::Purpose::Verify,
+        );
+        Some((path, invar_front::compile(&files, &Options::default(), purpose, &|_| None).ok()?))
+    })
 }
 
 /// Where a formula holds: at a loop of `main`, by its number, or around the calls of `f`.

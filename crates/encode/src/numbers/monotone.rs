@@ -9,8 +9,10 @@
 use std::cmp::Ordering;
 
 use invar_base::Int;
-use invar_ir::{BinaryOp, Comparison, ExprKind, Exprs, FloatFormat, MathFunction, Scalar, arithmetic};
-use invar_smt::terms::{Evaluator, Model, Op, TermId};
+use invar_ir::{
+    BinaryOp, Comparison, ExprKind, Exprs, FloatFormat, MathFunction, Scalar, arithmetic,
+};
+use invar_smt::terms::{Evaluator, Model, Op, TermId, Terms};
 
 use super::power;
 use crate::Encoder;
@@ -36,8 +38,9 @@ type Span = [Int; 2];
 #[derive(Default)]
 pub struct FloatBounds {
     applications: Vec<(TermId, Monotone)>,
-    /// In order. A float is there as its magnitude, so formats mix, which only wastes a few.
-    thresholds: [Vec<Int>; 2],
+    /// Those of integers and of floats, in order, each with the oldest operation that it bounds. A
+    /// float is there as the bits of its magnitude, so formats mix, which only wastes a few.
+    thresholds: [Vec<(Int, TermId)>; 2],
     made: usize,
 }
 
@@ -49,27 +52,37 @@ fn order(ty: Scalar, a: &Int, b: &Int) -> Option<Ordering> {
     if let Scalar::Float(format) = ty { format.compare(bits(a), bits(b)) } else { Some(a.cmp(b)) }
 }
 
-/// The bits of a float's sign, if it has that of `value`.
-fn sign(format: FloatFormat, value: &Int) -> Int {
-    value & power(if format == FloatFormat::Single { 31u8 } else { 63 })
+/// The sign bit of a float, in its place. An integer has none.
+fn sign(ty: Scalar, value: &Int) -> Int {
+    match ty {
+        Scalar::Float(FloatFormat::Single) => value & power(31u8),
+        Scalar::Float(_) => value & power(63u8),
+        _ => Int::ZERO,
+    }
 }
 
 impl Monotone {
     /// `None` where the operation is not defined, or gives no number.
     fn apply(self, a: &Int, b: &Int) -> Option<Int> {
         let result: Int = match self {
-            Self(Operation::Binary(op), Scalar::Float(format), _) => format.binary(op, bits(a), bits(b)).into(),
-            Self(Operation::Math(function), Scalar::Float(format), _) => format.math(function, bits(a), bits(b)).into(),
+            Self(Operation::Binary(op), Scalar::Float(format), _) => {
+                format.binary(op, bits(a), bits(b)).into()
+            }
+            Self(Operation::Math(function), Scalar::Float(format), _) => {
+                format.math(function, bits(a), bits(b)).into()
+            }
             Self(_, Scalar::Float(from), Scalar::Float(to)) => from.convert(bits(a), to).into(),
-            Self(_, Scalar::Float(from), to) => from.to_int(bits(a)).filter(|whole| arithmetic::fits(to, whole))?,
+            Self(_, Scalar::Float(from), to) => {
+                from.to_int(bits(a)).filter(|whole| arithmetic::fits(to, whole))?
+            }
             Self(_, _, Scalar::Float(to)) => to.from_int(a).into(),
             _ => return None,
         };
         order(self.2, &result, &result).and(Some(result))
     }
 
-    /// The range of the result on a box, unless it has `wrong`.
-    fn excluding(self, spans: &[Span], wrong: &Int) -> Option<Span> {
+    /// The range of the result on a box.
+    fn range(self, spans: &[Span]) -> Option<Span> {
         let mut range: Option<Span> = None;
         for corner in 0..1 << spans.len() {
             let result = self.apply(&spans[0][corner & 1], &spans[spans.len() - 1][corner >> 1])?;
@@ -80,9 +93,12 @@ impl Monotone {
                 *high = result;
             }
         }
+        range
+    }
+
+    fn excludes(self, [low, high]: &Span, value: &Int) -> bool {
         let is_at_most = |a, b| order(self.2, a, b).is_some_and(Ordering::is_le);
-        let [low, high] = range.as_ref()?;
-        if is_at_most(low, wrong) && is_at_most(wrong, high) { None } else { range }
+        !is_at_most(low, value) || !is_at_most(value, high)
     }
 }
 
@@ -91,79 +107,103 @@ impl FloatBounds {
     pub fn meet(&mut self, encoder: &Encoder, term: TermId, exprs: &Exprs) {
         let Op::Apply(symbol) = encoder.terms.op(term) else { return };
         let Some(&monotone) = encoder.symbols.monotone.get(&symbol) else { return };
-        for (_, expr) in exprs.iter().filter(|_| self.applications.is_empty()).collect::<Vec<_>>() {
-            match expr.kind {
-                ExprKind::Int(ref value) => self.add(expr.ty, value),
-                ExprKind::Float(bits) => self.add(expr.ty, &bits.into()),
-                _ => {}
-            }
+        for (_, expr) in
+            exprs.iter().take(if self.applications.is_empty() { usize::MAX } else { 0 })
+        {
+            let value = match expr.kind {
+                ExprKind::Int(ref value) => {
+                    // An integer with few values is converted by a table, which leaves no operation.
+                    for format in [FloatFormat::Single, FloatFormat::Double] {
+                        let (ty, bits) = (Scalar::Float(format), Int::from(format.from_int(value)));
+                        self.add(ty, &bits - sign(ty, &bits), Terms::FALSE);
+                    }
+                    value.clone()
+                }
+                ExprKind::Float(bits) => Int::from(bits) - sign(expr.ty, &bits.into()),
+                _ => continue,
+            };
+            // A strict comparison ends a range at a neighbour.
+            [-1, 0, 1].into_iter().for_each(|step| self.add(expr.ty, &value + step, Terms::FALSE));
         }
         self.applications.push((term, monotone));
     }
 
-    /// A strict comparison ends a range at a neighbour.
-    fn add(&mut self, ty: Scalar, value: &Int) {
-        let (thresholds, value) = match ty {
-            Scalar::Float(format) => (&mut self.thresholds[1], value - sign(format, value)),
-            _ => (&mut self.thresholds[0], value.clone()),
-        };
-        for value in [&value - 1, value.clone(), value + 1] {
-            if let Err(at) = thresholds.binary_search(&value) {
-                thresholds.insert(at, value);
-            }
+    fn add(&mut self, ty: Scalar, value: Int, source: TermId) {
+        let thresholds = &mut self.thresholds[usize::from(!ty.is_integer())];
+        match thresholds.binary_search_by(|it| it.0.cmp(&value)) {
+            Ok(at) => thresholds[at].1 = source.min(thresholds[at].1),
+            Err(at) => thresholds.insert(at, (value, source)),
         }
     }
 
-    /// The values that a range around `value` may end at, below it and above it, nearest first.
-    fn ends(&self, ty: Scalar, value: &Int) -> [Vec<Int>; 2] {
-        let (thresholds, origin, (least, greatest)) = match ty {
-            Scalar::Float(format) => {
-                let finite = (Int::ZERO, Int::from(format.from_f64(f64::INFINITY) - 1));
-                (&self.thresholds[1], sign(format, value), finite)
-            }
-            _ => (&self.thresholds[0], Int::ZERO, ty.range().unwrap_or((value.clone(), value.clone()))),
+    /// The values that a range around an operand's may end at, below and above, nearest first.
+    fn ends(&self, terms: &Terms, ty: Scalar, operand: TermId, value: &Int) -> [Vec<Int>; 2] {
+        let (least, greatest) = match ty {
+            Scalar::Float(format) => (Int::ZERO, Int::from(format.from_f64(f64::INFINITY) - 1)),
+            _ => ty.range().unwrap_or((value.clone(), value.clone())),
         };
-        let (own, mut ends) = (value - &origin, [Vec::new(), Vec::new()]);
-        let inside = thresholds.iter().filter(|&it| least < *it && *it < greatest);
-        for end in [&least].into_iter().chain(inside).chain([&greatest]).filter(|_| own <= greatest) {
-            ends[usize::from(*end > own)].push(end + &origin);
+        let (origin, mut ends) = (sign(ty, value), [Vec::new(), Vec::new()]);
+        let own = value - &origin;
+        if terms.is_constant(operand) || own > greatest {
+            return [vec![value.clone()], vec![value.clone()]];
+        }
+        // Only what an operand may be computed from bounds it, so thresholds cannot breed for ever.
+        let thresholds = self.thresholds[usize::from(!ty.is_integer())].iter();
+        let inside = thresholds.filter(|it| it.1 <= operand && least < it.0 && it.0 < greatest);
+        for end in [&least].into_iter().chain(inside.map(|it| &it.0)).chain([&greatest]) {
+            ends[0].extend((*end <= own).then(|| end + &origin));
+            ends[1].extend((*end >= own).then(|| end + &origin));
         }
         ends[0].reverse();
         ends
     }
 
-    /// Valid formulas that the model breaks.
-    pub fn lemmas(&mut self, encoder: &mut Encoder, model: &Model) -> Vec<TermId> {
-        let (mut evaluator, mut lemmas) = (Evaluator::default(), Vec::new());
-        for (term, monotone @ Monotone(_, from, to)) in self.applications.clone() {
-            let (operands, types) = (encoder.terms.operands(term).to_vec(), [from, to].map(|it| encoder.number_type(it)));
-            let mut value = |term, ty: Scalar| ty.wrap(evaluator.value(&encoder.terms, model, term).number().clone());
-            let wrong = value(term, types[1]);
-            let mut spans: Vec<Span> = operands.iter().map(|&it| value(it, types[0])).map(|it| [it.clone(), it]).collect();
-            let Some(mut range) = monotone.excluding(&spans, &wrong).filter(|_| self.made < MOST_LEMMAS) else { continue };
+    /// A valid formula that the model breaks, about the innermost operation that has one.
+    pub fn lemma(&mut self, encoder: &mut Encoder, model: &Model) -> Option<TermId> {
+        let mut evaluator = Evaluator::default();
+        for index in 0..if self.made < MOST_LEMMAS { self.applications.len() } else { 0 } {
+            let (term, monotone @ Monotone(_, from, to)) = self.applications[index];
+            let (terms, holder) = (&encoder.terms, encoder.number_type(from));
+            let mut value =
+                |term, ty: Scalar| ty.wrap(evaluator.value(terms, model, term).number().clone());
+            let (wrong, operands) =
+                (value(term, encoder.number_type(to)), terms.operands(term).to_vec());
+            let mut ends: Vec<Vec<Int>> = operands
+                .iter()
+                .flat_map(|&it| self.ends(terms, from, it, &value(it, holder)))
+                .collect();
+            encoder.work +=
+                evaluator.take_work() + 100 + 5 * ends.iter().map(Vec::len).sum::<usize>() as u64;
+            let mut spans: Vec<Span> =
+                ends.chunks(2).map(|pair| [pair[0][0].clone(), pair[1][0].clone()]).collect();
+            let Some(mut range) = monotone.range(&spans) else { continue };
+            range.iter().for_each(|bound| self.add(to, bound - sign(to, bound), term));
+            if !monotone.excludes(&range, &wrong) {
+                continue;
+            }
             // All four ends move out in turn, so that none takes all the room.
-            let mut ends: Vec<Vec<Int>> = spans.iter().flat_map(|span| self.ends(from, &span[0])).collect();
-            for step in 0..ends.iter().map(Vec::len).max().unwrap_or(0) {
+            for step in 1..ends.iter().map(Vec::len).max().unwrap_or(0) {
                 for (side, ends) in ends.iter_mut().enumerate().filter(|it| step < it.1.len()) {
                     encoder.work += 100;
-                    let before = std::mem::replace(&mut spans[side / 2][side % 2], ends[step].clone());
-                    match monotone.excluding(&spans, &wrong) {
+                    let before =
+                        std::mem::replace(&mut spans[side / 2][side % 2], ends[step].clone());
+                    match monotone.range(&spans).filter(|it| monotone.excludes(it, &wrong)) {
                         Some(wider) => range = wider,
                         None => (spans[side / 2][side % 2], *ends) = (before, Vec::new()),
                     }
                 }
             }
-            if std::env::var("DBG").is_ok() { let f = |ty, v: &Int| if let Scalar::Float(f) = ty { f.to_c(bits(v)) } else { v.to_string() }; eprintln!("lemma {} {:?} {:?}", term.raw(), spans.iter().flatten().map(|v| f(from, v)).collect::<Vec<_>>(), range.iter().map(|v| f(to, v)).collect::<Vec<_>>()); } // DEBUG
-            range.iter().for_each(|bound| self.add(to, bound));
             let mut premises = Vec::new();
             for (operand, span) in operands.into_iter().zip(spans) {
-                premises.push(encoder.lies_in(types[0], operand, span));
+                premises.push(encoder.lies_in(holder, operand, span));
             }
-            let (premise, conclusion) = (encoder.terms.all(&premises), encoder.lies_in(to, term, range));
-            lemmas.push(encoder.terms.implies(premise, conclusion));
+            let (premise, conclusion) =
+                (encoder.terms.all(&premises), encoder.lies_in(to, term, range.clone()));
+            range.iter().for_each(|bound| self.add(to, bound - sign(to, bound), term));
             self.made += 1;
+            return Some(encoder.terms.implies(premise, conclusion));
         }
-        lemmas
+        None
     }
 }
 
@@ -173,14 +213,18 @@ impl Encoder<'_> {
         use MathFunction::*;
         let is_plain = |ty| !matches!(ty, Scalar::BOOL | Scalar::Float(FloatFormat::Extended));
         let is_monotone = !matches!(monotone.0, Operation::Math(it) if !matches!(it, Sqrt | Floor | Ceil | Truncate | Round | RoundEven));
-        if let (Op::Apply(symbol), true) = (self.terms.op(application), is_monotone && is_plain(monotone.1) && is_plain(monotone.2)) {
+        if let (Op::Apply(symbol), true) = (
+            self.terms.op(application),
+            is_monotone && is_plain(monotone.1) && is_plain(monotone.2),
+        ) {
             self.symbols.monotone.insert(symbol, monotone);
         }
     }
 
     fn lies_in(&mut self, ty: Scalar, term: TermId, span: Span) -> TermId {
         let holder = self.number_type(ty);
-        let (number, [low, high]) = (self.of_type(holder, term), span.map(|it| self.constant(holder, it)));
+        let (number, [low, high]) =
+            (self.of_type(holder, term), span.map(|it| self.constant(holder, it)));
         let bounds = [(low, number), (number, high)].map(|(a, b)| match ty {
             Scalar::Float(format) => self.float_compare(Comparison::LessOrEqual, format, a, b),
             _ => self.compare(Comparison::LessOrEqual, ty, a, b),

@@ -180,7 +180,9 @@ impl Wording<'_, '_> {
                 return self.code(operands[0]).choice(then, otherwise);
             }
             Op::Equal => return self.equality(operands[0], operands[1], holds),
-            Op::AtMost if self.is_base(operands[0]) => return self.origin(operands[0], operands[1], holds),
+            Op::AtMost if self.is_base(operands[0]) => {
+                return self.origin(operands[0], operands[1], holds);
+            }
             Op::AtMost => return self.inequality(operands[0], operands[1], holds),
             Op::Bits(op @ (BitsOp::UnsignedLess | BitsOp::SignedLess)) => {
                 let side = |operand: TermId| match terms.as_number(operand) {

@@ -24,7 +24,9 @@ struct Root {
 
 /// The declaration of a name that the user wrote, and not one in a library's model.
 pub(super) fn users(program: &Program, place: Place) -> Option<&Declaration> {
-    program.declaration(place).filter(|it| !program.sources.files[it.span.file].is_built_in && !it.name.starts_with("__invar"))
+    program.declaration(place).filter(|it| {
+        !program.sources.files[it.span.file].is_built_in && !it.name.starts_with("__invar")
+    })
 }
 
 pub(super) fn primed(name: &str, primes: usize) -> String {
@@ -42,7 +44,9 @@ impl Wording<'_, '_> {
     /// Numbers the symbols that would have one text, oldest first.
     pub(super) fn give_primes(&mut self, order: &[TermId]) {
         let mut counts: HashMap<String, usize> = HashMap::default();
-        for &term in order.iter().filter(|&&term| matches!(self.encoder.terms.op(term), Op::Apply(_))) {
+        for &term in
+            order.iter().filter(|&&term| matches!(self.encoder.terms.op(term), Op::Apply(_)))
+        {
             let is_array = matches!(self.terms().sort(term), Sort::Array(_));
             let text = match self.part(term) {
                 Some(part) if is_array => self.encoder.name(part),
@@ -238,6 +242,8 @@ impl Wording<'_, '_> {
             return Some(Code::atom(self.marked(symbol, "\\live_blocks")));
         }
         let holder = self.holder(symbol, part, indices)?;
+        self.is_vague |=
+            self.encoder.shape(part.subject).is_some_and(|it| matches!(it.0.ty, Scalar::Float(_)));
         let call = |function: &str, argument: &str| Code::atom(format!("\\{function}({argument})"));
         Some(match part.aspect {
             Aspect::Number if self.is_pointer(part.subject) => call("offset", &holder.0),
@@ -369,9 +375,7 @@ impl Wording<'_, '_> {
             _ if name == "size" => {
                 Code::atom(format!("\\block_length({})", self.bare(operands[0]).0))
             }
-            _ => {
-                self.nameless(term)
-            }
+            _ => self.nameless(term),
         }
     }
 

@@ -68,13 +68,16 @@ impl Wording<'_, '_> {
         let (program, sources) = (self.encoder.program, self.encoder.sources.as_ref());
         let Some(&(id, holds)) = sources.and_then(|sources| sources.get(&term)) else { return };
         let is_float = |operand| matches!(program.exprs[operand].ty, Scalar::Float(_));
-        let is_wanted = self.is_vague || self.code(term).0.len() > LONGEST_PREFERRED || program.exprs[id].kind.operands().any(is_float);
+        let is_wanted = self.is_vague
+            || self.code(term).0.len() > LONGEST_PREFERRED
+            || program.exprs[id].kind.operands().any(is_float);
         let Some(code) = spelling(program, id).filter(|_| is_wanted) else { return };
         if self.terms().sort(term) == Sort::Bool {
             let denial = code.0.strip_prefix("!\\").map(|rest| Code::atom(format!("\\{rest}")));
             self.codes.insert((term, !holds), denial.unwrap_or_else(|| code.prefixed("!")));
         }
         self.codes.insert((term, holds), code);
-        self.is_vague = false;
+        // The arithmetic around a float is on its bits, so only a whole test of it is readable.
+        self.is_vague = is_float(id);
     }
 }

@@ -11,20 +11,25 @@ use invar_report::{Condition, Engine, Knowledge, LoopInvariant};
 use crate::answer::Answer;
 use crate::portfolio::{self, Findings};
 
-/// The fuel for exporting one proof, and for finding one where runs have settled a check.
-const EXPORT_BUDGET: u64 = 300_000_000;
-const SEARCH_BUDGET: u64 = 50_000_000;
+/// The fuel for exporting a proof that has been certified, and for trying or finding any other.
+const EXPORT_BUDGET: u64 = 1_000_000_000;
+const SEARCH_BUDGET: u64 = 30_000_000;
 /// The fuel for putting one proof into words.
 const READING_BUDGET: u64 = 20_000_000;
 
-/// The proofs that the checker can read, each with its checks: first those that answers rest on.
+fn is_certified_by(findings: &Findings, check: CheckId, proof: &Rc<Proof>) -> bool {
+    let answer = &findings.answers.borrow()[check];
+    matches!(answer, Answer::Proved(it) if it.is_certified && Rc::ptr_eq(&it.proof, proof))
+}
+
+/// The proofs that the checker can read, each with its checks: first those that it has certified.
 fn readable(findings: &Findings) -> Vec<(Rc<Proof>, Vec<CheckId>)> {
     let (answers, mut chosen, mut others) = (findings.answers.borrow(), Vec::new(), Vec::new());
     for (proof, checks) in findings.proofs.borrow().iter() {
         let (mut own, mut rest) = (Vec::new(), Vec::new());
         for &check in checks.iter().filter(|_| !matches!(**proof, Proof::Exhaustive { .. })) {
             match &answers[check] {
-                Answer::Proved(proved) if Rc::ptr_eq(&proved.proof, proof) => own.push(check),
+                _ if is_certified_by(findings, check, proof) => own.push(check),
                 Answer::Proved(_) => rest.push(check),
                 _ => {}
             }
@@ -47,7 +52,9 @@ pub(crate) async fn certificate(findings: &Findings, fuel: &Fuel) -> Option<Stri
         }];
     loop {
         for (proof, checks) in proofs {
-            certificate.add(&proof, &checks, EXPORT_BUDGET, fuel).await;
+            let is_certified = checks.iter().all(|&check| is_certified_by(findings, check, &proof));
+            let budget = if is_certified { EXPORT_BUDGET } else { SEARCH_BUDGET };
+            certificate.add(&proof, &checks, budget, fuel).await;
         }
         let mut left: Vec<CheckId> =
             program.checks.indices().filter(|&it| !certificate.covers(it)).collect();
@@ -83,10 +90,7 @@ pub(crate) async fn read_invariants(findings: &Findings, context: &Context<'_>, 
         let next = findings.proofs.borrow().get(findings.proofs_read.get()).cloned();
         let Some((proof, mut checks)) = next else { return };
         findings.proofs_read.set(findings.proofs_read.get() + 1);
-        checks.retain(|&check| {
-            let answer = &findings.answers.borrow()[check];
-            matches!(answer, Answer::Proved(it) if it.is_certified && Rc::ptr_eq(&it.proof, &proof))
-        });
+        checks.retain(|&check| is_certified_by(findings, check, &proof));
         if matches!(*proof, Proof::Inductive(_)) && !checks.is_empty() {
             let (program, outline) = (&findings.program, context.outline(fuel).await);
             let reading =
