@@ -3,6 +3,7 @@
 //! If the map is closed then, by induction over an execution, every value that keeps the base of a
 //! block points where the map says, and every load is made of whole lanes.
 
+use invar_base::IndexVec;
 use invar_ir::*;
 
 use super::regions::*;
@@ -10,10 +11,16 @@ use super::regions::*;
 struct Checker<'a> {
     program: &'a Program,
     map: &'a Regions,
+    /// For each region, whether some site's blocks start at a far coordinate.
+    starts_far: IndexVec<RegionId, bool>,
 }
 
 pub(super) fn is_closed(program: &Program, map: &Regions) -> bool {
-    let checker = Checker { program, map };
+    let mut starts_far: IndexVec<RegionId, bool> = vec![false; map.regions.len()].into();
+    for &start in map.sites.iter().flatten() {
+        starts_far[start.region] |= is_far(start, program.data_model);
+    }
+    let checker = Checker { program, map, starts_far };
     let is_listed = |(site, start): (SiteId, &Option<Target>)| {
         start.is_none_or(|start| map.regions[start.region].sites.binary_search(&site).is_ok())
     };
@@ -60,8 +67,12 @@ impl Checker<'_> {
 
     /// A value whose offset may have wrapped, as an integer's does.
     fn wrapped(&self, target: Option<Target>) -> Option<Target> {
-        let is_lost = (self.map.regions[target?.region].period as u64).count_ones() > 1;
-        target.map(|target| Target { is_vague: target.is_vague || is_lost, ..target })
+        let target = target?;
+        let is_lost = match self.map.regions[target.region].period as u64 {
+            0 => self.starts_far[target.region] || is_far(target, self.program.data_model),
+            period => !period.is_power_of_two(),
+        };
+        Some(Target { is_vague: target.is_vague || is_lost, ..target })
     }
 
     /// Whether a load or a store of `value` agrees with the lanes at its place.

@@ -9,6 +9,8 @@ mod unify;
 use invar_base::{Fuel, IndexSet, IndexVec};
 use invar_ir::*;
 
+use crate::Theory;
+
 use calls::{CallGraph, changed_pointer, creation, has_unknown_effect, is_in_loop, statements};
 pub(crate) use calls::{Footprint, Touch};
 pub(crate) use holders::{Constant, Facts};
@@ -29,8 +31,22 @@ pub struct Outline {
     pub(crate) has_leak_checks: bool,
     /// Whether a foreign pointer or an unsupported construct may change any block's contents, and
     /// whether one may end or seal any block.
-    pub(crate) may_scramble: bool,
-    pub(crate) may_ravage: bool,
+    pub(crate) may_scramble: Risk,
+    pub(crate) may_ravage: Risk,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Risk {
+    Never,
+    /// Over bit-vectors, a variable's pointer becomes foreign if its offset has no room.
+    OverBits,
+    Always,
+}
+
+impl Risk {
+    pub fn is_run_in(self, theory: Theory) -> bool {
+        self == Self::Always || (self, theory) == (Self::OverBits, Theory::Bits)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,8 +114,8 @@ impl Outline {
             orders,
             live,
             has_leak_checks,
-            may_scramble: false,
-            may_ravage: false,
+            may_scramble: Risk::Never,
+            may_ravage: Risk::Never,
         };
         outline.place_sites(program);
         outline.settle_holders(program, fuel).await;
@@ -236,17 +252,25 @@ impl Outline {
 
     fn note_change(&mut self, program: &Program, statement: &Statement) {
         if has_unknown_effect(statement) {
-            (self.may_scramble, self.may_ravage) = (true, true);
+            (self.may_scramble, self.may_ravage) = (Risk::Always, Risk::Always);
         }
         let Some(pointer) = changed_pointer(statement) else { return };
-        let (is_foreign, mut unused) =
-            (self.facts(program, pointer).may_be_foreign, Uses::default());
+        let is_displaced = |id| match program.exprs[id].kind {
+            ExprKind::Var(variable) => self.holders.variables[variable].is_displaced,
+            _ => false,
+        };
+        let risk = match () {
+            _ if self.facts(program, pointer).may_be_foreign => Risk::Always,
+            _ if program.exprs.walk(pointer).any(is_displaced) => Risk::OverBits,
+            _ => Risk::Never,
+        };
+        let mut unused = Uses::default();
         let uses = self.map.exprs[pointer].map_or(&mut unused, |it| &mut self.uses[it.region]);
         let (own, any) = match statement {
             Statement::Free(_) => (&mut uses.is_freed, &mut self.may_ravage),
             Statement::Seal(_) => (&mut uses.is_sealed, &mut self.may_ravage),
             _ => (&mut uses.is_changed, &mut self.may_scramble),
         };
-        (*own, *any) = (true, *any || is_foreign);
+        (*own, *any) = (true, risk.max(*any));
     }
 }

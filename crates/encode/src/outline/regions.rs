@@ -228,6 +228,11 @@ impl Regions {
 /// No displacement is larger, so that sums of them stay far from overflowing.
 pub(super) const LARGEST_DISPLACEMENT: i64 = 1 << 32;
 
+/// Whether a coordinate is so large that its distance from another, as an integer, may wrap.
+pub(super) fn is_far(target: Target, model: DataModel) -> bool {
+    target.offset.unsigned_abs() >> (8 * model.pointer_bytes() - 2) != 0
+}
+
 /// The bytes that an element lies from its base, if that is a modest constant.
 pub(super) fn displacement(exprs: &Exprs, index: ExprId, stride: i64) -> Option<i64> {
     let bytes = i64::try_from(exprs.as_int(index)? * stride).ok()?;

@@ -120,7 +120,11 @@ impl Unifier<'_> {
         if let (Site::Function(function), None) = (site, self.holders[holder]) {
             self.pointed_at.push(function);
         }
-        self.demand(holder)
+        let start = self.demand(holder);
+        if self.classes[self.root(start).region].is_rebased {
+            self.rebase(start);
+        }
+        start
     }
 
     /// Makes coordinates that lie this far apart the same.
@@ -136,11 +140,12 @@ impl Unifier<'_> {
 
     /// An offset that has been an integer is known only modulo a power of two, since it may wrap.
     fn rebase(&mut self, target: Target) {
-        let root = self.root(target).region;
-        self.classes[root].is_rebased = true;
+        let root = self.root(target);
+        let class = &mut self.classes[root.region];
+        self.has_changed |= !std::mem::replace(&mut class.is_rebased, true);
         if target.is_vague {
             self.fold(target, 1);
-        } else if self.classes[root].period != 0 {
+        } else if class.period != 0 || is_far(root, self.program.data_model) {
             self.fold(target, LARGEST_DISPLACEMENT);
         }
     }

@@ -211,14 +211,12 @@ impl<'a> Encoder<'a> {
         };
         if footprint.is_none_or(|it| it.memory != Touch::Untouched) {
             let memory = &mut state.memory;
+            let [may_scramble, may_ravage] =
+                [outline.may_scramble, outline.may_ravage].map(|risk| risk.is_run_in(self.theory));
             for (term, part, varies) in [
                 (&mut memory.next, NEXT_BASE, outline.uses.iter().any(|uses| uses.has_pool())),
-                (
-                    &mut memory.scrambled,
-                    part(Subject::Memory, Aspect::Scrambled),
-                    outline.may_scramble,
-                ),
-                (&mut memory.ravaged, part(Subject::Memory, Aspect::Ravaged), outline.may_ravage),
+                (&mut memory.scrambled, part(Subject::Memory, Aspect::Scrambled), may_scramble),
+                (&mut memory.ravaged, part(Subject::Memory, Aspect::Ravaged), may_ravage),
             ] {
                 *term = if varies { source(self, part) } else { *term };
             }
@@ -254,14 +252,15 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// A lane that lies outside a block keeps its row of zeros.
+    /// A lane that lies wholly outside a block keeps its row of zeros. One that lies across an end
+    /// is never loaded there, but a copy may take the part that is inside.
     fn build_rows(&mut self, owner: Owner, zeros: &Rows, source: Source<'_, 'a>) -> Rows {
         let outline = Rc::clone(&self.outline);
         let region = &outline.map.regions[self.region_of(owner)];
         let row = |(id, lane): (_, &crate::outline::Lane)| {
             let is_outside = matches!(owner, Owner::Block(site) if region.period == 0 && {
                 let (first, size) = (lane.start - 8 * outline.start(site).offset, outline.sites[site].size);
-                first < 0 || size.is_some_and(|size| i128::from(first + lane.bits) > 8 * i128::from(size))
+                first + lane.bits <= 0 || size.is_some_and(|size| i128::from(first) >= 8 * i128::from(size))
             });
             self.work += 15;
             if is_outside { zeros[id] } else { self.row_of(Subject::Cells(owner, id), source) }
