@@ -117,10 +117,14 @@ impl<'a> Search<'a> {
 
         let share = HEAD_START + fuel.spent() - generaliser.spent;
         let limit = if is_stuck { share.max(generaliser.spent + self.budget) } else { share };
-        let mut is_news = false;
+        // What other engines have established burdens every query, so it too waits until now.
+        let mut is_news = is_due && self.adopt();
         while !is_news && self.generaliser.spent < limit {
             if self.generaliser.fitting.is_none() {
-                let Some(level) = self.generaliser.levels.pop_front_if(|_| is_due) else { break };
+                let Some(level) = is_due.then(|| self.generaliser.levels.pop_front()).flatten()
+                else {
+                    break;
+                };
                 let (suggestions, fitter) = (self.suggestions(), self.generaliser.fitter.take());
                 let (context, theory) = (self.context, self.encoder.theory());
                 self.generaliser.fitting = Some(Task::new(|fuel| {

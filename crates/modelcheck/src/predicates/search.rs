@@ -147,7 +147,6 @@ impl<'a> Search<'a> {
     pub async fn pass(&mut self, fuel: &Fuel) -> bool {
         let (mut since, mut was_hurried) = (fuel.spent(), false);
         while !self.goals.checks(Standing::Active, self.board).is_empty() {
-            self.adopt();
             let Some(counterexample) = self.explore(fuel).await else {
                 if self.is_too_large() {
                     self.give_up_all("predicate abstraction ran out of memory");

@@ -39,8 +39,8 @@ impl Search<'_> {
         given
     }
 
-    /// Takes the invariants that engines have established since the last call as facts. If there
-    /// are new ones, the search starts over with them.
+    /// Takes the invariants that engines have established since the last call as facts. Tells
+    /// whether any is new.
     pub fn adopt(&mut self) -> bool {
         let (shared, mut is_news) = (self.context.invariants(), false);
         for invariants in shared
@@ -55,9 +55,6 @@ impl Search<'_> {
             self.adopted.push(invariants.clone());
         }
         self.heard = shared.len();
-        if is_news {
-            self.start_over();
-        }
         is_news
     }
 

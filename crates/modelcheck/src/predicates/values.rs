@@ -24,8 +24,10 @@ const COST_OF_WEIGHT: u64 = 20_000;
 const MOST_VALUES: usize = 256;
 const MOST_COMBINATIONS: usize = 20_000;
 const MOST_CELLS: usize = 256;
+/// A conversion puts this many operators around a choice of constants.
+const DEEPEST_CHOICE: u32 = 3;
 /// A part counts as enumerated if it is given this many constants for each value that is computed.
-const CONSTANTS_PER_COMPUTED: usize = 4;
+const CONSTANTS_PER_COMPUTED: usize = 2;
 
 /// Symbols and their values, in the order of the point's symbols. An array of which only some
 /// cells are known is stores into its own symbol.
@@ -191,12 +193,7 @@ pub fn arriving(
         let mut chosen =
             summaries.as_mut().map_or(given, |summaries| summaries.apply(terms, given));
         if let Some((model, evaluator)) = model.as_mut().filter(|_| interests.splits(symbol)) {
-            while let Some([condition, then, otherwise]) = terms.matches(chosen, Op::Ite) {
-                chosen = if evaluator.holds(terms, model, condition) { then } else { otherwise };
-            }
-            if terms.sort(chosen) == Sort::Bool {
-                chosen = Terms::bool(evaluator.holds(terms, model, chosen));
-            }
+            chosen = resolved(terms, chosen, (model, evaluator), DEEPEST_CHOICE);
         }
         if terms.is_constant(chosen) {
             values.push((symbol, chosen));
@@ -204,6 +201,36 @@ pub fn arriving(
         }
     }
     Arriving { values: values.into(), conditions }
+}
+
+/// A value with the choices made that a model makes, under at most `depth` operators.
+fn resolved(
+    terms: &mut Terms,
+    mut value: TermId,
+    (model, evaluator): (&Model, &mut Evaluator),
+    depth: u32,
+) -> TermId {
+    while let Some([condition, then, otherwise]) = terms.matches(value, Op::Ite) {
+        value = if evaluator.holds(terms, model, condition) { then } else { otherwise };
+    }
+    if terms.sort(value) == Sort::Bool {
+        return Terms::bool(evaluator.holds(terms, model, value));
+    }
+    if depth == 0 || !is_arithmetic(terms, value) {
+        return value;
+    }
+    let mut operands = terms.operands(value).to_vec();
+    for operand in &mut operands {
+        *operand = resolved(terms, *operand, (model, evaluator), depth - 1);
+        if !terms.is_constant(*operand) {
+            return value;
+        }
+    }
+    terms.rebuild(value, &operands)
+}
+
+fn is_arithmetic(terms: &Terms, value: TermId) -> bool {
+    matches!(terms.op(value), Op::Sum | Op::Modulo | Op::Divide | Op::Bits(_))
 }
 
 impl Search<'_> {
@@ -309,9 +336,13 @@ fn is_enumerated(terms: &Terms, symbol: TermId, mut pending: Vec<TermId>) -> boo
             _ if !seen.insert(value) => {}
             Some([_, then, otherwise]) => pending.extend([then, otherwise]),
             None if terms.is_constant(value) => constants += 1,
-            None if terms.as_variable(value).is_none() => computed += 1,
+            None if terms.as_variable(value).is_none() => {
+                computed += 1;
+                let operands = terms.operands(value).iter().filter(|&&it| !terms.is_constant(it));
+                pending.extend(operands.filter(|_| is_arithmetic(terms, value)));
+            }
             None => {}
         }
     }
-    constants > 1.max(CONSTANTS_PER_COMPUTED * computed)
+    constants > 1 + CONSTANTS_PER_COMPUTED * computed
 }
