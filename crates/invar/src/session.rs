@@ -163,6 +163,8 @@ fn file_named(program: &Program, name: &str) -> Option<FileId> {
 
 #[cfg(test)]
 mod tests {
+    use invar_report::{Check, CheckKind, Engine, Status};
+
     use super::*;
 
     #[test]
@@ -177,5 +179,56 @@ mod tests {
         };
         assert_eq!(y(Iteration::TEXTBOOK), "[0, +∞]");
         assert_eq!(y(Iteration::default()), "[0, 2147483646]");
+    }
+
+    /// A finished or exhausted session, and the report of its one assertion.
+    fn assertion(code: &str, engine: Option<Engine>, fuel: u64) -> (Session, Check) {
+        let options = Options { engine, ..Options::default() };
+        let mut session =
+            Session::new(&[SourceFile::new("a.c", code)], &options, &|_| None).unwrap();
+        session.advance(fuel);
+        let mut checks = session.report().checks.into_iter();
+        (session, checks.find(|check| check.kind == CheckKind::Assertion).unwrap())
+    }
+
+    const PRODUCT: &str = r#"#include <assert.h>
+        #include <stdio.h>
+        int main(void) {
+            int a, b, product = 0;
+            scanf("%d %d", &a, &b);
+            if (a < 0 || a > 10000 || b < 0 || b > 10000) return 0;
+            for (int i = 0; i < b; i++) product += a;
+            assert(product == a * b);
+        }"#;
+
+    #[test]
+    fn a_proof_that_cannot_be_rechecked_gives_way_to_one_that_can() {
+        let (_, check) = assertion(PRODUCT, None, 100_000_000);
+        assert!(check.certified, "{check:?}");
+    }
+
+    #[test]
+    fn an_unfinished_unrolling_does_not_blame_dead_code() {
+        let hint = assertion(PRODUCT, Some(Engine::Bmc), 500_000).1.hint.unwrap();
+        assert!(hint.starts_with("Let every engine try"), "{hint}");
+    }
+
+    #[test]
+    fn a_proof_by_runs_is_explained_by_a_condition_that_is_valid() {
+        let code = "#include <assert.h>
+            _Bool __VERIFIER_nondet_bool(void);
+            int main(void) {
+                int head = 0, tail = 0, count = 0;
+                for (;;) {
+                    if (__VERIFIER_nondet_bool() && count < 7) tail = (tail + 1) % 7, count++;
+                    else if (count > 0) head = (head + 1) % 7, count--;
+                    assert((head + count) % 7 == tail);
+                }
+            }";
+        let (session, check) = assertion(code, Some(Engine::Testing), 20_000_000);
+        assert_eq!(check.status, Status::Proved);
+        let condition = session.condition(check.id).finish().unwrap();
+        assert!(!condition.obligations.is_empty());
+        assert!(condition.obligations.iter().all(|it| it.is_valid == Some(true)));
     }
 }

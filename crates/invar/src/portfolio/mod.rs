@@ -14,6 +14,7 @@ use invar_report::{Engine, Options};
 
 pub(crate) use self::findings::Findings;
 use self::referee::Referee;
+use crate::answer::Answer;
 use crate::reporting::proofs::read_invariants;
 
 /// Enough for a cheap engine to settle a classroom program in its first turn or two.
@@ -64,23 +65,32 @@ pub(crate) async fn run(findings: Rc<Findings>, fuel: Fuel) {
     }
     drop(team);
 
-    let board = &Board::new(&findings.program);
-    let answers = findings
-        .answers
-        .borrow()
-        .iter()
-        .map(|answer| answer.wants_rechecking())
-        .collect::<Vec<_>>();
-    findings
-        .program
-        .checks
-        .indices()
-        .filter(|check| !answers[check.index()])
-        .for_each(|check| board.close(check));
-    let mut team = Team::new(referee, board, &|engine| engine != Engine::Absint);
-    let limit = 2 * fuel.spent() + SECOND_OPINION;
-    while findings.options.engine.is_none() && fuel.spent() < limit && team.round(&fuel).await {}
+    if findings.options.engine.is_none() {
+        second_opinion(referee, &fuel).await;
+    }
     read_invariants(findings, context, &fuel).await;
+}
+
+/// Looks for other proofs of the checks whose proof could not be re-checked.
+async fn second_opinion(referee: &Referee<'_>, fuel: &Fuel) {
+    let findings = referee.findings;
+    let (board, mut authors) = (&Board::new(&findings.program), Vec::new());
+    for (check, answer) in findings.answers.borrow().iter_enumerated() {
+        match answer {
+            Answer::Proved(proved) if !proved.is_certified => authors.push(proved.engine),
+            _ => board.close(check),
+        }
+    }
+    // An engine would find its own proof again, and that would close the check to the others.
+    let is_wanted = |engine| engine != Engine::Absint && authors.iter().any(|&it| it != engine);
+    // Borrowed facts may be what made a solver engine's proof too hard to re-check. Where the proof
+    // is the abstract interpreter's, its facts are the best start that the others can have.
+    let blank = &Context::new(&findings.program);
+    let context = if authors.contains(&Engine::Absint) { referee.context } else { blank };
+    let referee = &Referee::new(findings, context);
+    let mut team = Team::new(referee, board, &is_wanted);
+    let limit = 2 * fuel.spent() + SECOND_OPINION;
+    while fuel.spent() < limit && team.round(fuel).await {}
 }
 
 /// The proofs that some of the engines find for these checks, within a budget. The answers stay as

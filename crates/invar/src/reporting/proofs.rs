@@ -6,7 +6,7 @@ use invar_base::Fuel;
 use invar_certify::{Certificate, Outline};
 use invar_ir::{AnalysedProof, CheckId, Proof};
 use invar_modelcheck::Context;
-use invar_report::{Condition, Engine, Knowledge, LoopInvariant};
+use invar_report::{Condition, Engine, Knowledge, LoopInvariant, Status};
 
 use crate::answer::Answer;
 use crate::portfolio::{self, Findings};
@@ -16,6 +16,13 @@ const EXPORT_BUDGET: u64 = 1_000_000_000;
 const SEARCH_BUDGET: u64 = 30_000_000;
 /// The fuel for putting one proof into words.
 const READING_BUDGET: u64 = 20_000_000;
+
+const WEAK_CONDITION: &str =
+    "The check is proved in another way. The invariants that are known are too weak to show it.";
+
+fn is_proved_by_runs(findings: &Findings, check: CheckId) -> bool {
+    matches!(&findings.answers.borrow()[check], Answer::Proved(it) if it.engine == Engine::Testing)
+}
 
 fn is_certified_by(findings: &Findings, check: CheckId, proof: &Rc<Proof>) -> bool {
     let answer = &findings.answers.borrow()[check];
@@ -58,9 +65,7 @@ pub(crate) async fn certificate(findings: &Findings, fuel: &Fuel) -> Option<Stri
         }
         let mut left: Vec<CheckId> =
             program.checks.indices().filter(|&it| !certificate.covers(it)).collect();
-        left.retain(|&check| {
-            matches!(&findings.answers.borrow()[check], Answer::Proved(it) if it.engine == Engine::Testing)
-        });
+        left.retain(|&check| is_proved_by_runs(findings, check));
         let Some(team) = teams.pop().filter(|_| !left.is_empty()) else {
             return certificate.finish();
         };
@@ -75,12 +80,29 @@ pub(crate) async fn condition(
 ) -> Option<Condition> {
     let program = &*findings.program;
     program.checks.get(check)?;
-    let proof = readable(findings).into_iter().find(|(_, checks)| checks.contains(&check));
     let known = findings.invariants.borrow().as_ref().map(|known| known.at_loops(program));
     let (known, outline): (AnalysedProof, _) =
         (known.unwrap_or_default(), Rc::new(Outline::new(program, fuel).await));
-    let proofs = (proof.as_ref().map(|it| &*it.0), &known);
-    invar_certify::condition(program, outline, proofs, check, READING_BUDGET, fuel).await
+    let (mut proofs, mut may_search) = (readable(findings), is_proved_by_runs(findings, check));
+    loop {
+        let proof = proofs.iter().find(|(_, checks)| checks.contains(&check)).map(|it| &*it.0);
+        let (outline, under) = (Rc::clone(&outline), (proof, &known));
+        let mut condition =
+            invar_certify::condition(program, outline, under, check, READING_BUDGET, fuel).await?;
+        let is_weak = condition.obligations.iter().any(|it| it.is_valid == Some(false));
+        if !is_weak || findings.answers.borrow()[check].status() != Status::Proved {
+            return Some(condition);
+        }
+        if !std::mem::take(&mut may_search) {
+            // They would be taken for the reason why the check holds.
+            condition.invariants.clear();
+            condition.remark = Some(WEAK_CONDITION.into());
+            return Some(condition);
+        }
+        // Runs leave no invariant behind, so the other engines get a turn.
+        let is_wanted = &|engine| engine != Engine::Testing;
+        proofs = portfolio::other_proofs(findings, &[check], is_wanted, SEARCH_BUDGET, fuel).await;
+    }
 }
 
 /// Puts the invariants that solver engines have found since the last call into words, for the

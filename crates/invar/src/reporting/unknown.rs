@@ -36,8 +36,11 @@ impl<'a> Doubts<'a> {
                 *statement
             {
                 unsupported.insert(check);
-                obstacle =
-                    obstacle.or((answers[check].status() == Status::Unknown).then_some(check));
+                let is_in_the_way = match &answers[check] {
+                    Answer::Open(reasons) => may_be_met(options, reasons),
+                    answer => answer.status() == Status::Unknown,
+                };
+                obstacle = obstacle.or(is_in_the_way.then_some(check));
             }
         }
         let has_stopped_at_a_bug = options.property.is_some()
@@ -66,6 +69,9 @@ impl<'a> Doubts<'a> {
         let claim = &self.program.checks[id].claim;
         if self.unsupported.contains(&id) {
             let hint = match self.program.checks[id].kind {
+                CheckKind::Unsupported if !may_be_met(self.options, reasons) => {
+                    "It may be that no execution does this. Let every engine try."
+                }
                 CheckKind::Unsupported => "Remove it, or replace it with plain C.",
                 _ => "Say it in the code instead, with `assume(...)` and `assert(...)`.",
             };
@@ -109,4 +115,10 @@ impl<'a> Doubts<'a> {
             }
         }
     }
+}
+
+/// Whether there is cause to think that executions get to a construct whose check is open. An engine
+/// that only follows executions leaves open even dead code, until it has followed them all.
+fn may_be_met(options: &Options, reasons: &[(Engine, String)]) -> bool {
+    !reasons.is_empty() || !matches!(options.engine, Some(Engine::Bmc | Engine::Symex))
 }
