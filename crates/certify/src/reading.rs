@@ -107,6 +107,19 @@ fn in_vocabulary(
     encoder.fact(&state, &[], &proof.formulas, source, index).unwrap_or(Terms::TRUE)
 }
 
+/// A disjunction, without the conjuncts of its choices that cannot be put into C, unless that
+/// leaves nothing of it.
+fn nameable(encoder: &mut Encoder, formula: TermId) -> TermId {
+    let (denial, mut choices) = (encoder.terms.not(formula), Vec::new());
+    for denied in encoder.terms.conjuncts(denial) {
+        let choice = encoder.terms.not(denied);
+        let mut conjuncts = encoder.terms.conjuncts(choice);
+        conjuncts.retain(|&conjunct| encoder.to_c(conjunct).is_some());
+        choices.push(encoder.terms.all(&conjuncts));
+    }
+    Some(encoder.terms.any(&choices)).filter(|&weaker| weaker != Terms::TRUE).unwrap_or(formula)
+}
+
 /// The conjuncts of an invariant whose switches are shown, but for those that cannot be put into C.
 fn facts(
     obligations: &mut Obligations,
@@ -119,9 +132,12 @@ fn facts(
         let mut case = Vec::new();
         for conjunct in group.iter().filter(|conjunct| is_shown(conjunct.switch)) {
             let formula = in_vocabulary(encoder, evidence.form, invariant, conjunct);
+            let formula =
+                if conjunct.quantifier.is_none() { nameable(encoder, formula) } else { formula };
             match position {
                 0 => formulas.push((formula, Some(conjunct))),
-                _ => case.extend(conjunct.quantifier.is_none().then_some(formula)),
+                _ if conjunct.quantifier.is_some() || encoder.to_c(formula).is_none() => {}
+                _ => case.push(formula),
             }
         }
         cases.extend((position > 0).then(|| encoder.terms.all(&case)));

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use invar_base::{HashMap, HashSet, IndexMap, IndexVec};
-use invar_domains::Numeric;
+use invar_domains::{Interval, Linear, Numeric};
 use invar_ir::*;
 use invar_report::{Knowledge, LineKnowledge};
 
@@ -67,6 +67,7 @@ impl Invariants {
             sources.flat_map(|source| source.numbers.relations()).map(|(form, _)| form).collect();
         let mut relations = state.numbers.relations();
         relations.retain(|(form, range)| range.as_point().is_some() || used.contains(form));
+        drop_implied(&state.numbers, &mut relations);
         let seen = sight::look(program, &state, shown);
         Knowledge::Facts(wording::facts(program, &seen, &relations, is_visible))
     }
@@ -190,6 +191,31 @@ impl Invariants {
             exprs,
         ))
     }
+}
+
+/// Drops the inequalities that follow from the ranges and from plainer ones on the same variables.
+fn drop_implied(numbers: &Numbers, relations: &mut Vec<(Linear, Interval)>) {
+    let weight = |form: &Linear| {
+        form.summands().iter().fold(0u64, |sum, it| sum.saturating_add(it.1.unsigned_abs()))
+    };
+    let all = relations.clone();
+    relations.retain(|(form, range)| {
+        let (mut low, mut high) = (false, false);
+        for (plainer, known) in all.iter().filter(|it| weight(&it.0) < weight(form)) {
+            // The two differ by a sum of the variables, whose range is known.
+            let inside = plainer.summands().iter().all(|it| form.coefficient(it.0) != 0);
+            for sign in [1, -1].into_iter().filter(|_| inside) {
+                let Some(rest) = form.combine(1, plainer, -sign) else { continue };
+                let implied =
+                    rest.evaluate(|it| numbers.range(it)) + *known * Interval::point(sign.into());
+                low |= implied.low() >= range.low();
+                high |= implied.high() <= range.high();
+            }
+        }
+        let own = form.evaluate(|it| numbers.range(it));
+        let [is_low_plain, is_high_plain] = [own.low() >= range.low(), own.high() <= range.high()];
+        range.as_point().is_some() || !((low || is_low_plain) && (high || is_high_plain))
+    });
 }
 
 /// The one node at which a statement's step ends, unless it ends at several or returns.

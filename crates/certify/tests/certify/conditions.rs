@@ -79,7 +79,8 @@ fn what_has_no_name_is_shown_as_the_program_writes_it() {
     );
     let floats =
         Subject::new("int f(double x) {\n if (x * x > 2.5)\n  return 9 / (x > 0);\n return 0; }");
-    assert!(condition(&given, None, "is not 0").ends_with("p->x > a[i] [3] =/=> p->x != 0\n"));
+    let text = condition(&given, None, "is not 0");
+    assert!(text.ends_with("p->x > a[i] [3] =/=> p->x != 0\n"), "{text}");
     assert!(
         condition(&given, None, "`a[i]` stays")
             .ends_with(": a != NULL, !\\dangling(a) =/=> \\in_bounds(&a[i])\n")

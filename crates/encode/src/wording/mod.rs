@@ -71,6 +71,8 @@ pub struct Wording<'e, 'a> {
     /// Each term's text, and a formula's when it is denied.
     codes: HashMap<(TermId, bool), Code>,
     primes: HashMap<TermId, usize>,
+    /// How many terms go by each text, but for their primes.
+    namesakes: HashMap<String, usize>,
     /// The user's variables that were mentioned.
     mentioned: IndexSet<String>,
     /// Whether something has no name, or has been left out.
@@ -84,8 +86,9 @@ pub fn bound_names(count: usize) -> String {
 
 impl<'a> Encoder<'a> {
     pub fn wording(&self, roots: &[TermId]) -> Wording<'_, 'a> {
-        let (codes, primes, mentioned) = Default::default();
-        let mut wording = Wording { encoder: self, codes, primes, mentioned, is_vague: false };
+        let (codes, primes, namesakes, mentioned) = Default::default();
+        let mut wording =
+            Wording { encoder: self, codes, primes, namesakes, mentioned, is_vague: false };
         let mut order: Vec<u32> = self.terms.subterms(roots).into_iter().map(TermId::raw).collect();
         order.sort_unstable();
         let order: Vec<TermId> = order.into_iter().map(TermId::from_raw).collect();

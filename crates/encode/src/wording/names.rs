@@ -1,7 +1,7 @@
 //! What the symbols and the elements of arrays in a term are called.
 
+use invar_base::Int;
 use invar_base::int_ops::{DivEuclid, RemEuclid};
-use invar_base::{HashMap, Int};
 use invar_ir::{Declaration, InputSource, Place, Program, Scalar, Shape, Stream, TypeId};
 use invar_smt::terms::{Linear, Op, Sort, TermId};
 
@@ -43,7 +43,6 @@ impl Wording<'_, '_> {
 
     /// Numbers the symbols that would have one text, oldest first.
     pub(super) fn give_primes(&mut self, order: &[TermId]) {
-        let mut counts: HashMap<String, usize> = HashMap::default();
         for &term in
             order.iter().filter(|&&term| matches!(self.encoder.terms.op(term), Op::Apply(_)))
         {
@@ -53,7 +52,7 @@ impl Wording<'_, '_> {
                 _ if is_array || !self.terms().operands(term).is_empty() => NAMELESS.into(),
                 _ => self.symbol(term).0,
             };
-            let count = counts.entry(text).or_default();
+            let count = self.namesakes.entry(text).or_default();
             self.primes.insert(term, std::mem::replace(count, *count + 1));
         }
     }

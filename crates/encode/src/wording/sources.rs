@@ -4,7 +4,7 @@
 use invar_ir::{ExprId, ExprKind, Place, PointerFact, Scalar};
 use invar_smt::terms::{Sort, TermId};
 
-use super::names::users;
+use super::names::{primed, users};
 use super::{Binding, Code, Wording};
 use crate::Encoder;
 use crate::value::Value;
@@ -71,7 +71,17 @@ impl Wording<'_, '_> {
         let is_wanted = self.is_vague
             || self.code(term).0.len() > LONGEST_PREFERRED
             || program.exprs[id].kind.operands().any(is_float);
-        let Some(code) = spelling(program, id).filter(|_| is_wanted) else { return };
+        // Arithmetic is worded from its operands, whose primes tell the old values from the new.
+        let kind = &program.exprs[id].kind;
+        let is_holder = matches!(kind, ExprKind::Var(_) | ExprKind::Load(..));
+        let is_opaque = |part| !program.exprs[part].ty.is_integer();
+        let is_wanted = is_wanted && (is_holder || program.exprs.walk(id).any(is_opaque));
+        let Some(mut code) = spelling(program, id).filter(|_| is_wanted) else { return };
+        let is_counter = matches!(kind, ExprKind::Var(_)) && !is_opaque(id);
+        if is_counter && self.terms().as_variable(term).is_none() {
+            let count = self.namesakes.entry(code.0.clone()).or_default();
+            code.0 = primed(&code.0, std::mem::replace(count, *count + 1));
+        }
         if self.terms().sort(term) == Sort::Bool {
             let denial = code.0.strip_prefix("!\\").map(|rest| Code::atom(format!("\\{rest}")));
             self.codes.insert((term, !holds), denial.unwrap_or_else(|| code.prefixed("!")));
