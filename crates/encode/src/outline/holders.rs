@@ -8,7 +8,7 @@ use invar_base::{Fuel, IndexVec};
 use invar_ir::*;
 
 use super::calls::{has_unknown_effect, statements};
-use super::regions::{RegionId, Site, SiteId};
+use super::regions::{RegionId, Site, SiteId, Target};
 use super::{Outline, Placement};
 
 /// After this many rounds, nothing is claimed.
@@ -78,7 +78,8 @@ enum Flow {
     Assign(VarId, ExprId),
     Return(FunctionId, ExprId),
     Receive(VarId, FunctionId),
-    Store(ExprId),
+    /// With the region that the pointers loaded from there are in.
+    Store(RegionId, ExprId),
 }
 
 impl Outline {
@@ -169,14 +170,18 @@ impl Outline {
             Flow::Receive(variable, function) => {
                 self.holders.variables[variable].admit(self.holders.results[function])
             }
-            Flow::Store(value) => self.map.exprs[value].is_some_and(|target| {
+            Flow::Store(region, value) => {
                 self.facts(program, value).is_displaced
-                    && !std::mem::replace(
-                        &mut self.holders.is_stored_displaced[target.region],
-                        true,
-                    )
-            }),
+                    && !std::mem::replace(&mut self.holders.is_stored_displaced[region], true)
+            }
         }
+    }
+
+    /// A pointer that is computed from null or from a plain integer is in no region of its own, and
+    /// may have an offset all the same.
+    fn stored(&self, place: Option<Target>, value: ExprId) -> Option<Flow> {
+        let target = self.map.exprs[value].or_else(|| self.map.pointee_at(place?))?;
+        Some(Flow::Store(target.region, value))
     }
 
     fn initial_flows(&mut self, program: &Program) -> Vec<Flow> {
@@ -190,11 +195,13 @@ impl Outline {
                 }
             }
         }
-        for object in &program.objects {
+        for (id, object) in program.objects.iter_enumerated() {
             let ObjectStorage::Static { initial, .. } = &object.storage else { continue };
             for part in initial {
-                if let Initial::Value { value, .. } = *part {
-                    flows.push(Flow::Store(value));
+                if let Initial::Value { offset, value, .. } = *part {
+                    let start = self.map.sites[Site::Object(id).id(program)];
+                    let place = start.map(|start| self.map.advanced(start, offset));
+                    flows.extend(self.stored(place, value));
                 }
             }
         }
@@ -250,7 +257,9 @@ impl Outline {
     ) -> Facts {
         match *statement {
             Statement::Assign(variable, value) => flows.push(Flow::Assign(variable, value)),
-            Statement::Store { value, .. } => flows.push(Flow::Store(value)),
+            Statement::Store { address, value, .. } => {
+                flows.extend(self.stored(self.map.exprs[address], value))
+            }
             Statement::Allocate { site, .. } => {
                 return self.start_of(program, Site::Allocation(site));
             }

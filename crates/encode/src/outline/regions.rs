@@ -215,13 +215,22 @@ impl Regions {
                     None => self.regions[base.region].is_congruent(stride, 0).then_some(base),
                 }
             }
-            ExprKind::Load(address, _) => {
-                let place = self.target_in(program, exprs, address)?;
-                let region = &self.regions[place.region];
-                region.lanes[region.elements(8 * place.offset, 1).first()?.0].pointee
-            }
+            ExprKind::Load(address, _) => self.pointee_at(self.target_in(program, exprs, address)?),
             _ => None,
         }
+    }
+
+    /// The place some bytes further on. No lane of a region without a period is as far as the most
+    /// that this moves.
+    pub fn advanced(&self, place: Target, bytes: u64) -> Target {
+        let bytes = bytes.checked_rem(self.regions[place.region].period as u64).unwrap_or(bytes);
+        Target { offset: place.offset + bytes.min(1 << 58) as i64, ..place }
+    }
+
+    /// What a pointer that is loaded from a place points to.
+    pub fn pointee_at(&self, place: Target) -> Option<Target> {
+        let region = &self.regions[place.region];
+        region.lanes[region.elements(8 * place.offset, 1).first()?.0].pointee
     }
 }
 
