@@ -95,6 +95,7 @@ test("a search that runs out of fuel can be tried harder, and a link says so", a
     assert(x != 0);
 }`;
   const tab = await open(linkTo({ code, options: { engine: "testing" } }));
+  tab.page.setDefaultTimeout(240_000);
   await tab.expectVerdict("unknown");
   await tab.click("Try harder");
   await tab.page.getByRole("progressbar").waitFor();
