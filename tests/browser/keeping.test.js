@@ -22,7 +22,7 @@ test("the draft survives a reload, a link, and edits to the link", async () => {
   const tab = await open();
   await tab.paste(MINE);
   // On a busy machine the page can take the edit a moment later.
-  await tab.sees("[role=status]", "Nothing to check");
+  await tab.page.waitForFunction(() => localStorage.length > 0);
   await tab.page.reload();
   assert.equal(await tab.code(), MINE);
   await tab.page.goto(tab.page.url() + linkTo({ code: THEIRS }));

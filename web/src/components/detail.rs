@@ -1,6 +1,6 @@
 //! The answer to "why?" for one check or loop: the trace, the invariant, or the reason.
 
-use invar_report::{Check, Knowledge, LoopInvariant, Status};
+use invar_report::{Check, Engine, Knowledge, LoopInvariant, Status};
 use yew::prelude::*;
 
 use super::memory::Memory;
@@ -111,6 +111,11 @@ fn proof(ui: &Ui, check: &Check) -> Html {
         false if is_busy => ("", "Re-checking…"),
         false => ("join", "Not re-checked"),
     };
+    // These engines give what holds at a loop or of a call, which may be false at the check.
+    let role = match check.engine {
+        Some(Engine::Induction | Engine::Predicates) => "The part that this check follows from",
+        _ => "Whenever execution gets here",
+    };
     let evidence = html! {
         <p>{prose(&words::evidence(check, is_busy))}{" "}<span class={classes!("badge", badge)}>{label}</span></p>
     };
@@ -123,7 +128,7 @@ fn proof(ui: &Ui, check: &Check) -> Html {
             </div>
             {for check.never_reached.iter().map(|cause| section("Why nothing gets here", paragraph("", &sentence(cause))))}
             {condition::invariants(ui)}
-            {for check.invariant.iter().map(|it| section("Whenever execution gets here", html!(<pre class="formula">{it}</pre>)))}
+            {for check.invariant.iter().map(|it| section(role, html!(<pre class="formula">{it}</pre>)))}
             {section("Evidence", evidence)}
             {condition::view(ui)}
             <div class="actions">{watch(ui)}</div>

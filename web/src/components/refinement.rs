@@ -77,9 +77,9 @@ pub fn Refinement(Props { ui }: &Props) -> Html {
         <>
             <div class="toolbar">
                 <label class="start">
-                    <span>{"Start from"}</span>
+                    <span>{"Predicates"}</span>
                     <Field
-                        label="Predicates to start from" placeholder="no predicates, or yours: x == y, i < n"
+                        label="Predicates to start from" placeholder="none, or e.g. x == y, i < n"
                         value={rounds.predicates.join(", ")} {on_commit}
                     />
                 </label>
@@ -87,7 +87,7 @@ pub fn Refinement(Props { ui }: &Props) -> Html {
                     class="button small" title="Next round (R)" onclick={ui.on(Action::NextRound)}
                     aria-disabled={rounds.next_round().is_none().then_some("true")}
                 >
-                    {icon("again")}<span>{"Next round"}</span>
+                    {icon("harder")}<span>{"Next round"}</span>
                 </button>
             </div>
             {trouble(ui)}
