@@ -21,7 +21,9 @@ const SMALL_INPUTS: &str = "
 /// Loops and a recursion that no unrolling exhausts, with assertions that only invariants prove.
 fn unbounded(seed: u64) -> String {
     let rng = &mut Rng::with_seed(seed);
-    let pick = |rng: &mut Rng, words: &'static str| rng.choice(words.split(',').collect::<Vec<_>>()).unwrap();
+    let pick = |rng: &mut Rng, words: &'static str| {
+        rng.choice(words.split(',').collect::<Vec<_>>()).unwrap()
+    };
     let place = |rng: &mut Rng| pick(rng, "x,x,x,y,y,y,z,z,a[0],a[x & 1],*p");
     let value = |rng: &mut Rng| match rng.u8(..10) {
         0 | 1 => rng.i8(-2..5).to_string(),
@@ -29,7 +31,9 @@ fn unbounded(seed: u64) -> String {
         5..=7 => format!("{} {} {}", place(rng), pick(rng, "+,-"), place(rng)),
         _ => format!("({} {} {})", place(rng), pick(rng, "*,%,/,&,>>,+"), rng.u8(1..4)),
     };
-    let condition = |rng: &mut Rng| format!("{} {} {}", value(rng), pick(rng, "<,<=,>=,>=,==,!=,!="), value(rng));
+    let condition = |rng: &mut Rng| {
+        format!("{} {} {}", value(rng), pick(rng, "<,<=,>=,>=,==,!=,!="), value(rng))
+    };
     let update = |rng: &mut Rng| match rng.u8(..12) {
         0 => format!("{} = {};", place(rng), value(rng)),
         1 => format!("if ({}) {}++; else {}--;", condition(rng), place(rng), place(rng)),
@@ -39,7 +43,8 @@ fn unbounded(seed: u64) -> String {
         _ => format!("{} {} {};", place(rng), pick(rng, "+=,+=,+=,-="), pick(rng, "1,1,2,2,4,y")),
     };
     let ty = pick(rng, "int,int,unsigned,unsigned char,signed char");
-    let mut text = format!(
+    let mut text =
+        format!(
         "#include <assert.h>\nint __VERIFIER_nondet_int(void);\n_Bool __VERIFIER_nondet_bool(void);
         {ty} x, y, a[2];
         {ty} climb({ty} n) {{ if (n <= 0 || n > 50) return n; y += {}; return climb(n - 1) + {}; }}
@@ -51,7 +56,11 @@ fn unbounded(seed: u64) -> String {
         let body: Vec<String> = (0..rng.u8(1..5)).map(|_| update(rng)).collect();
         text += &format!("while ({guard}) {{\n{}\n}}\n", body.join("\n"));
         for _ in 0..3 {
-            text += &format!("if (__VERIFIER_nondet_bool()) assert({} || {});\n", condition(rng), condition(rng));
+            text += &format!(
+                "if (__VERIFIER_nondet_bool()) assert({} || {});\n",
+                condition(rng),
+                condition(rng)
+            );
         }
     }
     text + "}\n"
@@ -73,11 +82,19 @@ impl Tally {
             let mut session = session.map_err(|error| error.to_string())?;
             let fuel = if engine == Engine::Testing { 4 * FUEL } else { FUEL };
             let run = std::panic::AssertUnwindSafe(|| (session.advance(fuel), session.report()).1);
-            reports.push((engine, std::panic::catch_unwind(run).map_err(|_| format!("{engine} panics"))?));
+            reports.push((
+                engine,
+                std::panic::catch_unwind(run).map_err(|_| format!("{engine} panics"))?,
+            ));
         }
-        let all = || reports.iter().flat_map(|(engine, report)| report.checks.iter().map(move |check| (engine, check)));
+        let all = || {
+            reports
+                .iter()
+                .flat_map(|(engine, report)| report.checks.iter().map(move |check| (engine, check)))
+        };
         for (engine, check) in all() {
-            let place = format!("{} at {}:{}", check.kind, check.location.line, check.location.column);
+            let place =
+                format!("{} at {}:{}", check.kind, check.location.line, check.location.column);
             if check.message.contains("internal error") {
                 return Err(format!("{engine}'s evidence for {place} is wrong"));
             }
@@ -85,7 +102,9 @@ impl Tally {
             let counts = self.engines.entry(engine.to_string()).or_default();
             match check.status {
                 Status::Proved => {
-                    if let Some((other, _)) = others().find(|(_, other)| other.status == Status::Violated) {
+                    if let Some((other, _)) =
+                        others().find(|(_, other)| other.status == Status::Violated)
+                    {
                         return Err(format!("{engine} proves {place}, and {other} violates it"));
                     }
                     counts[0] += u32::from(check.certified);
@@ -102,7 +121,10 @@ impl Tally {
         println!("{self:?}");
         for (engine, [certified, violated, exhausted]) in &self.engines {
             assert!(*certified > 0 && (*violated > 0 || engine == "absint"), "{engine} did little");
-            assert!(*exhausted > 0 || !needs_exhaustion, "{engine} was never held against all runs");
+            assert!(
+                *exhausted > 0 || !needs_exhaustion,
+                "{engine} was never held against all runs"
+            );
         }
     }
 }
@@ -116,7 +138,9 @@ fn varied(seed: u64) -> Options {
 #[test]
 fn engines_agree_on_programs_with_memory() {
     let mut tally = Tally::default();
-    for_each("engines", seeds(30), generator::program, |seed, code| tally.compare(code, &varied(seed)));
+    for_each("engines", seeds(30), generator::program, |seed, code| {
+        tally.compare(code, &varied(seed))
+    });
     tally.assert_all_took_part(false);
 }
 

@@ -62,7 +62,7 @@ impl Terms {
     /// See [`Op::Modulo`].
     pub fn modulo(&mut self, a: TermId, b: TermId) -> TermId {
         let a = self.without_multiples(a, b);
-let mut modulus = match self.constant_divisor(Op::Modulo, a, b) {
+        let mut modulus = match self.constant_divisor(Op::Modulo, a, b) {
             Ok(divisor) if divisor.is_zero() => return a,
             Ok(divisor) => divisor.abs(),
             Err(remainder) => return remainder,
@@ -93,7 +93,9 @@ let mut modulus = match self.constant_divisor(Op::Modulo, a, b) {
             return sum;
         }
         let mut linear = self.linear(sum);
-        linear.monomials.retain(|(term, _)| *term != divisor && !self.factors(term).contains(&divisor));
+        linear
+            .monomials
+            .retain(|(term, _)| *term != divisor && !self.factors(term).contains(&divisor));
         self.sum(Sort::Int, linear)
     }
 
