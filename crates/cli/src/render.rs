@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use invar::{Call, Check, CheckKind, Diagnostic, Integers, Location, Report, Status};
+use invar::{Call, Check, CheckKind, Diagnostic, Engine, Integers, Location, Report, Status};
 
 /// More than this many unknown checks would only scroll by.
 const MOST_UNKNOWN: usize = 20;
@@ -36,7 +36,10 @@ pub fn check(check: &Check, line: Option<&str>) -> String {
     let calls = check.calls.iter().map(|Call { text, location }| {
         ("inside", format!("`{text}` at {}:{}", location.file, location.line))
     });
-    let invariant = check.invariant.iter().map(|invariant| ("known here", invariant.clone()));
+    // These engines give what holds at a loop or of a call, which may be false at the check.
+    let is_remote = matches!(check.engine, Some(Engine::Induction | Engine::Predicates));
+    let role = if is_remote { "follows from the invariant" } else { "known here" };
+    let invariant = check.invariant.iter().map(|invariant| (role, invariant.clone()));
     let runs = check.runs.map(|runs| match runs {
         1 => ("note", "the program has one execution, and it was run".into()),
         _ => ("note", format!("all {runs} executions were run")),

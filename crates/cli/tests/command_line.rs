@@ -102,6 +102,14 @@ violated: 1 bug, for every call of `negate`
 }
 
 #[test]
+fn a_loop_invariant_is_not_said_to_hold_in_the_middle_of_a_round() {
+    let code = "int main(void) { int x = 0, y = 0; while (x < 1000000) { x++; assert(x == y + 1); y++; } }";
+    let ran = Folder::with(&[("a.c", code)]).invar("check -v --engine induction a.c");
+    assert!(ran.stdout.contains("follows from the invariant: x == y"), "{}", ran.stdout);
+    assert!(!ran.stdout.contains("known here"), "{}", ran.stdout);
+}
+
+#[test]
 fn the_json_report_has_its_documented_keys() {
     let said = Folder::with(&[("negate.c", NEGATE)]).invar("check negate.c --format json").stdout;
     let report: serde_json::Value = serde_json::from_str(&said).unwrap();

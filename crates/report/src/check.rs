@@ -61,7 +61,7 @@ pub struct Check {
     /// Proved only because no execution gets here: the cause.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub never_reached: Option<String>,
-    /// Proved: what is known just before the check about the variables that it uses, as C.
+    /// Proved, as C: what is known just before the check, or the invariant that it follows from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub invariant: Option<String>,
     /// Proved by running the program on all of its inputs: how many runs that took.

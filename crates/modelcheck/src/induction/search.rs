@@ -359,11 +359,17 @@ impl<'a> Search<'a> {
         let (mut terms, mut import, mut formulas) = (Terms::new(), Import::default(), Vec::new());
         for (point, facts) in self.system.points.iter().zip(&self.established) {
             let route = self.encoder.route(point.location);
-            formulas.extend(
-                facts.iter().map(|&fact| {
-                    (route.clone(), import.term(&self.encoder.terms, &mut terms, fact))
-                }),
-            );
+            // The checker prefers earlier conjuncts, and those without cases are easier to read.
+            let has_cases = |fact| {
+                let terms = &self.encoder.terms;
+                terms.is_connective(terms.polarity(fact).0)
+            };
+            for are_cases in [false, true] {
+                for &fact in facts.iter().filter(|&&fact| has_cases(fact) == are_cases) {
+                    let fact = import.term(&self.encoder.terms, &mut terms, fact);
+                    formulas.push((route.clone(), fact));
+                }
+            }
         }
         (terms, formulas)
     }
