@@ -117,8 +117,8 @@ impl<'a> Doubts<'a> {
     }
 }
 
-/// Whether there is cause to think that executions get to a construct whose check is open. An engine
-/// that only follows executions leaves open even dead code, until it has followed them all.
+/// Whether there is cause to think that executions get to a construct whose check is open. Only
+/// the abstract interpreter closes dead code early: another engine may leave it open to the end.
 fn may_be_met(options: &Options, reasons: &[(Engine, String)]) -> bool {
-    !reasons.is_empty() || !matches!(options.engine, Some(Engine::Bmc | Engine::Symex))
+    !reasons.is_empty() || options.engine.is_none_or(|engine| engine == Engine::Absint)
 }
