@@ -158,3 +158,15 @@ fn a_recursive_call_runs_between_the_steps_of_its_caller() {
     assert_eq!(path(&rounds[0]), [&call[..], &base, &["*result < 2 is false"]].concat());
     assert_eq!(rounds.last().unwrap().outcome, RoundOutcome::Safe);
 }
+
+#[test]
+fn assertions_come_first_and_the_other_checks_after_them() {
+    let code = "void f(int n) {
+        int copy = n;
+        while (unknown()) copy = n = n + 1;
+        assert(copy == n);
+    }";
+    let rounds = rounds(code, &[]);
+    assert_eq!(path(&rounds[0]).last().unwrap(), "*copy == n is false");
+    assert!(matches!(rounds[1].outcome, RoundOutcome::Bug { .. }));
+}

@@ -8,8 +8,8 @@ mod picture;
 mod wording;
 
 use invar_base::{Fuel, HashMap};
-use invar_encode::Theory;
-use invar_ir::{Board, ExprId, Finding, FunctionId, Program};
+use invar_encode::{Harm, Theory};
+use invar_ir::{Board, CheckKind, ExprId, Finding, FunctionId, Program};
 use invar_report::{Round, RoundOutcome};
 use invar_smt::terms::TermId;
 
@@ -41,6 +41,12 @@ pub async fn record(
     let mut search = Search::new(&context, &board, Theory::Integers, fuel).await;
     (search.size, search.stops) = (Size::Basic, Size::Basic.stops(program));
     (search.is_textbook, search.given) = (true, given);
+    // A reader has come for the assertions, so the other checks wait until those are through.
+    for (check, details) in program.checks.iter_enumerated() {
+        if !matches!(details.kind, CheckKind::Assertion | CheckKind::ReachError) {
+            search.goals.set(Harm::Check(check), Standing::Postponed);
+        }
+    }
     let mut recorder =
         Recorder { search, written: HashMap::default(), prover: Prover::new(READING_BUDGET) };
     while let Some((round, is_last)) = recorder.round(fuel).await {
@@ -57,7 +63,12 @@ impl Recorder<'_> {
         // A state that ignored a listed predicate would only puzzle the reader.
         let graph = &mut self.search.graph;
         graph.prune(graph.live().filter(|&vertex| graph.is_stale(vertex)).collect());
-        let counterexample = self.search.explore(fuel).await;
+        let mut counterexample = self.search.explore(fuel).await;
+        if counterexample.is_none() {
+            self.search.goals.start_pass();
+            self.search.suspect_all();
+            counterexample = self.search.explore(fuel).await;
+        }
         let tracked = self.tracked(fuel).await;
         let (mut round, shown) = self.picture(counterexample.as_ref(), &tracked, fuel).await;
         let gave_up = |path, reason: &str| RoundOutcome::GaveUp { path, reason: reason.into() };
@@ -102,10 +113,9 @@ impl Recorder<'_> {
         if !matches!(diagnosis, Diagnosis::Spurious(_) | Diagnosis::Stale) {
             goals.set(counterexample.harm, Standing::Closed);
         }
+        let is_through = |standing| goals.checks(standing, board).is_empty();
+        let is_through = is_through(Standing::Active) && is_through(Standing::Postponed);
         // Past a limit of the encoding, a complete graph would prove nothing.
-        Some((
-            round,
-            goals.checks(Standing::Active, board).is_empty() || goals.limits() == Standing::Closed,
-        ))
+        Some((round, is_through || goals.limits() == Standing::Closed))
     }
 }
