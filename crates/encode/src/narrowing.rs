@@ -7,6 +7,7 @@ use invar_domains::Interval;
 use invar_ir::*;
 
 use crate::numbers::Number;
+use crate::pointers::NULL;
 use crate::state::variable_key;
 use crate::value::Value;
 use crate::{Encoder, State};
@@ -89,8 +90,14 @@ impl Encoder<'_> {
         let Some(range) = narrowed(range).and_then(|narrowed| narrowed.meet(range)) else {
             return false;
         };
+        // What is computed from a constant keeps no base, so an address must not become one.
+        let ty = self.program.variables[variable].ty;
+        let would_lose_base =
+            range.as_point().is_some() && self.bits_of(ty) >= self.bits_of(Scalar::Pointer);
         let home = self.home(state, variable);
-        if let Some(&value) = home.get(variable_key(variable)) {
+        if let Some(&value) = home.get(variable_key(variable))
+            && (!would_lose_base || value.base == self.reserved[NULL])
+        {
             home.insert(
                 variable_key(variable),
                 Value { number: Number { range, ..value.number }, ..value },

@@ -11,6 +11,7 @@ use super::{Address, Cell, Place, Status};
 use crate::axioms::Law;
 use crate::numbers::Number;
 use crate::outline::{Site, Target, stored_type};
+use crate::pointers::{NOWHERE, NULL};
 use crate::value::Value;
 use crate::{Encoder, State};
 
@@ -249,6 +250,11 @@ impl Encoder<'_> {
             self.read_spots(state, (&spots, is_certain), access.first_bit.unwrap_or(0).into(), ty);
         if ty != access.ty {
             value.number = self.convert(value.number, ty, access.ty);
+        }
+        if ty != Scalar::Pointer {
+            // Bytes remember that they were null with an offset, but an integer does not.
+            let was_null = self.has_base(value.base, NOWHERE);
+            value.base = self.terms.ite(was_null, self.reserved[NULL], value.base);
         }
         value
     }
