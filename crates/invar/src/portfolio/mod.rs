@@ -18,9 +18,10 @@ use crate::answer::Answer;
 use crate::reporting::proofs::read_invariants;
 
 /// Enough for a cheap engine to settle a classroom program in its first turn or two.
-const FIRST_TURN: u64 = 12_500;
+const FIRST_TURN: u64 = 6_250;
 /// A turn cannot be interrupted, so this bounds how late a caller regains control.
-const LONGEST_TURN: u64 = 100_000;
+const LONGEST_TURN: u64 = 50_000;
+const RECHECK_TURNS: u64 = 2;
 /// While checks are open, the abstract interpreter's proofs wait this long to be re-checked: a
 /// later one often makes them needless.
 const RECHECK_DELAY: u64 = 2_000_000;
@@ -28,15 +29,16 @@ const RECHECK_DELAY: u64 = 2_000_000;
 /// that can be, beside as much as was spent until then.
 const SECOND_OPINION: u64 = 30_000_000;
 
-/// An engine, the first round that it takes part in, and how many turns it gets in each.
+/// An engine, the first round that it takes part in, and how many turns it gets in each. Long
+/// runs find the deepest bugs, and an unrolling that has not ended early seldom does.
 type Seat = (Engine, u32, u64);
 
 const SEATS: [Seat; 6] = [
-    (Engine::Absint, 0, 2),
-    (Engine::Testing, 0, 2),
+    (Engine::Absint, 0, 4),
+    (Engine::Testing, 0, 5),
     (Engine::Bmc, 2, 1),
-    (Engine::Induction, 2, 1),
-    (Engine::Predicates, 2, 1),
+    (Engine::Induction, 2, 2),
+    (Engine::Predicates, 2, 2),
     (Engine::Symex, 3, 1),
 ];
 
@@ -56,7 +58,7 @@ pub(crate) async fn run(findings: Rc<Findings>, fuel: Fuel) {
             rechecking = Some(Task::new(|fuel| async move { referee.clear_backlog(&fuel).await }));
         }
         if let Some(task) = &mut rechecking {
-            if take_turn(task, LONGEST_TURN, &fuel).await || findings.is_refuted() {
+            if take_turn(task, RECHECK_TURNS * LONGEST_TURN, &fuel).await || findings.is_refuted() {
                 rechecking = None;
             }
         } else if !is_working {
