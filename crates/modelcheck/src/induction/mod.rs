@@ -60,9 +60,6 @@ const STAGES: [Stage; 17] = [
 ];
 /// The fuel for the runs that polynomials are fitted to.
 const POLYNOMIAL_RUNS: u64 = 2_000_000;
-/// The stages are gone through again, with this many times the fuel for each query, while some
-/// query runs out of it.
-const BUDGET_GROWTH: u64 = 8;
 
 pub async fn induction(context: &Context<'_>, board: &Board, fuel: &Fuel) {
     let Some(mut integers) = Search::new(context, Theory::Integers, fuel).await else { return };
@@ -80,10 +77,7 @@ pub async fn induction(context: &Context<'_>, board: &Board, fuel: &Fuel) {
                 perform(stage, search, context, board, fuel).await;
             }
         }
-        searches.retain_mut(|search| {
-            search.budget = search.budget.saturating_mul(BUDGET_GROWTH);
-            std::mem::take(&mut search.was_hurried)
-        });
+        searches.retain_mut(Search::raise_budget);
     }
 }
 

@@ -23,6 +23,7 @@ use crate::{Context, Invariants, witness};
 
 /// The fuel for one query, at first.
 const FIRST_BUDGET: u64 = 1_000_000;
+const BUDGET_GROWTH: u64 = 8;
 /// How many states of a point are fitted to the linear templates, and how many are kept.
 const FITTED_SAMPLES: usize = 24;
 const KEPT_SAMPLES: usize = 400;
@@ -223,6 +224,10 @@ impl<'a> Search<'a> {
             return;
         }
         self.extend_bases(depth, board, fuel).await;
+        self.was_hurried |= self.bases.iter().any(|base| base.prover.was_hurried);
+        if self.bases.iter().any(|base| base.length < depth) {
+            return;
+        }
         let (encoder, mut starts) = (&mut self.encoder, Vec::new());
         // Each start is taken if no earlier one is, so that the paths exclude each other.
         let mut none_yet = Terms::TRUE;
@@ -263,6 +268,16 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Raises the fuel for each query, if some query has run out of it. Tells whether one had.
+    pub fn raise_budget(&mut self) -> bool {
+        self.budget = self.budget.saturating_mul(BUDGET_GROWTH);
+        // A base case that went undecided has spoilt its check, and must be tried again.
+        if self.bases.iter().any(|base| base.prover.was_hurried) {
+            (self.bases, self.spoilt) = Default::default();
+        }
+        std::mem::take(&mut self.was_hurried)
+    }
+
     /// Looks for failures in the first `depth` blocks of each entry, and reports the real ones.
     async fn extend_bases(&mut self, depth: u32, board: &Board, fuel: &Fuel) {
         let encoder = &mut self.encoder;
@@ -271,7 +286,7 @@ impl<'a> Search<'a> {
                 self.bases.push(Chain::new(vec![encoder.initial(entry)], Prover::new(u64::MAX)));
             }
             let base = &mut self.bases[entry.index()];
-            while base.length < depth {
+            while base.length < depth && encoder.terms.count() <= MOST_TERMS {
                 let mut hazards = base.extend(encoder, fuel).await;
                 hazards.retain(|hazard| matters(hazard.harm, &self.spoilt, board));
                 let conditions: Vec<TermId> =
