@@ -90,9 +90,7 @@ async fn second_opinion(referee: &Referee<'_>, fuel: &Fuel) {
     let blank = &Context::new(&findings.program);
     let context = if authors.contains(&Engine::Absint) { referee.context } else { blank };
     let referee = &Referee::new(findings, context);
-    let mut team = Team::new(referee, board, &is_wanted);
-    let limit = 2 * fuel.spent() + SECOND_OPINION;
-    while fuel.spent() < limit && team.round(fuel).await {}
+    Team::new(referee, board, &is_wanted).work(fuel.spent() + SECOND_OPINION, fuel).await;
 }
 
 /// The proofs that some of the engines find for these checks, within a budget. The answers stay as
@@ -109,9 +107,7 @@ pub(crate) async fn other_proofs(
     let (context, board) = (&Context::new(&findings.program), &Board::new(&findings.program));
     let others = findings.program.checks.indices().filter(|it| checks.binary_search(it).is_err());
     others.for_each(|check| board.close(check));
-    let (referee, limit) = (&Referee::new(findings, context), fuel.spent() + budget);
-    let mut team = Team::new(referee, board, is_wanted);
-    while fuel.spent() < limit && team.round(fuel).await {}
+    Team::new(&Referee::new(findings, context), board, is_wanted).work(budget, fuel).await;
     findings.proofs.take()
 }
 
@@ -131,6 +127,12 @@ impl<'a> Team<'a> {
         });
         let running = seats.map(|seat| (seat, start(seat.0, referee, board))).collect();
         Self { referee, board, running, rounds: 0 }
+    }
+
+    /// Plays rounds until the budget is spent or no engine has more to do.
+    async fn work(mut self, budget: u64, fuel: &Fuel) {
+        let limit = fuel.spent() + budget;
+        while fuel.spent() < limit && self.round(fuel).await {}
     }
 
     /// Gives each engine its turn. Tells whether any has more to do.

@@ -43,7 +43,11 @@ impl Theories {
             "nf", "i", "if", "na", "ia", "iaf", "b", "ba", "i", "b", "bf", "baf", "ip", "ipfa",
             "nibfa", "b",
         ];
-        let has = |letter| MIXES[(seed % 16) as usize].contains(letter);
+        Self::from_initials(MIXES[(seed % 16) as usize])
+    }
+
+    pub fn from_initials(initials: &str) -> Self {
+        let has = |letter| initials.contains(letter);
         Self {
             named: has('n'),
             integers: has('i'),

@@ -15,15 +15,7 @@ type Offers = Vec<(usize, String)>;
 
 /// Each kind of split over each mix of theories, in turn. A mix has their initial letters.
 pub fn split(seed: u64, mixes: &[&str; 7]) -> Split {
-    let has = |letter| mixes[(seed % 7) as usize].contains(letter);
-    let theories = Theories {
-        named: has('n'),
-        integers: has('i'),
-        products: has('p'),
-        bits: has('b'),
-        functions: has('f'),
-        arrays: has('a'),
-    };
+    let theories = Theories::from_initials(mixes[(seed % 7) as usize]);
     let mut rng = Rng::with_seed(seed);
     loop {
         let mut generator = Generator::new(rng.u64(..), theories);
