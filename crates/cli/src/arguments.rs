@@ -7,7 +7,8 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use invar::{
-    CheckKind, DEFAULT_FUEL, DataModel, Domain, Engine, Integers, Options, Property, VariantArray,
+    CheckKind, DEFAULT_FUEL, DataModel, Domain, Engine, Hint, Integers, Options, Property,
+    Reduction, SubPolyhedra, VariantArray,
 };
 
 /// Proves that C programs cannot fail, or shows inputs that make them fail.
@@ -65,12 +66,30 @@ pub struct VerifyArguments {
     /// Start at this function only
     #[arg(long, value_name = "FUNCTION")]
     entry: Option<String>,
+    /// Report only the checks in these functions
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    function: Vec<String>,
+    /// Judge a call by the callee's contract alone, where it has one
+    #[arg(long)]
+    modular: bool,
+    /// Like --modular, and infer no loop invariants
+    #[arg(long)]
+    as_written: bool,
     /// Run one engine instead of all
     #[arg(long, value_parser = named::<Engine>())]
     engine: Option<Engine>,
-    /// The abstract interpreter's domains
+    /// The abstract interpreter's domains, in a reduced product
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = named::<Domain>())]
     domain: Vec<Domain>,
+    /// How the subpolyhedra domain tightens its bounds
+    #[arg(long, value_parser = named::<Reduction>(), default_value_t)]
+    reduction: Reduction,
+    /// Switch off these hints of the subpolyhedra domain
+    #[arg(long, value_name = "HINT", value_delimiter = ',', value_parser = named::<Hint>())]
+    no_hint: Vec<Hint>,
+    /// Have the solver compute the most precise abstract value for each assumption and block
+    #[arg(long)]
+    best_transformers: bool,
     /// Do not assume that `scanf` reads all that it is asked for
     #[arg(long)]
     scanf_may_fail: bool,
@@ -123,7 +142,13 @@ impl ProgramArguments {
 
 impl VerifyArguments {
     pub fn options(&self) -> Options {
+        let hints = Hint::VARIANTS.iter().copied().filter(|hint| !self.no_hint.contains(hint));
         Options {
+            functions: self.function.clone(),
+            modular: self.modular,
+            as_written: self.as_written,
+            subpolyhedra: SubPolyhedra { reduction: self.reduction, hints: hints.collect() },
+            best_transformers: self.best_transformers,
             property: self.property,
             entry: self.entry.clone(),
             engine: self.engine,

@@ -5,8 +5,8 @@
 //! pointers, and the way back subtracts the address, which mostly cancels at once.
 
 use invar_base::Int;
-use invar_domains::Interval;
 use invar_ir::{BinaryOp, Comparison, Scalar};
+use invar_lattices::Interval;
 use invar_smt::terms::{Sort, TermId, Terms};
 
 use crate::axioms::Law;

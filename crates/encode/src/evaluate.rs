@@ -1,8 +1,8 @@
 //! The values of expressions.
 
 use invar_base::Int;
-use invar_domains::Interval;
 use invar_ir::*;
+use invar_lattices::Interval;
 use invar_smt::terms::{TermId, Terms};
 
 use crate::memory::Address;

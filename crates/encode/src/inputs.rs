@@ -5,8 +5,8 @@
 //! first to meet some arbitrary symbol or element.
 
 use invar_base::{HashMap, HashSet, Int};
-use invar_domains::Interval;
 use invar_ir::{CheckKind, EntryId, Inputs, Repeat, Scalar, Stream};
+use invar_lattices::Interval;
 use invar_smt::terms::{Evaluator, Model, Op, Sort, TermId, Value};
 
 use crate::numbers::Number;

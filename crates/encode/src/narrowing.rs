@@ -3,8 +3,8 @@
 //! A narrower range spares wraps and case splits, and a range of one value is a constant. Nothing
 //! here is needed for soundness, since the condition is in the path anyway.
 
-use invar_domains::Interval;
 use invar_ir::*;
+use invar_lattices::Interval;
 
 use crate::numbers::Number;
 use crate::pointers::NULL;

@@ -5,8 +5,8 @@
 use std::rc::Rc;
 
 use invar_base::IndexMap;
-use invar_domains::Map;
 use invar_ir::{ObjectId, Scalar, Stream, VarId, VariableStorage};
+use invar_lattices::Map;
 use invar_smt::terms::{TermId, Terms};
 
 use crate::memory::Memory;

@@ -80,7 +80,10 @@ pub(crate) fn report(findings: &Findings, is_finished: bool) -> Report {
         checks,
         assumptions: program.assumptions.clone(),
         suggestions: Vec::new(),
+        warnings: Vec::new(),
+        suppressed: 0,
         loops,
+        written: Vec::new(),
         scope: scope(program),
         property: options.property,
         data_model: options.data_model,
@@ -107,6 +110,10 @@ pub(crate) fn unanswered(program: &Program, id: CheckId) -> Check {
         inputs: Vec::new(),
         calls: Vec::new(),
         hint: None,
+        rung: None,
+        rank: None,
+        gap: None,
+        suppressed: false,
     }
 }
 

@@ -103,6 +103,13 @@ impl Program {
             ExprKind::SameBlock(..) => "SameBlock".into(),
             ExprKind::Fits(_) => "Fits".into(),
             ExprKind::InBounds { .. } => "InBounds".into(),
+            ExprKind::Logic(Logic::Bound(id)) => return self.theory.bound[id].name.clone(),
+            ExprKind::Logic(Logic::Quantified(quantifier, id, _)) => {
+                format!("{quantifier:?}<{}>", self.theory.bound[id].name)
+            }
+            ExprKind::Logic(Logic::At(label, _)) => format!("At<{label:?}>"),
+            ExprKind::Logic(Logic::Apply(id, ..)) => self.theory.definitions[id].name.clone(),
+            ExprKind::Logic(Logic::Arguments(..)) => String::new(),
         };
         format!("{head}({})", self.dump_list(kind.operands()))
     }
@@ -127,6 +134,7 @@ impl Program {
             }
             Statement::Call { .. } => "call the last of".into(),
             Statement::Print(ref print) => format!("print %{}", char::from(print.conversion)),
+            Statement::Mark(mark) => format!("mark {}", mark.index()),
             Statement::Assume(_) => "assume".into(),
             Statement::Check { check: id, .. } => format!("check [{}]", check(id)),
             Statement::Unsupported { check: id, effect } => {

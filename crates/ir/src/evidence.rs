@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use invar_base::{IndexVec, Int};
+use invar_report::{Gap, Rank};
 use invar_terms::{TermId, Terms};
 
 use crate::*;
@@ -90,6 +91,8 @@ pub struct Quantified {
 /// the checker keeps those of its facts that it finds inductive.
 #[derive(Clone, Debug, Default)]
 pub struct AnalysedProof {
+    /// The analysis that found it, as users know it: "octagons".
+    pub rung: String,
     /// The arena of the facts. It is not the program's, and has no limit on size.
     pub formulas: Exprs,
     /// A loop that is not listed is never reached.
@@ -152,6 +155,11 @@ pub enum Finding {
     Proved { safe: Vec<CheckId>, unreached: Vec<CheckId>, proof: Rc<Proof> },
     /// The engine gives up on a check: why, as a clause in the user's terms.
     Undecided { check: CheckId, reason: String },
+    /// The written contracts and invariants allow states in which the check fails. No execution
+    /// need get to them.
+    Gap { check: CheckId, gap: Gap },
+    /// How likely the check is to fail, by what an analysis knows.
+    Ranked { check: CheckId, rank: Rank },
 }
 
 /// Where engines post their findings, and see which checks still need work.

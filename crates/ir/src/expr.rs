@@ -4,10 +4,11 @@ use std::ops::Index;
 
 use invar_base::{IndexSet, Int};
 
-use crate::{Access, ExprId, FunctionId, ObjectId, Scalar, VarId};
+use crate::{Access, ExprId, FunctionId, Logic, ObjectId, Scalar, VarId};
 
 /// No expression in a statement has more nodes than this when read as a tree: lowering keeps the
 /// rest in temporaries. So recursion over one is shallow, and a statement costs a bounded amount.
+/// One with a [`Logic`] form in it has the limits of a formula instead.
 pub const MAX_EXPR_SIZE: u32 = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +79,9 @@ pub enum ExprKind {
     },
     /// Whether all bits of an access are written. True where the access is invalid.
     Loadable(ExprId, Access),
+
+    /// What only a contract can say.
+    Logic(Logic),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -174,6 +178,12 @@ impl ExprKind {
             | InBounds { address: a, length: b } => [Some(a), Some(b), None],
             Math(_, a, b) => [Some(a), b, None],
             Select(a, b, c) => [Some(a), Some(b), Some(c)],
+            Logic(crate::Logic::Bound(_)) => [None; 3],
+            Logic(crate::Logic::Quantified(_, _, a) | crate::Logic::At(_, a)) => {
+                [Some(a), None, None]
+            }
+            Logic(crate::Logic::Apply(_, _, arguments)) => [arguments, None, None],
+            Logic(crate::Logic::Arguments(first, rest)) => [Some(first), rest, None],
         };
         operands.into_iter().flatten()
     }
@@ -184,14 +194,18 @@ impl ExprKind {
 pub struct Exprs {
     exprs: IndexSet<Expr>,
     sizes: Vec<u32>,
+    has_logic: Vec<bool>,
 }
 
 impl Exprs {
     pub fn add(&mut self, ty: Scalar, kind: ExprKind) -> ExprId {
         let size = kind.operands().fold(1, |size, operand| self.size(operand).saturating_add(size));
+        let has_logic =
+            matches!(kind, ExprKind::Logic(_)) || kind.operands().any(|it| self.has_logic(it));
         let (index, is_new) = self.exprs.insert_full(Expr { ty, kind });
         if is_new {
             self.sizes.push(size);
+            self.has_logic.push(has_logic);
         }
         ExprId::new(index)
     }
@@ -210,6 +224,11 @@ impl Exprs {
     /// The number of nodes when read as a tree.
     pub fn size(&self, id: ExprId) -> u32 {
         self.sizes[id.index()]
+    }
+
+    /// Whether it has a [`Logic`] form in it.
+    pub fn has_logic(&self, id: ExprId) -> bool {
+        self.has_logic[id.index()]
     }
 
     /// An expression and all that it contains, each user before its operands.

@@ -26,6 +26,7 @@ mod dump;
 mod evidence;
 mod expr;
 mod liveness;
+mod logic;
 mod naming;
 mod order;
 mod program;
@@ -41,6 +42,7 @@ pub use evidence::*;
 pub use expr::*;
 pub use invar_report::{CheckKind, DataModel};
 pub use liveness::{live_before, live_on_entry};
+pub use logic::*;
 pub use order::{Order, Position};
 pub use program::*;
 pub use scalar::*;
@@ -50,13 +52,18 @@ pub use symbols::*;
 
 invar_base::index_types! {
     pub struct AllocationId;
+    /// A variable of a quantifier, or a parameter of a logic definition.
+    pub struct BoundId;
     pub struct CheckId;
+    pub struct DefinitionId;
     pub struct EntryId;
     pub struct ExprId;
     pub struct FailureId;
     pub struct FileId;
     pub struct FunctionId;
     pub struct InputId;
+    /// A state of memory that a contract looks back at.
+    pub struct MarkId;
     /// A node of one function's graph.
     pub struct NodeId;
     pub struct ObjectId;

@@ -16,6 +16,7 @@ pub struct Program {
     pub failures: IndexVec<FailureId, Failure>,
     pub inputs: IndexVec<InputId, InputSite>,
     pub allocations: IndexVec<AllocationId, AllocationSite>,
+    pub theory: LogicTheory,
     /// What lowering took for granted, in the user's terms.
     pub assumptions: Vec<String>,
     /// What a harness must supply for the program to link.

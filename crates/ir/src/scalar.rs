@@ -32,6 +32,9 @@ impl Scalar {
     /// The type of conditions, and of `_Bool`: 0 or 1.
     pub const BOOL: Self = Self::unsigned(1);
 
+    /// A contract's `integer`.
+    pub const INTEGER: Self = Self::Unbounded { bytes: 8 };
+
     pub const fn signed(bits: u8) -> Self {
         Self::Int { bits, signed: true }
     }

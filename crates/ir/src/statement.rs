@@ -3,8 +3,8 @@
 use invar_base::Int;
 
 use crate::{
-    Access, AllocationId, CheckId, ExprId, FailureId, FunctionId, InputId, NodeId, ObjectId,
-    ScopeId, Span, VarId,
+    Access, AllocationId, CheckId, ExprId, FailureId, FunctionId, InputId, MarkId, NodeId,
+    ObjectId, ScopeId, Span, VarId,
 };
 
 /// One step of the source program. Its start is a program point.
@@ -92,6 +92,8 @@ pub enum Statement {
     },
     Print(Box<Print>),
 
+    /// Remembers all memory as it is now, for the running call, in place of what the mark had.
+    Mark(MarkId),
     /// Ends the execution quietly unless the condition holds.
     Assume(ExprId),
     /// Ends the execution with a failure unless the condition holds. Several statements may serve
@@ -220,6 +222,7 @@ impl Statement {
     pub fn operands(&self) -> Vec<ExprId> {
         match *self {
             Self::Unset(_) | Self::Input(..) | Self::Leave(_) | Self::Unsupported { .. } => vec![],
+            Self::Mark(_) => vec![],
             Self::Assign(_, value) | Self::Assume(value) => vec![value],
             Self::Seal(pointer) | Self::Free(pointer) => vec![pointer],
             Self::Enter { size, .. } | Self::Allocate { size, .. } => vec![size],

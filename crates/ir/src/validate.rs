@@ -109,6 +109,10 @@ impl Program {
             ExprKind::InBounds { address, length } => {
                 is_bool && is_pointer(address) && self.is_length(length)
             }
+            ExprKind::Logic(Logic::Bound(id)) => self.theory.bound[id].ty == ty,
+            ExprKind::Logic(Logic::Quantified(_, _, body)) => is_bool && of(body) == ty,
+            ExprKind::Logic(Logic::At(_, a) | Logic::Arguments(a, _)) => of(a) == ty,
+            ExprKind::Logic(Logic::Apply(id, ..)) => self.theory.definitions[id].result == ty,
         }
     }
 
@@ -118,7 +122,7 @@ impl Program {
         let declared = |variable: VarId| self.variables[variable].ty;
         let owns = |object: ObjectId| matches!(self.objects[object].storage, ObjectStorage::Local(owner) if owner == function);
         let is_typed = match *statement {
-            Statement::Unset(_) | Statement::Unsupported { .. } => true,
+            Statement::Unset(_) | Statement::Mark(_) | Statement::Unsupported { .. } => true,
             Statement::Assign(target, value) => declared(target) == of(value),
             Statement::Input(target, site) => declared(target) == self.inputs[site].ty,
             Statement::Store { address, access, value } => {

@@ -76,6 +76,44 @@ pub struct Check {
     /// Unknown: one thing to try.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
+    /// Proved by the abstract interpreter: the rung of its ladder that did it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rung: Option<String>,
+    /// Unknown: how likely it is to fail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank: Option<Rank>,
+    /// Where the written contracts and invariants fall short of proving it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+    /// Unknown: a comment asks not to be told.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub suppressed: bool,
+}
+
+named_enum! {
+    pub enum Rank {
+        Low,
+        Medium,
+        High,
+    }
+}
+
+/// States that the written contracts and invariants allow, and in the last of which a check fails.
+/// They need not be states of any execution.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    /// What is missing, as a sentence.
+    pub message: String,
+    pub states: Vec<State>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct State {
+    /// "Before the round".
+    pub title: String,
+    pub location: Location,
+    /// Variables and cells as C, each with its value.
+    pub values: Vec<(String, String)>,
 }
 
 /// The values that one source of input gave on a failing run.

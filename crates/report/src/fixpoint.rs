@@ -2,7 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, named_enum};
+use crate::{Domain, Iteration, Location, named_enum};
+
+/// What a recording is made with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    /// Their reduced product; empty means intervals.
+    pub domains: Vec<Domain>,
+    pub iteration: Iteration,
+    pub best_transformers: bool,
+    /// The two variables to plot.
+    pub axes: Option<[String; 2]>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fixpoint {
@@ -17,6 +29,8 @@ pub struct Fixpoint {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlowGraph {
     pub function: String,
+    /// The integer variables that can be plotted.
+    pub variables: Vec<String>,
     pub points: Vec<Point>,
     pub edges: Vec<FlowEdge>,
 }
@@ -32,6 +46,8 @@ pub struct Point {
     pub equation: String,
     /// Whether widening happens here.
     pub is_loop_head: bool,
+    /// The values of the axes that real executions have here.
+    pub dots: Vec<[i64; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +68,10 @@ named_enum! {
         Widening,
         Narrowing,
         Stable,
+        /// A best transformer joins in a model that the solver found.
+        Model,
+        /// A best transformer adds a bound that the solver confirmed.
+        Bound,
     }
 }
 
@@ -72,6 +92,36 @@ pub struct FixpointStep {
     pub sentence: String,
     /// The point's state afterwards; absent where it is unreachable.
     pub state: Option<Vec<Binding>>,
+    /// The state's shadow on the axes, as a union.
+    pub shadow: Vec<Piece>,
+    pub strips: Vec<Strip>,
+    /// The model of a [`StepKind::Model`] step.
+    pub model: Vec<(String, i64)>,
+}
+
+/// A convex part of the plane, and the lattice of points in it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Piece {
+    /// Each `[a, b, c]` says `a * x + b * y <= c`.
+    pub sides: Vec<[i64; 3]>,
+    /// For each axis a modulus, 1 if nothing is known, and a remainder.
+    pub congruences: [[i64; 2]; 2],
+}
+
+/// An array, cut into segments.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Strip {
+    pub array: String,
+    /// One more than there are segments. Each is a set of equal expressions.
+    pub bounds: Vec<Vec<String>>,
+    pub segments: Vec<Segment>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Segment {
+    /// What each element is, in the domain's notation.
+    pub value: String,
+    pub may_be_empty: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

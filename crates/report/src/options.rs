@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CheckKind, named_enum};
+use crate::{CheckKind, VariantArray, named_enum};
 
 /// The fuel that a verification gets unless its caller sets a time instead.
 pub const DEFAULT_FUEL: u64 = 300_000_000;
@@ -30,6 +30,15 @@ pub struct Options {
     pub engine: Option<Engine>,
     /// The abstract interpreter's domains; empty lets it choose.
     pub domains: Vec<Domain>,
+    pub subpolyhedra: SubPolyhedra,
+    /// Have the solver compute the most precise abstract value for each assumption and block.
+    pub best_transformers: bool,
+    /// Judge a call by the callee's contract alone, where it has one.
+    pub modular: bool,
+    /// Like `modular`, and know nothing of a loop but what its annotations say.
+    pub as_written: bool,
+    /// Report only the checks in these functions; empty means all.
+    pub functions: Vec<String>,
     /// Kinds of check that are switched off.
     pub disabled: BTreeSet<CheckKind>,
     /// Drop the assumption that `scanf` reads all that it is asked for.
@@ -137,12 +146,63 @@ named_enum! {
         Symex,
         Induction,
         Predicates,
+        Deduction,
     }
 }
 
 named_enum! {
     pub enum Domain {
+        Signs,
+        Constants,
         Intervals,
+        Disintervals,
+        Congruences,
+        Pentagons,
+        Equalities,
+        Octagons,
+        Subpolyhedra,
+        Polyhedra,
+        Segments,
+        /// Trace partitioning.
+        Partitions,
+    }
+}
+
+/// How the `subpolyhedra` domain works.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SubPolyhedra {
+    pub reduction: Reduction,
+    pub hints: BTreeSet<Hint>,
+}
+
+impl Default for SubPolyhedra {
+    fn default() -> Self {
+        Self { reduction: Reduction::default(), hints: Hint::VARIANTS.iter().copied().collect() }
+    }
+}
+
+named_enum! {
+    /// How equalities tighten intervals.
+    #[derive(Default)]
+    pub enum Reduction {
+        #[default]
+        Simplex,
+        /// Basis exploration.
+        Basis,
+    }
+}
+
+named_enum! {
+    /// Linear forms whose bounds a join tries to keep.
+    pub enum Hint {
+        /// Equalities that the join drops.
+        Dropped,
+        Templates,
+        /// Edges of planar convex hulls.
+        Hulls,
+        /// The program's conditions and annotations.
+        Program,
     }
 }
 
@@ -150,6 +210,8 @@ named_enum! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Iteration {
+    /// Without it a loop is joined until it is stable, which may be never.
+    pub widening: bool,
     /// Rounds of a loop that join before the first widening.
     pub widening_delay: u32,
     /// Widen to the program's constants before the type's limit.
@@ -160,11 +222,12 @@ pub struct Iteration {
 
 impl Iteration {
     /// What lecture slides show: widen at once, to infinity, then narrow.
-    pub const TEXTBOOK: Self = Self { widening_delay: 0, thresholds: false, narrowing_rounds: 8 };
+    pub const TEXTBOOK: Self =
+        Self { widening: true, widening_delay: 0, thresholds: false, narrowing_rounds: 8 };
 }
 
 impl Default for Iteration {
     fn default() -> Self {
-        Self { widening_delay: 2, thresholds: true, narrowing_rounds: 2 }
+        Self { widening: true, widening_delay: 2, thresholds: true, narrowing_rounds: 2 }
     }
 }

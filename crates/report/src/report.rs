@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, DataModel, Integers, Location, Property, Status};
+use crate::{Check, DataModel, Integers, Location, Property, Status, named_enum};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
@@ -12,7 +12,12 @@ pub struct Report {
     /// What the answers take for granted.
     pub assumptions: Vec<String>,
     pub suggestions: Vec<Suggestion>,
+    pub warnings: Vec<Warning>,
+    /// How many warnings and unknown checks comments have suppressed.
+    pub suppressed: u32,
     pub loops: Vec<LoopInvariant>,
+    /// How each written loop invariant fares with nothing inferred.
+    pub written: Vec<WrittenInvariant>,
     /// The executions that the answers cover: "for the calls that `main` makes".
     pub scope: String,
     pub property: Option<Property>,
@@ -24,7 +29,58 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Suggestion {
     pub function: String,
+    /// As ACSL: `requires n >= 0;`.
     pub clause: String,
+    pub kind: SuggestionKind,
+    /// Why it is offered, as a sentence.
+    pub reason: String,
+    /// The checks whose failures it answers.
+    pub checks: Vec<u32>,
+    /// Applying it replaces the text at this place, which may be empty, with `text`.
+    pub location: Location,
+    pub text: String,
+}
+
+named_enum! {
+    pub enum SuggestionKind {
+        Precondition,
+        Postcondition,
+        TypeInvariant,
+        LoopInvariant,
+    }
+}
+
+/// Something that is probably a mistake, though no check fails.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    pub kind: WarningKind,
+    pub function: String,
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+named_enum! {
+    pub enum WarningKind {
+        FloatEquality,
+        /// Nothing satisfies a precondition.
+        UnsatisfiablePrecondition,
+        /// Annotations that Invar reads and does not use.
+        UnsupportedAnnotation,
+    }
+}
+
+/// The three things that Hoare logic asks of a loop invariant. Each is absent where the solver
+/// could not tell.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WrittenInvariant {
+    /// The clause.
+    pub location: Location,
+    pub text: String,
+    pub established: Option<bool>,
+    pub preserved: Option<bool>,
+    /// Whether the loop's invariants together prove the checks that rest on them.
+    pub sufficient: Option<bool>,
 }
 
 /// What holds each time a loop's condition is about to be tested.

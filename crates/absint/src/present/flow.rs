@@ -114,9 +114,15 @@ impl Flow {
                     location: program.sources.locate(function.nodes[step].span),
                     equation: terms.join(" ⊔ "),
                     is_loop_head: order.is_head(node),
+                    dots: Vec::new(),
                 }
             });
-        let graph = FlowGraph { function: function.name.clone(), points: points.collect(), edges };
+        let graph = FlowGraph {
+            function: function.name.clone(),
+            variables: Vec::new(),
+            points: points.collect(),
+            edges,
+        };
         Self { graph, point_of, sources }
     }
 }

@@ -176,6 +176,9 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
                     round: visit.round,
                     sentence,
                     state: None,
+                    shadow: Vec::new(),
+                    strips: Vec::new(),
+                    model: Vec::new(),
                 });
             }
         }
@@ -253,6 +256,9 @@ impl<N: Numeric> Observer<N> for Recorder<'_> {
             round: visit.round,
             sentence,
             state,
+            shadow: Vec::new(),
+            strips: Vec::new(),
+            model: Vec::new(),
         });
         visit.points.insert(point, (shown, self.steps.len()));
     }

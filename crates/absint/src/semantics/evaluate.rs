@@ -32,6 +32,7 @@ impl<N: Numeric> State<N> {
         let pointer_to = |base: Base| Evaluated::Pointer(Pointer::to(base).into());
         match (&cx.expr(expr).kind, ty) {
             (ExprKind::Int(value), _) => Evaluated::Int(Interval::of_int(value).into()),
+            (ExprKind::Logic(_), _) => Value::all(ty).into(),
             (ExprKind::Null, _) => pointer_to(Base::Null),
             (&ExprKind::Function(function), _) => pointer_to(Base::Function(function)),
             (&ExprKind::Object(object), _) => {

@@ -26,6 +26,7 @@ impl<N: Numeric> State<N> {
     pub fn execute(&mut self, cx: &Context, statement: &Statement) -> Feasible {
         cx.charge(18);
         match *statement {
+            Statement::Mark(_) => {}
             Statement::Assign(variable, value) => self.assign(cx, variable, value),
             Statement::Unset(variable) => {
                 self.forget_variable(cx, variable);

@@ -75,7 +75,7 @@ fn bounds_on_floats_hold_exactly() {
 
 /// Makes a proof claim more than is true.
 fn embolden(proof: &mut AnalysedProof, random: &mut fastrand::Rng) {
-    let AnalysedProof { formulas, loops, recursions } = proof;
+    let AnalysedProof { formulas, loops, recursions, .. } = proof;
     loops.retain(|_| random.u8(..8) > 0);
     let mut conjunctions: Vec<&mut Vec<Fact>> = Vec::new();
     for facts in loops {

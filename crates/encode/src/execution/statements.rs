@@ -1,8 +1,8 @@
 //! The meaning of each statement and exit: the one semantics of all engines and of the checker.
 
 use invar_base::Int;
-use invar_domains::Interval;
 use invar_ir::*;
+use invar_lattices::Interval;
 use invar_smt::terms::{TermId, Terms};
 
 use super::{Harm, Hazard, Limit, Location, Outcome, Recursion};
@@ -86,6 +86,7 @@ impl Encoder<'_> {
     fn statement(&mut self, state: &mut State, statement: &Statement, outcome: &mut Outcome) {
         let (program, exprs) = (self.program, &self.program.exprs);
         match *statement {
+            Statement::Mark(_) => {}
             Statement::Assume(condition) | Statement::Check { holds: condition, .. } => {
                 let holds = self.truth(state, exprs, condition);
                 self.note_limits(state, outcome);

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use invar_domains::Interval;
 use invar_ir::{Access, Scalar, Stream};
+use invar_lattices::Interval;
 use invar_smt::terms::{Sort, TermId, Terms};
 
 use super::cells::{Piece, known_position};

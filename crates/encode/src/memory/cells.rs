@@ -6,8 +6,8 @@
 use std::rc::Rc;
 
 use invar_base::Int;
-use invar_domains::{Map, Unmatched};
 use invar_ir::{BinaryOp, Scalar};
+use invar_lattices::{Map, Unmatched};
 use invar_smt::terms::{TermId, Terms};
 
 use super::{Block, Rows};

@@ -4,8 +4,8 @@
 //! run can only be given blocks of their own, though. So all of that happens only if pointers are
 //! *entangled*, and an engine that wants inputs asks for a model in which they are not.
 
-use invar_domains::Map;
 use invar_ir::Scalar;
+use invar_lattices::Map;
 use invar_smt::terms::{Sort, TermId, Terms};
 
 use super::{Address, Place, Status};

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use invar_domains::Map;
 use invar_ir::*;
+use invar_lattices::Map;
 use invar_smt::terms::{Sort, TermId, Terms};
 
 use super::foreign::View;

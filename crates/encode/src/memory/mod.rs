@@ -19,7 +19,7 @@ mod rows;
 use std::rc::Rc;
 
 use invar_base::IndexVec;
-use invar_domains::Map;
+use invar_lattices::Map;
 use invar_smt::terms::TermId;
 
 pub(crate) use cells::Cell;

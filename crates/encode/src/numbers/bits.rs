@@ -2,8 +2,8 @@
 
 use invar_base::Int;
 use invar_base::int_ops::BitTest;
-use invar_domains::Interval;
 use invar_ir::{BinaryOp, Scalar};
+use invar_lattices::Interval;
 use invar_smt::terms::TermId;
 
 use super::{Number, is_unsigned};

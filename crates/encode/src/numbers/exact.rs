@@ -1,8 +1,8 @@
 //! Arithmetic that never wraps, on numbers of type [`EXACT`].
 
 use invar_base::Int;
-use invar_domains::Interval;
 use invar_ir::BinaryOp;
+use invar_lattices::Interval;
 use invar_smt::terms::{Sort, TermId, Terms};
 
 use super::{EXACT, Number, bits};

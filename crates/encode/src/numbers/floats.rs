@@ -4,8 +4,8 @@
 //! change the sign and the order. The rest are uninterpreted functions.
 
 use invar_base::Int;
-use invar_domains::Interval;
 use invar_ir::{BinaryOp, Comparison, DataModel, FloatFormat, MathFunction, Scalar, arithmetic};
+use invar_lattices::Interval;
 use invar_smt::terms::{TermId, Terms};
 
 use super::monotone::{Monotone, Operation};

@@ -6,8 +6,8 @@
 
 use invar_base::Int;
 use invar_base::int_ops::{BitTest, DivEuclid};
-use invar_domains::Interval;
 use invar_ir::{BinaryOp, Scalar};
+use invar_lattices::Interval;
 use invar_smt::terms::{Sort, TermId, Terms};
 
 use super::{EXACT, Number, is_unsigned, power};

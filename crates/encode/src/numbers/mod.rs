@@ -20,8 +20,8 @@ pub(crate) mod monotone;
 mod tables;
 
 use invar_base::Int;
-use invar_domains::{Interval, Lattice};
 use invar_ir::{BinaryOp, Comparison, Scalar, UnaryOp, arithmetic};
+use invar_lattices::{Interval, Lattice};
 use invar_smt::terms::{Sort, TermId, Terms, signed};
 
 pub(crate) use self::tables::Table;

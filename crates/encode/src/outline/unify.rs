@@ -9,8 +9,8 @@
 //! until nothing changes. After a fixed number, all is put into one class, which is closed at once.
 
 use invar_base::{Fuel, IndexMap, IndexVec};
-use invar_domains::gcd;
 use invar_ir::*;
+use invar_lattices::gcd;
 
 use super::regions::*;
 

@@ -4,8 +4,8 @@
 
 use fastrand::Rng;
 use invar_base::Int;
-use invar_domains::{Interval, Lattice};
 use invar_ir::{BinaryOp, Comparison, FloatFormat, MathFunction, Scalar, UnaryOp, arithmetic};
+use invar_lattices::{Interval, Lattice};
 use invar_report::Options;
 use invar_smt::terms::{Model, Op, Sort, TermId, Value, signed, wrap};
 

@@ -74,6 +74,7 @@ impl Compiler<'_> {
             ExprKind::Int(ref value) => return self.integer(ty, value),
             ExprKind::Float(bits) => return Some(self.constant(bits as u64)),
             ExprKind::Null => return Some(ZERO),
+            ExprKind::Logic(_) => return None,
             ExprKind::Var(variable) => return Some(self.code.variables[variable]),
             ExprKind::Object(object) => return Some(self.code.objects[object]),
             ExprKind::Function(function) => return self.code.routines[function].address,

@@ -66,6 +66,7 @@ impl<'a> Evaluator<'a> {
         Ok(match *kind {
             ExprKind::Int(ref value) => Value::Int(value.clone()),
             ExprKind::Float(bits) => Value::Float(bits),
+            ExprKind::Logic(_) => unreachable!("lowering makes no formulas"),
             ExprKind::Null => Value::Pointer(Pointer::to(NULL)),
             ExprKind::Var(variable) => {
                 let value = machine.decode(machine.cells[code.variables[variable] as usize], ty);

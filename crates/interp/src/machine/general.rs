@@ -143,6 +143,7 @@ impl Machine<'_> {
                 let cell = self.cell(value)?;
                 self.assign(variable, cell, environment);
             }
+            Statement::Mark(_) => {}
             Statement::Unset(variable) => self.assign(variable, Cell::UNWRITTEN, environment),
             Statement::Input(variable, input) => {
                 let cell = self.draw_input(input, environment);

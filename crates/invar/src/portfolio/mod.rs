@@ -181,6 +181,7 @@ fn start<'a>(engine: Engine, referee: &'a Referee<'a>, board: &'a Board) -> Task
             Engine::Absint => {
                 invar_absint::verify(program, &options.domains, board, invariants, fuel).await
             }
+            Engine::Deduction => {}
             Engine::Testing => invar_interp::test(program, board, fuel).await,
             Engine::Bmc => invar_modelcheck::bmc(context, board, fuel).await,
             Engine::Symex => invar_modelcheck::symex(context, board, fuel).await,

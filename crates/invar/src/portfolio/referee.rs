@@ -73,6 +73,7 @@ impl<'a> Referee<'a> {
                     Proof::Unrolled { .. } | Proof::Inductive(_) => self.recheck(claim, fuel).await,
                 }
             }
+            Finding::Gap { .. } | Finding::Ranked { .. } => {}
             Finding::Undecided { check, reason } => {
                 self.findings.answers.borrow_mut()[check].give_up(engine, reason);
                 return self.findings.revision.set(self.findings.revision.get() + 1);

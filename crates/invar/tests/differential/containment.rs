@@ -45,7 +45,7 @@ pub fn check(code: &str, options: &Options, seed: u64, runs: usize) -> Result<u6
                 failed.insert(check);
                 trials.push(inputs);
             }
-            Finding::Undecided { .. } => {}
+            Finding::Undecided { .. } | Finding::Gap { .. } | Finding::Ranked { .. } => {}
         }
     }
 

@@ -7,8 +7,8 @@
 use std::rc::Rc;
 
 use invar_base::{Fuel, HashMap, IndexSet};
-use invar_domains::Map;
 use invar_encode::Encoder;
+use invar_lattices::Map;
 use invar_smt::terms::{Evaluator, Model, Op, Symbol, TermId, Terms, Value};
 use invar_smt::{Answer, Solver};
 

@@ -15,9 +15,9 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 use invar_base::{Fuel, HashMap, IndexMap, IndexSet, IndexVec};
-use invar_domains::Map;
 use invar_encode::{Encoder, Harm, Hazard, Location, Outcome, Path, Recursion, State, Theory};
 use invar_ir::{Board, EntryId, Function, FunctionId, NodeId};
+use invar_lattices::Map;
 use invar_smt::{Answer, Reason};
 
 use self::constraints::{Constraints, Oracle};

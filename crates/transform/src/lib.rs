@@ -1,0 +1,1 @@
+//! Programs made from programs, for engines to work on.
