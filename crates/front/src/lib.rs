@@ -5,6 +5,8 @@
 
 mod constant;
 pub mod library;
+#[allow(dead_code)]
+mod logic;
 mod lower;
 mod misspelling;
 mod module;

@@ -11,6 +11,7 @@ use invar_ir::{Access, CheckKind, FileId, Sources, Span, UnknownEffect};
 use invar_report::Diagnostic;
 
 use crate::library::{Library, Lookup, canonical_name};
+use crate::logic::{Contract, Theory};
 use crate::predicates::Given;
 use crate::syntax::Environment;
 use crate::tree::{Body, Clause, GlobalId, RoutineId, Term, TermKind};
@@ -30,6 +31,7 @@ pub struct Module<'a> {
     pub strings: HashMap<(Type, Rc<[u8]>), GlobalId>,
     /// Annotations that belong to no function, such as type invariants.
     pub clauses: Vec<Clause>,
+    pub theory: Theory,
     /// Constructs that make all that the program does unknown, each with the reason.
     pub obstacles: Vec<(Span, String)>,
     /// What `asm("name")` calls a function or a variable, and where.
@@ -120,6 +122,7 @@ pub struct Routine {
     /// A header of the C library declares it.
     pub is_standard: bool,
     pub contract: Vec<Clause>,
+    pub specification: Rc<Contract>,
     pub body: Option<Rc<Body>>,
     /// The function that its `alias` attribute names.
     pub alias: Option<RoutineId>,
@@ -164,6 +167,7 @@ impl<'a> Module<'a> {
             externals: HashMap::default(),
             strings: HashMap::default(),
             clauses: Vec::new(),
+            theory: Theory::default(),
             obstacles: Vec::new(),
             assembler_names: Vec::new(),
             constructors: Vec::new(),

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use invar_base::{IndexVec, Int};
 use invar_ir::{BinaryOp, CheckKind, Comparison, Span, UnaryOp, UnknownEffect};
 
+use crate::logic::{self, LoopContract};
 use crate::types::Type;
 
 invar_base::index_types! {
@@ -333,6 +334,8 @@ pub enum StatementKind {
     Continue,
     Return(Option<Term>),
     Clause(Clause),
+    /// `assert`, `check` or `admit`, or a claim about a statement that Invar cannot check.
+    Assertion(Box<logic::Clause>),
 }
 
 #[derive(Debug)]
@@ -348,6 +351,7 @@ pub struct Loop {
     pub body: Block,
     /// False for `do`.
     pub tests_first: bool,
+    pub contract: LoopContract,
 }
 
 #[derive(Debug)]

@@ -71,6 +71,7 @@ impl Lowerer<'_, '_> {
             StatementKind::Break => self.leave_to(self.frame.targets.on_break),
             StatementKind::Continue => self.leave_to(self.frame.targets.on_continue),
             StatementKind::Return(value) => self.return_from_function(value.as_ref(), *span),
+            StatementKind::Assertion(_) => {}
             StatementKind::Clause(clause) => self.clause(clause, UnknownEffect::Nothing),
         }
         self.end_temporaries(temporaries);
@@ -135,7 +136,7 @@ impl Lowerer<'_, '_> {
 
     #[inline(never)]
     fn repetition(&mut self, repetition: &Loop, header: Span) {
-        let Loop { condition, step, body, tests_first } = repetition;
+        let Loop { condition, step, body, tests_first, .. } = repetition;
         let [head, start, next, done] = [(); 4].map(|()| self.new_node());
         self.flow_into(head);
         if condition

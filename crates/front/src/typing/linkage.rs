@@ -83,6 +83,7 @@ impl Typer<'_, '_> {
             never_returns: false,
             is_standard: false,
             contract: Vec::new(),
+            specification: Default::default(),
             body: None,
             alias: None,
         });

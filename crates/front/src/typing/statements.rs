@@ -240,7 +240,13 @@ impl Typer<'_, '_> {
         let body = self.block(body)?;
         self.context.loop_depth -= 1;
         let condition = before.or(test(self, !tests_first)?);
-        Ok(StatementKind::Loop(Box::new(Loop { condition, step, body, tests_first })))
+        Ok(StatementKind::Loop(Box::new(Loop {
+            condition,
+            step,
+            body,
+            tests_first,
+            contract: Default::default(),
+        })))
     }
 
     fn switch(&mut self, node: &SwitchStatement) -> Outcome<StatementKind> {
