@@ -25,6 +25,8 @@ pub struct Settings {
     pub instances: u8,
     /// How many stretches a block may have before it is smashed.
     pub stretches: usize,
+    /// Whether arrays are cut into segments with symbolic bounds.
+    pub segments: bool,
     /// Whether the state at every point is kept, for the user to see.
     pub keeps_states: bool,
     /// The fuel after which the pass hurries to an end.
@@ -46,6 +48,7 @@ impl Settings {
             splits_on_flags: false,
             instances: 1,
             stretches: 64,
+            segments: false,
             keeps_states: true,
             effort: 2_000_000,
         }
