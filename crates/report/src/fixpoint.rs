@@ -11,6 +11,8 @@ pub struct Setup {
     /// Their reduced product; empty means intervals.
     pub domains: Vec<Domain>,
     pub iteration: Iteration,
+    /// Take a textbook's unbounded integers, for which +∞ - 1 is +∞.
+    pub is_unbounded: bool,
     pub best_transformers: bool,
     /// The two variables to plot.
     pub axes: Option<[String; 2]>,

@@ -11,7 +11,7 @@ use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{CheckKind, MAX_EFFORT, Options, SourceFile, named_enum};
+use crate::{CheckKind, Domain, Iteration, MAX_EFFORT, Options, Rank, SourceFile, named_enum};
 
 /// The most JSON that a link may inflate to.
 pub const MAX_BYTES: usize = 8 << 20;
@@ -47,10 +47,36 @@ pub struct Link {
     pub step: u64,
     /// Whether Steps iterates as a textbook does.
     pub textbook: bool,
+    pub steps: StepsOptions,
+    /// The least rank of the unknown checks that are listed.
+    pub rank: Option<Rank>,
     /// The C conditions that Refinement starts from.
     pub predicates: Vec<String>,
     /// How often the user has asked to try harder.
     pub effort: u32,
+}
+
+/// What the Steps view records and plots. None of it changes a verdict.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepsOptions {
+    /// Empty means those of the options.
+    #[serde(skip_serializing_if = "is_default")]
+    pub domains: Vec<Domain>,
+    /// The domains of a second recording, which is shown beside the first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub versus: Vec<Domain>,
+    /// Absent for the textbook's way or the analysis's own, as [`Link::textbook`] says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub iteration: Option<Iteration>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub best_transformers: bool,
+    /// The variables of the plot. Absent lets the page choose.
+    #[serde(skip_serializing_if = "is_default")]
+    pub axes: Option<[String; 2]>,
+    /// Plot the point of each step, and not the head of the loop.
+    #[serde(skip_serializing_if = "is_default")]
+    pub follow: bool,
 }
 
 named_enum! {
@@ -60,6 +86,7 @@ named_enum! {
         Steps,
         Equations,
         Table,
+        Plot,
         Refinement,
         Run,
         /// Also stands in for the views of later versions.
@@ -135,6 +162,10 @@ struct Stored {
     #[serde(default, skip_serializing_if = "is_default")]
     textbook: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    steps: Option<Value>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    rank: Option<Rank>,
+    #[serde(default, skip_serializing_if = "is_default")]
     predicates: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     effort: u32,
@@ -150,8 +181,20 @@ impl Link {
         if files.is_empty() {
             files.push(SourceFile::new(DEFAULT_NAME, ""));
         }
-        let (input, open, view, at, step, textbook, predicates, effort) = Default::default();
-        Self { files, options, input, open, view, at, step, textbook, predicates, effort }
+        Self {
+            files,
+            options,
+            input: String::new(),
+            open: 0,
+            view: View::default(),
+            at: None,
+            step: 0,
+            textbook: false,
+            steps: StepsOptions::default(),
+            rank: None,
+            predicates: Vec::new(),
+            effort: 0,
+        }
     }
 
     /// The fragment, `#` included. Fails rather than make a link that would not open.
@@ -214,6 +257,8 @@ impl Link {
             at: self.at.clone(),
             step: self.step,
             textbook: self.textbook,
+            steps: serde_json::to_value(&self.steps).ok().filter(|_| !is_default(&self.steps)),
+            rank: self.rank,
             predicates: self.predicates.clone(),
             effort: self.effort,
         };
@@ -222,8 +267,7 @@ impl Link {
 
     pub fn from_json(json: &str) -> Result<Self, LinkError> {
         let stored: Stored = serde_json::from_str(json).map_err(|_| LinkError::Damaged)?;
-        let Stored { code, name, mut files, input, view, at, step, textbook, predicates, .. } =
-            stored;
+        let Stored { code, name, mut files, .. } = stored;
         files.insert(0, SourceFile::new(name.as_deref().unwrap_or(DEFAULT_NAME), code));
         if files.len() > MAX_FILES {
             return Err(LinkError::TooLarge);
@@ -232,9 +276,22 @@ impl Link {
         if !files.iter().all(|file| !file.name.is_empty() && is_unique(&*file.name)) {
             return Err(LinkError::Damaged);
         }
-        let open = (stored.open as usize).min(files.len() - 1);
-        let (options, effort) = (read_options(stored.options)?, stored.effort.min(MAX_EFFORT));
-        Ok(Self { files, options, input, open, view, at, step, textbook, predicates, effort })
+        // To show another domain under this one's name would mislead.
+        let steps = stored.steps.map(serde_json::from_value).transpose();
+        Ok(Self {
+            open: (stored.open as usize).min(files.len() - 1),
+            files,
+            options: read_options(stored.options)?,
+            input: stored.input,
+            view: stored.view,
+            at: stored.at,
+            step: stored.step,
+            textbook: stored.textbook,
+            steps: steps.map_err(|_| LinkError::Newer)?.unwrap_or_default(),
+            rank: stored.rank,
+            predicates: stored.predicates,
+            effort: stored.effort.min(MAX_EFFORT),
+        })
     }
 }
 
@@ -283,6 +340,15 @@ mod tests {
             at: Some(at),
             step: 1 << 40,
             textbook: true,
+            steps: StepsOptions {
+                domains: vec![Domain::Signs, Domain::Congruences],
+                versus: vec![Domain::Octagons],
+                iteration: Some(Iteration { widening: false, ..Iteration::default() }),
+                best_transformers: true,
+                axes: Some(["i".into(), "j".into()]),
+                follow: true,
+            },
+            rank: Some(Rank::High),
             predicates: vec!["x < 3".into()],
             effort: 2,
             ..Link::new(files, options)
@@ -324,6 +390,7 @@ mod tests {
         assert_eq!(Link::decode("#v2/anything"), Err(LinkError::Newer));
         assert_eq!(refusal(r#"{"code":"","options":{"psychic":true}}"#), LinkError::Newer);
         assert_eq!(refusal(r#"{"code":"","options":{"engine":"psychic"}}"#), LinkError::Newer);
+        assert_eq!(refusal(r#"{"code":"","steps":{"versus":["psychic"]}}"#), LinkError::Newer);
         let link = Link::from_json(r#"{"code":"","view":"hologram","zoom":2,"open":9}"#).unwrap();
         assert_eq!((link.view, link.open), (View::Results, 0));
     }

@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Diagnostic, Ending, Fixpoint, Iteration, LineKnowledge, Options};
-use crate::{Outline, Report, Round, SourceFile, TraceStep};
+use crate::{Condition, Diagnostic, Ending, Fixpoint, LineKnowledge, Options};
+use crate::{Outline, Report, Round, Setup, SourceFile, TraceStep};
 
 /// A busy worker is heard from at least this often, in milliseconds.
 pub const HEARTBEAT: f64 = 250.0;
@@ -52,7 +52,11 @@ pub enum Request {
         predicates: Vec<String>,
         rounds: u32,
     },
-    Fixpoint(Iteration),
+    /// One recording, or two to compare.
+    Fixpoint {
+        request: u32,
+        setups: Vec<Setup>,
+    },
     Run {
         run: u32,
         input: String,
@@ -89,8 +93,8 @@ pub enum News {
     Certificate(Option<String>),
     /// With the number of the request.
     Refinement(u32, Refinement),
-    /// The recording is absent if it ran out of fuel.
-    Fixpoint(Iteration, Option<Fixpoint>),
+    /// With the number of the request. The recordings are absent if they ran out of fuel.
+    Fixpoint(u32, Option<Vec<Fixpoint>>),
     /// All output so far, and how the run ended if it has.
     Run {
         run: u32,

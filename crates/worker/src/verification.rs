@@ -104,8 +104,10 @@ impl Verification {
                 return Some(News::Line { file, line, knowledge });
             }
             Request::Harness { check } => return Some(News::Harness(self.session.harness(check))),
-            Request::Fixpoint(iteration) => {
-                errand(self.session.fixpoint(iteration), move |it| News::Fixpoint(iteration, it))
+            Request::Fixpoint { request, setups } => {
+                errand(self.session.fixpoint(setups.first()?.iteration), move |it| {
+                    News::Fixpoint(request, it.map(|it| vec![it]))
+                })
             }
             Request::Condition(of) => errand(self.session.condition(of.check), move |it| {
                 News::Condition(of, it.flatten())
