@@ -45,6 +45,7 @@ impl<'a> Form<'a> {
             Proof::Unrolled { bits, bounds } => Some(Self::Unrolled { bits: *bits, bounds }),
             Proof::Inductive(proof) => Some(Self::Inductive(proof)),
             Proof::Analysed(proof) => Some(Self::Analysed(proof)),
+            Proof::Deduced(proof) => Some(Self::Known(&proof.known)),
         }
     }
 }

@@ -51,6 +51,7 @@ pub enum Proof {
     },
     Inductive(Box<InductiveProof>),
     Analysed(Box<AnalysedProof>),
+    Deduced(Box<DeducedProof>),
 }
 
 /// A place in its context: the calls that lead to it, outermost first, and then the place itself.

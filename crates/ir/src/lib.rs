@@ -22,6 +22,7 @@
 pub mod arithmetic;
 mod check;
 mod components;
+mod deduced;
 mod dump;
 mod evidence;
 mod expr;
@@ -38,6 +39,7 @@ mod validate;
 
 pub use check::*;
 pub use components::Components;
+pub use deduced::*;
 pub use evidence::*;
 pub use expr::*;
 pub use invar_report::{CheckKind, DataModel};

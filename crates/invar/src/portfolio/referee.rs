@@ -70,7 +70,7 @@ impl<'a> Referee<'a> {
                         self.context.share_analysis(Rc::clone(&claim.proof));
                         self.backlog.borrow_mut().push(claim);
                     }
-                    Proof::Unrolled { .. } | Proof::Inductive(_) => self.recheck(claim, fuel).await,
+                    _ => self.recheck(claim, fuel).await,
                 }
             }
             Finding::Gap { .. } | Finding::Ranked { .. } => {}
