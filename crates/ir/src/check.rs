@@ -1,8 +1,8 @@
 //! What a check is to the user, and how its failure is put into words.
 
-use crate::{CheckKind, ExprId, FunctionId, Span, TypeId};
+use crate::{CheckKind, Duty, ExprId, FunctionId, Span, TypeId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Check {
     pub kind: CheckKind,
     /// The user's function that it is reported in.
@@ -14,17 +14,21 @@ pub struct Check {
     /// What holds if it is proved, as a clause: "`a + b` fits in `int`". For the check of an
     /// unsupported construct, the reason: "Invar cannot model inline assembly".
     pub claim: String,
+    pub duty: Duty,
 }
 
 /// What went wrong at one check statement. The expressions are evaluated in the failing state,
 /// to name the values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Failure {
     /// This says it all.
     Plain(String),
     /// The check's extent is false; the values of the named variables and loads in `condition`
     /// show why.
     Assertion { condition: ExprId },
+    /// A part of a contract is false. The values of the named variables and loads in `condition`,
+    /// which may be a formula, show why.
+    Clause { message: String, condition: ExprId },
     /// The exact result of `operation`, the operand of a `Fits`, is outside `c_type`.
     Overflow { operation: ExprId, c_type: TypeId },
     /// `divisor`, as the user wrote it, is 0.

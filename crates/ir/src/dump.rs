@@ -34,6 +34,15 @@ impl Display for Program {
                 writeln!(out, "static {}, {size} bytes", self.dump_object(id))?;
             }
         }
+        for Definition { name, parameters, body, .. } in &self.theory.definitions {
+            let names: Vec<_> = parameters.iter().map(|&id| &*self.theory.bound[id].name).collect();
+            let body = body.map_or("?".into(), |body| self.dump_expr(body));
+            writeln!(out, "logic {name}({}) = {body}", names.join(", "))?;
+        }
+        for Law { name, formula, check } in &self.theory.laws {
+            let kind = if check.is_some() { "lemma" } else { "axiom" };
+            writeln!(out, "{kind} {name}: {}", self.dump_expr(*formula))?;
+        }
         for (id, function) in self.functions.iter_enumerated() {
             let parameters: Vec<_> =
                 function.parameters.iter().map(|&p| self.dump_variable(p)).collect();
@@ -107,8 +116,11 @@ impl Program {
             ExprKind::Logic(Logic::Quantified(quantifier, id, _)) => {
                 format!("{quantifier:?}<{}>", self.theory.bound[id].name)
             }
-            ExprKind::Logic(Logic::At(label, _)) => format!("At<{label:?}>"),
-            ExprKind::Logic(Logic::Apply(id, ..)) => self.theory.definitions[id].name.clone(),
+            ExprKind::Logic(Logic::At(label, _)) => format!("At<{}>", self.label_name(label)),
+            ExprKind::Logic(Logic::Apply(id, labels, arguments)) => {
+                let arguments = self.dump_list(self.exprs.arguments(arguments));
+                return format!("{}({arguments})", self.applied_name(id, labels));
+            }
             ExprKind::Logic(Logic::Arguments(..)) => String::new(),
         };
         format!("{head}({})", self.dump_list(kind.operands()))
@@ -134,7 +146,7 @@ impl Program {
             }
             Statement::Call { .. } => "call the last of".into(),
             Statement::Print(ref print) => format!("print %{}", char::from(print.conversion)),
-            Statement::Mark(mark) => format!("mark {}", mark.index()),
+            Statement::Mark(mark) => format!("mark {}", self.theory.marks[mark]),
             Statement::Assume(_) => "assume".into(),
             Statement::Check { check: id, .. } => format!("check [{}]", check(id)),
             Statement::Unsupported { check: id, effect } => {

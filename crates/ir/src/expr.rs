@@ -194,6 +194,7 @@ impl ExprKind {
 pub struct Exprs {
     exprs: IndexSet<Expr>,
     sizes: Vec<u32>,
+    depths: Vec<u8>,
     has_logic: Vec<bool>,
 }
 
@@ -202,9 +203,11 @@ impl Exprs {
         let size = kind.operands().fold(1, |size, operand| self.size(operand).saturating_add(size));
         let has_logic =
             matches!(kind, ExprKind::Logic(_)) || kind.operands().any(|it| self.has_logic(it));
+        let depth = kind.operands().map(|it| self.depths[it.index()]).max().unwrap_or(0);
         let (index, is_new) = self.exprs.insert_full(Expr { ty, kind });
         if is_new {
             self.sizes.push(size);
+            self.depths.push(depth.saturating_add(1));
             self.has_logic.push(has_logic);
         }
         ExprId::new(index)
@@ -224,6 +227,11 @@ impl Exprs {
     /// The number of nodes when read as a tree.
     pub fn size(&self, id: ExprId) -> u32 {
         self.sizes[id.index()]
+    }
+
+    /// The most nodes on a way down from it, up to 255.
+    pub fn depth(&self, id: ExprId) -> u32 {
+        self.depths[id.index()].into()
     }
 
     /// Whether it has a [`Logic`] form in it.

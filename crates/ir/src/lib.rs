@@ -22,6 +22,7 @@
 pub mod arithmetic;
 mod check;
 mod components;
+mod contract;
 mod deduced;
 mod dump;
 mod evidence;
@@ -39,6 +40,7 @@ mod validate;
 
 pub use check::*;
 pub use components::Components;
+pub use contract::*;
 pub use deduced::*;
 pub use evidence::*;
 pub use expr::*;

@@ -9,6 +9,9 @@
 //! Nothing in a formula is guarded. An invalid load, a division by 0 and the like have a value that
 //! depends on their operands alone, and of which nothing else is known. To an analysis, a formula
 //! that it does not follow has any value.
+//!
+//! What Invar cannot decide is a definition with no body and no laws. No concrete run gets past a
+//! statement whose outcome depends on one, and no such run is a violation.
 
 use invar_base::IndexVec;
 
@@ -46,14 +49,16 @@ pub enum Quantifier {
 pub enum Label {
     /// As it is when the statement runs, whatever `At` is around this.
     Here,
-    /// As it was when the running call last passed this `Statement::Mark`.
+    /// As it was when the running call last passed this `Statement::Mark`. Where the running
+    /// function has no such statement, the nearest call in progress that has passed one counts.
+    /// A block that was made since then is dangling there.
     Mark(MarkId),
     /// In a definition, the label that it is applied at in this position. In an axiom or a lemma,
     /// any state at all.
     Parameter(u8),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct LogicTheory {
     pub bound: IndexVec<BoundId, BoundVariable>,
     /// What the user calls each: `Pre`, `LoopEntry`, or a label of C.
@@ -62,7 +67,7 @@ pub struct LogicTheory {
     pub laws: Vec<Law>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct BoundVariable {
     pub name: String,
     pub ty: Scalar,
@@ -70,7 +75,7 @@ pub struct BoundVariable {
 
 /// A predicate or a logic function. It reads no variable of the program: a global that it names is
 /// one more parameter. Each access to memory in it is under an `At` of a [`Label::Parameter`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Definition {
     pub name: String,
     pub span: Span,
@@ -83,12 +88,13 @@ pub struct Definition {
 
 /// A closed formula that holds in all states of memory. Each access in it is under an `At` of a
 /// [`Label::Parameter`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Law {
     pub name: String,
     pub formula: ExprId,
-    /// A lemma has a check, of which this formula is the condition, and may be used only once that
-    /// is proved. An axiom has none, and is a listed assumption.
+    /// A lemma has a check, and may be used only once that is proved. The check has an entry of its
+    /// own, and its condition is this formula, or for plain arithmetic its instance at some inputs.
+    /// An axiom has none, and is a listed assumption.
     pub check: Option<CheckId>,
 }
 

@@ -1,4 +1,4 @@
-//! Writes expressions as C over the user's names.
+//! Writes expressions as C over the user's names, and formulas as ACSL.
 //!
 //! The text is for reading: integer conversions are left out, as they are in the source.
 
@@ -9,7 +9,9 @@ use crate::*;
 /// How tightly a piece of C binds, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Binding {
+    Quantifier,
     Conditional,
+    Implication,
     LogicalOr,
     LogicalAnd,
     BitOr,
@@ -164,6 +166,25 @@ impl Program {
             .flatten()
             .map(|code| code.text)
     }
+
+    pub fn label_name(&self, label: Label) -> String {
+        match label {
+            Label::Here => "Here".into(),
+            Label::Mark(mark) => self.theory.marks[mark].clone(),
+            Label::Parameter(position) => format!("L{}", position + 1),
+        }
+    }
+
+    /// A definition's name, with the labels that it is applied at unless all of them are `Here`.
+    pub fn applied_name(&self, id: DefinitionId, labels: [Label; MAX_LABELS]) -> String {
+        let Definition { name, labels: count, .. } = &self.theory.definitions[id];
+        let labels = &labels[..usize::from(*count)];
+        if labels.iter().all(|&label| label == Label::Here) {
+            return name.clone();
+        }
+        let labels: Vec<_> = labels.iter().map(|&label| self.label_name(label)).collect();
+        format!("{name}{{{}}}", labels.join(","))
+    }
 }
 
 struct Namer<'a> {
@@ -192,6 +213,16 @@ impl Namer<'_> {
             ExprKind::Unary(UnaryOp::Not, operand) => {
                 self.code(operand)?.prefixed(if ty == Scalar::BOOL { "!" } else { "~" })
             }
+            ExprKind::Binary(BinaryOp::Or, left, right)
+                if self.exprs.has_logic(id)
+                    && ty == Scalar::BOOL
+                    && matches!(self.exprs[left].kind, ExprKind::Unary(UnaryOp::Not, _)) =>
+            {
+                let premise = self.exprs[left].kind.operands().next()?;
+                let premise = self.code(premise)?.at_least(Binding::LogicalOr);
+                let conclusion = self.code(right)?.at_least(Binding::Implication);
+                Code::new(format!("{premise} ==> {conclusion}"), Binding::Implication)
+            }
             ExprKind::Binary(op, left, right) => {
                 let (operator, binding) = match op {
                     BinaryOp::And if ty == Scalar::BOOL => ("&&", Binding::LogicalAnd),
@@ -214,8 +245,50 @@ impl Namer<'_> {
             ExprKind::Distance { to, from, .. } => {
                 self.code(to)?.infix("-", Binding::Sum, &self.code(from)?)
             }
+            ExprKind::Logic(logic) => self.formula(logic)?,
             _ => return None,
         })
+    }
+
+    fn formula(&self, logic: Logic) -> Option<Code> {
+        let theory = &self.program.theory;
+        let text = match logic {
+            Logic::Bound(id) => theory.bound.get(id)?.name.clone(),
+            Logic::Quantified(quantifier, id, body) => {
+                let word = if quantifier == Quantifier::ForAll { "forall" } else { "exists" };
+                let BoundVariable { name, ty } = theory.bound.get(id)?;
+                let sort = match *ty {
+                    Scalar::Int { bits: 8 | 16 | 32 | 64, signed } => {
+                        let bits = 8 * ty.bytes(self.program.data_model);
+                        format!("{}int{bits}_t", if signed { "" } else { "u" })
+                    }
+                    Scalar::BOOL => "boolean".into(),
+                    Scalar::Unbounded { .. } => "integer".into(),
+                    _ => return None,
+                };
+                let text = format!("\\{word} {sort} {name}; {}", self.code(body)?.text);
+                return Some(Code::new(text, Binding::Quantifier));
+            }
+            Logic::At(label, operand) => return Some(self.at(label, self.code(operand)?)),
+            Logic::Apply(id, labels, arguments) => {
+                let name = self.program.applied_name(id, labels);
+                let arguments = self.exprs.arguments(arguments).map(|id| Some(self.code(id)?.text));
+                match arguments.collect::<Option<Vec<_>>>()?.join(", ") {
+                    none if none.is_empty() => name,
+                    arguments => format!("{name}({arguments})"),
+                }
+            }
+            Logic::Arguments(..) => return None,
+        };
+        Some(Code::new(text, Binding::Postfix))
+    }
+
+    fn at(&self, label: Label, code: Code) -> Code {
+        match self.program.label_name(label).as_str() {
+            "Here" => code,
+            "Pre" => Code::new(format!("\\old({})", code.text), Binding::Postfix),
+            name => Code::new(format!("\\at({}, {name})", code.text), Binding::Postfix),
+        }
     }
 
     /// A variable or a load, with its declared type.
@@ -226,6 +299,9 @@ impl Namer<'_> {
                 let (root, c_type, offset) = self.settle(self.spot(address)?)?;
                 let (path, c_type) = self.program.symbols.scalar_path(c_type, offset, access)?;
                 Some((root.then(&path), c_type))
+            }
+            ExprKind::Logic(Logic::At(label, operand)) => {
+                self.typed(operand).map(|(code, c_type)| (self.at(label, code), c_type))
             }
             _ => None,
         }

@@ -1,6 +1,7 @@
 //! A whole linked program.
 
 use invar_base::{IndexVec, Int};
+use invar_report::Warning;
 
 use crate::*;
 
@@ -19,6 +20,10 @@ pub struct Program {
     pub theory: LogicTheory,
     /// What lowering took for granted, in the user's terms.
     pub assumptions: Vec<String>,
+    pub warnings: Vec<Warning>,
+    /// Pairs of checks, of which the first counts as proved only if the second does: a function
+    /// terminates only if its loops' variants decrease. No pair need be followed on to another.
+    pub premises: Vec<(CheckId, CheckId)>,
     /// What a harness must supply for the program to link.
     pub undefined: Vec<Undefined>,
     pub symbols: Symbols,
@@ -26,15 +31,16 @@ pub struct Program {
 }
 
 /// One way to start an execution.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Entry {
     /// Made by lowering, with no parameters: it takes the inputs that `subject` starts from, and
     /// calls it. For `main` it ends in a `Halt` with the exit status.
     pub start: FunctionId,
+    /// It is `start` itself for a claim that is about no call, such as a lemma.
     pub subject: FunctionId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Function {
     pub name: String,
     pub origin: Origin,
@@ -50,6 +56,7 @@ pub struct Function {
     /// Starts at [`Function::ENTRY`], which no edge enters.
     pub nodes: IndexVec<NodeId, Node>,
     pub loops: Vec<Loop>,
+    pub contract: Option<Contract>,
 }
 
 impl Function {
@@ -57,7 +64,7 @@ impl Function {
 }
 
 /// Users see the steps and frames of their own functions only.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     User,
     /// A library model. Each call in the user's code has a copy of its own, with its own checks,
@@ -68,23 +75,25 @@ pub enum Origin {
 }
 
 /// A `while`, `do` or `for` in the source. Loops made of `goto` are found in the graph.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Loop {
     /// Where each round starts.
     pub head: NodeId,
     /// `while (i < n)`, `for (...)` or `do`.
     pub header: Span,
+    pub contract: Option<LoopContract>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Variable {
     pub ty: Scalar,
     pub storage: VariableStorage,
-    /// Absent for a temporary.
+    /// Absent for a temporary. A global that has none is lowering's own: wherever its value is
+    /// still needed, each call and each round of a loop leaves it as it was.
     pub declaration: Option<Declaration>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum VariableStorage {
     /// `initial` is made of constants and addresses of static objects and functions.
     Global {
@@ -94,7 +103,7 @@ pub enum VariableStorage {
 }
 
 /// Something with an address that the source declares: each has a block while it lives.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Object {
     pub storage: ObjectStorage,
     pub c_type: TypeId,
@@ -103,7 +112,7 @@ pub struct Object {
     pub declaration: Option<Declaration>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum ObjectStorage {
     /// Zero but for `initial`, which is applied in order.
     Static {
@@ -114,7 +123,7 @@ pub enum ObjectStorage {
     Local(FunctionId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Initial {
     Bytes {
         offset: u64,
@@ -128,16 +137,18 @@ pub enum Initial {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct AllocationSite {
     pub lifetime: Lifetime,
     /// The user's call.
     pub span: Span,
     /// What the user's code takes the block to be an array of, for display.
     pub element: Option<TypeId>,
+    /// For memory that an entry's caller passes in, the pointer that it is made for: `s->data`.
+    pub given: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lifetime {
     /// Until it is freed. `leak` has no statement: it fails when no global, no local that is in
     /// scope or temporary that is still needed, and nothing that those reach, points into a live
@@ -148,7 +159,7 @@ pub enum Lifetime {
 }
 
 /// A place where the environment chooses a value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct InputSite {
     /// A pointer may be any at all. A concrete run tries null, and new blocks with arbitrary
     /// contents that cannot leak; a pointer that is loaded from arbitrary bytes is chosen likewise.
@@ -161,7 +172,7 @@ pub struct InputSite {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum InputSource {
     /// The result of a function with no body, such as `__VERIFIER_nondet_int`.
     Result(String),
@@ -181,18 +192,28 @@ pub enum InputSource {
     ScanCount,
     /// 1 if an allocation fails, and 0 if it succeeds.
     AllocationFails,
+    /// How an entry's caller has laid out its memory: the size of a block, which block a pointer is
+    /// in, and where. Users see the pointers that come of it, and not these numbers.
+    Layout,
+    /// What the block that is made for a pointer holds at the start of an entry.
+    Given,
+    /// A choice that a contract leaves open, such as what a call or a cut loop writes.
+    Contract,
+    /// A pointer that stands for all at once: a `Havoc` through it may write any byte of every
+    /// block that a pointer could reach.
+    Anywhere,
     /// Anything else that the library may choose, such as the time.
     Environment,
 }
 
 /// A function or object that the program uses, and that neither it nor the C library defines.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Undefined {
     pub name: String,
     pub kind: UndefinedKind,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum UndefinedKind {
     /// `result` is absent for `void` and for a record.
     Function { result: Option<Scalar>, never_returns: bool },

@@ -28,7 +28,7 @@ pub struct Source {
     pub text: Arc<str>,
     /// A header or model of Invar's own, which users never see.
     pub is_built_in: bool,
-    lines: OnceLock<LineIndex>,
+    lines: Arc<OnceLock<LineIndex>>,
 }
 
 impl Source {
@@ -44,7 +44,7 @@ impl Source {
 impl Sources {
     pub fn add(&mut self, name: &str, text: &str, is_built_in: bool) -> FileId {
         let text = normalize_source(text).into();
-        self.files.push(Source { name: name.into(), text, is_built_in, lines: OnceLock::new() })
+        self.files.push(Source { name: name.into(), text, is_built_in, lines: Arc::default() })
     }
 
     pub fn text(&self, span: Span) -> &str {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// One step of the source program. Its start is a program point.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Node {
     pub statements: Vec<Statement>,
     pub exit: Exit,
@@ -19,7 +19,7 @@ pub struct Node {
 }
 
 /// What a node is to the user.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// The start of a statement or declaration.
     Statement,
@@ -32,7 +32,7 @@ pub enum Role {
 }
 
 /// Lengths and sizes are in bytes, of any unsigned type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Statement {
     Assign(VarId, ExprId),
     /// Makes a variable unwritten, as locals are at the start of a call.
@@ -111,7 +111,7 @@ pub enum Statement {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Direct(FunctionId),
     /// `mismatch` is the unsupported check that a target with other types reaches.
@@ -122,7 +122,7 @@ pub enum Callee {
 }
 
 /// The most that an unsupported construct can do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum UnknownEffect {
     /// It may end the execution, and changes nothing: a contract.
     Nothing,
@@ -133,7 +133,7 @@ pub enum UnknownEffect {
 }
 
 /// One conversion of `printf`, or a stretch of plain text as `%.*s`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Print {
     /// One of `d u o x X c s p f F e E g G a A`.
     pub conversion: u8,
@@ -158,7 +158,7 @@ impl Print {
     pub const ZERO: u32 = 16;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sink {
     Stdout,
     Stderr,
@@ -169,7 +169,7 @@ pub enum Sink {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Exit {
     Goto(NodeId),
     Branch {
@@ -189,7 +189,7 @@ pub enum Exit {
     Halt(Option<ExprId>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Case {
     pub least: Int,
     pub greatest: Int,

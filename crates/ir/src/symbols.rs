@@ -4,7 +4,7 @@ use invar_base::IndexVec;
 
 use crate::{Access, ObjectId, Scalar, ScopeId, Span, TypeId, VarId};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Symbols {
     pub types: IndexVec<TypeId, SourceType>,
     pub scopes: IndexVec<ScopeId, Scope>,
@@ -12,7 +12,7 @@ pub struct Symbols {
     pub globals: Vec<Place>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Declaration {
     pub name: String,
     pub c_type: TypeId,
@@ -27,7 +27,7 @@ pub enum Place {
 }
 
 /// A chain of the local names that are visible at a node, latest first. Static locals are here too.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Scope {
     Empty,
     Declare(Place, ScopeId),
@@ -44,7 +44,7 @@ impl Symbols {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct SourceType {
     /// As C writes it: `unsigned int`, `struct node *`.
     pub name: String,
@@ -53,7 +53,7 @@ pub struct SourceType {
     pub shape: Shape,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Shape {
     /// `void`, a function, or an incomplete record.
     Opaque,
@@ -71,7 +71,7 @@ pub enum Shape {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Member {
     /// Empty for an anonymous struct or union.
     pub name: String,

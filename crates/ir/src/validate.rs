@@ -11,19 +11,44 @@ impl Program {
                     .map_err(|fault| format!("{}, n{}: {fault}", function.name, node_id.index()))?;
             }
         }
+        let bodies = self.theory.definitions.iter().filter_map(|definition| definition.body);
+        for root in bodies.chain(self.theory.laws.iter().map(|law| law.formula)) {
+            let is_variable = |id: &ExprId| matches!(self.exprs[*id].kind, ExprKind::Var(_));
+            if let Some(id) = self.exprs.walk(root).find(is_variable) {
+                return Err(format!("the theory reads {}", self.dump_expr(id)));
+            }
+            self.validate_expr(FunctionId::new(0), root)?;
+        }
         Ok(())
+    }
+
+    fn validate_expr(&self, function: FunctionId, root: ExprId) -> Result<(), String> {
+        let most = if self.exprs.has_logic(root) { MAX_FORMULA_SIZE } else { MAX_EXPR_SIZE };
+        if self.exprs.size(root) > most || self.exprs.depth(root) > MAX_FORMULA_DEPTH {
+            return Err("an expression is too large".into());
+        }
+        match self.exprs.walk(root).find(|&id| !self.is_valid_expr(function, id)) {
+            Some(id) => Err(format!("ill-formed expression {}", self.dump_expr(id))),
+            None => Ok(()),
+        }
     }
 
     fn validate_node(&self, function: FunctionId, node: &Node) -> Result<(), String> {
         let operands =
             node.statements.iter().flat_map(Statement::operands).chain(node.exit.operand());
         for root in operands {
-            if self.exprs.size(root) > MAX_EXPR_SIZE {
-                return Err("an expression is too large".into());
-            }
-            if let Some(id) = self.exprs.walk(root).find(|&id| !self.is_valid_expr(function, id)) {
-                return Err(format!("ill-formed expression {}", self.dump_expr(id)));
-            }
+            self.validate_expr(function, root)?;
+        }
+        let may_hold_formula = |statement: &&Statement| {
+            matches!(
+                statement,
+                Statement::Assume(_) | Statement::Check { .. } | Statement::Assign(..)
+            )
+        };
+        let plain = node.statements.iter().filter(|statement| !may_hold_formula(statement));
+        let mut plain = plain.flat_map(Statement::operands).chain(node.exit.operand());
+        if let Some(id) = plain.find(|&id| self.exprs.has_logic(id)) {
+            return Err(format!("misplaced formula {}", self.dump_expr(id)));
         }
         if let Some(statement) =
             node.statements.iter().find(|s| !self.is_valid_statement(function, s))
@@ -112,7 +137,11 @@ impl Program {
             ExprKind::Logic(Logic::Bound(id)) => self.theory.bound[id].ty == ty,
             ExprKind::Logic(Logic::Quantified(_, _, body)) => is_bool && of(body) == ty,
             ExprKind::Logic(Logic::At(_, a) | Logic::Arguments(a, _)) => of(a) == ty,
-            ExprKind::Logic(Logic::Apply(id, ..)) => self.theory.definitions[id].result == ty,
+            ExprKind::Logic(Logic::Apply(id, _, arguments)) => {
+                let Definition { parameters, result, .. } = &self.theory.definitions[id];
+                let wanted = parameters.iter().map(|&id| self.theory.bound[id].ty);
+                *result == ty && self.exprs.arguments(arguments).map(of).eq(wanted)
+            }
         }
     }
 

@@ -1,6 +1,8 @@
 //! Where checks are reported, and what becomes of those that are switched off.
 
-use invar_ir::{Check, CheckId, CheckKind, Exit, ExprId, Failure, Span, Statement, UnknownEffect};
+use invar_ir::{
+    Check, CheckId, CheckKind, Duty, Exit, ExprId, Failure, Span, Statement, UnknownEffect,
+};
 
 use super::Lowerer;
 use crate::Purpose;
@@ -38,7 +40,14 @@ impl Lowerer<'_, '_> {
             if let Some((site, promise)) = self.frame.site.as_ref().zip(promise_of_model(kind)) {
                 claim = format!("`{}` {promise}", site.name);
             }
-            self.program.checks.push(Check { kind, function, span, extent, claim })
+            self.program.checks.push(Check {
+                kind,
+                function,
+                span,
+                extent,
+                claim,
+                duty: Duty::Plain,
+            })
         })
     }
 

@@ -99,6 +99,7 @@ impl Lowerer<'_, '_> {
             objects,
             nodes,
             loops,
+            contract: None,
         })
     }
 

@@ -201,7 +201,8 @@ impl Lowerer<'_, '_> {
     ) -> ExprId {
         let element = element.map(|ty| self.source_type(ty.unqualified()));
         let span = self.frame.site.as_ref().map_or(span, |site| site.span);
-        let site = self.program.allocations.push(AllocationSite { lifetime, span, element });
+        let site =
+            self.program.allocations.push(AllocationSite { lifetime, span, element, given: None });
         let (result, size) =
             (self.temporary(Scalar::Pointer), self.build.convert(size, self.build.address));
         self.emit(Statement::Allocate { result, size, site });

@@ -143,7 +143,7 @@ impl Lowerer<'_, '_> {
             .as_ref()
             .is_none_or(|term| self.module.evaluator(false).truth(term) != Some(false))
         {
-            self.frame.loops.push(invar_ir::Loop { head, header });
+            self.frame.loops.push(invar_ir::Loop { head, header, contract: None });
         }
         if *tests_first {
             self.loop_test(condition.as_ref(), header, start, done);

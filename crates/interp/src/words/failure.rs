@@ -88,7 +88,10 @@ impl Scene<'_> {
         let type_name = |c_type: TypeId| &self.program.symbols.types[c_type].name;
         Some(match self.program.failures[failure] {
             Failure::Plain(ref message) => message.clone(),
-            Failure::Assertion { condition } => self.assertion(condition),
+            Failure::Assertion { condition } => {
+                self.witnessed(format!("{} is false", self.quote(self.check.extent)), condition)
+            }
+            Failure::Clause { ref message, condition } => self.witnessed(message.clone(), condition),
             Failure::Overflow { operation, c_type } => {
                 self.overflow(operation, type_name(c_type))?
             }
@@ -129,7 +132,7 @@ impl Scene<'_> {
         })
     }
 
-    fn assertion(&self, condition: ExprId) -> String {
+    fn witnessed(&self, claim: String, condition: ExprId) -> String {
         let exprs = &self.program.exprs;
         let (mut witnesses, mut pending) = (Vec::new(), vec![condition]);
         while let Some(id) = pending.pop() {
@@ -150,7 +153,6 @@ impl Scene<'_> {
             };
             pending.extend(operands.filter(is_telling).collect::<Vec<_>>().into_iter().rev());
         }
-        let claim = format!("{} is false", self.quote(self.check.extent));
         if witnesses.is_empty() { claim } else { format!("{claim}: {}", list(&witnesses)) }
     }
 
