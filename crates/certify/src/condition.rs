@@ -40,7 +40,7 @@ pub async fn condition(
         checker.is_shown = true;
         while let Some((prover, shown)) = checker.attempt(fuel).await {
             if !shown.is_empty() || matches!(form, Form::Known(_)) {
-                return Some(Page::new(prover, !shown.is_empty()).write(fuel).await);
+                return Some(Page::new(prover, !shown.is_empty()).write(check, fuel).await);
             }
         }
     }
@@ -195,7 +195,7 @@ impl<'a> Page<'a> {
         aims
     }
 
-    async fn write(mut self, fuel: &Fuel) -> Condition {
+    async fn write(mut self, check: CheckId, fuel: &Fuel) -> Condition {
         let (aims, is_proved, mut obligations) = (self.aims(), self.is_proved, Vec::new());
         let hidden_obligations = aims.len().saturating_sub(MOST_OBLIGATIONS) as u32;
         let remark = self.remark();
@@ -204,8 +204,9 @@ impl<'a> Page<'a> {
             let obligation = self.judge(title, premises, goal, fuel).await;
             obligations.extend((!obligations.contains(&obligation)).then_some(obligation));
         }
-        let invariants =
-            reading::loops(&mut self.prover.obligations, &|standing| is_shown(standing, is_proved));
+        let is_shown = &|standing| is_shown(standing, is_proved);
+        let mut invariants = reading::loops(&mut self.prover.obligations, is_shown, fuel);
+        invariants.extend(reading::hypothesis(&self.prover.obligations, check));
         Condition { invariants, obligations, hidden_obligations, remark }
     }
 

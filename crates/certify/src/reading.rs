@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use invar_base::{Fuel, IndexMap, IndexSet};
 use invar_encode::{Encoder, Location, Outline, Wording, bound_names};
-use invar_ir::{CheckId, Function, Origin, Program, Proof, Span};
+use invar_ir::{
+    CheckId, Failure, Function, InductiveProof, Origin, Program, Proof, Span, Statement,
+};
 use invar_report::{Fact, Knowledge, LoopInvariant};
 use invar_smt::terms::{TermId, Terms};
 
@@ -43,16 +45,18 @@ pub async fn read(
     else {
         return Reading::default();
     };
-    let checks =
-        shown.into_iter().filter_map(|check| Some((check, reason(&mut prover, check)?))).collect();
+    let checks = shown
+        .into_iter()
+        .filter_map(|check| Some((check, reason(&mut prover, check, fuel)?)))
+        .collect();
     Reading {
         checks,
-        loops: loops(&mut prover.obligations, &|standing| standing == Standing::Needed),
+        loops: loops(&mut prover.obligations, &|standing| standing == Standing::Needed, fuel),
     }
 }
 
 /// The conjuncts that a check's own obligations rest on.
-fn reason(prover: &mut Prover, check: CheckId) -> Option<String> {
+fn reason(prover: &mut Prover, check: CheckId, fuel: &Fuel) -> Option<String> {
     let mut used: IndexMap<usize, Vec<usize>> = IndexMap::default();
     for task in &prover.tasks {
         if matches!(task.debt, Debt::Obligation(index) if prover.obligations.list[index].goal == Goal::Safe(check))
@@ -65,12 +69,44 @@ fn reason(prover: &mut Prover, check: CheckId) -> Option<String> {
         }
     }
     let mut texts = IndexSet::default();
+    texts.extend(hypothesis(&prover.obligations, check).map(|it| it.knowledge.to_c()));
     for (invariant, switches) in used {
-        let facts = facts(&mut prover.obligations, invariant, &|switch| switches.contains(&switch));
+        let facts = facts(
+            &mut prover.obligations,
+            invariant,
+            &|switch| switches.contains(&switch),
+            Some(fuel),
+        );
         texts.extend((!facts.is_empty()).then(|| Knowledge::Facts(facts).to_c()));
     }
     // Each is from another loop or context, so they do not hold together.
     (!texts.is_empty()).then(|| Vec::from_iter(texts).join("; "))
+}
+
+/// In an induction over several rounds, a check is part of its own invariant.
+pub fn hypothesis(obligations: &Obligations, check: CheckId) -> Option<LoopInvariant> {
+    let (Obligations { encoder, evidence, .. }, program) =
+        (obligations, obligations.encoder.program);
+    let Form::Inductive(InductiveProof { depth: depth @ 2.., .. }) = evidence.form else {
+        return None;
+    };
+    let nodes = program.functions.iter().flat_map(|function| &function.nodes);
+    let condition =
+        nodes.flat_map(|node| &node.statements).find_map(|statement| match *statement {
+            Statement::Check { check: own, holds, failure } if own == check => {
+                Some(match program.failures[failure] {
+                    Failure::Assertion { condition } => condition,
+                    _ => holds,
+                })
+            }
+            _ => None,
+        });
+    let condition = condition.filter(|&it| program.exprs.as_int(it).is_none());
+    let claim =
+        condition.and_then(|it| encoder.spell(it)).unwrap_or_else(|| "/* no failure */".into());
+    let text = format!("{claim} /* in {depth} rounds in a row */");
+    let knowledge = Knowledge::Facts(vec![Fact { variables: Vec::new(), text }]);
+    Some(LoopInvariant { location: program.sources.locate(program.checks[check].span), knowledge })
 }
 
 /// The text of a formula that may state a quantified conjunct. Unless it `is_alone`, it may stand
@@ -121,10 +157,12 @@ fn nameable(encoder: &mut Encoder, formula: TermId) -> TermId {
 }
 
 /// The conjuncts of an invariant whose switches are shown, but for those that cannot be put into C.
+/// With `fuel` they are simplified.
 fn facts(
     obligations: &mut Obligations,
     invariant: usize,
     is_shown: &dyn Fn(usize) -> bool,
+    fuel: Option<&Fuel>,
 ) -> Vec<Fact> {
     let Obligations { encoder, evidence, invariants, .. } = obligations;
     let (invariant, mut formulas, mut cases) = (&invariants[invariant], Vec::new(), Vec::new());
@@ -143,6 +181,20 @@ fn facts(
         cases.extend((position > 0).then(|| encoder.terms.all(&case)));
     }
     formulas.extend((!cases.is_empty()).then(|| (encoder.terms.any(&cases), None)));
+    if let Some(fuel) = fuel {
+        // What is not shown must not make anything that is shown needless.
+        let (mut places, mut plain, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        for (place, &(formula, conjunct)) in formulas.iter().enumerate() {
+            let text = encoder.to_c(formula).filter(|text| text.len() <= LONGEST);
+            if let Some(text) = text.filter(|_| conjunct.is_none_or(|it| it.quantifier.is_none())) {
+                places.push(place);
+                plain.push(formula);
+                weights.push(text.len());
+            }
+        }
+        encoder.simplify(&mut plain, &weights, fuel);
+        places.into_iter().zip(plain).for_each(|(place, formula)| formulas[place].0 = formula);
+    }
     let mut facts = Vec::new();
     for (formula, conjunct) in formulas.into_iter().filter(|it| it.0 != Terms::TRUE) {
         let wording = encoder.wording(&[formula]);
@@ -164,41 +216,40 @@ fn facts(
 
 /// The conjuncts of an invariant that a proof needs.
 pub fn needed(obligations: &mut Obligations, invariant: usize) -> Vec<Fact> {
-    with_standing(obligations, invariant, &|standing| standing == Standing::Needed)
+    with_standing(obligations, invariant, &|standing| standing == Standing::Needed, None)
 }
 
 fn with_standing(
     obligations: &mut Obligations,
     invariant: usize,
     is_shown: &dyn Fn(Standing) -> bool,
+    fuel: Option<&Fuel>,
 ) -> Vec<Fact> {
     let switches = &obligations.invariants[invariant].switches;
     let are_shown: Vec<bool> = switches.iter().map(|switch| is_shown(switch.standing)).collect();
-    facts(obligations, invariant, &|switch| are_shown[switch])
+    facts(obligations, invariant, &|switch| are_shown[switch], fuel)
 }
 
 /// What holds at each loop of the user, in any of its contexts.
 pub fn loops(
     obligations: &mut Obligations,
     is_shown: &dyn Fn(Standing) -> bool,
+    fuel: &Fuel,
 ) -> Vec<LoopInvariant> {
     let mut places: IndexMap<Span, Vec<Vec<Fact>>> = IndexMap::default();
     for index in 0..obligations.invariants.len() {
         let location = obligations.invariants[index].template.location;
         if is_users_loop(&obligations.encoder, location) {
-            let facts = with_standing(obligations, index, is_shown);
+            let facts = with_standing(obligations, index, is_shown, Some(fuel));
             let contexts = places.entry(titles::span(&obligations.encoder, location)).or_default();
             contexts.extend((!contexts.contains(&facts)).then_some(facts));
         }
     }
     let mut loops = Vec::new();
     for (span, contexts) in places {
-        let facts = either(contexts);
+        let knowledge = Knowledge::either(contexts.into_iter().map(Knowledge::Facts).collect());
         let location = obligations.encoder.program.sources.locate(span);
-        loops.extend(
-            (!facts.is_empty())
-                .then_some(LoopInvariant { location, knowledge: Knowledge::Facts(facts) }),
-        );
+        loops.extend(knowledge.says_something().then_some(LoopInvariant { location, knowledge }));
     }
     loops
 }
@@ -209,23 +260,4 @@ fn is_users_loop(encoder: &Encoder, location: Location) -> bool {
         && !location.is_return()
         && location.node != Function::ENTRY
         && encoder.outline.is_loop_head(function, location.node)
-}
-
-/// What all of several conjunctions share, and the choice among the rest.
-fn either(mut conjunctions: Vec<Vec<Fact>>) -> Vec<Fact> {
-    let mut common = conjunctions[0].clone();
-    common.retain(|fact| conjunctions.iter().all(|facts| facts.contains(fact)));
-    conjunctions.iter_mut().for_each(|facts| facts.retain(|fact| !common.contains(fact)));
-    if conjunctions.iter().all(|facts| !facts.is_empty()) {
-        let variables: IndexSet<String> =
-            conjunctions.iter().flatten().flat_map(|it| it.variables.clone()).collect();
-        let choices: Vec<String> =
-            conjunctions.into_iter().map(|facts| Knowledge::Facts(facts).to_c()).collect();
-        let fact = Fact {
-            variables: variables.into_iter().collect(),
-            text: format!("({})", choices.join(" || ")),
-        };
-        common.extend((fact.text.len() <= LONGEST).then_some(fact));
-    }
-    common
 }

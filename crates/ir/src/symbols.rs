@@ -1,6 +1,6 @@
 //! The user's names and types. Only what is shown depends on these, never a verdict.
 
-use invar_base::IndexVec;
+use invar_base::{IndexVec, Int};
 
 use crate::{Access, ObjectId, Scalar, ScopeId, Span, TypeId, VarId};
 
@@ -34,6 +34,11 @@ pub enum Scope {
 }
 
 impl Symbols {
+    /// What an enumeration calls a value.
+    pub fn enumerator(&self, c_type: TypeId, value: &Int) -> Option<&str> {
+        self.types[c_type].enumerators.iter().find(|it| it.1 == *value).map(|it| it.0.as_str())
+    }
+
     /// The locals in a scope, latest first, hidden ones included.
     pub fn locals(&self, mut scope: ScopeId) -> impl Iterator<Item = Place> + '_ {
         std::iter::from_fn(move || {
@@ -51,6 +56,8 @@ pub struct SourceType {
     /// Absent for an incomplete type and for an array of variable length.
     pub size: Option<u64>,
     pub shape: Shape,
+    /// The names that an enumeration gives to its values.
+    pub enumerators: Vec<(String, Int)>,
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use invar_base::Fuel;
 use invar_encode::{Outline, Theory};
-use invar_ir::{Program, Proof, Route};
+use invar_ir::{Function, FunctionId, NodeId, Program, Proof, Route};
 use invar_smt::terms::{TermId, Terms};
 
 pub struct Context<'a> {
@@ -45,6 +45,22 @@ impl<'a> Context<'a> {
     /// The abstract interpreter's proofs, oldest first.
     pub fn analyses(&self) -> Vec<Rc<Proof>> {
         self.analyses.borrow().clone()
+    }
+
+    /// How often a loop can come back to its head, or a function be inside itself, if the abstract
+    /// interpreter has followed it to its end in every context.
+    pub fn known_bound(&self, function: FunctionId, node: NodeId) -> Option<u32> {
+        let bound = |proof: &Rc<Proof>| {
+            let Proof::Analysed(proof) = &**proof else { return None };
+            if node == Function::ENTRY {
+                return proof.recursions.iter().find(|it| it.function == function)?.depth;
+            }
+            let here =
+                proof.loops.iter().filter(|it| it.route.last() == Some(&(function, node, 0)));
+            let ends = here.map(|facts| facts.cases.is_empty().then_some(facts.rounds));
+            ends.reduce(|a, b| Some(a?.max(b?)))?
+        };
+        self.analyses.borrow().iter().filter_map(bound).min()
     }
 
     pub fn share(&self, invariants: Invariants) {

@@ -17,7 +17,7 @@ pub fn fuel_for(effort: u32) -> u64 {
     DEFAULT_FUEL << (2 * effort.min(MAX_EFFORT))
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
     /// Follow SV-COMP's rules for one property instead of checking everything.
@@ -169,7 +169,7 @@ named_enum! {
 }
 
 /// How the `subpolyhedra` domain works.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SubPolyhedra {
     pub reduction: Reduction,

@@ -1,5 +1,7 @@
 //! The answer for a whole program.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Check, DataModel, Integers, Location, Property, Status, named_enum};
@@ -109,6 +111,37 @@ pub struct Fact {
 }
 
 impl Knowledge {
+    /// What holds where one of several things does: what they share, and the choice among the rest.
+    pub fn either(choices: Vec<Self>) -> Self {
+        /// A longer choice is not worth reading.
+        const LONGEST: usize = 600;
+        let mut each: Vec<Vec<Fact>> = Vec::new();
+        for choice in choices {
+            if let Self::Facts(facts) = choice
+                && !each.contains(&facts)
+            {
+                each.push(facts);
+            }
+        }
+        let Some(mut common) = each.first().cloned() else { return Self::NeverReached };
+        common.retain(|fact| each.iter().all(|facts| facts.contains(fact)));
+        each.iter_mut().for_each(|facts| facts.retain(|fact| !common.contains(fact)));
+        if each.iter().all(|facts| !facts.is_empty()) {
+            let variables: BTreeSet<_> =
+                each.iter().flatten().flat_map(|fact| fact.variables.clone()).collect();
+            let texts: Vec<String> = each.into_iter().map(|it| Self::Facts(it).to_c()).collect();
+            let text = format!("({})", texts.join(" || "));
+            let variables = variables.into_iter().collect();
+            common.extend((text.len() <= LONGEST).then_some(Fact { variables, text }));
+        }
+        Self::Facts(common)
+    }
+
+    /// Whether it is of a point that is reached, and says more than the types do.
+    pub fn says_something(&self) -> bool {
+        matches!(self, Self::Facts(facts) if !facts.is_empty())
+    }
+
     /// The conjunction as one C expression.
     pub fn to_c(&self) -> String {
         match self {

@@ -4,6 +4,7 @@
 //! word for is written as in ACSL. Symbols that stand for one variable at different times get primes.
 
 mod names;
+mod simplify;
 mod sources;
 
 use invar_base::{HashMap, HashSet, IndexSet, Int};
@@ -77,6 +78,25 @@ pub struct Wording<'e, 'a> {
     mentioned: IndexSet<String>,
     /// Whether something has no name, or has been left out.
     is_vague: bool,
+}
+
+/// A number that is at or next to a limit of the integer types, by that limit's name.
+fn near_limit(number: &Int) -> Option<Code> {
+    const LIMITS: [(&str, i128); 6] = [
+        ("INT_MAX", i32::MAX as i128),
+        ("INT_MIN", i32::MIN as i128),
+        ("UINT_MAX", u32::MAX as i128),
+        ("LLONG_MAX", i64::MAX as i128),
+        ("LLONG_MIN", i64::MIN as i128),
+        ("ULLONG_MAX", u64::MAX as i128),
+    ];
+    let number = i128::try_from(number).ok()?;
+    let (name, limit) = LIMITS.into_iter().find(|it| number.abs_diff(it.1) <= 100)?;
+    Some(match number - limit {
+        0 => Code::atom(name),
+        more @ 1.. => Code(format!("{name} + {more}"), Binding::Sum),
+        less => Code(format!("{name} - {}", -less), Binding::Sum),
+    })
 }
 
 /// The names of the variables of a quantified formula.
@@ -205,6 +225,12 @@ impl Wording<'_, '_> {
                     operands.iter().map(|&it| self.code(it).at_least(Binding::Prefix)).collect();
                 Code(factors.join(" * "), Binding::Product)
             }
+            Op::Modulo if terms.as_number(operands[1]) == Some(&(Int::ONE << 32)) => {
+                self.code(operands[0]).prefixed("(unsigned)")
+            }
+            Op::Modulo if terms.as_number(operands[1]) == Some(&(Int::ONE << 64)) => {
+                self.code(operands[0]).prefixed("(unsigned long long)")
+            }
             op @ (Op::Divide | Op::Modulo) => {
                 let operator = if op == Op::Divide { "/" } else { "%" };
                 self.code(operands[0]).infix(operator, Binding::Product, self.code(operands[1]))
@@ -290,10 +316,12 @@ impl Wording<'_, '_> {
             } else {
                 parts.len()
             };
-            parts.insert(
-                at,
-                (is_negative, Code::atom(constant.to_string().trim_start_matches('-'))),
-            );
+            if let Some(limit) = near_limit(constant).filter(|_| parts.is_empty()) {
+                return limit;
+            }
+            let size = if is_negative { -constant } else { constant.clone() };
+            let code = near_limit(&size).unwrap_or_else(|| Code::atom(size.to_string()));
+            parts.insert(at, (is_negative, code));
         }
         let mut sum = match &parts[0] {
             (true, code) => Code(
@@ -327,7 +355,10 @@ impl Wording<'_, '_> {
 
     fn inequality(&self, form: TermId, constant: TermId, holds: bool) -> Code {
         let [left, mut right] = self.sides(form, constant);
+        let is_limit = |number: &Int| near_limit(number).is_some_and(|it| it.1 == Binding::Postfix);
         let is_stepped = match right.monomials.is_empty() {
+            true if is_limit(&right.constant) => false,
+            true if is_limit(&(&right.constant + 1)) => true,
             true => !holds && !right.constant.is_zero() || right.constant == Int::NEG_ONE,
             false => right.constant == Int::NEG_ONE,
         };
@@ -339,8 +370,20 @@ impl Wording<'_, '_> {
     fn equality(&mut self, a: TermId, b: TermId, holds: bool) -> Code {
         let (a, b) = if self.terms().is_constant(a) { (b, a) } else { (a, b) };
         let [left, right] = match self.terms().sort(a) {
+            _ if let Some(name) = self.enumerator(a, b) => [self.code(a).clone(), Code::atom(name)],
             Sort::Array(_) => [a, b].map(|array| self.array(array)),
-            Sort::Int if self.is_base(a) || self.is_base(b) => self.bases([a, b]),
+            Sort::Int if self.is_base(a) || self.is_base(b) => {
+                let sides = self.bases([a, b]);
+                match self.allocation(b).filter(|call| [call, &sides[0].0].contains(&&sides[1].0)) {
+                    // The block has no name but that of the call, or that of this very pointer.
+                    Some(call) => {
+                        let test =
+                            Code::atom(format!("\\allocated_by({}, {call})", self.bare(a).0));
+                        return if holds { test } else { test.prefixed("!") };
+                    }
+                    None => sides,
+                }
+            }
             Sort::Int if self.terms().is_constant(b) => {
                 self.sides(a, b).map(|side| self.sum(&side))
             }

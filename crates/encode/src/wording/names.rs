@@ -2,7 +2,10 @@
 
 use invar_base::Int;
 use invar_base::int_ops::{DivEuclid, RemEuclid};
-use invar_ir::{Declaration, InputSource, Place, Program, Scalar, Shape, Stream, TypeId};
+use invar_ir::{
+    Declaration, InputSource, Origin, Place, Program, Scalar, Shape, Stream, TypeId,
+    VariableStorage,
+};
 use invar_smt::terms::{Linear, Op, Sort, TermId};
 
 use super::{Binding, Code, Wording};
@@ -26,6 +29,20 @@ struct Root {
 pub(super) fn users(program: &Program, place: Place) -> Option<&Declaration> {
     program.declaration(place).filter(|it| {
         !program.sources.files[it.span.file].is_built_in && !it.name.starts_with("__invar")
+    })
+}
+
+/// A local of a library function, as `strlen::length`.
+fn in_model(program: &Program, place: Place) -> Option<Root> {
+    let Place::Variable(variable) = place else { return None };
+    let VariableStorage::Local(function) = program.variables[variable].storage else { return None };
+    let (declaration, function) = (program.declaration(place)?, &program.functions[function]);
+    let call = program.sources.text(function.span).split('(').next()?.trim();
+    let text = format!("{call}::{}", declaration.name.trim_start_matches("__invar_"));
+    (function.origin == Origin::Model).then_some(Root {
+        text,
+        c_type: Some(declaration.c_type),
+        is_pointer: false,
     })
 }
 
@@ -58,7 +75,12 @@ impl Wording<'_, '_> {
     }
 
     fn declared(&mut self, place: Place) -> Option<Root> {
-        let declaration = users(self.encoder.program, place)?;
+        let program = self.encoder.program;
+        let Some(declaration) = users(program, place) else {
+            // No invariant is shown with such a name, but a condition must show all its premises.
+            self.is_vague = true;
+            return in_model(program, place);
+        };
         self.mentioned.insert(declaration.name.clone());
         Some(Root {
             text: declaration.name.clone(),
@@ -389,8 +411,26 @@ impl Wording<'_, '_> {
         self.encoder.meaning(term).is_some_and(|meaning| matches!(meaning.law, Law::Base(_)))
     }
 
+    /// The call that allocates the block with this base.
+    pub(super) fn allocation(&self, base: TermId) -> Option<String> {
+        let (program, site) =
+            (self.encoder.program, self.encoder.site_of(self.encoder.as_base(base)?)?);
+        let Site::Allocation(site) = Site::of(program, site) else { return None };
+        Some(program.sources.excerpt(program.allocations[site].span))
+    }
+
+    /// What a variable's enumeration calls a constant.
+    pub(super) fn enumerator(&self, variable: TermId, value: TermId) -> Option<String> {
+        let (program, part) = (self.encoder.program, self.part(variable)?);
+        let (Subject::Variable(variable), Aspect::Number) = (part.subject, part.aspect) else {
+            return None;
+        };
+        let c_type = users(program, Place::Variable(variable))?.c_type;
+        program.symbols.enumerator(c_type, self.terms().as_number(value)?).map(Into::into)
+    }
+
     /// A base, as a pointer that has it.
-    fn bare(&mut self, base: TermId) -> Code {
+    pub(super) fn bare(&mut self, base: TermId) -> Code {
         let text = &self.code(base).0;
         if let Some(pointer) =
             text.strip_prefix("\\base_addr(").filter(|_| self.code(base).1 == Binding::Postfix)

@@ -18,6 +18,11 @@ impl Encoder<'_> {
         self.sources.get_or_insert_default();
     }
 
+    /// One of the program's conditions as C, unless it speaks of a temporary.
+    pub fn spell(&self, condition: ExprId) -> Option<String> {
+        spelling(self.program, condition).map(|code| code.at_least(Binding::And))
+    }
+
     pub(crate) fn note_source(&mut self, value: Value, id: ExprId) {
         let is_pointer = self.program.exprs[id].ty == Scalar::Pointer;
         let (term, holds) =

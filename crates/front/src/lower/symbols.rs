@@ -20,10 +20,12 @@ impl Lowerer<'_, '_> {
     fn reserve_type(&mut self, ty: Type, pending: &mut Vec<(Type, TypeId)>) -> TypeId {
         let types = &self.module.types;
         *self.source_types.entry(ty).or_insert_with(|| {
+            let enumeration = types.as_integer(ty).and_then(|integer| integer.enumeration);
             let id = self.program.symbols.types.push(SourceType {
                 name: types.spell(ty),
                 size: types.size(ty),
                 shape: Shape::Opaque,
+                enumerators: enumeration.map_or(Vec::new(), |id| types.enumerations[id].1.clone()),
             });
             pending.push((ty, id));
             id

@@ -137,8 +137,8 @@ pub struct Types {
     /// How many nodes each type has when read as a tree, records being leaves.
     weights: IndexVec<KindId, u32>,
     pub records: IndexVec<RecordId, Record>,
-    /// Each enumeration as C writes it.
-    pub enumerations: IndexVec<EnumId, String>,
+    /// Each enumeration as C writes it, and its enumerators.
+    pub enumerations: IndexVec<EnumId, (String, Vec<(String, invar_base::Int)>)>,
     pub void: Type,
     pub int: Type,
     pub size_t: Type,

@@ -62,7 +62,7 @@ impl Types {
 
     fn spell_integer(&self, integer: Integer) -> String {
         if let Some(id) = integer.enumeration {
-            return self.enumerations[id].clone();
+            return self.enumerations[id].0.clone();
         }
         let name = match integer.rank {
             Rank::Bool => return "_Bool".into(),

@@ -175,7 +175,7 @@ impl Typer<'_, '_> {
 
         let int = self.types().int;
         let (mut next, mut range) = (Int::ZERO, (Int::ZERO, Int::ZERO));
-        let mut wide = Vec::new();
+        let (mut wide, mut named) = (Vec::new(), Vec::new());
         for enumerator in enumerators {
             let name = &enumerator.node.identifier;
             let (value, ty) = match &enumerator.node.expression {
@@ -191,6 +191,7 @@ impl Typer<'_, '_> {
             }
             range = (range.0.min(value.clone()), range.1.max(value.clone()));
             next = &value + Int::ONE;
+            named.push((written_name(&name.node.name).into(), value.clone()));
             let symbol = Symbol::Enumerator(value, if is_int { int } else { ty });
             self.bind(&name.node.name, self.at(name), symbol)?;
         }
@@ -212,7 +213,7 @@ impl Typer<'_, '_> {
             .as_integer(underlying)
             .ok_or_else(|| self.error(self.at(node), "an enum cannot be a vector"))?;
         let name = tag.as_ref().map_or("{...}".into(), |tag| written_name(&tag.node.name));
-        let enumeration = Some(self.types_mut().enumerations.push(format!("enum {name}")));
+        let enumeration = Some(self.types_mut().enumerations.push((format!("enum {name}"), named)));
         let ty = self.types_mut().intern(Kind::Integer(Integer { enumeration, ..integer }));
         let scope = self.innermost();
         for name in wide {

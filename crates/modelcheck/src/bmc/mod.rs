@@ -55,7 +55,7 @@ async fn search(
         let ((spent, entry, unrolling), before) = (&mut open[index], fuel.spent());
         let is_done = !tally.has_work(*entry) || {
             let unrolling = unrolling.get_or_insert_with(|| {
-                Box::new(Unrolling::new(program, &outline, theory, *entry, wants_help))
+                Box::new(Unrolling::new(context, &outline, theory, *entry, wants_help))
             });
             unrolling.wave(&mut tally, board, fuel).await
         };

@@ -5,19 +5,22 @@ use std::rc::Rc;
 
 use invar_base::{Fuel, HashSet, IndexMap};
 use invar_encode::{Harm, Hazard, Outline, Path, Theory, Unroller};
-use invar_ir::{Board, CheckId, EntryId, Function, FunctionId, NodeId, Program};
+use invar_ir::{Board, CheckId, EntryId, Function, FunctionId, NodeId};
 use invar_smt::terms::{Evaluator, TermId, Terms};
 use invar_smt::{Answer, Reason, Solver};
 
 use crate::tally::{TOO_HARD, TOO_MANY, Tally};
-use crate::witness;
+use crate::{Context, witness};
 
 /// A query that costs more is hard.
 const PATIENCE: u64 = 5_000_000;
 /// The fuel for a query whose answer only saves work, beside a share of what has been spent.
 const SIDE_BUDGET: u64 = 200_000;
+/// A loop that is known to end within so many more rounds is unrolled to its end in one wave.
+const LONGEST_LEAP: u32 = 16;
 
 pub(super) struct Unrolling<'a> {
+    context: &'a Context<'a>,
     entry: EntryId,
     unroller: Unroller<'a>,
     solver: Solver,
@@ -36,15 +39,16 @@ pub(super) struct Unrolling<'a> {
 
 impl<'a> Unrolling<'a> {
     pub fn new(
-        program: &'a Program,
+        context: &'a Context<'a>,
         outline: &Rc<Outline>,
         theory: Theory,
         entry: EntryId,
         wants_help: &'a Cell<bool>,
     ) -> Self {
-        let unroller = Unroller::new(program, Rc::clone(outline), theory, entry);
+        let unroller = Unroller::new(context.program, Rc::clone(outline), theory, entry);
         let (solver, seen, reached) = Default::default();
         Self {
+            context,
             entry,
             unroller,
             solver,
@@ -94,16 +98,20 @@ impl<'a> Unrolling<'a> {
         }
         self.is_exhaustive = true;
         for ((function, node), paths) in waiting {
-            let goes_on = self.any(&paths);
-            if self.ask(goes_on, SIDE_BUDGET + fuel.spent() / 2, false, fuel).await == Answer::Unsat
+            let (bound, goes_on) = (self.unroller.bound(function, node), self.any(&paths));
+            let known = self.context.known_bound(function, node);
+            if known.is_some_and(|known| known <= bound)
+                || self.ask(goes_on, SIDE_BUDGET + fuel.spent() / 2, false, fuel).await
+                    == Answer::Unsat
             {
                 self.unroller.discard(function, node);
                 continue;
             }
             // A recursion may branch, and then each level costs as much as all before it.
-            let bound = self.unroller.bound(function, node);
             let growth = if node == Function::ENTRY { bound / 8 } else { bound / 2 };
-            let bound = bound.saturating_add(1 + growth);
+            let grown = bound.saturating_add(1 + growth);
+            let is_near = |known: &u32| node != Function::ENTRY && known - bound <= LONGEST_LEAP;
+            let bound = known.filter(is_near).unwrap_or(grown);
             self.unroller.allow(function, node, bound);
             tally.note_rounds((function, node), bound);
             self.is_exhaustive = false;

@@ -18,16 +18,11 @@ use super::goals::Standing;
 use super::refinement::Diagnosis;
 use super::search::Search;
 use crate::Context;
-use crate::induction::Prover;
-
-/// The fuel for finding out whether one part of a formula need be shown.
-const READING_BUDGET: u64 = 100_000;
 
 struct Recorder<'a> {
     search: Search<'a>,
     /// The user's predicates and their negations, as they were written.
     written: HashMap<TermId, String>,
-    prover: Prover,
 }
 
 /// Runs the loop, and tells of each round. `given` are tracked throughout their functions.
@@ -47,8 +42,7 @@ pub async fn record(
             search.goals.set(Harm::Check(check), Standing::Postponed);
         }
     }
-    let mut recorder =
-        Recorder { search, written: HashMap::default(), prover: Prover::new(READING_BUDGET) };
+    let mut recorder = Recorder { search, written: HashMap::default() };
     while let Some((round, is_last)) = recorder.round(fuel).await {
         tell(round);
         if is_last {
@@ -69,8 +63,8 @@ impl Recorder<'_> {
             self.search.suspect_all();
             counterexample = self.search.explore(fuel).await;
         }
-        let tracked = self.tracked(fuel).await;
-        let (mut round, shown) = self.picture(counterexample.as_ref(), &tracked, fuel).await;
+        let tracked = self.tracked(fuel);
+        let (mut round, shown) = self.picture(counterexample.as_ref(), &tracked, fuel);
         let gave_up = |path, reason: &str| RoundOutcome::GaveUp { path, reason: reason.into() };
         let Some(counterexample) = counterexample else {
             if self.search.is_too_large() {
@@ -85,7 +79,7 @@ impl Recorder<'_> {
         round.outcome = match &diagnosis {
             Diagnosis::Spurious(lesson) => {
                 self.annotate(&mut path, lesson, fuel).await;
-                let mut learnt = self.tracked(fuel).await;
+                let mut learnt = self.tracked(fuel);
                 learnt.retain(|predicate| !tracked.contains(predicate));
                 let (learnt, remark) = (self.predicates(&learnt), lesson.remark.map(Into::into));
                 RoundOutcome::Spurious { path: path.steps, learnt, remark }

@@ -208,7 +208,7 @@ impl<'a> Recorder<'a> {
                 step.is_in_conflict |=
                     source.block == 0 && interpolant == Terms::FALSE && !conflict.is_empty();
                 step.interpolant =
-                    Some(self.conjunction(encoder.terms.conjuncts(interpolant), fuel).await);
+                    Some(self.conjunction(encoder.terms.conjuncts(interpolant), fuel));
             }
             let is_tested = step.is_in_conflict;
             for (_, node) in source.nodes.iter().rev() {

@@ -2,7 +2,7 @@
 
 use invar_base::{Fuel, HashMap};
 use invar_encode::Harm;
-use invar_ir::Span;
+use invar_ir::{Check, CheckKind, Span};
 use invar_report::{AbstractState, Round, RoundOutcome};
 use invar_smt::terms::TermId;
 
@@ -20,7 +20,7 @@ pub type Shown = HashMap<VertexId, u32>;
 
 impl Recorder<'_> {
     /// The graph, as a round that is safe. The error state of a counterexample comes last.
-    pub(super) async fn picture(
+    pub(super) fn picture(
         &mut self,
         counterexample: Option<&Counterexample>,
         tracked: &Tracked,
@@ -47,7 +47,7 @@ impl Recorder<'_> {
             let conjuncts: Vec<TermId> =
                 graph.points[vertex.point].facts.iter().chain(&vertex.literals).copied().collect();
             let (span, place) = self.place(vertex.point);
-            let formula = self.conjunction(conjuncts, fuel).await;
+            let formula = self.conjunction(conjuncts, fuel);
             states.push(AbstractState {
                 parent,
                 location: sources.locate(span),
@@ -105,10 +105,12 @@ impl Recorder<'_> {
     pub(super) fn failure(&self, counterexample: &Counterexample) -> (Span, String) {
         let program = self.search.encoder.program;
         match counterexample.harm {
-            Harm::Check(check) => (
-                program.checks[check].extent,
-                program.sources.excerpt(program.checks[check].extent),
-            ),
+            Harm::Check(check) => {
+                let Check { kind, extent, .. } = program.checks[check];
+                let code = program.sources.excerpt(extent);
+                let is_plain = matches!(kind, CheckKind::Assertion | CheckKind::ReachError);
+                (extent, if is_plain { code } else { format!("{kind} check of {code}") })
+            }
             Harm::Limit(_) => {
                 self.place(self.search.graph.vertices[counterexample.passage.source].point)
             }

@@ -3,8 +3,7 @@
 use invar_base::{Fuel, IndexSet};
 use invar_ir::{Function, Origin, Span};
 use invar_report::Predicate;
-use invar_smt::Answer;
-use invar_smt::terms::TermId;
+use invar_smt::terms::{TermId, Terms};
 
 use super::Recorder;
 use crate::predicates::blocks::{first_step, is_step};
@@ -17,11 +16,11 @@ pub type Tracked = IndexSet<(PointId, TermId)>;
 
 impl Recorder<'_> {
     /// The predicates and facts of every point. Of a formula and its negation, it has one.
-    pub(super) async fn tracked(&mut self, fuel: &Fuel) -> Tracked {
+    pub(super) fn tracked(&mut self, fuel: &Fuel) -> Tracked {
         let mut tracked = Tracked::default();
         for point in self.search.graph.points.indices() {
             let facts = self.search.graph.points[point].facts.iter().copied().collect();
-            let (facts, search) = (self.essential(facts, fuel).await, &mut self.search);
+            let (facts, search) = (self.essential(facts, fuel), &mut self.search);
             for (formula, predicate) in search.given_at(point) {
                 let (program, terms) = (search.encoder.program, &mut search.encoder.terms);
                 if let Some(text) =
@@ -60,24 +59,17 @@ impl Recorder<'_> {
 
     /// Leaves out the conjuncts that follow from the others or from their types: the longest first,
     /// and what the user wrote last.
-    async fn essential(&mut self, mut conjuncts: Vec<TermId>, fuel: &Fuel) -> Vec<TermId> {
+    fn essential(&mut self, mut conjuncts: Vec<TermId>, fuel: &Fuel) -> Vec<TermId> {
         let weight =
-            |&conjunct: &TermId| (!self.written.contains_key(&conjunct), self.text(conjunct).len());
-        let mut untried: Vec<_> = conjuncts.iter().map(|it| (weight(it), *it)).collect();
-        while let Some(at) = (0..untried.len()).max_by_key(|&at| untried[at].0) {
-            let (encoder, (_, conjunct)) = (&mut self.search.encoder, untried.swap_remove(at));
-            let others: Vec<TermId> =
-                conjuncts.iter().copied().filter(|&it| it != conjunct).collect();
-            let assumptions = [&others[..], &[encoder.terms.not(conjunct)]].concat();
-            if self.prover.check(encoder, &assumptions, fuel).await == Answer::Unsat {
-                conjuncts = others;
-            }
-        }
+            |it: &TermId| if self.written.contains_key(it) { 0 } else { self.text(*it).len() };
+        let weights: Vec<usize> = conjuncts.iter().map(weight).collect();
+        self.search.encoder.simplify(&mut conjuncts, &weights, fuel);
+        conjuncts.retain(|&conjunct| conjunct != Terms::TRUE);
         conjuncts
     }
 
-    pub(super) async fn conjunction(&mut self, conjuncts: Vec<TermId>, fuel: &Fuel) -> String {
-        let conjuncts = self.essential(conjuncts, fuel).await;
+    pub(super) fn conjunction(&mut self, conjuncts: Vec<TermId>, fuel: &Fuel) -> String {
+        let conjuncts = self.essential(conjuncts, fuel);
         let texts: Vec<String> =
             conjuncts.into_iter().map(|conjunct| self.text(conjunct)).collect();
         let is_alone = texts.len() == 1;
