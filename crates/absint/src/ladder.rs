@@ -37,7 +37,7 @@ async fn pass(
 ) -> Option<Findings<Numbers>> {
     // Hurrying ends all but pathological recursion well within this.
     let limit = cx.settings.effort * if cx.settings.keeps_states { 30 } else { 3 };
-    Analysis::new(cx, None).run(Numbers::new(cx.settings.relations), fuel, limit, is_wanted).await
+    Analysis::new(cx, None).run(Numbers::light(cx.settings.relations), fuel, limit, is_wanted).await
 }
 
 /// Posts proofs, and reasons for the checks that it cannot prove. Sets `invariants` after its first
@@ -175,7 +175,7 @@ pub async fn record(
     let mut recorder = Recorder::new(program, &is_truncated);
     let analysis = Analysis::new(&cx, Some(&mut recorder));
     if analysis
-        .run(Numbers::new(0), fuel, cx.settings.effort, |_| !is_truncated.get())
+        .run(Numbers::light(0), fuel, cx.settings.effort, |_| !is_truncated.get())
         .await
         .is_none()
     {

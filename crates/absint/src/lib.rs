@@ -27,4 +27,4 @@ pub use ladder::{invariants_of_each_pass, record, verify};
 pub use present::Invariants;
 
 /// The one domain that the iterator is compiled for. With no room for relations it is intervals.
-type Numbers = invar_domains::Relations;
+type Numbers = invar_domains::Product;

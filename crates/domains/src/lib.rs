@@ -1,18 +1,27 @@
 //! Abstract domains: sets of numbers, and of valuations, that an analysis can compute with.
 //!
 //! [`Lattice`] is all that iteration needs, and [`Numeric`] all that the meaning of statements
-//! needs. A new numeric domain implements those two and changes nothing else.
+//! needs. [`Product`] implements both, for any [`Selection`] of domains.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `term`, `linear`, `linearisation` | What a domain is asked about |
+//! | `values`, `environment` | Sets of single numbers, and a set for each dimension |
+//! | `relational` | Domains that relate dimensions |
+//! | `product` | Their reduced product, and how it states itself |
 
-mod intervals;
+mod environment;
 mod linear;
+mod linearisation;
 mod numeric;
-mod relations;
-mod search;
+mod product;
+mod relational;
 mod term;
+mod values;
 
-pub use intervals::Intervals;
 pub use invar_lattices::*;
-pub use linear::Linear;
-pub use numeric::{Feasible, Infeasible, Numeric};
-pub use relations::Relations;
+pub use linear::{Linear, Relation};
+pub use numeric::{Constraint, Feasible, Infeasible, Numeric};
+pub use product::{Product, Selection};
 pub use term::{Dimension, Form, Term};
+pub use values::Number;

@@ -1,43 +1,87 @@
-//! Short linear forms, and the linear part of a term (Miné's linearisation).
+//! Sparse linear forms, and sums of bounds on them.
+//!
+//! Coefficients fit in 32 bits, so that no product of two overflows. An operation whose result
+//! would not fit gives `None`, and its caller does without the constraint, which is always sound.
 
-use invar_ir::BinaryOp;
+use smallvec::SmallVec;
 
-use crate::{Dimension, Form, Interval, Term, gcd};
+use crate::linearisation::Fraction;
+use crate::{Dimension, Interval, Term, gcd};
 
-const CAPACITY: usize = 4;
+/// A sum of multiples of dimensions, in order.
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Linear(SmallVec<[(Dimension, i64); 4]>);
 
-/// A sum of at most four multiples of dimensions, in order. Coefficients fit in 32 bits, so that
-/// no product of two overflows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Linear {
-    length: u8,
-    summands: [(Dimension, i64); CAPACITY],
+/// A form lies in a range.
+pub type Relation = (Linear, Interval);
+
+impl Clone for Linear {
+    /// A copy of bytes, where the derived one would go summand by summand.
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
+
+fn is_small(coefficient: i64) -> bool {
+    coefficient.unsigned_abs() <= i32::MAX as u64
 }
 
 impl Linear {
-    pub const ZERO: Self = Self { length: 0, summands: [(Dimension(0), 0); CAPACITY] };
-
     pub fn of(dimension: Dimension) -> Self {
-        let mut form = Self { length: 1, ..Self::ZERO };
-        form.summands[0] = (dimension, 1);
-        form
+        Self(SmallVec::from_slice(&[(dimension, 1)]))
+    }
+
+    /// The sum, unless a coefficient is too large.
+    pub fn new(summands: impl IntoIterator<Item = (Dimension, i64)>) -> Option<Self> {
+        let mut sum = Self::default();
+        for (dimension, coefficient) in summands {
+            let place = sum.0.partition_point(|summand| summand.0 < dimension);
+            match sum.0.get_mut(place) {
+                Some(like) if like.0 == dimension => like.1 = like.1.checked_add(coefficient)?,
+                _ => sum.0.insert(place, (dimension, coefficient)),
+            }
+        }
+        sum.0.retain(|summand| summand.1 != 0);
+        sum.0.iter().all(|summand| is_small(summand.1)).then_some(sum)
+    }
+
+    /// The linear part of a term, if that relates two dimensions or more.
+    pub fn of_term(term: &Term) -> Option<Self> {
+        Some(Fraction::of(term).form.normalize().0).filter(|form| form.size() > 1)
     }
 
     pub fn summands(&self) -> &[(Dimension, i64)] {
-        &self.summands[..self.length.into()]
+        &self.0
+    }
+
+    pub fn dimensions(&self) -> impl Iterator<Item = Dimension> + Clone {
+        self.0.iter().map(|summand| summand.0)
     }
 
     pub fn size(&self) -> usize {
-        self.length.into()
+        self.0.len()
     }
 
     pub fn coefficient(&self, dimension: Dimension) -> i64 {
-        self.summands().iter().find(|summand| summand.0 == dimension).map_or(0, |summand| summand.1)
+        self.0.iter().find(|summand| summand.0 == dimension).map_or(0, |summand| summand.1)
     }
 
-    /// `ours * self + theirs * other`, unless that is too long or too large.
+    pub fn mentions(&self, dimension: Dimension) -> bool {
+        self.coefficient(dimension) != 0
+    }
+
+    /// The summands of some dimensions.
+    pub(crate) fn only(&self, mut is_kept: impl FnMut(Dimension) -> bool) -> Self {
+        Self(self.0.iter().copied().filter(|summand| is_kept(summand.0)).collect())
+    }
+
+    pub(crate) fn without(&self, dimension: Dimension) -> Self {
+        self.only(|each| each != dimension)
+    }
+
+    /// `ours * self + theirs * other`, unless that is too large.
     pub fn combine(&self, ours: i64, other: &Self, theirs: i64) -> Option<Self> {
-        let (mut a, mut b, mut sum) = (self.summands(), other.summands(), Self::ZERO);
+        let (mut a, mut b, mut sum) = (self.summands(), other.summands(), Self::default());
         while let Some(dimension) = a.first().into_iter().chain(b.first()).map(|s| s.0).min() {
             let take = |rest: &mut &[(Dimension, i64)], factor: i64| match **rest {
                 [(first, coefficient), ..] if first == dimension => {
@@ -46,11 +90,10 @@ impl Linear {
                 }
                 _ => Some(0),
             };
-            let coefficient = take(&mut a, ours)?.checked_add(take(&mut b, theirs)?)?;
-            if coefficient != 0 {
-                i32::try_from(coefficient).ok()?;
-                *sum.summands.get_mut(usize::from(sum.length))? = (dimension, coefficient);
-                sum.length += 1;
+            match take(&mut a, ours)?.checked_add(take(&mut b, theirs)?)? {
+                0 => {}
+                coefficient if is_small(coefficient) => sum.0.push((dimension, coefficient)),
+                _ => return None,
             }
         }
         Some(sum)
@@ -58,91 +101,36 @@ impl Linear {
 
     /// The form that all its multiples share, and the factor that gives this one back.
     pub fn normalize(mut self) -> (Self, i64) {
-        let magnitudes = self.summands().iter().map(|summand| summand.1.unsigned_abs().into());
+        let magnitudes = self.0.iter().map(|summand| summand.1.unsigned_abs().into());
         let common = magnitudes.reduce(|a, b| if a == 1 { a } else { gcd(a, b) }).unwrap_or(1);
-        let factor = if self.summands[0].1 < 0 { -(common as i64) } else { common as i64 };
+        let is_negative = self.0.first().is_some_and(|summand| summand.1 < 0);
+        let factor = if is_negative { -(common as i64) } else { common as i64 };
         if factor != 1 {
-            self.summands.iter_mut().for_each(|summand| summand.1 /= factor);
+            self.0.iter_mut().for_each(|summand| summand.1 /= factor);
         }
         (self, factor)
     }
 
     pub fn evaluate(&self, range: impl Fn(Dimension) -> Interval) -> Interval {
-        self.summands().iter().fold(Interval::ZERO, |sum, &(dimension, coefficient)| {
+        self.0.iter().fold(Interval::ZERO, |sum, &(dimension, coefficient)| {
             sum + scale(range(dimension), coefficient)
         })
     }
-}
 
-/// Says that `denominator * term` is `form` plus some value in `rest`.
-#[derive(Clone, Copy)]
-pub(crate) struct Fraction {
-    pub form: Linear,
-    pub rest: Interval,
-    pub denominator: i64,
-}
-
-impl Fraction {
-    pub fn of(term: &Term) -> Self {
-        let fraction = Self::of_operation(term).filter(|found| found.denominator < 1 << 16);
-        fraction.unwrap_or(Self { form: Linear::ZERO, rest: term.range, denominator: 1 })
-    }
-
-    fn of_operation(term: &Term) -> Option<Self> {
-        let (op, (a, b)) = match &term.form {
-            Form::Dimension(dimension) => {
-                return Some(Self {
-                    form: Linear::of(*dimension),
-                    rest: Interval::ZERO,
-                    denominator: 1,
-                });
+    /// The same sum as a term, with these bounds on its dimensions. It is balanced, so that a long
+    /// form does not make a deep term.
+    pub fn to_term(&self, range: &dyn Fn(Dimension) -> Interval) -> Term {
+        fn sum(summands: &[(Dimension, i64)], range: &dyn Fn(Dimension) -> Interval) -> Term {
+            match *summands {
+                [] => Term::constant(0),
+                [(each, factor)] => Term::dimension(each, range(each)).times(factor.into()),
+                _ => {
+                    let (first, second) = summands.split_at(summands.len() / 2);
+                    sum(first, range).plus(&sum(second, range))
+                }
             }
-            Form::Binary(op, operands) => (op, &**operands),
-            Form::Opaque | Form::Wrap(..) => return None,
-        };
-        let scaled = |term: &Term, factor: &Term| {
-            let (factor, own) = (i64::try_from(factor.range.as_point()?).ok()?, Self::of(term));
-            Some(Self {
-                form: own.form.combine(factor, &Linear::ZERO, 0)?,
-                rest: scale(own.rest, factor),
-                ..own
-            })
-        };
-        // `by * quotient` is the dividend less a remainder, which has one of these signs.
-        let divided = |by: i128, may_be_negative: bool, may_be_positive: bool| {
-            let own = Some(Self::of(a)).filter(|own| own.form.size() > 0)?;
-            let remainder = Interval::new(
-                (1 - by) * i128::from(may_be_negative),
-                (by - 1) * i128::from(may_be_positive),
-            );
-            Some(Self {
-                rest: own.rest - scale(remainder, own.denominator),
-                denominator: own.denominator * by as i64,
-                ..own
-            })
-        };
-        match (op, b.range.as_point()) {
-            (BinaryOp::Add | BinaryOp::Subtract, _) => {
-                let (a, b) = (Self::of(a), Self::of(b));
-                let (ours, theirs) = (
-                    b.denominator,
-                    if *op == BinaryOp::Add { a.denominator } else { -a.denominator },
-                );
-                let rest = scale(a.rest, ours) + scale(b.rest, theirs);
-                Some(Self {
-                    form: a.form.combine(ours, &b.form, theirs)?,
-                    rest,
-                    denominator: a.denominator * ours,
-                })
-            }
-            (BinaryOp::Multiply, Some(_)) if !a.is_opaque() => scaled(a, b),
-            (BinaryOp::Multiply, _) => scaled(b, a),
-            (BinaryOp::Divide, Some(by @ 1..0x10000)) => {
-                divided(by, a.range.low() < 0, a.range.high() > 0)
-            }
-            (BinaryOp::ShiftRight, Some(bits @ 0..16)) => divided(1 << bits, false, true),
-            _ => None,
         }
+        sum(&self.0, range)
     }
 }
 
@@ -151,5 +139,51 @@ pub(crate) fn scale(range: Interval, factor: i64) -> Interval {
         1 => range,
         -1 => -range,
         _ => range * Interval::point(factor.into()),
+    }
+}
+
+/// The same integer solutions under the normalised form. `None` if there are none.
+pub(crate) fn normalize((form, range): Relation) -> Option<Relation> {
+    let (form, factor) = form.normalize();
+    Some((form, range.divide_exactly(factor.into())?))
+}
+
+/// A combination of two relations in which `dimension`, which both have, cancels, and the
+/// positive factor of the first.
+pub(crate) fn cancel(dimension: Dimension, a: &Relation, b: &Relation) -> Option<(Relation, i64)> {
+    let (in_a, in_b) = (a.0.coefficient(dimension), b.0.coefficient(dimension));
+    let (mut ours, mut theirs) = (in_b.abs(), -in_a * in_b.signum());
+    if ours > 1 {
+        let common = gcd(ours as u128, theirs.unsigned_abs().into()) as i64;
+        (ours, theirs) = (ours / common, theirs / common);
+    }
+    Some(((a.0.combine(ours, &b.0, theirs)?, scale(a.1, ours) + scale(b.1, theirs)), ours))
+}
+
+/// A goal in other words: the form of `relation` less `factor` times the goal lies in its range.
+#[derive(Clone)]
+pub(crate) struct Rewriting {
+    pub relation: Relation,
+    pub factor: i64,
+}
+
+impl Rewriting {
+    pub fn of(goal: &Linear) -> Self {
+        Self { relation: (goal.clone(), Interval::ZERO), factor: 1 }
+    }
+
+    pub fn form(&self) -> &Linear {
+        &self.relation.0
+    }
+
+    /// Replaces a dimension by what a relation says of it.
+    pub fn cancel(&self, dimension: Dimension, by: &Relation) -> Option<Self> {
+        let (relation, more) = cancel(dimension, &self.relation, by)?;
+        Some(Self { relation, factor: self.factor.checked_mul(more)? })
+    }
+
+    /// Bounds on the goal, from bounds on the form. `None` if it has no integer value.
+    pub fn conclude(&self, bounds: Interval) -> Option<Interval> {
+        (bounds - self.relation.1).divide_exactly(self.factor.into())
     }
 }

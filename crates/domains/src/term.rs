@@ -11,6 +11,13 @@ use crate::{Interval, gcd};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Dimension(pub u64);
 
+/// Sorts dimensions, and leaves each once.
+pub(crate) fn distinct(mut dimensions: Vec<Dimension>) -> Vec<Dimension> {
+    dimensions.sort_unstable();
+    dimensions.dedup();
+    dimensions
+}
+
 /// An expression with bounds on it and on all its parts, which hold in the state that it was built
 /// for. They are the forward pass of the HC4 algorithm, done once for all domains.
 #[derive(Clone, Debug)]
@@ -95,6 +102,28 @@ impl Term {
             _ => return None,
         };
         Some(Interval::of_int(&ty.wrap(exact)))
+    }
+
+    /// How many nodes it has.
+    pub(crate) fn size(&self) -> usize {
+        match &self.form {
+            Form::Opaque | Form::Dimension(_) => 1,
+            Form::Wrap(_, inner) => 1 + inner.size(),
+            Form::Binary(_, operands) => 1 + operands.0.size() + operands.1.size(),
+        }
+    }
+
+    /// Adds the dimensions that it mentions.
+    pub(crate) fn collect_dimensions(&self, found: &mut Vec<Dimension>) {
+        match &self.form {
+            Form::Opaque => {}
+            Form::Dimension(dimension) => found.push(*dimension),
+            Form::Wrap(_, inner) => inner.collect_dimensions(found),
+            Form::Binary(_, operands) => {
+                operands.0.collect_dimensions(found);
+                operands.1.collect_dimensions(found);
+            }
+        }
     }
 
     /// A number that divides every value; 0 if that is the only value.

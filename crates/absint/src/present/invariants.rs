@@ -49,7 +49,7 @@ impl Invariants {
     fn state(&self, spot: Spot) -> Option<State<Numbers>> {
         match &self.states {
             Some(states) => join_all(states.get(&spot)?),
-            None => Some(State::new(Numbers::new(0))),
+            None => Some(State::new(Numbers::light(0))),
         }
     }
 

@@ -60,8 +60,8 @@ fn values_obey_the_laws() {
 
 #[test]
 fn numeric_domains_obey_the_laws() {
-    check_laws(|rng| valuations::random(rng, Intervals::default()).0);
-    check_laws(|rng| valuations::random(rng, Relations::new(32)).0);
+    check_laws(|rng| valuations::random(rng, Product::light(0)).0);
+    check_laws(|rng| valuations::random(rng, Product::light(32)).0);
 }
 
 #[test]

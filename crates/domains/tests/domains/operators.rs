@@ -100,14 +100,14 @@ fn check_guards<N: Numeric>(top: N) {
 
 #[test]
 fn intervals_agree_with_four_bit_arithmetic() {
-    check_operators(Intervals::default());
-    check_guards(Intervals::default());
+    check_operators(Product::light(0));
+    check_guards(Product::light(0));
 }
 
 #[test]
 fn relations_agree_with_four_bit_arithmetic() {
-    check_operators(Relations::new(32));
-    check_guards(Relations::new(32));
+    check_operators(Product::light(32));
+    check_guards(Product::light(32));
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn the_widest_and_unbounded_integers_are_sound() {
                 assert!(!term.range.fits(ty) || arithmetic::fits(ty, &exact));
                 let (wrapped, term) =
                     (Interval::of_int(&ty.wrap(exact.clone())), term.clone().wrap(ty));
-                let mut state = Intervals::default();
+                let mut state = Product::light(0);
                 assert!(wrapped.is_within(&term.range), "{x} {op:?} {y} {ty:?}");
                 assert!(state.restrict(&term, wrapped).is_ok(), "{x} {op:?} {y} {ty:?}");
                 let is_kept = |value: &Int, dimension| {

@@ -121,16 +121,16 @@ fn check_sequences<N: Numeric>(top: N) {
 
 #[test]
 fn every_valuation_stays_inside() {
-    check_sequences(Intervals::default());
-    check_sequences(Relations::new(32));
-    check_sequences(Relations::new(2));
+    check_sequences(Product::light(0));
+    check_sequences(Product::light(32));
+    check_sequences(Product::light(2));
 }
 
 #[test]
 fn an_index_below_a_length_lies_inside_the_block() {
     let [index, length, size] =
         [0, 1, 2].map(|each| Term::dimension(Dimension(each), Interval::new(0, 1000)));
-    let mut state = Relations::new(32);
+    let mut state = Product::light(32);
     state.assign(Dimension(2), &length.clone().times(4));
     assert_eq!(state.assume(&index.minus(&length), invar_ir::Comparison::Less), Ok(()));
     let excess =
