@@ -9,7 +9,8 @@ pub struct Contract {
     /// In the order in which they were written, declaration by declaration.
     pub clauses: Vec<(ClauseKind, Span)>,
     /// Takes the same parameters, writes all that the frame allows, and returns whatever the
-    /// postconditions allow. Nothing in a lowered program calls it.
+    /// postconditions allow. Its writes start in its one node with [`Role::End`](crate::Role).
+    /// Nothing in a lowered program calls it.
     pub stand_in: FunctionId,
     /// Without a frame the stand-in writes nothing, and whoever uses it must say what is written.
     pub has_frame: bool,

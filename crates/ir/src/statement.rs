@@ -207,6 +207,20 @@ impl Exit {
         cases.iter().map(|case| case.target).chain(rest.into_iter().flatten())
     }
 
+    pub fn retarget(&mut self, map: impl Fn(NodeId) -> NodeId) {
+        match self {
+            Self::Goto(next) => *next = map(*next),
+            Self::Branch { then, otherwise, .. } => {
+                (*then, *otherwise) = (map(*then), map(*otherwise));
+            }
+            Self::Switch { cases, default, .. } => {
+                cases.iter_mut().for_each(|case| case.target = map(case.target));
+                *default = map(*default);
+            }
+            Self::Return(_) | Self::Halt(_) => {}
+        }
+    }
+
     /// The expression that it evaluates.
     pub fn operand(&self) -> Option<ExprId> {
         match *self {

@@ -12,7 +12,7 @@ type Nodes = IndexVec<NodeId, Node>;
 pub fn simplify(mut nodes: Nodes, loops: &mut Vec<Loop>, keeps_dead_code: bool) -> Nodes {
     let forward = forwarding(&nodes);
     for node in &mut nodes {
-        retarget(&mut node.exit, |target| forward[target]);
+        node.exit.retarget(|target| forward[target]);
     }
     let mut is_kept = index_vec![false; nodes.len()];
     mark(&nodes, Function::ENTRY, &mut is_kept);
@@ -45,21 +45,9 @@ pub fn simplify(mut nodes: Nodes, loops: &mut Vec<Loop>, keeps_dead_code: bool) 
     let mut nodes: IndexVec<NodeId, Option<Node>> = nodes.into_iter().map(Some).collect();
     let mut kept: Nodes = order.into_iter().filter_map(|old| nodes[old].take()).collect();
     for node in &mut kept {
-        retarget(&mut node.exit, |target| renamed[target]);
+        node.exit.retarget(|target| renamed[target]);
     }
     kept
-}
-
-fn retarget(exit: &mut Exit, map: impl Fn(NodeId) -> NodeId) {
-    match exit {
-        Exit::Goto(next) => *next = map(*next),
-        Exit::Branch { then, otherwise, .. } => (*then, *otherwise) = (map(*then), map(*otherwise)),
-        Exit::Switch { cases, default, .. } => {
-            cases.iter_mut().for_each(|case| case.target = map(case.target));
-            *default = map(*default);
-        }
-        Exit::Return(_) | Exit::Halt(_) => {}
-    }
 }
 
 /// For each node, the first from it on that does something or that users see.
