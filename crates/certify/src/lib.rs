@@ -6,15 +6,15 @@
 //! | `evidence` | What a proof of any form claims at each place |
 //! | `framed`, `layered` | Two ways to run the program under those claims |
 //! | `obligations`, `invariant` | What they leave to be shown |
-//! | `prover`, `instances` | Shows it, with the conjuncts that are needed and inductive |
+//! | `prover`, `attempts` | Shows it, with the conjuncts that are needed and inductive |
 //! | `checker` | The attempts at one proof, and their judgement |
 //! | `script`, `condition`, `reading`, `titles` | The same obligations as SMT-LIB, and in the user's names |
 
+mod attempts;
 mod checker;
 mod condition;
 mod evidence;
 mod framed;
-mod instances;
 mod invariant;
 mod layered;
 mod obligations;
@@ -25,12 +25,15 @@ mod titles;
 
 use std::rc::Rc;
 
+pub use attempts::{Attempt, Question, Refutation};
 pub use condition::condition;
+pub use obligations::{Goal, Obligations};
+pub use prover::{Debt, Failure, Prover};
 use invar_base::Fuel;
 pub use invar_encode::Outline;
 use invar_ir::{CheckId, Program, Proof};
 pub use reading::{Reading, read};
-pub use script::{Certificate, is_certificate};
+pub use script::{Certificate, is_certificate, script};
 
 use crate::checker::Checker;
 use crate::evidence::Form;

@@ -16,7 +16,7 @@ use crate::checker::Checker;
 use crate::evidence::Form;
 use crate::invariant::{Conjunct, Invariant, combined};
 use crate::obligations::{Goal, Obligations};
-use crate::prover::{Debt, Prover};
+use crate::prover::{Debt, Prover, Task};
 use crate::{reading, titles};
 
 const HEADER: &str = "\
@@ -73,24 +73,26 @@ impl<'a> Certificate<'a> {
         }
     }
 
-    /// The script, unless it would cover none of the checks that there are.
-    pub fn finish(mut self) -> Option<String> {
-        if self.program.checks.is_empty() {
-            self.sections =
-                "\n; The program has no operation that can fail.\n(assert false)\n(check-sat)\n"
-                    .into();
-        }
-        let mut text = HEADER.to_string();
-        let left_out: Vec<CheckId> =
-            self.program.checks.indices().filter(|&it| !self.covers(it)).collect();
-        if !left_out.is_empty() {
-            text.push_str(";\n; It says nothing of these checks:\n");
-        }
-        for check in left_out {
-            comment(&mut text, &format!("  {}", titles::check(self.program, check)));
-        }
-        (!self.sections.is_empty()).then(|| text + "\n(set-logic ALL)\n" + &self.sections)
+    /// The queries, for a [`script`].
+    pub fn into_sections(self) -> String {
+        self.sections
     }
+}
+
+/// The script with these queries, about parts or abstractions of `program`. `None` if it would cover
+/// none of the checks that there are.
+pub fn script(program: &Program, sections: &str, left_out: &[CheckId]) -> Option<String> {
+    let trivial =
+        "\n; No execution gets to an operation that can fail.\n(assert false)\n(check-sat)\n";
+    let sections = if sections.is_empty() && left_out.is_empty() { trivial } else { sections };
+    let mut text = HEADER.to_string();
+    if !left_out.is_empty() {
+        text.push_str(";\n; It says nothing of these checks:\n");
+    }
+    for &check in left_out {
+        comment(&mut text, &format!("  {}", titles::check(program, check)));
+    }
+    (!sections.is_empty()).then(|| text + "\n(set-logic ALL)\n" + sections)
 }
 
 /// The user's text cannot end the comment.
@@ -185,6 +187,13 @@ struct Query {
     formulas: Vec<TermId>,
 }
 
+/// The laws and the instances that a task's refutation has had to itself.
+fn support(prover: &Prover, task: &Task) -> Vec<TermId> {
+    let Some(refutation) = &task.refutation else { return Vec::new() };
+    let laws = prover.laws.iter().filter(|law| refutation.core.contains(&law.switch));
+    laws.map(|law| law.formula).chain(refutation.instances.iter().copied()).collect()
+}
+
 /// All that a section prints, while it still speaks of uses.
 #[derive(Default)]
 struct Section {
@@ -209,31 +218,48 @@ impl Section {
     }
 
     fn ask_of_checks(&mut self, prover: &mut Prover, shown: &[CheckId]) {
-        let mut paths: IndexMap<Goal, Vec<TermId>> =
-            shown.iter().map(|&it| (Goal::Safe(it), Vec::new())).collect();
+        let mut paths: IndexMap<Goal, [Vec<TermId>; 2]> =
+            shown.iter().map(|&it| (Goal::Safe(it), Default::default())).collect();
         for task in prover.tasks.iter().filter(|task| prover.matters(task)) {
             self.mentioned.push(task.formula);
-            if let Debt::Obligation(index) = task.debt {
-                paths.entry(prover.obligations.list[index].goal).or_default().push(task.formula);
+            let mut support = support(prover, task);
+            self.mentioned.extend(&support);
+            match task.debt {
+                Debt::Obligation(index) => {
+                    let [paths, all] =
+                        paths.entry(prover.obligations.list[index].goal).or_default();
+                    paths.push(task.formula);
+                    all.extend(support);
+                }
+                Debt::Lemma(index) => {
+                    let name = &prover.obligations.encoder.program.theory.laws[index].name;
+                    support.push(task.formula);
+                    self.queries.push(Query {
+                        title: format!("The lemma `{name}` holds."),
+                        formulas: support,
+                    });
+                }
+                Debt::Demand { .. } => {}
             }
         }
         let encoder = &mut prover.obligations.encoder;
-        for (goal, paths) in paths {
+        for (goal, [paths, mut formulas]) in paths {
             let mut title = titles::goal(encoder, goal);
             if paths.is_empty() {
                 title += " Folding constants leaves no such path.";
             }
-            self.queries.push(Query { title, formulas: vec![encoder.terms.any(&paths)] });
+            formulas.push(encoder.terms.any(&paths));
+            self.queries.push(Query { title, formulas });
         }
     }
 
     fn ask_of_invariants(&mut self, prover: &mut Prover) {
-        let mut owed: HashMap<(usize, usize, Option<usize>), Vec<TermId>> = HashMap::default();
+        let mut owed: HashMap<(usize, usize, Option<usize>), [Vec<TermId>; 2]> = HashMap::default();
         for task in prover.tasks.iter().filter(|task| prover.matters(task)) {
             if let Debt::Demand { invariant, demand, common } = task.debt {
                 owed.insert(
                     (invariant, demand, common),
-                    task.owed.iter().flatten().map(|it| it.1).collect(),
+                    [task.owed.iter().flatten().map(|it| it.1).collect(), support(prover, task)],
                 );
             }
         }
@@ -241,14 +267,15 @@ impl Section {
         for (&index, definition) in &self.definitions {
             let invariant = &invariants[index];
             for (demand, arrival) in invariant.demands.iter().enumerate() {
-                let mut stated = Vec::new();
+                let (mut stated, mut formulas) = (Vec::new(), Vec::new());
                 for common in (0..invariant.common.len()).map(Some).chain([None]) {
-                    stated.extend(owed.get(&(index, demand, common)).into_iter().flatten());
+                    let [own, support] = owed.remove(&(index, demand, common)).unwrap_or_default();
+                    stated.extend(own);
+                    formulas.extend(support);
                 }
                 let values = invariant.arguments(encoder, &arrival.state);
                 let holds = definition.apply(&mut encoder.terms, invariant, &values, &stated);
-                let formulas =
-                    vec![encoder.condition(arrival.state.path), encoder.terms.not(holds)];
+                formulas.extend([encoder.condition(arrival.state.path), encoder.terms.not(holds)]);
                 let stretch = titles::stretch(encoder, arrival.from, invariant.template.location);
                 let name = &encoder.terms.declaration(definition.symbol).name;
                 self.queries.push(Query { title: format!("{stretch}: {name} holds."), formulas });
@@ -298,15 +325,8 @@ fn write_section(out: &mut String, prover: &mut Prover, shown: &[CheckId]) {
     let texts: Vec<Vec<Fact>> = section.definitions.keys().map(in_c).collect();
 
     let Obligations { encoder, invariants, .. } = &mut prover.obligations;
-    let (mut instances, mut axioms, mut explained) = (Vec::new(), Vec::new(), HashSet::default());
-    let present: HashSet<TermId> =
-        encoder.terms.variables(&section.mentioned).into_iter().collect();
-    for &(symbol, instance) in prover.instances.made.iter().filter(|made| present.contains(&made.0))
-    {
-        instances.push(encoder.terms.implies(symbol, instance));
-    }
-    let bounds = prover.instances.made.iter().filter(|made| made.0 == Terms::TRUE);
-    axioms.extend(bounds.map(|made| made.1));
+    let (mut instances, mut axioms) = (prover.instantiator.lemmas.clone(), prover.bounds.clone());
+    let mut explained = HashSet::default();
     for &formula in section.mentioned.iter().chain(&instances).chain(&axioms.clone()) {
         axioms.extend(encoder.new_axioms(formula, &mut explained));
     }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{FalseyValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use invar::{
-    CheckKind, DEFAULT_FUEL, DataModel, Domain, Engine, Hint, Integers, Options, Property,
+    CheckKind, DEFAULT_FUEL, DataModel, Domain, Engine, Hint, Integers, Options, Property, Rank,
     Reduction, SubPolyhedra, VariantArray,
 };
 
@@ -102,7 +102,7 @@ pub struct CheckArguments {
     /// Work for this long, instead of for a fixed amount of fuel
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
-    /// Work for this much fuel: about 100,000,000 a second, with the same result on any machine
+    /// Give each entry at most this much fuel: about 100,000,000 a second, with the same result on any machine
     #[arg(long, value_name = "AMOUNT", default_value_t = DEFAULT_FUEL, conflicts_with = "timeout")]
     pub fuel: u64,
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -110,6 +110,15 @@ pub struct CheckArguments {
     /// In text, also list proved checks and loop invariants
     #[arg(short, long)]
     pub verbose: bool,
+    /// In text, list only the unknown checks of at least this rank
+    #[arg(long, value_name = "RANK", value_parser = named::<Rank>(), default_value_t = Rank::Low)]
+    pub min_rank: Rank,
+    /// Keep each function's answers in this folder [default: `invar` among the user's caches]
+    #[arg(long, value_name = "FOLDER", env = "INVAR_CACHE")]
+    pub cache: Option<PathBuf>,
+    /// Neither use nor keep earlier answers
+    #[arg(long, env = "INVAR_NO_CACHE", value_parser = FalseyValueParser::new())]
+    pub no_cache: bool,
     /// Write C that, compiled with the program, reproduces the first violation
     #[arg(long, value_name = "FILE.c")]
     pub harness: Option<PathBuf>,

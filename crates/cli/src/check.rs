@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anstream::AutoStream;
-use invar::{Diagnostic, Progress, Report, Session, Status};
+use invar::{Diagnostic, Progress, Report, Roster, Session, Status};
 
 use crate::arguments::{CheckArguments, Format};
+use crate::cache::CacheFile;
 use crate::{fault, files, print, render};
 
 /// The fuel between two looks at the clock.
@@ -17,7 +18,14 @@ const SLICE: u64 = 50_000;
 pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Diagnostic> {
     let options = arguments.verify.options();
     let sources = files::read_sources(&arguments.verify.program.files)?;
-    let mut session = Session::new(&sources, &options, &files::read_header)?;
+    // A cache has no evidence to write out, and a competition's tasks are there to be timed.
+    let wants_evidence = arguments.harness.is_some() || arguments.certificate.is_some();
+    let is_cached = !arguments.no_cache && !wants_evidence && options.property.is_none();
+    let open =
+        || CacheFile::open(arguments.cache.as_deref(), &arguments.verify.program.files, &options);
+    let stored = is_cached.then(open).flatten();
+    let cache = stored.as_ref().map(|it| &it.cache);
+    let mut session = Session::with(&sources, &options, &files::read_header, Roster::FULL, cache)?;
     if arguments.dump_ir {
         print(|out| out.write_all(session.dump_ir().as_bytes()))?;
         return Ok(ExitCode::SUCCESS);
@@ -29,7 +37,8 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
     print(|out| match arguments.format {
         Format::Text => {
             let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
-            render::report(&mut text, &report, &|file| session.source(file), arguments.verbose)?;
+            let shown = (arguments.verbose, arguments.min_rank);
+            render::report(&mut text, &report, &|file| session.source(file), shown)?;
             out.write_all(&text.into_inner())
         }
         Format::Json => {
@@ -37,6 +46,7 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
             writeln!(out)
         }
     })?;
+    stored.iter().for_each(CacheFile::save);
     if let Some(path) = &arguments.harness {
         write_harness(&session, &report, path)?;
     }
@@ -44,7 +54,7 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
         write_certificate(&session, &report, path)?;
     }
     // The process is about to end, and taking a large analysis apart would only delay that.
-    std::mem::forget(session);
+    std::mem::forget((session, stored));
     Ok(ExitCode::from(match report.verdict {
         Status::Proved => 0,
         Status::Violated => 1,
@@ -53,11 +63,9 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
 }
 
 fn work(session: &mut Session, arguments: &CheckArguments, is_property: bool, start: Instant) {
-    let mut fuel = if arguments.timeout.is_some() { u64::MAX } else { arguments.fuel };
-    while fuel > 0 && arguments.timeout.is_none_or(|timeout| start.elapsed() < timeout) {
-        let slice = fuel.min(SLICE);
-        fuel -= slice;
-        match session.advance(slice) {
+    session.limit(if arguments.timeout.is_some() { u64::MAX } else { arguments.fuel });
+    while !session.is_exhausted() && arguments.timeout.is_none_or(|it| start.elapsed() < it) {
+        match session.advance(SLICE) {
             // A property is a question of yes or no, so invariants are not worth waiting for.
             Progress::Settled if is_property && !session.has_uncertified_proofs() => return,
             Progress::Finished => return,

@@ -1,6 +1,7 @@
 //! The `invar` command: files, the clock and the terminal around the `invar` library.
 
 mod arguments;
+mod cache;
 mod check;
 mod files;
 mod link;

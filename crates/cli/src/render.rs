@@ -6,7 +6,10 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use invar::{Call, Check, CheckKind, Diagnostic, Engine, Integers, Location, Report, Status};
+use invar::{
+    Call, Check, CheckKind, Diagnostic, Engine, Gap, Integers, Location, Rank, Report, State,
+    Status, Warning, WrittenInvariant,
+};
 
 /// More than this many unknown checks would only scroll by.
 const MOST_UNKNOWN: usize = 20;
@@ -28,7 +31,8 @@ pub fn check(check: &Check, line: Option<&str>) -> String {
         Status::Proved => Level::NOTE.with_name("proved"),
     };
     let title = check.never_reached.as_ref().unwrap_or(&check.message);
-    let group = Group::with_title(level.primary_title(title).id(<&str>::from(check.kind)));
+    let id = check.rank.map_or(check.kind.to_string(), |rank| format!("{}, {rank}", check.kind));
+    let group = Group::with_title(level.primary_title(title).id(id));
     let mut group = place(group, &check.location, line, Some(&check.extent));
 
     let inputs =
@@ -44,22 +48,51 @@ pub fn check(check: &Check, line: Option<&str>) -> String {
         1 => ("note", "the program has one execution, and it was run".into()),
         _ => ("note", format!("all {runs} executions were run")),
     });
+    let rung = check.rung.iter().map(|rung| ("proved by", rung.clone()));
+    let gap = check.gap.iter().flat_map(|Gap { message, states }| {
+        let states = states.iter().map(|State { title, location, values }| {
+            let values: Vec<_> =
+                values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+            ("state", format!("{title} (line {}): {}", location.line, values.join(", ")))
+        });
+        [("note", message.clone())].into_iter().chain(states)
+    });
     let hint = check.hint.iter().map(|hint| ("help", hint.clone()));
     let is_unset = check.status == Status::Violated && check.kind == CheckKind::Uninitialized;
     let as_input = is_unset
         .then(|| ("help", "to treat it as an input, use `--no-check uninitialized`".into()));
-    for (name, text) in calls.chain(inputs).chain(invariant).chain(runs).chain(hint).chain(as_input)
-    {
+    let reasons = invariant.chain(runs).chain(rung).chain(gap);
+    for (name, text) in calls.chain(inputs).chain(reasons).chain(hint).chain(as_input) {
         group = group.element(Level::NOTE.with_name(name).message(printable(&text)));
     }
     Renderer::styled().render(&[group])
+}
+
+fn warning(warning: &Warning, line: Option<&str>) -> String {
+    let title = Level::WARNING.primary_title(&warning.message).id(<&str>::from(warning.kind));
+    Renderer::styled().render(&[place(Group::with_title(title), &warning.location, line, None)])
+}
+
+fn written(invariant: &WrittenInvariant) -> String {
+    let WrittenInvariant { location: Location { file, line, .. }, text, .. } = invariant;
+    let duties = [
+        (invariant.established, "established"),
+        (invariant.preserved, "preserved"),
+        (invariant.sufficient, "sufficient"),
+    ];
+    let duties = duties.map(|(is_met, duty)| match is_met {
+        Some(true) => duty.into(),
+        Some(false) => format!("not {duty}"),
+        None => format!("perhaps not {duty}"),
+    });
+    printable(&format!("{file}:{line}: `{text}` is {}", duties.join(", ")))
 }
 
 pub fn report<'a>(
     out: &mut dyn Write,
     report: &'a Report,
     source: &dyn Fn(&str) -> Option<&'a str>,
-    is_verbose: bool,
+    (is_verbose, least_rank): (bool, Rank),
 ) -> io::Result<()> {
     let has_stopped_early = report.property.is_some() && report.verdict == Status::Violated;
     let last_shown = match is_verbose {
@@ -67,12 +100,15 @@ pub fn report<'a>(
         false if has_stopped_early => Status::Violated,
         false => Status::Unknown,
     };
-    let mut shown: Vec<&Check> =
-        report.checks.iter().filter(|check| check.status <= last_shown).collect();
+    let is_filtered = |check: &Check| check.rank.is_some_and(|rank| rank < least_rank);
+    let is_shown =
+        |check: &&Check| check.status <= last_shown && !check.suppressed && !is_filtered(check);
+    let mut shown: Vec<&Check> = report.checks.iter().filter(is_shown).collect();
+    let filtered = report.checks.iter().filter(|it| !it.suppressed && is_filtered(it)).count();
     // A terminal shows the end of the output, so that is where the bugs go.
-    shown.sort_by_key(|check| std::cmp::Reverse(check.status));
-    let unknown = if is_verbose || has_stopped_early { 0 } else { report.tally().unknown };
-    let folded = shown.drain(MOST_UNKNOWN.min(unknown)..unknown).len();
+    shown.sort_by_key(|check| (std::cmp::Reverse(check.status), check.rank));
+    let unknown = shown.iter().filter(|it| !is_verbose && it.status == Status::Unknown).count();
+    let folded = shown.drain(..unknown.saturating_sub(MOST_UNKNOWN)).len();
 
     let bold = Style::new().bold();
     for each in report.loops.iter().filter(|_| is_verbose) {
@@ -81,11 +117,31 @@ pub fn report<'a>(
         writeln!(out, "{bold}invariant{bold:#} at {text}\n")?;
     }
     let mut files = HashMap::new();
-    for each in shown {
-        let file = &each.location.file;
+    let mut line_at = |Location { file, line, .. }: &'a Location| {
         let lines: &Vec<&str> =
             files.entry(file).or_insert_with(|| source(file).unwrap_or_default().lines().collect());
-        writeln!(out, "{}\n", check(each, lines.get(each.location.line as usize - 1).copied()))?;
+        lines.get(*line as usize - 1).copied()
+    };
+    for each in &report.warnings {
+        writeln!(out, "{}\n", warning(each, line_at(&each.location)))?;
+    }
+    for each in shown {
+        writeln!(out, "{}\n", check(each, line_at(&each.location)))?;
+    }
+    for each in &report.written {
+        let is_sound = [each.established, each.preserved, each.sufficient] == [Some(true); 3];
+        if is_verbose || !is_sound && report.verdict != Status::Proved {
+            writeln!(out, "{bold}written invariant{bold:#} at {}", written(each))?;
+        }
+    }
+    if filtered > 0 {
+        writeln!(
+            out,
+            "{bold}note{bold:#}: {filtered} unknown below rank {least_rank}, not listed"
+        )?;
+    }
+    if report.suppressed > 0 {
+        writeln!(out, "{bold}note{bold:#}: {} suppressed by comments", report.suppressed)?;
     }
     if folded > 0 {
         writeln!(out, "{bold}note{bold:#}: {folded} more are unknown; `--verbose` lists them all")?;

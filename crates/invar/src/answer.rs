@@ -18,6 +18,8 @@ pub(crate) enum Answer {
     },
     /// An engine's evidence did not hold up, which is a fault in Invar.
     Refuted(Engine),
+    /// It is not asked here: it is not wanted, or has been answered on another program.
+    Withdrawn,
 }
 
 pub(crate) struct Proved {
@@ -31,9 +33,19 @@ pub(crate) struct Proved {
 impl Answer {
     pub(crate) fn status(&self) -> Status {
         match self {
-            Self::Open(_) | Self::Refuted(_) => Status::Unknown,
+            Self::Open(_) | Self::Refuted(_) | Self::Withdrawn => Status::Unknown,
             Self::Proved(_) => Status::Proved,
             Self::Violated { .. } => Status::Violated,
+        }
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self, Self::Open(_))
+    }
+
+    pub(crate) fn withdraw(&mut self) {
+        if self.is_open() {
+            *self = Self::Withdrawn;
         }
     }
 
@@ -46,7 +58,7 @@ impl Answer {
     pub(crate) fn prove(&mut self, new: Proved) {
         match self {
             Self::Violated { .. } => debug_assert!(false, "{} proved a violated check", new.engine),
-            Self::Refuted(_) => {}
+            Self::Refuted(_) | Self::Withdrawn => {}
             Self::Open(_) => *self = Self::Proved(new),
             Self::Proved(old) => {
                 let is_reached = old.is_reached && new.is_reached;

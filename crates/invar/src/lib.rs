@@ -13,13 +13,18 @@
 //! a program. Nothing here touches a clock, a file or a thread.
 
 mod answer;
+mod cache;
+mod dots;
 mod execution;
 mod harness;
+pub mod oracle;
 mod portfolio;
 mod refinement;
 mod reporting;
 mod session;
+mod units;
 
+pub use cache::{Cache, Statistics};
 pub use execution::run;
 pub use harness::is_harness;
 pub use invar_base::{Fuel, Task};
@@ -27,6 +32,7 @@ pub use invar_certify::is_certificate;
 pub use invar_front::BadPredicate;
 pub use invar_interp::{Console, Tracer};
 pub use invar_report::*;
+pub use portfolio::Roster;
 pub use refinement::Refiner;
 pub use session::{Progress, Session};
 
@@ -36,6 +42,7 @@ pub type Reader<'a> = &'a dyn Fn(&str) -> Option<String>;
 /// Verifies the files, with [`DEFAULT_FUEL`].
 pub fn check(files: &[SourceFile], options: &Options) -> Result<Report, Diagnostic> {
     let mut session = Session::new(files, options, &|_| None)?;
-    session.advance(DEFAULT_FUEL);
+    session.limit(DEFAULT_FUEL);
+    session.advance(u64::MAX);
     Ok(session.report())
 }

@@ -1,94 +1,102 @@
 //! Puts the findings into the user's terms.
 
+mod answers;
 pub(crate) mod proofs;
+mod suppression;
 mod unknown;
 mod unreached;
+mod views;
 
-use invar_absint::Invariants;
-use invar_base::HashMap;
-use invar_ir::{CheckId, CheckKind, Origin, Program, Proof};
-use invar_report::{Check, Engine, Knowledge, LoopInvariant, Report, Status};
+use invar_ir::{CheckId, CheckKind, ClauseKind, Origin, Program};
+use invar_report::{Check, Engine, Report, Status};
+use invar_transform::checks_from;
 
-use self::unknown::Doubts;
-use self::unreached::Causes;
-use crate::answer::{Answer, Proved};
-use crate::portfolio::Findings;
+pub(crate) use self::answers::{Answers, Visitor};
+use self::suppression::Suppressions;
+pub(crate) use self::views::of_unit;
+use crate::units::{Unit, Units, Whole, trusts_callees};
 
-/// `is_finished` tells an engine that had no more to try from one that ran out of fuel.
-pub(crate) fn report(findings: &Findings, is_finished: bool) -> Report {
-    let Findings { program, options, .. } = findings;
-    let (answers, invariants) = (findings.answers.borrow(), findings.invariants.borrow());
-    let invariants = invariants.as_ref();
-    let doubts = Doubts::new(findings, &answers, is_finished);
-    let mut causes = Causes::new(program, &answers, invariants);
+pub(crate) fn report(units: &Units) -> Report {
+    let Whole { program, options, .. } = &*units.whole;
+    let parts: Vec<_> = units.all.iter().map(Unit::answers).collect();
+    let Answers { checks, loops, written, suggestions, mut warnings, .. } =
+        Answers::of_all(parts.iter().map(|part| &**part));
+    let mut checks = all_checks(&units.whole, checks);
 
-    let reading = findings.reading.borrow();
-    let reasons: HashMap<CheckId, &String> =
-        reading.checks.iter().map(|it| (it.0, &it.1)).collect();
-    let mut loops = invariants.map(|invariants| loops(program, invariants)).unwrap_or_default();
-    proofs::add_to_loops(&mut loops, &reading.loops);
-    loops.sort_by(|a, b| a.location.cmp(&b.location));
-
-    let mut checks = Vec::new();
-    for (id, answer) in answers.iter_enumerated() {
-        let mut check = unanswered(program, id);
-        check.status = answer.status();
-        match answer {
-            // A construct that no execution meets has no bearing on anything.
-            Answer::Proved(_) if check.kind == CheckKind::Unsupported => continue,
-            Answer::Proved(Proved { engine, proof, is_reached, is_certified }) => {
-                (check.engine, check.certified) = (Some(*engine), *is_certified);
-                if let Proof::Exhaustive { runs } = **proof {
-                    check.runs = Some(runs.try_into().unwrap_or(u32::MAX));
-                }
-                // Not being reached is the very claim of a `reach-error` check.
-                if *is_reached || check.kind == CheckKind::ReachError {
-                    // What the abstract interpreter knows is no reason for a solver's proof.
-                    let known =
-                        invariants.filter(|_| matches!(engine, Engine::Absint | Engine::Testing));
-                    let known = known.map(|known| known.before_check(program, id));
-                    let known = known.filter(says_something).map(|known| known.to_c());
-                    check.invariant = reasons.get(&id).map(|&text| text.clone()).or(known);
-                } else {
-                    check.never_reached = Some(causes.of(id));
-                }
-            }
-            Answer::Violated { engine, violation, .. } => {
-                check.engine = Some(*engine);
-                check.certified = true;
-                check.message.clone_from(&violation.message);
-                check.inputs.clone_from(&violation.inputs);
-                check.calls.clone_from(&violation.calls);
-            }
-            Answer::Open(reasons) => (check.message, check.hint) = doubts.explain(id, reasons),
-            Answer::Refuted(engine) => {
-                check.message =
-                    format!("internal error: the `{engine}` engine's evidence did not hold up");
-                check.hint =
-                    Some("This is a fault in Invar. Please report it, with this program.".into());
-            }
-        }
-        checks.push(check);
+    let is_chosen =
+        |name: &String| options.functions.is_empty() || options.functions.contains(name);
+    warnings.extend(program.warnings.iter().filter(|it| is_chosen(&it.function)).cloned());
+    warnings.sort_by(|a, b| (&a.location, &a.message).cmp(&(&b.location, &b.message)));
+    warnings.dedup();
+    let (comments, raised) = (Suppressions::new(&program.sources), warnings.len());
+    warnings.retain(|it| !comments.covers(&it.location, it.kind.into()));
+    let mut suppressed = raised - warnings.len();
+    for check in checks.iter_mut().filter(|check| check.status == Status::Unknown) {
+        check.suppressed = comments.covers(&check.location, check.kind.into());
+        suppressed += usize::from(check.suppressed);
     }
-    checks.sort_by_key(|check| {
-        let span = program.checks[CheckId::from_raw(check.id)].span;
-        (span.file, span.start, check.kind, check.id)
-    });
 
+    let mut assumptions = program.assumptions.clone();
+    if trusts_callees(options) && program.functions.iter().any(|it| it.contract.is_some()) {
+        assumptions.push("the functions that are judged by their contracts keep them".into());
+    }
     Report {
         verdict: checks.iter().map(|check| check.status).min().unwrap_or(Status::Proved),
         checks,
-        assumptions: program.assumptions.clone(),
-        suggestions: Vec::new(),
-        warnings: Vec::new(),
-        suppressed: 0,
+        assumptions,
+        suggestions: suggestions.into_iter().filter(|it| is_chosen(&it.function)).collect(),
+        warnings,
+        suppressed: suppressed as u32,
         loops,
-        written: Vec::new(),
-        scope: scope(program),
+        written,
+        scope: scope(program, &options.functions),
         property: options.property,
         data_model: options.data_model,
         integers: options.integers,
     }
+}
+
+/// Adds the checks that no unit has, and puts all in the order of the source.
+fn all_checks(Whole { program, is_wanted, .. }: &Whole, answered: Vec<Check>) -> Vec<Check> {
+    let mut checks: Vec<Option<Check>> = vec![None; program.checks.len()];
+    for check in answered {
+        let id = check.id as usize;
+        checks[id] = Some(check);
+    }
+    let mut reachable = None;
+    for id in program.checks.indices().filter(|&id| is_wanted[id]) {
+        checks[id.index()].get_or_insert_with(|| {
+            let entries = Vec::from_iter(program.entries.indices());
+            let mut check = unanswered(program, id);
+            if reachable.get_or_insert_with(|| checks_from(program, &entries)).contains(&id) {
+                check.message = format!("could not tell whether {}", check.message);
+                return check;
+            }
+            let cause = format!("no execution calls `{}`", check.function);
+            check.never_reached = (check.kind != CheckKind::ReachError).then_some(cause);
+            Check { status: Status::Proved, engine: Some(Engine::Absint), certified: true, ..check }
+        });
+    }
+    for &(id, premise) in &program.premises {
+        let is_proved =
+            |it: &Option<Check>| it.as_ref().is_some_and(|it| it.status == Status::Proved);
+        if is_proved(&checks[id.index()]) && !is_proved(&checks[premise.index()]) {
+            let (check, premise) = (unanswered(program, id), unanswered(program, premise));
+            let (claim, line) = (&check.message, premise.location.line);
+            let message =
+                format!("could not tell whether {claim}: it rests on a check that is not proved");
+            let hint = Some(format!("Look at line {line} first: {}.", premise.message));
+            checks[id.index()] = Some(Check { message, hint, ..check });
+        }
+    }
+    // A construct that no execution meets has no bearing on anything.
+    let matters = |it: &Check| (it.kind, it.status) != (CheckKind::Unsupported, Status::Proved);
+    let mut checks: Vec<Check> = checks.into_iter().flatten().filter(matters).collect();
+    checks.sort_by_key(|check| {
+        let span = program.checks[CheckId::from_raw(check.id)].span;
+        (span.file, span.start, check.kind, check.id)
+    });
+    checks
 }
 
 /// A check's place and claim.
@@ -117,40 +125,41 @@ pub(crate) fn unanswered(program: &Program, id: CheckId) -> Check {
     }
 }
 
-fn says_something(knowledge: &Knowledge) -> bool {
-    matches!(knowledge, Knowledge::Facts(facts) if !facts.is_empty())
+fn names(names: &[&String]) -> String {
+    const MOST_NAMED: usize = 3;
+    let names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
+    match names.as_slice() {
+        [only] => only.clone(),
+        [rest @ .., last] if names.len() <= MOST_NAMED => format!("{} and {last}", rest.join(", ")),
+        _ => format!("{} functions", names.len()),
+    }
 }
 
-fn loops(program: &Program, invariants: &Invariants) -> Vec<LoopInvariant> {
-    let mut loops = Vec::new();
-    for (id, function) in program.functions.iter_enumerated() {
-        if function.origin == Origin::User {
-            loops.extend(function.loops.iter().map(|each| LoopInvariant {
-                location: program.sources.locate(each.header),
-                knowledge: invariants.at_loop(program, id, each),
-            }));
+fn scope(program: &Program, chosen: &[String]) -> String {
+    let subjects = program.entries.iter().map(|entry| &program.functions[entry.subject]);
+    let (mut has_main, mut free, mut bound) = (false, Vec::new(), Vec::new());
+    for subject in subjects.filter(|subject| subject.origin == Origin::User) {
+        let mut clauses = subject.contract.iter().flat_map(|contract| &contract.clauses);
+        match subject.name.as_str() {
+            "main" => has_main = true,
+            _ if clauses.any(|it| it.0 == ClauseKind::Requires) => bound.push(&subject.name),
+            _ => free.push(&subject.name),
         }
     }
-    loops
-}
-
-fn scope(program: &Program) -> String {
-    const MOST_NAMED: usize = 3;
-    let subjects = program.entries.iter().map(|entry| &program.functions[entry.subject].name);
-    let (main, others): (Vec<_>, Vec<_>) = subjects.partition(|name| *name == "main");
-    let names: Vec<String> = others.iter().map(|name| format!("`{name}`")).collect();
-    let calls = match names.as_slice() {
-        [] => None,
-        [only] => Some(format!("every call of {only}")),
-        [rest @ .., last] if names.len() <= MOST_NAMED => {
-            Some(format!("every call of {} and {last}", rest.join(", ")))
-        }
-        _ => Some(format!("every call of {} functions", names.len())),
+    let whose = if bound.len() == 1 { "its contract allows" } else { "their contracts allow" };
+    let parts = [
+        has_main.then(|| "the calls that `main` makes".into()),
+        (!bound.is_empty()).then(|| format!("every call of {} that {whose}", names(&bound))),
+        (!free.is_empty()).then(|| format!("every call of {}", names(&free))),
+    ];
+    let calls: Vec<String> = parts.into_iter().flatten().collect();
+    let calls = if calls.is_empty() {
+        "a program with no function to start at".into()
+    } else {
+        calls.join(", and ")
     };
-    match (main.is_empty(), calls) {
-        (true, None) => "for a program with no function to start at".into(),
-        (true, Some(calls)) => format!("for {calls}"),
-        (false, None) => "for the calls that `main` makes".into(),
-        (false, Some(calls)) => format!("for the calls that `main` makes, and {calls}"),
+    match chosen {
+        [] => format!("for {calls}"),
+        _ => format!("in {} alone, for {calls}", names(&Vec::from_iter(chosen))),
     }
 }

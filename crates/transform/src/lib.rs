@@ -1,7 +1,12 @@
 //! Programs made from programs, for engines to work on.
 
+mod extract;
+mod fingerprint;
 mod modular;
 mod probe;
+mod references;
 
+pub use extract::{Extract, checks_from, extract};
+pub use fingerprint::{Fingerprint, LineTable, Lines};
 pub use modular::{Calls, Loops, Modular, Mode, modular};
 pub use probe::precondition_probe;

@@ -10,7 +10,9 @@ fn certificate(subject: &Subject, proofs: &[Rc<Proof>]) -> Option<String> {
         for proof in proofs {
             certificate.add(proof, &subject.checks(), BUDGET, &fuel).await;
         }
-        certificate.finish()
+        let left_out: Vec<_> =
+            subject.program.checks.indices().filter(|&it| !certificate.covers(it)).collect();
+        invar_certify::script(&subject.program, &certificate.into_sections(), &left_out)
     })
     .finish()
 }

@@ -1,67 +1,133 @@
-//! All that has been found out about a program, shared by the portfolio and those who ask.
+//! All that has been found out about one program, shared by the portfolio and those who ask.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use invar_absint::Invariants;
 use invar_base::IndexVec;
 use invar_certify::Reading;
-use invar_ir::{CheckId, Program, Proof};
-use invar_report::{Options, Status};
+use invar_ir::{Board, CheckId, Program, Proof};
+use invar_report::{Gap, Options, Rank, Status};
 
 use crate::answer::Answer;
 
+/// How a program stands to the user's, and so which findings about it count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    /// Calls go by contract, and loops by their annotations. It has more executions than the
+    /// user's program, so a proof counts and a failure does not.
+    Annotated,
+    /// Likewise, with the loops kept.
+    Modular,
+    Original,
+    /// The original, where the options forbid proofs that look into bodies or loops.
+    Refuting,
+    /// The original, only to be run.
+    Tested,
+    /// A question of Invar's own, to which only a proof is an answer.
+    Probe,
+}
+
+impl Role {
+    pub(crate) fn proves(self) -> bool {
+        !matches!(self, Self::Refuting | Self::Tested)
+    }
+
+    pub(crate) fn refutes(self) -> bool {
+        matches!(self, Self::Original | Self::Refuting | Self::Tested)
+    }
+}
+
 pub(crate) struct Findings {
     pub(crate) program: Rc<Program>,
-    pub(crate) options: Options,
-    pub(crate) answers: RefCell<IndexVec<CheckId, Answer>>,
-    /// Every proof that was handed in and not refuted, with the checks that it is of.
-    pub(crate) proofs: RefCell<Vec<(Rc<Proof>, Vec<CheckId>)>>,
-    pub(crate) invariants: RefCell<Option<Invariants>>,
+    pub(crate) options: Rc<Options>,
+    pub(crate) role: Role,
+    pub(crate) board: Board,
+    pub(crate) evidence: Rc<Evidence>,
+    pub(crate) gaps: RefCell<BTreeMap<CheckId, Gap>>,
+    pub(crate) ranks: RefCell<IndexVec<CheckId, Option<Rank>>>,
     /// What the invariants of the solver engines' proofs say.
     pub(crate) reading: RefCell<Reading>,
     /// How many of the proofs have been looked at for that.
     pub(crate) proofs_read: Cell<usize>,
     /// Grows whenever a report would differ.
     pub(crate) revision: Cell<u64>,
-    /// No more work can change a status that matters.
-    pub(crate) is_settled: Cell<bool>,
     has_violation: Cell<bool>,
 }
 
+/// The findings that explanations are made from. They hold of any program that differs only in
+/// where its text stands.
+pub(crate) struct Evidence {
+    pub(crate) answers: RefCell<IndexVec<CheckId, Answer>>,
+    /// Every proof that was handed in and not refuted, with the checks that it is of.
+    pub(crate) proofs: RefCell<Vec<(Rc<Proof>, Vec<CheckId>)>>,
+    pub(crate) invariants: RefCell<Option<Invariants>>,
+}
+
 impl Findings {
-    pub(crate) fn new(program: Program, options: Options) -> Self {
+    pub(crate) fn new(program: Rc<Program>, options: Rc<Options>, role: Role) -> Self {
+        let answers = program.checks.iter().map(|_| Answer::Open(Vec::new())).collect();
+        let (proofs, invariants) = Default::default();
         Self {
-            answers: RefCell::new(
-                program.checks.iter().map(|_| Answer::Open(Vec::new())).collect(),
-            ),
-            is_settled: Cell::new(program.checks.is_empty()),
-            program: Rc::new(program),
-            options,
-            proofs: RefCell::default(),
-            invariants: RefCell::default(),
+            board: Board::new(&program),
+            evidence: Rc::new(Evidence { answers: RefCell::new(answers), proofs, invariants }),
+            gaps: RefCell::default(),
+            ranks: RefCell::new(program.checks.iter().map(|_| None).collect()),
             reading: RefCell::default(),
             proofs_read: Cell::default(),
             revision: Cell::default(),
             has_violation: Cell::default(),
+            program,
+            options,
+            role,
         }
     }
 
-    pub(super) fn note_change(&self) {
+    /// Takes a check off the engines' hands, if it is open.
+    pub(crate) fn withdraw(&self, check: CheckId) {
+        self.board.close(check);
+        self.evidence.answers.borrow_mut()[check].withdraw();
+    }
+
+    pub(crate) fn note_change(&self) {
         self.revision.set(self.revision.get() + 1);
-        let answers = self.answers.borrow();
-        self.has_violation.set(answers.iter().any(|answer| answer.status() == Status::Violated));
-        let is_open = |answer: &Answer| matches!(answer, Answer::Open(_));
-        self.is_settled.set(self.is_refuted() || !answers.iter().any(is_open));
+    }
+
+    pub(super) fn note_violation(&self) {
+        self.has_violation.set(true);
     }
 
     /// Whether one property is asked about, and is violated: then nothing else matters.
-    pub(super) fn is_refuted(&self) -> bool {
+    pub(crate) fn is_refuted(&self) -> bool {
         self.options.property.is_some() && self.has_violation.get()
+    }
+
+    /// Whether no more work can change a status that matters.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.is_refuted() || !self.evidence.answers.borrow().iter().any(Answer::is_open)
+    }
+
+    /// Whether every open check has been found to fail here, which in an abstraction settles nothing.
+    pub(crate) fn is_stuck(&self) -> bool {
+        let gaps = self.gaps.borrow();
+        self.program.checks.indices().all(|it| !self.board.is_open(it) || gaps.contains_key(&it))
+    }
+
+    pub(crate) fn is_answered(&self, check: CheckId) -> bool {
+        self.status(check) != Status::Unknown
+    }
+
+    pub(crate) fn has_invariants(&self) -> bool {
+        self.evidence.invariants.borrow().is_some()
+    }
+
+    pub(crate) fn status(&self, check: CheckId) -> Status {
+        self.evidence.answers.borrow()[check].status()
     }
 
     /// Whether some proof that matters has yet to be re-checked.
     pub(crate) fn wants_rechecking(&self) -> bool {
-        !self.is_refuted() && self.answers.borrow().iter().any(Answer::wants_rechecking)
+        !self.is_refuted() && self.evidence.answers.borrow().iter().any(Answer::wants_rechecking)
     }
 }

@@ -1,18 +1,20 @@
-//! Runs the engines in turns, cheapest first, and has what they find re-checked.
+//! Runs the engines on one program in turns, cheapest first, and has what they find re-checked.
 //!
 //! The turns depend on fuel alone, so the answers do not depend on how a caller slices its fuel.
 
+mod engines;
 mod findings;
 mod referee;
 
 use std::rc::Rc;
 
 use invar_base::{Fuel, Task};
-use invar_ir::{Board, CheckId, Proof};
-use invar_modelcheck::Context;
+use invar_ir::{Board, CheckId, Function, Program, Proof};
 use invar_report::{Engine, Options};
 
-pub(crate) use self::findings::Findings;
+pub use self::engines::Roster;
+use self::engines::{All, Quick};
+pub(crate) use self::findings::{Evidence, Findings, Role};
 use self::referee::Referee;
 use crate::answer::Answer;
 use crate::reporting::proofs::read_invariants;
@@ -33,32 +35,61 @@ const SECOND_OPINION: u64 = 30_000_000;
 /// runs find the deepest bugs, and an unrolling that has not ended early seldom does.
 type Seat = (Engine, u32, u64);
 
-const SEATS: [Seat; 6] = [
+const SEATS: [Seat; 7] = [
     (Engine::Absint, 0, 4),
     (Engine::Testing, 0, 5),
+    (Engine::Deduction, 0, 8),
     (Engine::Bmc, 2, 1),
     (Engine::Induction, 2, 2),
     (Engine::Predicates, 2, 2),
     (Engine::Symex, 3, 1),
 ];
 
-pub(crate) async fn run(findings: Rc<Findings>, fuel: Fuel) {
-    let findings = &*findings;
-    let context = &Context::new(&findings.program);
-    let referee = &Referee::new(findings, context);
+/// Whether an engine has anything to give on a program.
+fn suits(engine: Engine, findings: &Findings) -> bool {
+    let is_chosen = findings.options.engine == Some(engine);
+    let is_useful = match (engine, findings.role) {
+        (_, Role::Tested) => engine == Engine::Testing,
+        (Engine::Deduction, role) => {
+            role.proves() && (is_chosen || has_contracts(&findings.program))
+        }
+        (_, Role::Annotated) => is_chosen || engine == Engine::Absint,
+        (Engine::Testing, role) => role != Role::Modular,
+        _ => true,
+    };
+    is_useful && (is_chosen || findings.options.engine.is_none())
+}
 
-    let board = &Board::new(&findings.program);
-    let mut team = Team::new(referee, board, &|_| true);
+fn has_contracts(program: &Program) -> bool {
+    let is_annotated =
+        |it: &Function| it.contract.is_some() || it.loops.iter().any(|it| it.contract.is_some());
+    program.functions.iter().any(is_annotated)
+        || program.exprs.iter().any(|(id, _)| program.exprs.has_logic(id))
+}
+
+async fn run_quick(findings: Rc<Findings>, fuel: Fuel) {
+    let engines = &Quick(&findings);
+    let referee = &Referee::new(&findings, engines);
+    Team::new(referee, &findings.board, &|_| true).work(u64::MAX, &fuel).await;
+}
+
+async fn run_all(findings: Rc<Findings>, fuel: Fuel) {
+    let findings = &*findings;
+    let engines = &All::new(findings);
+    let referee = &Referee::new(findings, engines);
+
+    let mut team = Team::new(referee, &findings.board, &|_| true);
     let mut rechecking: Option<Task<'_, ()>> = None;
     loop {
         let is_working = team.round(&fuel).await;
-        read_invariants(findings, context, &fuel).await;
-        let is_due = !is_working || findings.is_settled.get() || fuel.spent() > RECHECK_DELAY;
-        if rechecking.is_none() && is_due && referee.has_backlog() {
+        read_invariants(findings, &engines.context, &fuel).await;
+        let is_due = || !is_working || fuel.spent() > RECHECK_DELAY || findings.is_settled();
+        if rechecking.is_none() && referee.has_backlog() && is_due() {
             rechecking = Some(Task::new(|fuel| async move { referee.clear_backlog(&fuel).await }));
         }
         if let Some(task) = &mut rechecking {
-            if take_turn(task, RECHECK_TURNS * LONGEST_TURN, &fuel).await || findings.is_refuted() {
+            let is_done = take_turn(task, RECHECK_TURNS * LONGEST_TURN, &fuel).await.is_some();
+            if is_done || findings.is_refuted() {
                 rechecking = None;
             }
         } else if !is_working {
@@ -67,17 +98,17 @@ pub(crate) async fn run(findings: Rc<Findings>, fuel: Fuel) {
     }
     drop(team);
 
-    if findings.options.engine.is_none() {
-        second_opinion(referee, &fuel).await;
+    if findings.options.engine.is_none() && findings.wants_rechecking() {
+        second_opinion(engines, &fuel).await;
     }
-    read_invariants(findings, context, &fuel).await;
+    read_invariants(findings, &engines.context, &fuel).await;
 }
 
 /// Looks for other proofs of the checks whose proof could not be re-checked.
-async fn second_opinion(referee: &Referee<'_>, fuel: &Fuel) {
-    let findings = referee.findings;
+async fn second_opinion(first: &All<'_>, fuel: &Fuel) {
+    let findings = first.findings;
     let (board, mut authors) = (&Board::new(&findings.program), Vec::new());
-    for (check, answer) in findings.answers.borrow().iter_enumerated() {
+    for (check, answer) in findings.evidence.answers.borrow().iter_enumerated() {
         match answer {
             Answer::Proved(proved) if !proved.is_certified => authors.push(proved.engine),
             _ => board.close(check),
@@ -87,9 +118,9 @@ async fn second_opinion(referee: &Referee<'_>, fuel: &Fuel) {
     let is_wanted = |engine| engine != Engine::Absint && authors.iter().any(|&it| it != engine);
     // Borrowed facts may be what made a solver engine's proof too hard to re-check. Where the proof
     // is the abstract interpreter's, its facts are the best start that the others can have.
-    let blank = &Context::new(&findings.program);
-    let context = if authors.contains(&Engine::Absint) { referee.context } else { blank };
-    let referee = &Referee::new(findings, context);
+    let blank = &All::new(findings);
+    let engines = if authors.contains(&Engine::Absint) { first } else { blank };
+    let referee = &Referee::new(findings, engines);
     Team::new(referee, board, &is_wanted).work(fuel.spent() + SECOND_OPINION, fuel).await;
 }
 
@@ -102,13 +133,25 @@ pub(crate) async fn other_proofs(
     budget: u64,
     fuel: &Fuel,
 ) -> Vec<(Rc<Proof>, Vec<CheckId>)> {
-    let options = Options { engine: None, ..findings.options.clone() };
-    let findings = &Findings::new((*findings.program).clone(), options);
-    let (context, board) = (&Context::new(&findings.program), &Board::new(&findings.program));
+    let options = Options { engine: None, ..(*findings.options).clone() };
+    let findings = &Findings::new(Rc::clone(&findings.program), Rc::new(options), findings.role);
+    decide(findings, checks, is_wanted, budget, fuel).await;
+    findings.evidence.proofs.take()
+}
+
+/// Has some of the engines work on these checks alone, which are sorted.
+pub(crate) async fn decide(
+    findings: &Findings,
+    checks: &[CheckId],
+    is_wanted: &dyn Fn(Engine) -> bool,
+    budget: u64,
+    fuel: &Fuel,
+) {
     let others = findings.program.checks.indices().filter(|it| checks.binary_search(it).is_err());
-    others.for_each(|check| board.close(check));
-    Team::new(&Referee::new(findings, context), board, is_wanted).work(budget, fuel).await;
-    findings.proofs.take()
+    others.for_each(|check| findings.withdraw(check));
+    let engines = &All::new(findings);
+    let referee = &Referee::new(findings, engines);
+    Team::new(referee, &findings.board, is_wanted).work(budget, fuel).await;
 }
 
 /// Engines that work on one board.
@@ -121,17 +164,14 @@ struct Team<'a> {
 
 impl<'a> Team<'a> {
     fn new(referee: &'a Referee<'a>, board: &'a Board, is_wanted: &dyn Fn(Engine) -> bool) -> Self {
-        let chosen = referee.findings.options.engine;
-        let seats = SEATS.into_iter().filter(|&(engine, ..)| {
-            is_wanted(engine) && chosen.is_none_or(|chosen| chosen == engine)
-        });
-        let running = seats.map(|seat| (seat, start(seat.0, referee, board))).collect();
-        Self { referee, board, running, rounds: 0 }
+        let seats = SEATS.into_iter().filter(|it| is_wanted(it.0) && suits(it.0, referee.findings));
+        let running = seats.filter_map(|it| Some((it, referee.engines.start(it.0, board)?)));
+        Self { referee, board, running: running.collect(), rounds: 0 }
     }
 
     /// Plays rounds until the budget is spent or no engine has more to do.
     async fn work(mut self, budget: u64, fuel: &Fuel) {
-        let limit = fuel.spent() + budget;
+        let limit = fuel.spent().saturating_add(budget);
         while fuel.spent() < limit && self.round(fuel).await {}
     }
 
@@ -141,14 +181,15 @@ impl<'a> Team<'a> {
         let turn = (FIRST_TURN << self.rounds.min(8)).min(LONGEST_TURN);
         for (seat @ (engine, first_round, turns), mut task) in std::mem::take(&mut self.running) {
             // Users want to see invariants even where runs have settled every check.
+            let is_shown = findings.role.proves() && findings.role != Role::Probe;
             let owes_invariants =
-                || engine == Engine::Absint && findings.invariants.borrow().is_none();
+                || engine == Engine::Absint && is_shown && !findings.has_invariants();
             let owed_invariants = owes_invariants();
             if !owed_invariants && (!self.board.has_open() || findings.is_refuted()) {
                 continue;
             }
-            let is_done =
-                self.rounds >= first_round && take_turn(&mut task, turns * turn, fuel).await;
+            let is_done = self.rounds >= first_round
+                && take_turn(&mut task, turns * turn, fuel).await.is_some();
             for finding in self.board.collect() {
                 self.referee.weigh(finding, engine, task.spent(), self.board, fuel).await;
             }
@@ -164,29 +205,18 @@ impl<'a> Team<'a> {
     }
 }
 
-/// Advances a task at the portfolio's expense, and tells whether it has ended.
-async fn take_turn(task: &mut Task<'_, ()>, turn: u64, fuel: &Fuel) -> bool {
+/// Advances a task at the expense of `fuel`.
+pub(crate) async fn take_turn<T>(task: &mut Task<'_, T>, turn: u64, fuel: &Fuel) -> Option<T> {
     let before = task.spent();
-    let is_done = task.advance(turn).is_some();
+    let result = task.advance(turn);
     fuel.burn(task.spent() - before).await;
-    is_done
+    result
 }
 
-fn start<'a>(engine: Engine, referee: &'a Referee<'a>, board: &'a Board) -> Task<'a, ()> {
-    let (Findings { program, options, invariants, .. }, context) =
-        (referee.findings, referee.context);
-    Task::new(|fuel| async move {
-        let fuel = &fuel;
-        match engine {
-            Engine::Absint => {
-                invar_absint::verify(program, &options.domains, board, invariants, fuel).await
-            }
-            Engine::Deduction => {}
-            Engine::Testing => invar_interp::test(program, board, fuel).await,
-            Engine::Bmc => invar_modelcheck::bmc(context, board, fuel).await,
-            Engine::Symex => invar_modelcheck::symex(context, board, fuel).await,
-            Engine::Induction => invar_modelcheck::induction(context, board, fuel).await,
-            Engine::Predicates => invar_modelcheck::predicates(context, board, fuel).await,
+async fn complete<T>(mut task: Task<'_, T>, fuel: &Fuel) -> T {
+    loop {
+        if let Some(result) = take_turn(&mut task, LONGEST_TURN, fuel).await {
+            return result;
         }
-    })
+    }
 }

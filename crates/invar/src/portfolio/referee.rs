@@ -5,37 +5,37 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use invar_base::Fuel;
-use invar_certify::{Judgement, certify};
+use invar_certify::Judgement;
 use invar_ir::{Board, CheckId, Finding, Inputs, Proof};
-use invar_modelcheck::Context;
 use invar_report::{Engine, Status};
 
-use super::Findings;
+use super::engines::Engines;
+use super::{Findings, complete};
 use crate::answer::{Answer, Proved};
 
 /// A proof's re-check may cost this much fuel, beside a multiple of what its engine has spent.
 const RECHECK_BUDGET: u64 = 30_000_000;
 const RECHECK_FACTOR: u64 = 4;
 
-struct Claim {
+pub(super) struct Claim {
     engine: Engine,
-    proof: Rc<Proof>,
-    safe: Vec<CheckId>,
-    unreached: Vec<CheckId>,
-    budget: u64,
+    pub(super) proof: Rc<Proof>,
+    pub(super) safe: Vec<CheckId>,
+    pub(super) unreached: Vec<CheckId>,
+    pub(super) budget: u64,
 }
 
 pub(super) struct Referee<'a> {
     pub(super) findings: &'a Findings,
-    pub(super) context: &'a Context<'a>,
+    pub(super) engines: &'a dyn Engines,
     /// The abstract interpreter's proofs. The checker can confirm one but not refute it, so its
     /// answers are shown at once.
     backlog: RefCell<Vec<Claim>>,
 }
 
 impl<'a> Referee<'a> {
-    pub(super) fn new(findings: &'a Findings, context: &'a Context<'a>) -> Self {
-        Self { findings, context, backlog: RefCell::default() }
+    pub(super) fn new(findings: &'a Findings, engines: &'a dyn Engines) -> Self {
+        Self { findings, engines, backlog: RefCell::default() }
     }
 
     /// `effort` is the fuel that the engine has spent.
@@ -47,44 +47,47 @@ impl<'a> Referee<'a> {
         board: &Board,
         fuel: &Fuel,
     ) {
+        let findings @ Findings { evidence, role, .. } = self.findings;
         match finding {
             Finding::Violated { check, inputs } => {
                 board.close(check);
-                self.replay(engine, check, inputs, fuel).await;
+                if role.refutes() {
+                    self.replay(engine, check, inputs, fuel).await;
+                }
             }
             Finding::Proved { safe, unreached, proof } => {
                 let checks = [safe.as_slice(), &unreached].concat();
                 checks.iter().for_each(|&check| board.close(check));
-                self.findings.proofs.borrow_mut().push((Rc::clone(&proof), checks));
-                let claim = Claim {
-                    engine,
-                    proof,
-                    safe,
-                    unreached,
-                    budget: RECHECK_BUDGET + RECHECK_FACTOR * effort,
-                };
-                match *claim.proof {
-                    Proof::Exhaustive { .. } => self.accept(&claim, &|_| Judgement::Certified),
-                    Proof::Analysed(_) => {
-                        self.accept(&claim, &|_| Judgement::Unaffordable);
-                        self.context.share_analysis(Rc::clone(&claim.proof));
-                        self.backlog.borrow_mut().push(claim);
-                    }
-                    _ => self.recheck(claim, fuel).await,
+                if role.proves() {
+                    evidence.proofs.borrow_mut().push((Rc::clone(&proof), checks));
+                    let budget = RECHECK_BUDGET + RECHECK_FACTOR * effort;
+                    self.take_claim(Claim { engine, proof, safe, unreached, budget }, fuel).await;
                 }
             }
-            Finding::Gap { .. } | Finding::Ranked { .. } => {}
             Finding::Undecided { check, reason } => {
-                self.findings.answers.borrow_mut()[check].give_up(engine, reason);
-                return self.findings.revision.set(self.findings.revision.get() + 1);
+                evidence.answers.borrow_mut()[check].give_up(engine, reason)
             }
+            Finding::Gap { check, gap } => _ = findings.gaps.borrow_mut().insert(check, gap),
+            Finding::Ranked { check, rank } => findings.ranks.borrow_mut()[check] = Some(rank),
         }
-        self.findings.note_change();
+        findings.note_change();
+    }
+
+    async fn take_claim(&self, claim: Claim, fuel: &Fuel) {
+        match *claim.proof {
+            Proof::Exhaustive { .. } => self.accept(&claim, &|_| Judgement::Certified),
+            Proof::Analysed(_) if claim.engine == Engine::Absint => {
+                self.accept(&claim, &|_| Judgement::Unaffordable);
+                self.engines.share(Rc::clone(&claim.proof));
+                self.backlog.borrow_mut().push(claim);
+            }
+            _ => self.recheck(claim, fuel).await,
+        }
     }
 
     async fn replay(&self, engine: Engine, check: CheckId, mut inputs: Inputs, fuel: &Fuel) {
-        let Findings { program, answers, .. } = self.findings;
-        if answers.borrow()[check].status() == Status::Violated {
+        let Findings { program, evidence, .. } = self.findings;
+        if self.findings.status(check) == Status::Violated {
             return;
         }
         // Testing has shrunk its own.
@@ -92,9 +95,12 @@ impl<'a> Referee<'a> {
             inputs = invar_interp::shrink(program, inputs, check, fuel).await;
         }
         let replayed = invar_interp::replay(program, &inputs, check, fuel).await;
-        let answer = &mut answers.borrow_mut()[check];
+        let answer = &mut evidence.answers.borrow_mut()[check];
         match replayed {
-            Some(violation) => answer.violate(engine, inputs, violation),
+            Some(violation) => {
+                answer.violate(engine, inputs, violation);
+                self.findings.note_violation();
+            }
             None => *answer = Answer::Refuted(engine),
         }
     }
@@ -105,9 +111,10 @@ impl<'a> Referee<'a> {
 
     /// Re-checks the waiting proofs, for the checks that have no certified one yet.
     pub(super) async fn clear_backlog(&self, fuel: &Fuel) {
+        let answers = &self.findings.evidence.answers;
         for mut claim in self.backlog.take() {
             for checks in [&mut claim.safe, &mut claim.unreached] {
-                checks.retain(|&check| self.findings.answers.borrow()[check].wants_rechecking());
+                checks.retain(|&check| answers.borrow()[check].wants_rechecking());
             }
             if !claim.safe.is_empty() || !claim.unreached.is_empty() {
                 self.recheck(claim, fuel).await;
@@ -117,22 +124,19 @@ impl<'a> Referee<'a> {
     }
 
     async fn recheck(&self, claim: Claim, fuel: &Fuel) {
-        let Claim { proof, safe, unreached, budget, .. } = &claim;
-        let (program, outline) = (&self.findings.program, self.context.outline(fuel).await);
-        let mut judgements = vec![Judgement::Inexpressible; program.checks.len()];
-        for (check, judgement) in
-            certify(program, outline, proof, safe, unreached, *budget, fuel).await
-        {
+        let mut judgements = vec![Judgement::Inexpressible; self.findings.program.checks.len()];
+        for (check, judgement) in complete(self.engines.recheck(&claim), fuel).await {
             judgements[check.index()] = judgement;
         }
         if judgements.contains(&Judgement::Refuted) {
-            self.findings.proofs.borrow_mut().retain(|(kept, _)| !Rc::ptr_eq(kept, proof));
+            let mut proofs = self.findings.evidence.proofs.borrow_mut();
+            proofs.retain(|(kept, _)| !Rc::ptr_eq(kept, &claim.proof));
         }
         self.accept(&claim, &|check| judgements[check.index()]);
     }
 
     fn accept(&self, claim: &Claim, judgement: &dyn Fn(CheckId) -> Judgement) {
-        let mut answers = self.findings.answers.borrow_mut();
+        let mut answers = self.findings.evidence.answers.borrow_mut();
         for (checks, is_reached) in [(&claim.safe, true), (&claim.unreached, false)] {
             for &check in checks {
                 let (engine, proof) = (claim.engine, Rc::clone(&claim.proof));

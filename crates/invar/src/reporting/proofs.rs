@@ -9,7 +9,8 @@ use invar_modelcheck::Context;
 use invar_report::{Condition, Engine, Knowledge, LoopInvariant, Status};
 
 use crate::answer::Answer;
-use crate::portfolio::{self, Findings};
+use crate::portfolio::{self, Findings, Role};
+use crate::units::{Whole, Work};
 
 /// The fuel for exporting a proof that has been certified, and for trying or finding any other.
 const EXPORT_BUDGET: u64 = 1_000_000_000;
@@ -21,18 +22,19 @@ const WEAK_CONDITION: &str =
     "The check is proved in another way. The invariants that are known are too weak to show it.";
 
 fn is_proved_by_runs(findings: &Findings, check: CheckId) -> bool {
-    matches!(&findings.answers.borrow()[check], Answer::Proved(it) if it.engine == Engine::Testing)
+    matches!(&findings.evidence.answers.borrow()[check], Answer::Proved(it) if it.engine == Engine::Testing)
 }
 
 fn is_certified_by(findings: &Findings, check: CheckId, proof: &Rc<Proof>) -> bool {
-    let answer = &findings.answers.borrow()[check];
+    let answer = &findings.evidence.answers.borrow()[check];
     matches!(answer, Answer::Proved(it) if it.is_certified && Rc::ptr_eq(&it.proof, proof))
 }
 
 /// The proofs that the checker can read, each with its checks: first those that it has certified.
 fn readable(findings: &Findings) -> Vec<(Rc<Proof>, Vec<CheckId>)> {
-    let (answers, mut chosen, mut others) = (findings.answers.borrow(), Vec::new(), Vec::new());
-    for (proof, checks) in findings.proofs.borrow().iter() {
+    let (answers, mut chosen, mut others) =
+        (findings.evidence.answers.borrow(), Vec::new(), Vec::new());
+    for (proof, checks) in findings.evidence.proofs.borrow().iter() {
         let (mut own, mut rest) = (Vec::new(), Vec::new());
         for &check in checks.iter().filter(|_| !matches!(**proof, Proof::Exhaustive { .. })) {
             match &answers[check] {
@@ -48,7 +50,25 @@ fn readable(findings: &Findings) -> Vec<(Rc<Proof>, Vec<CheckId>)> {
     chosen
 }
 
-pub(crate) async fn certificate(findings: &Findings, fuel: &Fuel) -> Option<String> {
+pub(crate) async fn certificate(whole: &Whole, works: &[Rc<Work>], fuel: &Fuel) -> Option<String> {
+    let (mut sections, mut left_out) = (String::new(), Vec::new());
+    for work in works {
+        let (views, mut left) = (work.views.borrow().clone(), work.duties());
+        for view in views.iter().filter(|view| view.findings.role.proves()) {
+            let certificate = export(&view.findings, fuel).await;
+            left.retain(|&id| {
+                !view.proves(id) || view.own(id).is_some_and(|it| !certificate.covers(it))
+            });
+            sections += &certificate.into_sections();
+        }
+        left_out.extend(left.into_iter().filter(|_| views[0].findings.role != Role::Tested));
+    }
+    left_out.sort_unstable();
+    left_out.dedup();
+    invar_certify::script(&whole.program, &sections, &left_out)
+}
+
+async fn export<'a>(findings: &'a Findings, fuel: &Fuel) -> Certificate<'a> {
     let program = &*findings.program;
     let mut certificate = Certificate::new(program, Rc::new(Outline::new(program, fuel).await));
     let mut proofs = readable(findings);
@@ -67,7 +87,7 @@ pub(crate) async fn certificate(findings: &Findings, fuel: &Fuel) -> Option<Stri
             program.checks.indices().filter(|&it| !certificate.covers(it)).collect();
         left.retain(|&check| is_proved_by_runs(findings, check));
         let Some(team) = teams.pop().filter(|_| !left.is_empty()) else {
-            return certificate.finish();
+            return certificate;
         };
         proofs = portfolio::other_proofs(findings, &left, team, SEARCH_BUDGET, fuel).await;
     }
@@ -80,7 +100,7 @@ pub(crate) async fn condition(
 ) -> Option<Condition> {
     let program = &*findings.program;
     program.checks.get(check)?;
-    let known = findings.invariants.borrow().as_ref().map(|known| known.at_loops(program));
+    let known = findings.evidence.invariants.borrow().as_ref().map(|known| known.at_loops(program));
     let (known, outline): (AnalysedProof, _) =
         (known.unwrap_or_default(), Rc::new(Outline::new(program, fuel).await));
     let (mut proofs, mut may_search) = (readable(findings), is_proved_by_runs(findings, check));
@@ -90,7 +110,7 @@ pub(crate) async fn condition(
         let mut condition =
             invar_certify::condition(program, outline, under, check, READING_BUDGET, fuel).await?;
         let is_weak = condition.obligations.iter().any(|it| it.is_valid == Some(false));
-        if !is_weak || findings.answers.borrow()[check].status() != Status::Proved {
+        if !is_weak || findings.evidence.answers.borrow()[check].status() != Status::Proved {
             return Some(condition);
         }
         if !std::mem::take(&mut may_search) {
@@ -108,8 +128,9 @@ pub(crate) async fn condition(
 /// Puts the invariants that solver engines have found since the last call into words, for the
 /// report. A property is a question of yes or no, so there they wait for the answer.
 pub(crate) async fn read_invariants(findings: &Findings, context: &Context<'_>, fuel: &Fuel) {
-    while findings.options.property.is_none() || findings.is_settled.get() {
-        let next = findings.proofs.borrow().get(findings.proofs_read.get()).cloned();
+    let has_news = || findings.proofs_read.get() < findings.evidence.proofs.borrow().len();
+    while has_news() && (findings.options.property.is_none() || findings.is_settled()) {
+        let next = findings.evidence.proofs.borrow().get(findings.proofs_read.get()).cloned();
         let Some((proof, mut checks)) = next else { return };
         findings.proofs_read.set(findings.proofs_read.get() + 1);
         checks.retain(|&check| is_certified_by(findings, check, &proof));
@@ -120,7 +141,7 @@ pub(crate) async fn read_invariants(findings: &Findings, context: &Context<'_>, 
             let mut all = findings.reading.borrow_mut();
             all.loops.extend(reading.loops);
             all.checks.extend(reading.checks);
-            findings.revision.set(findings.revision.get() + 1);
+            findings.note_change();
         }
     }
 }

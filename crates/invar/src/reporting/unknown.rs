@@ -38,6 +38,7 @@ impl<'a> Doubts<'a> {
                 unsupported.insert(check);
                 let is_in_the_way = match &answers[check] {
                     Answer::Open(reasons) => may_be_met(options, reasons),
+                    Answer::Withdrawn => false,
                     answer => answer.status() == Status::Unknown,
                 };
                 obstacle = obstacle.or(is_in_the_way.then_some(check));
@@ -102,6 +103,12 @@ impl<'a> Doubts<'a> {
             );
         }
         match self.options.engine {
+            _ if self.options.as_written => {
+                "Strengthen the invariants or contracts that it rests on.".into()
+            }
+            _ if self.options.modular => {
+                "Strengthen the contracts of the functions that are called before it.".into()
+            }
             _ if !self.options.domains.is_empty() => {
                 "Let Invar choose the domains, so that it can relate variables.".into()
             }

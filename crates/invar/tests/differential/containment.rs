@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use invar::{Options, SourceFile, Task};
-use invar_absint::Invariants;
+use invar::oracle::EQUIPMENT;
+use invar::{Domain, Options, SourceFile, Task, VariantArray};
+use invar_absint::{Invariants, invariants_of_each_pass};
 use invar_base::Int;
 use invar_front::Purpose;
 use invar_interp::View;
@@ -26,7 +27,12 @@ pub fn check(code: &str, options: &Options, seed: u64, runs: usize) -> Result<u6
     // Half of the programs get the hurried analysis that only large programs would get.
     let effort = if seed % 4 < 2 { ANALYSIS_EFFORT } else { 0 };
     let passes = Task::new(|fuel| async move {
-        invar_absint::invariants_of_each_pass(program, effort, &fuel).await
+        let domains = vec![Domain::VARIANTS[seed as usize % Domain::VARIANTS.len()]];
+        let named =
+            Options { domains, best_transformers: seed.is_multiple_of(5), ..options.clone() };
+        let mut passes = invariants_of_each_pass(program, options, EQUIPMENT, effort, &fuel).await;
+        passes.extend(invariants_of_each_pass(program, &named, EQUIPMENT, effort, &fuel).await);
+        passes
     })
     .finish();
     let board = &Board::new(program);

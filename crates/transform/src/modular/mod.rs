@@ -82,11 +82,16 @@ impl Modular {
     /// proved on the modular program and for the entries of the functions that were replaced.
     pub fn speaks_for(&self, check: CheckId, is_proved: &dyn Fn(CheckId) -> bool) -> bool {
         let duty = |check: CheckId| self.program.checks[check].duty;
+        let open = self.side_conditions.iter().filter(|&&side| !is_proved(side));
+        self.speaks_despite(check, &Vec::from_iter(open.map(|&side| duty(side))))
+    }
+
+    /// The same, where the side conditions that are not proved have these duties.
+    pub fn speaks_despite(&self, check: CheckId, open: &[Duty]) -> bool {
         match self.coverage.get(check) {
             Some(Coverage::Whole) => true,
-            Some(Coverage::ByOwnEntry) => self.side_conditions.iter().all(|&side| {
-                duty(side) == Duty::FrameIsCovered && duty(check) != Duty::CallersFrame
-                    || is_proved(side)
+            Some(Coverage::ByOwnEntry) => open.iter().all(|&side| {
+                side == Duty::FrameIsCovered && self.program.checks[check].duty != Duty::CallersFrame
             }),
             Some(Coverage::Partial) | None => false,
         }

@@ -1,0 +1,120 @@
+//! The engines that a build has. One that names only [`Roster::QUICK`] links no solver.
+
+use std::rc::Rc;
+
+use invar_absint::Equipment;
+use invar_base::{Fuel, Task};
+use invar_certify::{Judgement, certify};
+use invar_ir::{Board, CheckId, Proof};
+use invar_modelcheck::Context;
+use invar_report::Engine;
+
+use super::Findings;
+use super::referee::Claim;
+use crate::units::{Work, remarks};
+
+/// Which engines a [`crate::Session`] has.
+#[derive(Clone, Copy)]
+pub struct Roster {
+    pub(crate) verify: fn(Rc<Findings>) -> Task<'static, ()>,
+    pub(crate) remark: fn(Rc<Work>) -> Task<'static, ()>,
+    pub(crate) name: &'static str,
+}
+
+impl Roster {
+    pub const FULL: Self = Self {
+        verify: |findings| Task::new(|fuel| super::run_all(findings, fuel)),
+        remark: |work| Task::new(|fuel| remarks::remark(work, fuel)),
+        name: "full",
+    };
+    /// Concrete runs and the cheap domains, with no proof re-checked.
+    pub const QUICK: Self = Self {
+        verify: |findings| Task::new(|fuel| super::run_quick(findings, fuel)),
+        remark: |_| Task::new(|_| std::future::ready(())),
+        name: "quick",
+    };
+}
+
+/// What a team can call on.
+pub(super) trait Engines {
+    /// `None` for an engine that is not linked.
+    fn start<'t>(&'t self, engine: Engine, board: &'t Board) -> Option<Task<'t, ()>>;
+
+    /// Judges a proof of some checks. Those that it leaves out stay uncertified.
+    fn recheck<'t>(&'t self, claim: &'t Claim) -> Task<'t, Vec<(CheckId, Judgement)>>;
+
+    /// Lets the other engines build on the abstract interpreter's proof.
+    fn share(&self, proof: Rc<Proof>);
+}
+
+pub(super) struct Quick<'a>(pub(super) &'a Findings);
+
+pub(super) struct All<'a> {
+    pub(super) findings: &'a Findings,
+    pub(super) context: Context<'a>,
+}
+
+impl<'a> All<'a> {
+    pub(super) fn new(findings: &'a Findings) -> Self {
+        Self { findings, context: Context::new(&findings.program) }
+    }
+}
+
+fn absint<'t>(findings: &'t Findings, equipment: Equipment, board: &'t Board) -> Task<'t, ()> {
+    let Findings { program, options, evidence, .. } = findings;
+    Task::new(|fuel| async move {
+        invar_absint::verify(program, options, equipment, board, &evidence.invariants, &fuel).await
+    })
+}
+
+fn testing<'t>(findings: &'t Findings, board: &'t Board) -> Task<'t, ()> {
+    Task::new(|fuel| async move { invar_interp::test(&findings.program, board, &fuel).await })
+}
+
+impl Engines for Quick<'_> {
+    fn start<'t>(&'t self, engine: Engine, board: &'t Board) -> Option<Task<'t, ()>> {
+        match engine {
+            Engine::Absint => Some(absint(self.0, Equipment::LIGHT, board)),
+            Engine::Testing => Some(testing(self.0, board)),
+            _ => None,
+        }
+    }
+
+    fn recheck<'t>(&'t self, _: &'t Claim) -> Task<'t, Vec<(CheckId, Judgement)>> {
+        Task::new(|_| std::future::ready(Vec::new()))
+    }
+
+    fn share(&self, _: Rc<Proof>) {}
+}
+
+impl Engines for All<'_> {
+    fn start<'t>(&'t self, engine: Engine, board: &'t Board) -> Option<Task<'t, ()>> {
+        let context = &self.context;
+        macro_rules! task {
+            ($engine:path) => {
+                Task::new(|fuel| async move { $engine(context, board, &fuel).await })
+            };
+        }
+        Some(match engine {
+            Engine::Absint => absint(self.findings, crate::oracle::EQUIPMENT, board),
+            Engine::Testing => testing(self.findings, board),
+            Engine::Bmc => task!(invar_modelcheck::bmc),
+            Engine::Symex => task!(invar_modelcheck::symex),
+            Engine::Induction => task!(invar_modelcheck::induction),
+            Engine::Predicates => task!(invar_modelcheck::predicates),
+            Engine::Deduction => return None,
+        })
+    }
+
+    fn recheck<'t>(&'t self, claim: &'t Claim) -> Task<'t, Vec<(CheckId, Judgement)>> {
+        let Claim { proof, safe, unreached, budget, .. } = claim;
+        Task::new(|fuel: Fuel| async move {
+            let outline = self.context.outline(&fuel).await;
+            certify(&self.findings.program, outline, proof, safe, unreached, *budget, &fuel).await
+        })
+    }
+
+    fn share(&self, proof: Rc<Proof>) {
+        self.context.share_analysis(proof);
+    }
+}
