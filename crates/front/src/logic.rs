@@ -125,7 +125,7 @@ pub enum FormulaKind {
 }
 
 /// A state of the program. `Old` is `Pre`, and `Post` is `Here` in a postcondition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Label {
     /// Where the clause is checked, whatever `At` is around this.
     Here,

@@ -11,7 +11,7 @@ use invar_ir::{Access, CheckKind, FileId, Sources, Span, UnknownEffect};
 use invar_report::Diagnostic;
 
 use crate::library::{Library, Lookup, canonical_name};
-use crate::logic::{Contract, Theory};
+use crate::logic::{Contract, DefinitionId, Theory};
 use crate::predicates::Given;
 use crate::syntax::Environment;
 use crate::tree::{Body, Clause, GlobalId, RoutineId, Term, TermKind};
@@ -32,6 +32,10 @@ pub struct Module<'a> {
     /// Annotations that belong to no function, such as type invariants.
     pub clauses: Vec<Clause>,
     pub theory: Theory,
+    /// By fingerprint, the first definition of each annotation, and the one of each `\sum`.
+    pub known_logic: HashMap<Vec<u8>, DefinitionId>,
+    /// The comments that hold ghost code, in order.
+    pub ghosts: Vec<Span>,
     /// Constructs that make all that the program does unknown, each with the reason.
     pub obstacles: Vec<(Span, String)>,
     /// What `asm("name")` calls a function or a variable, and where.
@@ -123,6 +127,8 @@ pub struct Routine {
     pub is_standard: bool,
     pub contract: Vec<Clause>,
     pub specification: Rc<Contract>,
+    /// The last clause of each declaration that has gone into it.
+    pub contract_spans: Vec<Span>,
     pub body: Option<Rc<Body>>,
     /// The function that its `alias` attribute names.
     pub alias: Option<RoutineId>,
@@ -168,6 +174,8 @@ impl<'a> Module<'a> {
             strings: HashMap::default(),
             clauses: Vec::new(),
             theory: Theory::default(),
+            known_logic: HashMap::default(),
+            ghosts: Vec::new(),
             obstacles: Vec::new(),
             assembler_names: Vec::new(),
             constructors: Vec::new(),

@@ -248,7 +248,7 @@ impl Term {
 }
 
 impl TermKind {
-    fn visit_operands(&self, visit: &mut dyn FnMut(&Term)) {
+    pub fn visit_operands(&self, visit: &mut dyn FnMut(&Term)) {
         use TermKind::*;
         match self {
             Int(_) | Float(_) | Local(_) | Global(_) | Routine(_) | OldValue | Operand => {}

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use invar_ir::{FileId, Span};
 
+use super::acsl::annotation_length;
 use super::limits;
 use super::symbol::*;
 use super::token::{Fault, Kind, Result, Token};
@@ -38,12 +39,12 @@ pub fn lex(written: &str, file: FileId, names: &mut Names) -> Result<Lexed> {
             [b' ' | b'\t' | 0x0b | 0x0c | b'\r', ..] => 1,
             [b'/', style @ (b'/' | b'*'), ..] => {
                 let rest = &text[at + 2..];
-                let length = match style {
+                let mut length = match style {
                     b'/' => 2 + rest.find('\n').unwrap_or(rest.len()),
                     _ => 4 + rest.find("*/").ok_or_else(|| unterminated(span(at, at + 2)))?,
                 };
-                // Doxygen groups members with `//@{` and `//@}`.
-                if rest.starts_with('@') && !rest[1..].starts_with(['{', '}']) {
+                if let Some(whole) = annotation_length(&text[at..], length) {
+                    length = whole;
                     lexed.annotations.push((lexed.tokens.len(), span(at, at + length)));
                 }
                 length

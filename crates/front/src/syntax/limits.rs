@@ -18,6 +18,13 @@ pub const NESTING: u32 = 4800;
 /// each parenthesised expression at every level around it.
 pub const PARSER_STEPS: u64 = 12_000_000;
 
+/// How deeply the terms of an annotation may be nested, as they are written.
+pub const ANNOTATION_DEPTH: u32 = 100;
+/// How deep a typed term may be. A clause adds a few levels to its terms.
+pub const FORMULA_DEPTH: u32 = 200;
+/// The nodes that typing may copy for one clause, where it rewrites `a < b < c` and the like.
+pub const FORMULA_COPIES: u32 = 50_000;
+
 /// What one level of nesting counts for, in proportion to the stack that lang-c needs for it.
 pub mod weight {
     /// A parenthesis, call, index, cast, prefix operator, initialiser list or part of a type.

@@ -5,6 +5,8 @@
 //! what that leaves in the tree. Declarations from headers that the program does not need are
 //! left out. No tree is nested more deeply than [`limits`] allows.
 
+pub(crate) mod acsl;
+mod annotated;
 mod grammar;
 mod lexer;
 pub mod limits;
@@ -22,13 +24,16 @@ mod unit;
 use invar_ir::{FileId, Sources};
 use invar_report::{Diagnostic, Options, SourceFile};
 
+pub(crate) use annotated::GHOST_ATTRIBUTE;
 use grammar::{Item, ItemKind, Outline};
+pub(crate) use literal::integer_parts;
 pub use literal::{Element, decode_literal};
 pub use mended::written_name;
 use prepare::Prepared;
 use symbol::Names;
+pub(crate) use token::cover;
 use token::{Fault, Kind};
-pub use unit::{Annotation, Unit};
+pub use unit::Unit;
 
 /// What a file is read against.
 #[derive(Clone, Copy)]
@@ -40,6 +45,13 @@ pub struct Environment<'a> {
     pub is_plain_run: bool,
     /// The text at a path, for includes that are not among `files`.
     pub read: &'a dyn Fn(&str) -> Option<String>,
+}
+
+impl Environment<'_> {
+    /// Neither a plain run nor a competition's property has anything to do with contracts.
+    fn reads_contracts(&self) -> bool {
+        !self.is_plain_run && self.options.property.is_none()
+    }
 }
 
 /// Preprocesses and parses a file of `sources`, to which it adds the files that are included.
@@ -59,9 +71,9 @@ pub fn preprocessed_tokens(
     environment: &Environment,
 ) -> Result<Vec<String>, Diagnostic> {
     let mut names = Names::default();
-    let tokens = preprocess::preprocess(file, sources, environment, &mut names)
+    let tokens = preprocess::preprocess(file, sources, environment, false, &mut names)
         .map_err(|fault| diagnose(*fault, sources))?;
-    let is_text = |kind| !matches!(kind, Kind::Annotation | Kind::Pack(_) | Kind::End);
+    let is_text = |kind| !matches!(kind, Kind::Pack(_) | Kind::End);
     let tokens = tokens.iter().filter(|token| is_text(token.kind));
     Ok(tokens.map(|token| lexer::spelling(token, &names).to_owned()).collect())
 }
@@ -82,8 +94,10 @@ impl Outlined {
         let mut names = Names::default();
         let is_alone = environment.files.iter().filter(|file| !file.is_header()).count() <= 1;
         let mut read = || {
-            let tokens = preprocess::preprocess(file, sources, environment, &mut names)?;
-            let prepared = prepare::prepare(&tokens, &mut names)?;
+            let reads_contracts = environment.reads_contracts();
+            let tokens =
+                preprocess::preprocess(file, sources, environment, reads_contracts, &mut names)?;
+            let prepared = prepare::prepare(&tokens, reads_contracts, &mut names)?;
             let outline = grammar::outline(&prepared.tokens, &mut names, sources, is_alone)?;
             token::Result::Ok((prepared, outline))
         };
@@ -114,7 +128,10 @@ impl Outlined {
             let home = file_of(item);
             let is_reserved = |&name: &symbol::Symbol| names[name].starts_with("__");
             let can_go = match (item.kind, item.storage) {
-                _ if sources.files[home].is_built_in => true,
+                _ if sources.files[home].is_built_in => {
+                    let declared = &outline.declared[item.declared.clone()];
+                    !declared.iter().any(|name| prepared.mentioned.contains(name))
+                }
                 // An annotation can be about any declaration, and mention any name.
                 _ if !prepared.annotations.is_empty() => false,
                 // What glibc's headers leave in a preprocessed file.

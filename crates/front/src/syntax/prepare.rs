@@ -3,8 +3,10 @@
 //! Bad tokens are refused, each keyword gets one spelling, `[[...]]` becomes `__attribute__`, and
 //! annotations and `#pragma pack` move to tables beside the tokens.
 
+use invar_base::HashSet;
 use invar_ir::Span;
 
+use super::acsl::Annotation;
 use super::literal::{check_number, mend_quoted};
 use super::mended::disguise;
 use super::symbol::*;
@@ -14,32 +16,44 @@ use super::token::{Fault, Kind, Result, Token};
 pub struct Prepared {
     /// The last is [`Kind::End`].
     pub tokens: Vec<Token>,
-    /// Each with the index of the token after it, as are the packings.
-    pub annotations: Vec<(u32, Span)>,
+    /// The offset of each is the index of the token after it, as is that of a packing.
+    pub annotations: Vec<Annotation>,
     pub packings: Vec<(u32, u8)>,
+    /// The words in the annotations.
+    pub mentioned: HashSet<Symbol>,
+    /// The comments that hold ghost code.
+    pub ghosts: Vec<Span>,
+    pub reads_contracts: bool,
 }
 
-pub fn prepare(mut input: &[Token], names: &mut Names) -> Result<Prepared> {
-    let mut prepared = Prepared { tokens: Vec::with_capacity(input.len()), ..Prepared::default() };
-    while let Some(token) = input.split_off_first() {
-        if token.symbol == OPEN_BRACKET && input[0].symbol == OPEN_BRACKET {
-            for token in standard_attribute(token, &mut input, names)? {
-                prepared.push(token, names)?;
-            }
-        } else {
-            prepared.push(*token, names)?;
-        }
-    }
+pub fn prepare(input: &[Token], reads_contracts: bool, names: &mut Names) -> Result<Prepared> {
+    let tokens = Vec::with_capacity(input.len());
+    let mut prepared = Prepared { tokens, reads_contracts, ..Prepared::default() };
+    prepared.extend(input, names)?;
     Ok(prepared)
 }
 
 impl Prepared {
-    fn push(&mut self, mut token: Token, names: &mut Names) -> Result {
+    pub(super) fn extend(&mut self, mut input: &[Token], names: &mut Names) -> Result {
+        while let Some(token) = input.split_off_first() {
+            if token.symbol == OPEN_BRACKET
+                && input.first().is_some_and(|it| it.symbol == OPEN_BRACKET)
+            {
+                for token in standard_attribute(token, &mut input, names)? {
+                    self.push(token, names)?;
+                }
+            } else if !self.annotation(token, &mut input, names)? {
+                self.push(*token, names)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn push(&mut self, mut token: Token, names: &mut Names) -> Result {
         let (position, text) = (self.tokens.len() as u32, &names[token.symbol]);
         let respelt = match token.kind {
-            Kind::Annotation => {
-                self.annotations.push((position, token.span));
-                return Ok(());
+            Kind::Annotation | Kind::EndOfAnnotation | Kind::Ghost | Kind::EndOfGhost => {
+                return Err(Fault::new(token.span, "an annotation cannot stand here"));
             }
             Kind::Pack(alignment) => {
                 self.packings.push((position, alignment));

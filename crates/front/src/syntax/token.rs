@@ -31,8 +31,12 @@ pub enum Kind {
     Unterminated,
     /// A character that begins no token.
     Stray,
-    /// An ACSL comment.
+    /// The start of an ACSL comment. Its tokens follow.
     Annotation,
+    EndOfAnnotation,
+    /// The start of a comment that holds ghost code. Its tokens follow.
+    Ghost,
+    EndOfGhost,
     /// `#pragma pack` sets the greatest alignment; 0 lifts it.
     Pack(u8),
     /// The end of a file, a directive or a macro's argument.

@@ -4,6 +4,7 @@ use invar_ir::Span;
 use lang_c::ast::TranslationUnit;
 use lang_c::driver::{Config, Flavor, parse_preprocessed};
 
+use super::acsl::Annotation;
 use super::grammar::Piece;
 use super::selection::Stretch;
 use super::token::{Fault, Result, cover};
@@ -14,7 +15,9 @@ use super::{Outlined, written_name};
 pub struct Unit {
     pub ast: TranslationUnit,
     /// In the order of their offsets.
-    pub annotations: Vec<Annotation>,
+    pub(crate) annotations: Vec<Annotation>,
+    /// The comments that hold ghost code, which is in the tree like any other.
+    pub ghosts: Vec<Span>,
     /// The file had statements outside any function, and `main` was made of them.
     pub has_implicit_main: bool,
     /// Each `asm(...)` outside a function. They are not in the tree.
@@ -24,15 +27,6 @@ pub struct Unit {
     spans: Vec<Span>,
     /// The offsets at which the packing changes.
     packings: Vec<(usize, u8)>,
-}
-
-/// An ACSL comment: `/*@ ... */` or `//@ ...`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Annotation {
-    /// Where it stands among lang-c's spans: the start of the token that follows it.
-    pub offset: usize,
-    /// The whole comment, with its delimiters.
-    pub span: Span,
 }
 
 impl Unit {
@@ -62,6 +56,7 @@ impl Unit {
         let mut unit = Self {
             ast: TranslationUnit(Vec::new()),
             annotations: Vec::new(),
+            ghosts: prepared.ghosts.clone(),
             has_implicit_main: false,
             file_scope_assembly: outline.assembly.clone(),
             offsets: Vec::new(),
@@ -103,9 +98,9 @@ impl Unit {
         for index in (1..placed.len()).rev() {
             placed[index - 1] = placed[index - 1].or(placed[index]);
         }
-        unit.annotations.extend(prepared.annotations.iter().map(|&(token, span)| Annotation {
-            offset: placed[token as usize].unwrap_or(text.len()),
-            span,
+        unit.annotations.extend(prepared.annotations.iter().map(|annotation| Annotation {
+            offset: placed[annotation.offset].unwrap_or(text.len()),
+            ..annotation.clone()
         }));
         unit.annotations.sort_by_key(|annotation| annotation.offset);
 

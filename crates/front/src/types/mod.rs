@@ -25,17 +25,19 @@ pub struct Type {
     pub id: KindId,
     pub is_const: bool,
     pub is_volatile: bool,
+    /// `\ghost`: the object belongs to ghost code, which may write it.
+    pub is_ghost: bool,
     /// The logarithm of the alignment that a typedef's attribute has set.
     pub alignment_log: Option<u8>,
 }
 
 impl Type {
     pub fn unqualified(self) -> Self {
-        Self { is_const: false, is_volatile: false, ..self }
+        Self { is_const: false, is_volatile: false, is_ghost: false, ..self }
     }
 
     fn of(id: KindId) -> Self {
-        Self { id, is_const: false, is_volatile: false, alignment_log: None }
+        Self { id, is_const: false, is_volatile: false, is_ghost: false, alignment_log: None }
     }
 }
 
@@ -241,7 +243,10 @@ impl Types {
 
     /// Adds the qualifiers of `source`.
     pub fn qualified_like(&mut self, ty: Type, source: Type) -> Type {
-        self.qualified(ty, source.is_const, source.is_volatile)
+        Type {
+            is_ghost: source.is_ghost,
+            ..self.qualified(ty, source.is_const, source.is_volatile)
+        }
     }
 
     pub fn qualified(&mut self, ty: Type, is_const: bool, is_volatile: bool) -> Type {

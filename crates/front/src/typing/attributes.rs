@@ -14,6 +14,7 @@ pub struct Attributes {
     pub is_packed: bool,
     pub is_transparent: bool,
     pub is_weak: bool,
+    pub is_ghost: bool,
     pub never_returns: bool,
     /// `leaf` or an assembler name, which mark glibc's functions in a preprocessed file.
     pub is_of_system: bool,
@@ -61,6 +62,7 @@ impl Typer<'_, '_> {
             _ => None,
         };
         match (attribute.name.node.trim_matches('_'), first) {
+            _ if attribute.name.node == crate::syntax::GHOST_ATTRIBUTE => into.is_ghost = true,
             ("packed", _) => into.is_packed = true,
             ("transparent_union", _) => into.is_transparent = true,
             ("weak", _) => into.is_weak = true,

@@ -141,6 +141,7 @@ impl Typer<'_, '_> {
             ));
         }
         self.require_complete(ty, value.span, destination)?;
+        self.check_ghost_pointer(&value, ty)?;
         Ok(self.convert(value, ty))
     }
 
@@ -162,6 +163,7 @@ impl Typer<'_, '_> {
             let (from, to) = (self.spell(value.ty), self.spell(ty));
             return Err(self.error(span, format!("`{from}` cannot be cast to `{to}`")));
         }
+        self.check_ghost_pointer(&value, ty)?;
         Ok(match value.ty.id == ty.id {
             true => Term::new(TermKind::Convert(Box::new(value)), ty, span),
             false => Term { span, ..self.convert(value, ty) },

@@ -11,7 +11,7 @@ use super::{Symbol, Typer};
 use crate::library::header_of;
 use crate::module::Outcome;
 use crate::syntax::written_name;
-use crate::tree::{Clause, Content, Part, Statement, StatementKind, Term};
+use crate::tree::{Content, Part, RoutineId, Statement, StatementKind, Term};
 use crate::types::{Kind, Length};
 
 /// One name of a declaration.
@@ -24,11 +24,10 @@ pub struct Entity<'t> {
 }
 
 impl Typer<'_, '_> {
-    /// `contract` goes to the first function that is declared.
+    /// A contract that waits goes to the first function that is declared.
     pub(super) fn declaration(
         &mut self,
         node: &Node<Declaration>,
-        mut contract: Vec<Clause>,
         out: &mut Vec<Statement>,
     ) -> Outcome<()> {
         let Declaration { specifiers, declarators } = &node.node;
@@ -70,7 +69,10 @@ impl Typer<'_, '_> {
                 Storage::Typedef => self.define_typedef(&entity).map(|()| None)?,
                 _ if is_function => {
                     let routine = self.declare_routine(&entity)?;
-                    self.module.routines[routine].contract.append(&mut contract);
+                    if self.is_at_file_scope() {
+                        self.annotate(node.span.end - 1, out)?;
+                    }
+                    self.contract_of_prototype(routine, &entity.declared)?;
                     None
                 }
                 _ if !is_static => Some(self.define_local(&entity, inferred)?),
@@ -82,8 +84,23 @@ impl Typer<'_, '_> {
             out.extend(kind.map(|kind| Statement { kind, span: step }));
         }
         self.pending_lengths = outer_lengths;
-        self.module.clauses.append(&mut contract);
         Ok(())
+    }
+
+    fn contract_of_prototype(&mut self, routine: RoutineId, declared: &Declared) -> Outcome<()> {
+        let clauses = std::mem::take(&mut self.waiting.contract);
+        let Some(signature) = self.types().signature(declared.ty).filter(|_| !clauses.is_empty())
+        else {
+            return Ok(());
+        };
+        let written = match declared.outermost {
+            Some(ast::DerivedDeclarator::Function(list)) => &list.node.parameters[..],
+            _ => &[],
+        };
+        let names = written.iter().map(|it| name_in(it.node.declarator.as_ref()?));
+        let parameters: Vec<_> =
+            names.zip(signature.parameters.iter().flatten().copied()).collect();
+        self.add_contract(routine, &clauses, &parameters, signature.result)
     }
 
     /// The value that an `__auto_type` variable takes its type from.
@@ -195,5 +212,15 @@ impl Typer<'_, '_> {
     pub(super) fn constant_of(&self, term: &Term, role: &str) -> Outcome<Int> {
         (self.module.integer_constant(term))
             .ok_or_else(|| self.error(term.span, format!("{role} must be an integer constant")))
+    }
+}
+
+fn name_in(mut declarator: &Node<ast::Declarator>) -> Option<&str> {
+    loop {
+        declarator = match &declarator.node.kind.node {
+            ast::DeclaratorKind::Abstract => return None,
+            ast::DeclaratorKind::Identifier(name) => return Some(&name.node.name),
+            ast::DeclaratorKind::Declarator(inner) => inner,
+        };
     }
 }

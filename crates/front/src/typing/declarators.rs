@@ -87,7 +87,7 @@ impl Typer<'_, '_> {
                         }
                     }
                 }
-                Ok(ty)
+                Ok(Type { is_ghost: std::mem::take(&mut attributes.is_ghost), ..ty })
             }
             DerivedDeclarator::Array(array) => self.array(inner, &array.node.size, self.at(step)),
             _ if self.types().is_function(inner) || self.types().as_array(inner).is_some() => {

@@ -178,7 +178,7 @@ impl Typer<'_, '_> {
         }
         self.require_complete(record.ty, self.at(name), || "what this is a member of".into())?;
         let Some(path) = self.types().member_path(record.ty, &name.node.name) else {
-            return Err(self.no_such_member(record.ty, name));
+            return Err(self.no_such_member(record.ty, &name.node.name, self.at(name)));
         };
         let offset = path.iter().map(|(_, member)| member.offset).sum();
         let (_, member) = path[path.len() - 1];
@@ -190,18 +190,12 @@ impl Typer<'_, '_> {
     pub(super) fn no_such_member(
         &self,
         ty: Type,
-        name: &Node<Identifier>,
+        name: &str,
+        span: Span,
     ) -> Box<invar_report::Diagnostic> {
-        let message = format!(
-            "`{}` has no member `{}`",
-            self.spell(ty.unqualified()),
-            written_name(&name.node.name)
-        );
-        self.module.error(
-            self.at(name),
-            message,
-            self.suggestion(&name.node.name, self.types().member_names(ty)),
-        )
+        let message =
+            format!("`{}` has no member `{}`", self.spell(ty.unqualified()), written_name(name));
+        self.module.error(span, message, self.suggestion(name, self.types().member_names(ty)))
     }
 
     /// A type, and the assignments of the variable lengths in it.
@@ -327,7 +321,7 @@ impl Typer<'_, '_> {
             typer.block_items(items, node.span.end, out)?;
             let gives_value = matches!(items.last(), Some(Node { node: BlockItem::Statement(last), .. })
                 if matches!(last.node, ast::Statement::Expression(Some(_)) | ast::Statement::Labeled(_)));
-            let last = out.iter().rposition(|statement| !matches!(statement.kind, StatementKind::Clause(_)));
+            let last = out.iter().rposition(|statement| !matches!(statement.kind, StatementKind::Assertion(_)));
             let last = last.filter(|&last| gives_value && matches!(out[last].kind, StatementKind::Expression(_)));
             Ok(match last.map(|last| out.remove(last).kind) {
                 Some(StatementKind::Expression(value)) => Some(Box::new(value)),

@@ -11,15 +11,11 @@ use super::declarations::Entity;
 use super::{Context, Scope, Symbol, Typer};
 use crate::module::Outcome;
 use crate::syntax::written_name;
-use crate::tree::{Block, Body, Clause, LocalId, Position, Statement, StatementKind};
+use crate::tree::{Block, Body, LocalId, Position, Statement, StatementKind};
 use crate::types::Type;
 
 impl Typer<'_, '_> {
-    pub(super) fn function_definition(
-        &mut self,
-        node: &Node<FunctionDefinition>,
-        contract: Vec<Clause>,
-    ) -> Outcome<()> {
+    pub(super) fn function_definition(&mut self, node: &Node<FunctionDefinition>) -> Outcome<()> {
         let definition = &node.node;
         let specifiers = self.specifiers(&definition.specifiers, false)?;
         let declared = self.declarator(&specifiers, Some(&definition.declarator))?;
@@ -48,12 +44,20 @@ impl Typer<'_, '_> {
         let prototype =
             self.types().signature(ty).and_then(|signature| signature.parameters.clone());
 
-        let context =
-            Context { function: Some((written_name(name).into(), result)), ..Context::default() };
+        let context = Context {
+            function: Some((written_name(name).into(), result)),
+            routine: Some(id),
+            ..Context::default()
+        };
         let outer = std::mem::replace(&mut self.context, context);
         self.scopes.push(Scope::default());
         let block = self.open_block();
-        let parameters = self.parameters(list, definition, prototype, span)?;
+        self.context.parameters = self.parameters(list, definition, prototype, span)?;
+        self.annotate(definition.statement.span.start, &mut Vec::new())?;
+        self.refuse_loop_clauses()?;
+        let contract = std::mem::take(&mut self.waiting.contract);
+        self.contract_of_definition(id, &contract, result)?;
+        self.context.has_started = true;
         if signature.is_variadic {
             let char = self.types_mut().char();
             let cursor = self.types_mut().pointer_to(char);
@@ -66,6 +70,8 @@ impl Typer<'_, '_> {
             self.block_items(items, definition.statement.span.end, &mut statements)?;
         }
         self.check_jumps()?;
+        let block = Block { id: block, statements };
+        self.check_ghost_code(&block, span)?;
         self.try_predicates();
         self.scopes.pop();
         let context = std::mem::replace(&mut self.context, outer);
@@ -73,20 +79,8 @@ impl Typer<'_, '_> {
         let whole = self.at(&definition.statement);
         let is_brace = self.module.sources.text(whole).ends_with('}');
         let closing_brace = Span { start: whole.end - u32::from(is_brace), ..whole };
-        let written_as_code = statements
-            .iter()
-            .filter_map(|statement| match &statement.kind {
-                StatementKind::Clause(clause)
-                    if matches!(&*clause.keyword, "REQUIRES" | "ENSURES") =>
-                {
-                    Some(clause.clone())
-                }
-                _ => None,
-            })
-            .collect();
-        let block = Block { id: block, statements };
         let always_gives_value = !context.has_bare_return && ends_in_return(&block);
-        let (declarations, rest) = (context.declarations, context.rest);
+        let Context { declarations, parameters, rest, .. } = context;
         let body = Body {
             declarations,
             parameters,
@@ -95,11 +89,10 @@ impl Typer<'_, '_> {
             block,
             closing_brace,
             always_gives_value,
-            contract: written_as_code,
+            contract: Vec::new(),
         };
 
         let routine = &mut self.module.routines[id];
-        routine.contract.extend(contract);
         let earlier = routine.span;
         match (&routine.body, routine.is_replaceable, is_replaceable) {
             (None, was_weak, _) => routine.is_replaceable = was_weak || is_replaceable,

@@ -326,7 +326,9 @@ impl Typer<'_, '_> {
                     .member_path(slot.ty, &name.node.name)
                 {
                     Some(members) => members.iter().map(|&(position, _)| position as u64).collect(),
-                    None => return Err(self.no_such_member(slot.ty, name)),
+                    None => {
+                        return Err(self.no_such_member(slot.ty, &name.node.name, self.at(name)));
+                    }
                 },
                 (Designator::Index(index), Some(_)) => vec![self.designated_index(index)?],
                 (Designator::Range(range), Some((element, _))) => {

@@ -83,7 +83,8 @@ impl Typer<'_, '_> {
             never_returns: false,
             is_standard: false,
             contract: Vec::new(),
-            specification: Default::default(),
+            specification: Rc::default(),
+            contract_spans: Vec::new(),
             body: None,
             alias: None,
         });

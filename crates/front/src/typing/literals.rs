@@ -99,7 +99,7 @@ impl Typer<'_, '_> {
         }
     }
 
-    fn character(&mut self, text: &str, span: Span) -> Term {
+    pub(super) fn character(&mut self, text: &str, span: Span) -> Term {
         let (prefix, elements) = decode_literal(text);
         let ty = self.code_unit_type(prefix);
         let integer = self.types().as_integer(ty).expect("a code unit is an integer");

@@ -2,7 +2,6 @@
 //!
 //! What gcc accepts with a warning is accepted. The first error ends the work.
 
-mod annotations;
 mod attributes;
 mod builtins;
 mod calls;
@@ -11,9 +10,11 @@ mod declarations;
 mod declarators;
 mod expressions;
 mod functions;
+mod ghost;
 mod initializers;
 mod linkage;
 mod literals;
+mod logic;
 mod operators;
 mod predicates;
 mod records;
@@ -59,6 +60,10 @@ struct Scope {
 struct Context {
     /// The name and the result type.
     function: Option<(String, Type)>,
+    routine: Option<RoutineId>,
+    parameters: Vec<(LocalId, Type)>,
+    /// Typing has passed the function's opening brace.
+    has_started: bool,
     declarations: Declarations,
     block: Option<BlockId>,
     rest: Option<LocalId>,
@@ -66,7 +71,11 @@ struct Context {
     labels: IndexMap<String, (LabelId, Span)>,
     jumps: Vec<(Position, LabelId, Span)>,
     switches: Vec<statements::OpenSwitch>,
+    /// Where each label stands, if the program has ghost code.
+    label_spans: Vec<(LabelId, Span)>,
     loop_depth: u32,
+    /// The first local that is declared after the head of the innermost loop.
+    loop_start: Option<LocalId>,
     has_bare_return: bool,
     /// The `const` locals whose value is a constant, which gcc lets a static initialiser use.
     constants: HashMap<LocalId, Int>,
@@ -84,8 +93,8 @@ struct Typer<'m, 'a> {
     is_static_initializer: bool,
     /// The greatest depth of a term in the statement expression that is being typed.
     deepest: u32,
-    /// How many of the unit's annotations have found their place.
-    annotations_taken: usize,
+    waiting: logic::Waiting,
+    vocabulary: logic::Vocabulary,
     /// Functions with an `alias` attribute, each with the name that it gives.
     aliases: Vec<(RoutineId, String, Span)>,
     /// The user's predicates, as read after this file.
@@ -96,6 +105,9 @@ struct Typer<'m, 'a> {
 pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
     let first_global = module.globals.len_idx();
     let predicates: Vec<_> = module.predicates.iter().map(|given| given.unit.clone()).collect();
+    for &span in &unit.ghosts {
+        module.ghosts.insert(module.ghosts.partition_point(|&known| known < span), span);
+    }
     let mut typer = Typer {
         module,
         unit,
@@ -105,28 +117,27 @@ pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
         pending_lengths: Vec::new(),
         is_static_initializer: false,
         deepest: 0,
-        annotations_taken: 0,
+        waiting: logic::Waiting::default(),
+        vocabulary: logic::Vocabulary::default(),
         aliases: Vec::new(),
         predicates: &predicates,
     };
     typer.open_block();
     for item in &unit.ast.0 {
-        let contract = typer.take_contract(item.span.start);
+        typer.annotate(item.span.start, &mut Vec::new())?;
         match &item.node {
             ExternalDeclaration::Declaration(declaration) => {
-                typer.declaration(declaration, contract, &mut Vec::new())?;
+                typer.declaration(declaration, &mut Vec::new())?
             }
-            ExternalDeclaration::StaticAssert(assertion) => {
-                typer.module.clauses.extend(contract);
-                typer.static_assertion(assertion)?;
-            }
+            ExternalDeclaration::StaticAssert(assertion) => typer.static_assertion(assertion)?,
             ExternalDeclaration::FunctionDefinition(definition) => {
-                typer.function_definition(definition, contract)?;
+                typer.function_definition(definition)?
             }
         }
+        typer.refuse_waiting()?;
     }
-    let rest = typer.take_contract(usize::MAX);
-    typer.module.clauses.extend(rest);
+    typer.annotate(usize::MAX, &mut Vec::new())?;
+    typer.refuse_waiting()?;
     for symbol in typer.scopes[0].names.values().filter(|_| side == Side::User) {
         if let Symbol::Routine { id, is_implicit: true, .. } = *symbol {
             typer.module.undeclared.push(id);

@@ -12,12 +12,12 @@ impl Typer<'_, '_> {
         }
         // A predicate that holds a block of its own must not try itself there.
         let predicates = std::mem::take(&mut self.predicates);
-        let (unit, taken) = (self.unit, self.annotations_taken);
+        let (unit, taken) = (self.unit, self.waiting.taken);
         let (scopes, block) = (self.scopes.len(), self.context.block);
         for (index, parsed) in predicates.iter().enumerate() {
             let Some(parsed) = parsed.as_deref() else { continue };
             let Some(node) = expression(parsed) else { continue };
-            (self.unit, self.annotations_taken) = (parsed, parsed.annotations.len());
+            (self.unit, self.waiting.taken) = (parsed, parsed.annotations.len());
             let typed = self.scalar_value(node);
             self.scopes.truncate(scopes);
             self.context.block = block;
@@ -34,6 +34,6 @@ impl Typer<'_, '_> {
                 Err(error) => given.refuse(*error),
             }
         }
-        (self.unit, self.annotations_taken, self.predicates) = (unit, taken, predicates);
+        (self.unit, self.waiting.taken, self.predicates) = (unit, taken, predicates);
     }
 }

@@ -66,7 +66,9 @@ impl Typer<'_, '_> {
         let mut fields = Vec::new();
         for declaration in declarations {
             match &declaration.node {
-                StructDeclaration::Field(field) => self.fields(field, &mut fields)?,
+                StructDeclaration::Field(field) => {
+                    self.fields(field, self.at(node), &mut fields)?
+                }
                 StructDeclaration::StaticAssert(assertion) => self.static_assertion(assertion)?,
             }
         }
@@ -100,7 +102,16 @@ impl Typer<'_, '_> {
         Ok(ty)
     }
 
-    fn fields(&mut self, node: &Node<StructField>, out: &mut Vec<(Field, Span)>) -> Outcome<()> {
+    fn fields(
+        &mut self,
+        node: &Node<StructField>,
+        record: Span,
+        out: &mut Vec<(Field, Span)>,
+    ) -> Outcome<()> {
+        if self.module.is_ghost(self.at(node)) && !self.module.is_ghost(record) {
+            return Err(self
+                .error(self.at(node), "a ghost member would change the layout of a real struct"));
+        }
         let specifiers = self.specifiers(&node.node.specifiers, false)?;
         let is_anonymous_record = node.node.specifiers.iter().any(|specifier| {
             matches!(specifier.node.word(), Word::Type(Node { node: TypeSpecifier::Struct(record), .. })

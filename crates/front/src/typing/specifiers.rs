@@ -73,11 +73,11 @@ impl Specifier for SpecifierQualifier {
 
 /// The keywords that make up a number's type, in any order.
 #[derive(Default)]
-struct Keywords {
-    base: Option<Type>,
-    shorts: u8,
-    longs: u8,
-    signed: Option<bool>,
+pub struct Keywords {
+    pub base: Option<Type>,
+    pub shorts: u8,
+    pub longs: u8,
+    pub signed: Option<bool>,
     is_complex: bool,
 }
 
@@ -150,6 +150,7 @@ impl Typer<'_, '_> {
                 self.combine(&keywords).ok_or_else(|| self.mismatched_words(self.at(last)))?;
         }
         read.ty = self.types_mut().qualified(read.ty, is_const, is_volatile);
+        read.ty.is_ghost |= std::mem::take(&mut read.attributes.is_ghost);
         Ok(read)
     }
 
@@ -221,7 +222,7 @@ impl Typer<'_, '_> {
         Ok(())
     }
 
-    fn combine(&mut self, keywords: &Keywords) -> Option<Type> {
+    pub(super) fn combine(&mut self, keywords: &Keywords) -> Option<Type> {
         let &Keywords { base, shorts, longs, signed, is_complex } = keywords;
         let types = self.types_mut();
         let (int, char, double) = (types.int, types.char(), types.float(FloatFormat::Double));

@@ -1,7 +1,7 @@
 //! Statements, and the blocks and labels that give them their structure.
 
 use invar_base::Int;
-use invar_ir::{CheckKind, Span, UnknownEffect};
+use invar_ir::{Span, UnknownEffect};
 use lang_c::ast::{
     self, AsmStatement, BlockItem, Expression, ForInitializer, ForStatement, IfStatement, Label,
     SwitchStatement,
@@ -12,8 +12,7 @@ use super::{Scope, Typer};
 use crate::module::Outcome;
 use crate::syntax::{mended, written_name};
 use crate::tree::{
-    Block, BlockId, Clause, LabelId, Loop, Position, Statement, StatementKind, Switch, Term,
-    TermKind,
+    Block, BlockId, LabelId, Loop, Position, Statement, StatementKind, Switch, Term, TermKind,
 };
 use crate::types::Type;
 
@@ -50,17 +49,18 @@ impl Typer<'_, '_> {
         out: &mut Vec<Statement>,
     ) -> Outcome<()> {
         for item in items {
-            self.place_clauses(item.span.start, out);
+            self.annotate(item.span.start, out)?;
             match &item.node {
                 BlockItem::Declaration(declaration) => {
-                    self.declaration(declaration, Vec::new(), out)?
+                    self.declaration(declaration, out)?;
+                    self.refuse_waiting()?;
                 }
                 BlockItem::StaticAssert(assertion) => self.static_assertion(assertion)?,
                 BlockItem::Statement(statement) => self.statement(statement, out)?,
             }
         }
-        self.place_clauses(end.saturating_sub(1), out);
-        Ok(())
+        self.annotate(end.saturating_sub(1), out)?;
+        self.refuse_waiting()
     }
 
     /// Every statement inside another is a block of its own.
@@ -81,7 +81,27 @@ impl Typer<'_, '_> {
             out.push(self.label(&labeled.node.label)?);
             node = &labeled.node.statement;
         }
-        self.place_clauses(node.span.start, out);
+        self.annotate(node.span.start, out)?;
+        if self.waiting.contract.is_empty() {
+            return self.bare_statement(node, out);
+        }
+        let after = self.statement_contract(out)?;
+        self.bare_statement(node, out)?;
+        out.extend(after);
+        Ok(())
+    }
+
+    fn bare_statement(
+        &mut self,
+        node: &Node<ast::Statement>,
+        out: &mut Vec<Statement>,
+    ) -> Outcome<()> {
+        if !matches!(
+            node.node,
+            ast::Statement::While(_) | ast::Statement::DoWhile(_) | ast::Statement::For(_)
+        ) {
+            self.refuse_loop_clauses()?;
+        }
         let mut span = self.at(node);
         let kind = match &node.node {
             ast::Statement::Labeled(_) | ast::Statement::Expression(None) => return Ok(()),
@@ -144,15 +164,10 @@ impl Typer<'_, '_> {
         node: &Node<Expression>,
         span: Span,
     ) -> Outcome<StatementKind> {
-        let clause = |kind, keyword: &str| {
-            StatementKind::Clause(Clause { kind, keyword: keyword.into(), span })
-        };
         if let Expression::Call(call) = &node.node
             && let Expression::Identifier(callee) = &call.node.callee.node
         {
             match (&*callee.node.name, &call.node.arguments[..]) {
-                ("__invar_requires", _) => return Ok(clause(CheckKind::Precondition, "REQUIRES")),
-                ("__invar_ensures", _) => return Ok(clause(CheckKind::Postcondition, "ENSURES")),
                 (mended::COMPUTED_GOTO, [target]) => {
                     let target = self.scalar_value(target)?;
                     return Ok(StatementKind::ComputedGoto(
@@ -182,7 +197,7 @@ impl Typer<'_, '_> {
         let mut arms = Vec::new();
         loop {
             arms.push((self.scalar_value(&choice.condition)?, self.block(&choice.then_statement)?));
-            let next_annotation = self.unit.annotations.get(self.annotations_taken);
+            let next_annotation = self.unit.annotations.get(self.waiting.taken);
             match choice.else_statement.as_deref() {
                 Some(Node { node: ast::Statement::If(next), span })
                     if next_annotation.is_none_or(|it| it.offset > span.start) =>
@@ -204,9 +219,7 @@ impl Typer<'_, '_> {
             match &node.initializer.node {
                 ForInitializer::Empty => {}
                 ForInitializer::StaticAssert(assertion) => typer.static_assertion(assertion)?,
-                ForInitializer::Declaration(declaration) => {
-                    typer.declaration(declaration, Vec::new(), out)?
-                }
+                ForInitializer::Declaration(declaration) => typer.declaration(declaration, out)?,
                 ForInitializer::Expression(expression) => {
                     let term = typer.value(expression)?;
                     out.push(Statement { span: term.span, kind: StatementKind::Expression(term) });
@@ -234,19 +247,16 @@ impl Typer<'_, '_> {
         let test = |typer: &mut Self, now: bool| {
             condition.filter(|_| now).map(|it| typer.scalar_value(it)).transpose()
         };
+        let outer_start = self.context.loop_start.replace(self.position().next_local);
+        let contract = self.loop_contract()?;
         let before = test(self, tests_first)?;
         let step = step.map(|step| self.value(step)).transpose()?;
         self.context.loop_depth += 1;
         let body = self.block(body)?;
         self.context.loop_depth -= 1;
+        self.context.loop_start = outer_start;
         let condition = before.or(test(self, !tests_first)?);
-        Ok(StatementKind::Loop(Box::new(Loop {
-            condition,
-            step,
-            body,
-            tests_first,
-            contract: Default::default(),
-        })))
+        Ok(StatementKind::Loop(Box::new(Loop { condition, step, body, tests_first, contract })))
     }
 
     fn switch(&mut self, node: &SwitchStatement) -> Outcome<StatementKind> {
@@ -299,6 +309,9 @@ impl Typer<'_, '_> {
                 (label, Some(from.block))
             }
         };
+        if !self.module.ghosts.is_empty() {
+            self.context.label_spans.push((label, span));
+        }
         let declarations = &mut self.context.declarations;
         let is_repeated = declarations.labels[label].replace(position).is_some();
         let mut next: Option<BlockId> = Some(position.block);

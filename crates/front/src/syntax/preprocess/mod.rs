@@ -20,7 +20,7 @@ use invar_ir::{FileId, Sources, Span};
 use super::lexer::{Lexed, spelling, too_many_tokens};
 use super::symbol::*;
 use super::token::{Fault, Kind, Result, Token};
-use super::{Environment, limits};
+use super::{Environment, acsl, limits};
 use definition::{Macro, Slot};
 use directive::Conditional;
 
@@ -29,12 +29,14 @@ pub fn preprocess(
     file: FileId,
     sources: &mut Sources,
     environment: &Environment,
+    reads_annotations: bool,
     names: &mut Names,
 ) -> Result<Vec<Token>> {
     let start = Span { file, start: 0, end: 0 };
     let mut preprocessor = Preprocessor {
         sources,
         environment,
+        reads_annotations,
         names,
         readers: Vec::new(),
         lexed: HashMap::default(),
@@ -60,6 +62,7 @@ pub fn preprocess(
 struct Preprocessor<'a> {
     sources: &'a mut Sources,
     environment: &'a Environment<'a>,
+    reads_annotations: bool,
     names: &'a mut Names,
     /// The open files, innermost last. The first is never closed.
     readers: Vec<Reader>,
@@ -104,6 +107,9 @@ impl Reader {
         let rest = &self.lexed.tokens[self.next_token..];
         let line: Vec<_> = rest.iter().take_while(|token| !token.starts_line).copied().collect();
         self.next_token += line.len();
+        // A comment inside a directive is a space, even in the body of a macro.
+        let later = &self.lexed.annotations[self.next_annotation..];
+        self.next_annotation += later.partition_point(|&(position, _)| position < self.next_token);
         line
     }
 
@@ -142,7 +148,7 @@ impl Preprocessor<'_> {
     fn next_from_file(&mut self) -> Result<Token> {
         loop {
             while let Some(span) = self.reader().annotation() {
-                self.output.push(Token::new(Kind::Annotation, NOTHING, span));
+                self.annotation(span)?;
             }
             let reader = self.reader();
             let Some(&token) = reader.peek() else {
@@ -162,6 +168,23 @@ impl Preprocessor<'_> {
             }
             self.directive(token)?;
         }
+    }
+
+    /// Puts out the tokens of an annotation, with the macros that are in force here expanded.
+    fn annotation(&mut self, span: Span) -> Result {
+        if !self.reads_annotations {
+            return Ok(());
+        }
+        let tokens = acsl::lex(self.sources.text(span), span, self.names)?;
+        let (&last, inside) = tokens.split_last().expect("the lexer closes what it opens");
+        let is_space_owed = self.is_space_owed;
+        let expanded = self.expand_all(&inside[1..], span)?;
+        self.is_space_owed = is_space_owed;
+        if self.output.len() + expanded.len() >= limits::TOKENS {
+            return Err(too_many_tokens(span));
+        }
+        self.output.extend([inside[0]].into_iter().chain(expanded).chain([last]));
+        Ok(())
     }
 
     fn spend(&mut self, steps: usize, span: Span) -> Result {

@@ -48,7 +48,7 @@ fn positions_are_physical() {
 
 #[test]
 fn annotations_stand_before_the_next_token() {
-    let code = "//@{\n/*@ requires 1; */ int f(void);\n#if 0\n//@ skipped\n#endif\n//@ ensures 1;\nint g(void);";
+    let code = "//@{\n/*@ requires 1; */ int f(void);\n#if 0\n//@ assert 0;\n#endif\n//@ ensures 1;\nint g(void);";
     let (unit, sources) = parse(code).unwrap();
     let found: Vec<_> =
         unit.annotations.iter().map(|it| (it.offset, sources.text(it.span))).collect();
