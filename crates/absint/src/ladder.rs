@@ -1,105 +1,169 @@
 //! Runs passes, from cheap to precise, for as long as checks are open.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use invar_base::Fuel;
-use invar_ir::{Board, CheckId, Finding, Program, Proof};
-use invar_report::{Domain, Fixpoint, Iteration};
+use invar_ir::{AnalysedProof, Board, CheckId, ExprKind, Finding, Program, Proof};
+use invar_report::{Domain, Iteration, Options};
 
-use crate::iteration::{Analysis, Findings};
-use crate::present::{self, Invariants, Recorder};
+use crate::iteration::{Alarm, Analysis, Findings};
+use crate::present::{self, Invariants};
+use crate::rungs::{Purpose, Rung};
 use crate::semantics::Context;
 use crate::settings::Settings;
-use crate::structure::Structure;
-use crate::{Numbers, evidence};
+use crate::structure::{self, Structure};
+use crate::{Equipment, Numbers, evidence, ranking};
 
 /// The fuel that looking at the program's shape costs, for each node or expression.
-const PREPARATION: u64 = 30;
+pub(crate) const PREPARATION: u64 = 30;
 /// The fuel of the costliest pass that is run again for the sake of its invariants.
 const COSTLIEST_SHOWN: u64 = 5_000_000;
+/// In a program with more variables, a costly rung relates only those that open checks depend on.
+const MOST_ALL_RELATED: usize = 60;
 
-fn size(program: &Program) -> u64 {
+pub(crate) fn size(program: &Program) -> u64 {
     let nodes: usize = program.functions.iter().map(|function| function.nodes.len()).sum();
     (nodes + program.exprs.iter().len()) as u64
 }
 
-fn ladder(program: &Program, domains: &[Domain]) -> impl Iterator<Item = Settings> + use<> {
-    let size = size(program);
-    let rungs = Settings::ladder(domains.is_empty()).into_iter();
-    rungs.map(move |settings| Settings { effort: settings.effort + 300 * size, ..settings })
+/// What all passes over one program share.
+struct Climber<'a> {
+    structure: Structure<'a>,
+    options: &'a Options,
+    equipment: Equipment,
+    size: u64,
+    fuel: &'a Fuel,
 }
 
-async fn pass(
-    cx: &Context<'_>,
-    fuel: &Fuel,
-    is_wanted: impl Fn(&Findings<Numbers>) -> bool,
-) -> Option<Findings<Numbers>> {
-    // Hurrying ends all but pathological recursion well within this.
-    let limit = cx.settings.effort * if cx.settings.keeps_states { 30 } else { 3 };
-    Analysis::new(cx, None).run(Numbers::light(cx.settings.relations), fuel, limit, is_wanted).await
+fn proves(findings: &Findings<Numbers>, check: CheckId) -> bool {
+    findings.chaos.is_none() && findings.alarms[check].is_none()
 }
 
-/// Posts proofs, and reasons for the checks that it cannot prove. Sets `invariants` after its first
-/// pass, and again if a later one has better ones to show. With no `domains` named it may also
-/// relate variables.
+impl<'a> Climber<'a> {
+    fn new(
+        program: &'a Program,
+        options: &'a Options,
+        equipment: Equipment,
+        fuel: &'a Fuel,
+    ) -> Self {
+        let size = size(program);
+        fuel.charge(PREPARATION * size);
+        Self { structure: Structure::new(program), options, equipment, size, fuel }
+    }
+
+    fn context(&self, settings: Settings) -> Context<'_> {
+        let settings = Settings { effort: settings.effort + 300 * self.size, ..settings };
+        let mut cx = Context::new(&self.structure, settings);
+        cx.tools = self.equipment.0;
+        cx
+    }
+
+    /// One pass for some checks, which are in order. It is dropped when it is no longer wanted.
+    async fn pass(
+        &self,
+        cx: &Context<'_>,
+        rung: &Rung,
+        asked: &[CheckId],
+        is_wanted: &dyn Fn(&Findings<Numbers>) -> bool,
+    ) -> Option<Findings<Numbers>> {
+        // Hurrying ends all but pathological recursion well within this.
+        let limit = cx.settings.effort * if cx.settings.keeps_states { 30 } else { 3 };
+        let is_asked = |check| asked.binary_search(&check).is_ok();
+        let top = rung.top(cx.program, self.options, self.equipment, &is_asked);
+        let mut findings = Analysis::new(cx, None).run(top, self.fuel, limit, is_wanted).await?;
+        if let Some(tools) = cx.tools.filter(|_| rung.purpose == Purpose::Backward) {
+            (tools.refute)(cx, &mut findings, asked, tools.oracle, self.fuel).await;
+        }
+        Some(findings)
+    }
+
+    /// What one pass knows, and the checks that it does not prove.
+    async fn survey(&self, rung: &Rung, effort: u64) -> (Option<Invariants>, Vec<CheckId>) {
+        let mut cx = self.context(Settings { keeps_states: true, ..rung.settings });
+        cx.settings.effort = cx.settings.effort.min(effort);
+        let mut checks: Vec<CheckId> = cx.program.checks.indices().collect();
+        let found = self.pass(&cx, rung, &checks, &|_| true).await.filter(|it| it.chaos.is_none());
+        checks.retain(|&check| found.as_ref().is_none_or(|found| !proves(found, check)));
+        (found.map(|found| Invariants::new(&cx, Some(found.states))), checks)
+    }
+}
+
+/// Whether knowing more about integers may silence an alarm.
+fn is_numeric(program: &Program, alarm: &Alarm<Numbers>) -> bool {
+    let Alarm::Condition(holds, _) = *alarm else { return false };
+    !matches!(program.exprs[holds].kind, ExprKind::Points(..))
+}
+
+/// Posts proofs, and a reason and a rank for each check that it cannot prove. Sets `invariants`
+/// after its first pass, and again if a later one has better ones to show. If the options name
+/// domains, there is one pass, on their product.
 pub async fn verify(
     program: &Program,
-    domains: &[Domain],
+    options: &Options,
+    equipment: Equipment,
     board: &Board,
     invariants: &RefCell<Option<Invariants>>,
     fuel: &Fuel,
 ) {
-    fuel.burn(PREPARATION * size(program)).await;
-    let structure = Structure::new(program);
+    let climber = Climber::new(program, options, equipment, fuel);
+    fuel.burn(0).await;
+    if !equipment.can_honour(options) {
+        invariants.replace(Some(Invariants::new(&climber.context(Settings::first()), None)));
+        return;
+    }
     let mut unproved: Vec<CheckId> = program.checks.indices().collect();
-    let mut proved: Vec<CheckId> = Vec::new();
-    for settings in ladder(program, domains) {
-        let is_first = invariants.borrow().is_none();
-        let is_wanted = |findings: &Findings<Numbers>| {
-            let is_hopeful = |&check: &CheckId| {
-                board.is_open(check) && (settings.keeps_states || findings.alarms[check].is_none())
-            };
-            is_first || findings.chaos.is_none() && unproved.iter().any(is_hopeful)
-        };
-        if !is_first && !unproved.iter().any(|&check| board.is_open(check)) {
+    let (mut proved, mut is_about_numbers) = (Vec::new(), true);
+    for (index, rung) in Rung::ladder(options, equipment).iter().enumerate() {
+        let (is_first, settings) = (index == 0, rung.settings);
+        unproved.retain(|&check| board.is_open(check));
+        if !is_first && unproved.is_empty() {
             return;
         }
-        let cx = Context::new(&structure, settings);
-        let findings = pass(&cx, fuel, is_wanted).await;
-        unproved.retain(|&check| board.is_open(check));
-        // Showing a proof takes another pass. It goes first, as posting may end the verification.
-        let proves = |findings: &Findings<Numbers>, check: CheckId| {
-            findings.chaos.is_none() && findings.alarms[check].is_none()
+        if !is_first && !rung.suits(&climber.structure, is_about_numbers) {
+            continue;
+        }
+        let mut cx = climber.context(settings);
+        if rung.is_costly() && !is_first && program.variables.len() > MOST_ALL_RELATED {
+            fuel.charge(5 * climber.size);
+            let is_asked = |check| unproved.binary_search(&check).is_ok();
+            cx.relevant = Some(structure::relevant_variables(program, &is_asked));
+        }
+        let goes_to_the_end = settings.keeps_states || rung.purpose == Purpose::Backward;
+        let is_wanted = |found: &Findings<Numbers>| {
+            let is_hopeful = |&check: &CheckId| {
+                board.is_open(check) && (goes_to_the_end || proves(found, check))
+            };
+            is_first || found.chaos.is_none() && unproved.iter().any(is_hopeful)
         };
-        let news = findings
-            .iter()
-            .flat_map(|found| unproved.iter().copied().filter(|&check| proves(found, check)));
-        let known = proved.len();
-        proved.extend(news);
-        let mut shown = None;
-        if !settings.keeps_states && proved.len() > known && cx.work() <= COSTLIEST_SHOWN {
-            let cx = Context::new(&structure, Settings { keeps_states: true, ..settings });
-            let explains =
-                |found: &Findings<Numbers>| proved.iter().all(|&check| proves(found, check));
-            shown = pass(&cx, fuel, |found| explains(found) && cx.work() <= 3 * COSTLIEST_SHOWN)
-                .await
-                .filter(explains);
+        let findings = climber.pass(&cx, rung, &unproved, &is_wanted).await;
+        unproved.retain(|&check| board.is_open(check));
+        let (known, mut shown) = (proved.len(), None);
+        if let Some(found) = &findings {
+            proved.extend(unproved.iter().filter(|&&check| proves(found, check)));
+            let mut alarms = unproved.iter().filter_map(|&check| found.alarms[check].as_ref());
+            is_about_numbers = alarms.any(|alarm| is_numeric(program, alarm));
+        }
+        // Showing a proof takes another pass. It goes first, as posting may end the verification.
+        if !goes_to_the_end && proved.len() > known && cx.work() <= COSTLIEST_SHOWN {
+            let cx = climber.context(Settings { keeps_states: true, ..settings });
+            let explains = |found: &Findings<Numbers>| proved.iter().all(|&it| proves(found, it));
+            let is_wanted = |found: &_| explains(found) && cx.work() <= 3 * COSTLIEST_SHOWN;
+            shown = climber.pass(&cx, rung, &unproved, &is_wanted).await.filter(explains);
         }
         let before = cx.work();
-        post(&cx, findings.as_ref(), &mut unproved, board, is_first);
-        let shown =
-            shown.or(findings.filter(|findings| settings.keeps_states && findings.chaos.is_none()));
+        post(&cx, rung, findings.as_ref(), &mut unproved, board, is_first);
+        let shown = shown.or(findings.filter(|it| settings.keeps_states && it.chaos.is_none()));
         if is_first || shown.is_some() {
-            invariants
-                .replace(Some(Invariants::new(program, shown.map(|findings| findings.states))));
+            invariants.replace(Some(Invariants::new(&cx, shown.map(|found| found.states))));
         }
-        fuel.burn(cx.work() - before + 5 * size(program)).await;
+        fuel.burn(cx.work() - before + 5 * climber.size).await;
     }
 }
 
 fn post(
     cx: &Context,
+    rung: &Rung,
     findings: Option<&Findings<Numbers>>,
     unproved: &mut Vec<CheckId>,
     board: &Board,
@@ -121,65 +185,48 @@ fn post(
     let proved = unproved.extract_if(.., |check| findings.alarms[*check].is_none());
     let (safe, unreached): (Vec<_>, Vec<_>) = proved.partition(|&check| findings.is_reached[check]);
     if !safe.is_empty() || !unreached.is_empty() {
-        let proof = evidence::proof(cx, findings);
-        board.post(Finding::Proved {
-            safe,
-            unreached,
-            proof: Rc::new(Proof::Analysed(Box::new(proof))),
-        });
+        let proof = AnalysedProof { rung: rung.name.clone(), ..evidence::proof(cx, findings) };
+        let proof = Rc::new(Proof::Analysed(Box::new(proof)));
+        board.post(Finding::Proved { safe, unreached, proof });
     }
     for &check in unproved.iter().filter(|_| cx.settings.keeps_states) {
         if let Some(alarm) = &findings.alarms[check] {
-            board.post(Finding::Undecided { check, reason: present::reason(cx, check, alarm) });
+            let reason = present::reason(cx, &rung.name, check, alarm);
+            board.post(Finding::Undecided { check, reason });
+            board.post(Finding::Ranked { check, rank: ranking::rank(cx, alarm) });
         }
     }
+}
+
+/// What one pass on the product of `domains` knows at every point, unless it found out nothing.
+/// With none named it has a good relational product.
+pub async fn analyse(
+    program: &Program,
+    domains: &[Domain],
+    equipment: Equipment,
+    fuel: &Fuel,
+) -> Option<Invariants> {
+    let rung = match domains {
+        [] => Rung::all_round(equipment),
+        _ => Rung::of_domains(domains, Iteration::default(), false),
+    };
+    Climber::new(program, &Options::default(), equipment, fuel).survey(&rung, u64::MAX).await.0
 }
 
 /// What each pass of [`verify`] would find with at most `effort`, and the checks that it would not
 /// prove. Tests compare these with real executions.
 pub async fn invariants_of_each_pass(
     program: &Program,
+    options: &Options,
+    equipment: Equipment,
     effort: u64,
     fuel: &Fuel,
 ) -> Vec<(Invariants, Vec<CheckId>)> {
-    let structure = Structure::new(program);
-    let mut passes = Vec::new();
-    for settings in ladder(program, &[]) {
-        let cx = Context::new(
-            &structure,
-            Settings { keeps_states: true, effort: settings.effort.min(effort), ..settings },
-        );
-        let findings = pass(&cx, fuel, |_| true).await.filter(|findings| findings.chaos.is_none());
-        let is_unproved = |&check: &CheckId| {
-            findings.as_ref().is_none_or(|findings| findings.alarms[check].is_some())
-        };
-        let unproved = program.checks.indices().filter(is_unproved).collect();
-        passes.push((Invariants::new(program, findings.map(|findings| findings.states)), unproved));
+    let (climber, mut passes) = (Climber::new(program, options, equipment, fuel), Vec::new());
+    for rung in Rung::ladder(options, equipment) {
+        let (invariants, unproved) = climber.survey(&rung, effort).await;
+        let nothing = || Invariants::new(&climber.context(rung.settings), None);
+        passes.push((invariants.unwrap_or_else(nothing), unproved));
     }
     passes
-}
-
-/// The steps of one plain pass, which unrolls nothing. They are on intervals, the one domain that
-/// `_domains` can name.
-pub async fn record(
-    program: &Program,
-    _domains: &[Domain],
-    iteration: Iteration,
-    fuel: &Fuel,
-) -> Fixpoint {
-    fuel.burn(PREPARATION * size(program)).await;
-    let structure = Structure::new(program);
-    let cx =
-        Context::new(&structure, Settings { effort: 50_000_000, ..Settings::plain(iteration, 0) });
-    let is_truncated = Cell::new(false);
-    let mut recorder = Recorder::new(program, &is_truncated);
-    let analysis = Analysis::new(&cx, Some(&mut recorder));
-    if analysis
-        .run(Numbers::light(0), fuel, cx.settings.effort, |_| !is_truncated.get())
-        .await
-        .is_none()
-    {
-        is_truncated.set(true);
-    }
-    recorder.finish()
 }

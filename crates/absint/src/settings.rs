@@ -1,4 +1,4 @@
-//! How much precision one pass buys, and the ladder of passes from cheap to costly.
+//! How much precision one pass buys.
 
 use invar_report::Iteration;
 
@@ -7,8 +7,6 @@ pub struct Settings {
     pub iteration: Iteration,
     /// How many widenings of a state use thresholds.
     pub threshold_rounds: u32,
-    /// How many linear relations the numeric domain keeps.
-    pub relations: usize,
     /// How many states may go round a loop one by one while none leaves it.
     pub certain_rounds: u32,
     /// How many may while the loop can also end.
@@ -21,6 +19,16 @@ pub struct Settings {
     pub partitions: usize,
     /// Whether differing flags also make partitions.
     pub splits_on_flags: bool,
+    /// How many of a state's latest decisions make partitions.
+    pub decisions: u8,
+    /// Whether a conditional expression is assigned arm by arm, so that each keeps its relations.
+    pub splits_values: bool,
+    /// Whether the oracle makes the state after each block the most precise.
+    pub best_transformers: bool,
+    /// Whether values have histories, which are worth telling why a check fails.
+    pub is_traced: bool,
+    /// Whether an observer shows every variable in scope, even one that is no longer read.
+    pub is_watched: bool,
     /// How many blocks of one allocation site have names of their own.
     pub instances: u8,
     /// How many stretches a block may have before it is smashed.
@@ -35,17 +43,21 @@ pub struct Settings {
 
 impl Settings {
     /// Plain iteration: one state for each point.
-    pub fn plain(iteration: Iteration, relations: usize) -> Self {
+    pub fn plain(iteration: Iteration) -> Self {
         Self {
             iteration,
             threshold_rounds: 6,
-            relations,
             certain_rounds: 0,
             open_rounds: 0,
             recursion: 1,
             paths: 1,
             partitions: 1,
             splits_on_flags: false,
+            decisions: 0,
+            splits_values: false,
+            best_transformers: false,
+            is_traced: false,
+            is_watched: false,
             instances: 1,
             stretches: 64,
             segments: false,
@@ -54,11 +66,27 @@ impl Settings {
         }
     }
 
-    pub fn ladder(may_relate: bool) -> Vec<Self> {
-        let relations = if may_relate { 32 } else { 0 };
-        let first = Self { partitions: 4, ..Self::plain(Iteration::default(), 0) };
-        let related = Self { relations, partitions: 8, instances: 2, effort: 6_000_000, ..first };
-        let unrolled = Self {
+    pub fn first() -> Self {
+        Self { partitions: 4, ..Self::plain(Iteration::default()) }
+    }
+
+    pub fn relating() -> Self {
+        Self {
+            partitions: 8,
+            instances: 2,
+            splits_values: true,
+            effort: 6_000_000,
+            ..Self::first()
+        }
+    }
+
+    /// With trace partitioning.
+    pub fn partitioned(self) -> Self {
+        Self { decisions: 8, certain_rounds: 2, open_rounds: 1, paths: 4, partitions: 24, ..self }
+    }
+
+    pub fn unrolled() -> Self {
+        Self {
             certain_rounds: 128,
             open_rounds: 1,
             recursion: 3,
@@ -69,9 +97,12 @@ impl Settings {
             stretches: 160,
             keeps_states: false,
             effort: 8_000_000,
-            ..related
-        };
-        let wide = Self {
+            ..Self::relating()
+        }
+    }
+
+    pub fn wide() -> Self {
+        Self {
             threshold_rounds: 24,
             certain_rounds: 1100,
             open_rounds: 40,
@@ -81,22 +112,21 @@ impl Settings {
             instances: 40,
             stretches: 1100,
             effort: 24_000_000,
-            ..unrolled
-        };
-        let exhaustive = Self {
-            relations: 0,
+            ..Self::unrolled()
+        }
+    }
+
+    pub fn exhaustive() -> Self {
+        Self {
             certain_rounds: 120_000,
             open_rounds: 5000,
             recursion: 1100,
             paths: 2000,
             partitions: 2000,
             instances: 120,
+            splits_values: false,
             effort: 80_000_000,
-            ..wide
-        };
-        let mut ladder = vec![first];
-        ladder.extend(may_relate.then_some(related));
-        ladder.extend([unrolled, wide, exhaustive]);
-        ladder
+            ..Self::wide()
+        }
     }
 }

@@ -7,6 +7,7 @@ use std::mem::discriminant;
 
 use invar_domains::{Lattice, Map, Merge, Numeric, Truth, Unmatched};
 
+use crate::iteration::Decisions;
 use crate::memory::{Block, Value};
 use crate::notes::Notes;
 
@@ -34,6 +35,7 @@ pub struct State<N> {
     /// which is set aside points to.
     pub anchored: Map<()>,
     pub departures: Departures,
+    pub decisions: Decisions,
 }
 
 /// What has become of the allocated blocks that bore each name when the innermost summarised call
@@ -70,6 +72,7 @@ impl<N> State<N> {
             notes: Notes::default(),
             anchored: Map::default(),
             departures: Departures::default(),
+            decisions: Decisions::default(),
         }
     }
 }
@@ -117,6 +120,7 @@ impl<N: Numeric> Lattice for State<N> {
                 .merge(&other.blocks, Unmatched::Keep, |_, a, b| Some(a.merge(b, how))),
             notes: self.notes.merge(&other.notes, how),
             anchored: intersect(&self.anchored, &other.anchored),
+            decisions: self.decisions.shared_with(&other.decisions),
             departures: Departures {
                 possible: ours
                     .possible

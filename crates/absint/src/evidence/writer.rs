@@ -1,7 +1,7 @@
 //! One state as facts: its variables, cells, relations and notes. `blocks` adds its memory.
 
 use invar_base::{IndexMap, Int};
-use invar_domains::{Dimension, INFINITY, Interval, Numeric, Strided, Truth};
+use invar_domains::{Constraint, Dimension, INFINITY, Interval, Numeric, Strided, Truth};
 use invar_ir::*;
 
 use super::connect;
@@ -81,14 +81,57 @@ impl<'a, N: Numeric> Writer<'a, N> {
         holders.retain(|&holder| writer.matters(holder));
         holders.into_iter().for_each(|holder| writer.holder(holder));
         writer.blocks();
-        for (form, range) in state.numbers.relations() {
-            if form.summands().iter().any(|summand| writer.matters(summand.0)) {
-                let bounds = writer.relation(form.summands(), range, None);
-                writer.state_all(None, bounds);
-            }
-        }
+        state.numbers.constraints().iter().for_each(|constraint| writer.constraint(constraint));
         state.notes.iter().filter(|_| focus.has_notes).for_each(|note| writer.note(note));
         writer.facts
+    }
+
+    fn constraint(&mut self, constraint: &Constraint) {
+        let dimension = match *constraint {
+            Constraint::Linear(ref form, range) => {
+                if form.dimensions().any(|dimension| self.matters(dimension)) {
+                    let bounds = self.relation(form.summands(), range, None);
+                    self.state_all(None, bounds);
+                }
+                return;
+            }
+            Constraint::Congruent(dimension, ..) | Constraint::Among(dimension, _) => dimension,
+        };
+        let subject = self.matters(dimension).then(|| self.subject(dimension)).flatten();
+        let Some((mut expr, guard)) = subject else { return };
+        if self.exprs[expr].ty == Scalar::Pointer {
+            expr = self.exprs.add(OFFSET, ExprKind::Convert(expr));
+        }
+        let formula = match *constraint {
+            Constraint::Congruent(_, modulus, remainder) => {
+                self.congruent(expr, modulus, remainder)
+            }
+            Constraint::Among(_, ref pieces) => Some(self.among(expr, pieces)),
+            Constraint::Linear(..) => None,
+        };
+        self.state_all(guard, formula.into_iter().collect());
+    }
+
+    /// That an integer leaves a remainder, in its own type, in which C's may be negative.
+    pub fn congruent(&mut self, expr: ExprId, modulus: i128, remainder: i128) -> Option<ExprId> {
+        let ty = self.exprs[expr].ty;
+        let all = Some(Interval::of_type(ty)).filter(|all| all.contains(modulus))?;
+        let divisor = self.exprs.int(ty, modulus);
+        let rest = self.exprs.add(ty, ExprKind::Binary(BinaryOp::Remainder, expr, divisor));
+        let negative = (remainder > 0 && all.low() < 0).then_some(remainder - modulus);
+        let rests: Vec<_> = negative.into_iter().chain([remainder]).map(Interval::point).collect();
+        Some(self.among(rest, &rests))
+    }
+
+    pub fn among(&mut self, expr: ExprId, pieces: &[Interval]) -> ExprId {
+        let mut cases = Vec::new();
+        for &piece in pieces {
+            if piece.meet(Interval::of_type(self.exprs[expr].ty)).is_some() {
+                let bounds = self.within(expr, piece);
+                cases.push(connect(self.exprs, BinaryOp::And, &bounds));
+            }
+        }
+        connect(self.exprs, BinaryOp::Or, &cases)
     }
 
     fn matters(&self, holder: Dimension) -> bool {
@@ -279,6 +322,7 @@ impl<'a, N: Numeric> Writer<'a, N> {
             guards.extend(guard);
         }
         // The narrowest type in which nothing wraps.
+        bits += summands.len().ilog2().saturating_sub(2);
         let exact = match bits {
             ..=64 => Scalar::signed(64),
             65..=128 => Scalar::signed(128),

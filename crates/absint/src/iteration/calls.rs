@@ -3,17 +3,19 @@
 //! Recursive calls are followed to a set depth, where one becomes the root of a [`Recursion`].
 
 use invar_base::IndexVec;
-use invar_domains::{Lattice, Merge, Numeric};
+use invar_domains::{Lattice, Merge};
 use invar_ir::*;
 
+use super::State;
 use super::journal::LogId;
 use super::nodes::PATHS_IN_A_STEP;
 use super::paths::{self, Archive, Detail};
 use super::recursion::{Answer, Bound, Recursion};
 use super::{Analysis, Frame, Spot};
+use crate::Numbers;
 use crate::memory::Base;
 use crate::semantics::SetAside;
-use crate::state::{State, join_all};
+use crate::state::join_all;
 
 /// The most nodes, callees included, that a call may have to be inlined; and in a hurry.
 const HEAVIEST_INLINED: [u64; 2] = [4000, 40];
@@ -21,27 +23,27 @@ const HEAVIEST_INLINED: [u64; 2] = [4000, 40];
 const MOST_NUMBERED: u32 = 1500;
 
 #[derive(Clone)]
-struct Summary<N> {
+struct Summary {
     function: FunctionId,
-    entry: State<N>,
-    exits: Vec<State<N>>,
+    entry: State,
+    exits: Vec<State>,
     log: LogId,
 }
 
-pub struct Summaries<N> {
-    lasting: Archive<Summary<N>>,
+pub struct Summaries {
+    lasting: Archive<Summary>,
     /// Those that rest on what the current round of the recursion takes on trust.
-    provisional: Archive<Summary<N>>,
+    provisional: Archive<Summary>,
     /// The one context of each function in a hurried pass.
-    general: IndexVec<FunctionId, Bound<N>>,
+    general: IndexVec<FunctionId, Bound>,
     /// How many summarised calls of each function are in progress.
     active: IndexVec<FunctionId, u32>,
-    recursion: Option<Recursion<N>>,
+    recursion: Option<Recursion>,
     /// How many calls of recursive functions have been analysed.
     numbered: u32,
 }
 
-impl<N> Summaries<N> {
+impl Summaries {
     pub fn new(program: &Program) -> Self {
         Self {
             lasting: Archive::default(),
@@ -55,10 +57,10 @@ impl<N> Summaries<N> {
 }
 
 /// What a summarised call has that an inlined one does not.
-pub struct Summarised<N> {
-    aside: SetAside<N>,
+pub struct Summarised {
+    aside: SetAside<Numbers>,
     key: u64,
-    entry: State<N>,
+    entry: State,
     is_in_recursion: bool,
     number: u32,
 }
@@ -75,12 +77,12 @@ fn has_signature(
         && result.zip(function.result).is_none_or(|(result, ty)| program.variables[result].ty == ty)
 }
 
-impl<'a, N: Numeric> Analysis<'a, N> {
+impl<'a> Analysis<'a> {
     pub(super) fn push_frame(
         &mut self,
         function: FunctionId,
-        state: State<N>,
-        summarised: Option<Box<Summarised<N>>>,
+        state: State,
+        summarised: Option<Box<Summarised>>,
     ) {
         let plan = self.cx.structure.plan(function);
         self.cx.charge(30);
@@ -103,12 +105,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         }
     }
 
-    pub(super) fn call_through_pointer(
-        &mut self,
-        index: usize,
-        call: &'a Statement,
-        state: State<N>,
-    ) {
+    pub(super) fn call_through_pointer(&mut self, index: usize, call: &'a Statement, state: State) {
         let Statement::Call {
             result,
             callee: Callee::Pointer { target, mismatch },
@@ -150,7 +147,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         index: usize,
         callee: FunctionId,
         arguments: &[ExprId],
-        mut state: State<N>,
+        mut state: State,
     ) {
         let (cx, is_hurried) = (self.cx, self.is_hurried());
         self.frame().calling = index;
@@ -161,6 +158,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             return self.push_frame(callee, state, None);
         }
         let aside = state.enter_summarised(cx, callee, arguments);
+        state.numbers.forget_history();
         let has_fixpoint = footprint.is_recursive && self.summaries.recursion.is_some();
         if is_hurried && !has_fixpoint {
             let general = &mut self.summaries.general[callee];
@@ -170,7 +168,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
 
         let key = Detail::Constants.key(cx, &state) ^ u64::from(callee.raw());
         let Summaries { lasting, provisional, .. } = &self.summaries;
-        let is_same = |known: &&Summary<N>| {
+        let is_same = |known: &&Summary| {
             cx.charge(60);
             known.function == callee
                 && state.is_within(&known.entry)
@@ -214,8 +212,8 @@ impl<'a, N: Numeric> Analysis<'a, N> {
 
     fn come_back(
         &mut self,
-        aside: &SetAside<N>,
-        mut exits: Vec<State<N>>,
+        aside: &SetAside<Numbers>,
+        mut exits: Vec<State>,
         log: Option<LogId>,
         is_provisional: bool,
     ) {
@@ -226,7 +224,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
     }
 
     /// Continues the caller in states where the result is staged.
-    fn resume(&mut self, mut states: Vec<State<N>>) {
+    fn resume(&mut self, mut states: Vec<State>) {
         let (cx, is_entry, frame) = (self.cx, self.frames.len() == 1, self.frame());
         let index = frame.calling;
         let result =

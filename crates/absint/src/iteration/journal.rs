@@ -17,6 +17,8 @@ pub enum Spot {
     /// The end of a node that has one successor.
     After(FunctionId, NodeId),
     Check(CheckId),
+    /// Where a check has just failed, in a pass whose values have histories.
+    Failure(CheckId),
     /// The start of a round that is followed on its own, of the loop with this index in
     /// [`Findings::loops`].
     Round(usize),

@@ -6,37 +6,38 @@
 
 use invar_base::IndexMap;
 use invar_domains::{Lattice, Merge, Numeric};
-use invar_ir::Route;
+use invar_ir::{Origin, Route};
 use invar_report::Iteration;
 
+use super::State;
 use super::paths::{self, Archive, Detail, MERGE_COST};
 use super::{Action, Analysis, Spot};
 use crate::memory::keys;
-use crate::state::State;
+use crate::symbolic::Lap;
 
 /// Loops that are nested deeper start from their last invariant.
 const DEEPEST_FRESH_START: usize = 8;
 
-pub struct LoopRun<N> {
+pub struct LoopRun {
     pub head: usize,
     pub end: usize,
     /// What this round has brought back to the head.
-    pub back: Vec<State<N>>,
-    pub exits: Vec<(usize, State<N>)>,
+    pub back: Vec<State>,
+    pub exits: Vec<(usize, State)>,
     /// How many of `exits` are from rounds that are final.
     final_exits: usize,
     /// Its index among the journal's loops.
     index: usize,
-    phase: Phase<N>,
+    phase: Phase,
 }
 
-enum Phase<N> {
-    Unrolling(Unrolling<N>),
-    Fixpoint(Fixpoint<N>),
+enum Phase {
+    Unrolling(Unrolling),
+    Fixpoint(Fixpoint),
 }
 
-struct Unrolling<N> {
-    seen: Archive<State<N>>,
+struct Unrolling {
+    seen: Archive<State>,
     /// How many states have gone round, and how many of them in a loop that could have ended.
     rounds: u32,
     open_rounds: u32,
@@ -46,21 +47,27 @@ struct Unrolling<N> {
     deadline: u64,
 }
 
-struct Fixpoint<N> {
-    entry: Vec<State<N>>,
+struct Fixpoint {
+    entry: Vec<State>,
     detail: Detail,
     /// The states at the head by their keys, each with how often it has grown.
-    heads: IndexMap<u64, (State<N>, u32)>,
+    heads: IndexMap<u64, (State, u32)>,
     /// How many descending rounds there have been, once it is stable.
     descents: Option<u32>,
     is_seeded: bool,
+    lap: Option<Lap>,
+}
+
+/// The states at a head are compared by their values alone.
+fn forget_histories<'a>(states: impl IntoIterator<Item = &'a mut State>) {
+    states.into_iter().for_each(|state| state.numbers.forget_history());
 }
 
 /// How to merge into a state that has grown `count` times before.
 pub fn schedule(iteration: Iteration, count: u32, thresholds: &[i128], stops: u32) -> Merge<'_> {
     const PLAIN_WIDENINGS: u32 = 8;
     let stops = if iteration.thresholds { stops } else { 0 };
-    match count.checked_sub(iteration.widening_delay) {
+    match count.checked_sub(iteration.widening_delay).filter(|_| iteration.widening) {
         None => Merge::Join,
         Some(count) if count < stops => Merge::Widen(thresholds),
         Some(count) if count < stops + PLAIN_WIDENINGS => Merge::Widen(&[]),
@@ -69,7 +76,7 @@ pub fn schedule(iteration: Iteration, count: u32, thresholds: &[i128], stops: u3
 }
 
 /// Thresholds, with the values of some constant variables: `size != capacity` may stop at one.
-fn with_constants<N: Numeric>(thresholds: &[i128], state: &State<N>) -> Vec<i128> {
+fn with_constants(thresholds: &[i128], state: &State) -> Vec<i128> {
     const MOST_CONSTANTS: usize = 8;
     let variables = state.numbers.dimensions(keys::VARIABLES).into_iter().rev();
     let constants = variables.filter_map(|variable| state.numbers.range(variable).as_point());
@@ -79,14 +86,14 @@ fn with_constants<N: Numeric>(thresholds: &[i128], state: &State<N>) -> Vec<i128
     all
 }
 
-impl<N: Numeric> Fixpoint<N> {
-    fn states(&self) -> Vec<State<N>> {
+impl Fixpoint {
+    fn states(&self) -> Vec<State> {
         self.heads.values().map(|head| head.0.clone()).collect()
     }
 }
 
-impl<N: Numeric> Analysis<'_, N> {
-    fn innermost(&mut self) -> &mut LoopRun<N> {
+impl Analysis<'_> {
+    fn innermost(&mut self) -> &mut LoopRun {
         self.frame().loops.last_mut().expect("a loop is in progress")
     }
 
@@ -124,7 +131,11 @@ impl<N: Numeric> Analysis<'_, N> {
 
     pub(super) fn end_round(&mut self) {
         let run = self.innermost();
-        let back = std::mem::take(&mut run.back);
+        let mut back = std::mem::take(&mut run.back);
+        if let Phase::Fixpoint(fixpoint) = &run.phase {
+            fixpoint.lap.iter().for_each(|lap| lap.end(back.iter().map(|state| &state.numbers)));
+            forget_histories(&mut back);
+        }
         match run.phase {
             Phase::Unrolling(_) => self.unroll(back),
             Phase::Fixpoint(Fixpoint { descents: None, .. }) => self.ascend(back),
@@ -132,7 +143,7 @@ impl<N: Numeric> Analysis<'_, N> {
         }
     }
 
-    fn unroll(&mut self, back: Vec<State<N>>) {
+    fn unroll(&mut self, back: Vec<State>) {
         let (cx, is_hurried, run) = (self.cx, self.is_hurried(), self.innermost());
         let Phase::Unrolling(unrolling) = &mut run.phase else { return };
         let could_end = std::mem::replace(&mut run.final_exits, run.exits.len()) < run.exits.len();
@@ -173,9 +184,13 @@ impl<N: Numeric> Analysis<'_, N> {
         if back.is_empty() { self.end_loop() } else { self.start_node(head, back) }
     }
 
-    fn begin_fixpoint(&mut self, mut entry: Vec<State<N>>) {
+    fn begin_fixpoint(&mut self, mut entry: Vec<State>) {
         let (cx, is_hurried, head, count) =
             (self.cx, self.is_hurried(), self.innermost().head, entry.len());
+        let has_lap = cx.settings.is_traced && !cx.settings.best_transformers;
+        let numbers = entry.iter().filter(|_| has_lap).map(|state| state.numbers.clone());
+        let lap = numbers.reduce(|all, numbers| all.join(&numbers)).and_then(Lap::new);
+        forget_histories(&mut entry);
         let frame = self.frame();
         let is_seeded = is_hurried || frame.loops.len() > DEEPEST_FRESH_START;
         let seed = frame.seeds.remove(&head);
@@ -188,28 +203,34 @@ impl<N: Numeric> Analysis<'_, N> {
         }
         let heads = heads.into_iter().map(|(key, state)| (key, (state, grown))).collect();
         self.innermost().phase =
-            Phase::Fixpoint(Fixpoint { entry, detail, heads, descents: None, is_seeded });
+            Phase::Fixpoint(Fixpoint { entry, detail, heads, descents: None, is_seeded, lap });
         self.journal.mark(false);
         self.next_round(Action::Arrive(count), &[]);
     }
 
-    fn next_round(&mut self, action: Action, back: &[State<N>]) {
+    fn next_round(&mut self, action: Action, back: &[State]) {
         self.journal.erase();
         let run = self.innermost();
         run.exits.truncate(run.final_exits);
-        let Phase::Fixpoint(fixpoint) = &run.phase else { return };
-        let (head, states) = (run.head, fixpoint.states());
+        let Phase::Fixpoint(fixpoint) = &mut run.phase else { return };
+        forget_histories(fixpoint.heads.values_mut().map(|head| &mut head.0));
+        let (head, mut states) = (run.head, fixpoint.states());
+        if let Some(lap) = &fixpoint.lap {
+            states.iter_mut().for_each(|state| lap.start(&mut state.numbers));
+        }
         self.observe(head, action, &states, back);
         self.start_node(head, states);
     }
 
-    fn ascend(&mut self, back: Vec<State<N>>) {
+    fn ascend(&mut self, back: Vec<State>) {
         let (cx, plan) = (self.cx, self.frame().plan);
         let mut iteration = cx.settings.iteration;
         // Each round of an inner loop is paid for again in every round of those around it.
         if self.observer.is_none() {
             iteration.widening_delay = iteration.widening_delay.saturating_sub(self.nesting - 1);
         }
+        // Nobody would see a model's loop fail to end.
+        iteration.widening |= cx.program.functions[self.frame().function].origin != Origin::User;
         let stops = if self.is_hurried() { 2 } else { cx.settings.threshold_rounds };
         let run = self.innermost();
         let Phase::Fixpoint(fixpoint) = &mut run.phase else { return };
@@ -258,7 +279,7 @@ impl<N: Numeric> Analysis<'_, N> {
     }
 
     /// The head covers every execution, and so does what enters the loop or comes back from there.
-    fn descend(&mut self, mut back: Vec<State<N>>) {
+    fn descend(&mut self, mut back: Vec<State>) {
         let (cx, run) = (self.cx, self.innermost());
         let Phase::Fixpoint(fixpoint) = &mut run.phase else { return };
         let descents = fixpoint.descents.unwrap_or(0);
@@ -266,8 +287,10 @@ impl<N: Numeric> Analysis<'_, N> {
             return self.end_loop();
         }
         back.splice(0..0, fixpoint.entry.iter().cloned());
-        let (_, narrowed) = paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
-        let is_kept = |(key, (head, _)): (&u64, &(State<N>, u32))| {
+        let (_, mut narrowed) =
+            paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
+        forget_histories(narrowed.values_mut());
+        let is_kept = |(key, (head, _)): (&u64, &(State, u32))| {
             cx.charge(MERGE_COST);
             // Without thresholds narrowing is the textbook's, and only replaces missing bounds.
             let is_done =

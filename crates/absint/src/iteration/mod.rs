@@ -5,14 +5,17 @@
 //! earliest position always goes next.
 
 mod calls;
+mod decisions;
 mod journal;
 mod loops;
 mod nodes;
 mod paths;
 mod recursion;
+mod sharpening;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
+pub use decisions::Decisions;
 use invar_base::{Fuel, HashMap};
 use invar_domains::Numeric;
 use invar_ir::{ExprId, FunctionId, NodeId};
@@ -21,10 +24,14 @@ pub use journal::{Alarm, Findings, Spot};
 use self::calls::{Summaries, Summarised};
 use self::journal::Journal;
 use self::loops::LoopRun;
+use self::sharpening::Sharpening;
+use crate::Numbers;
 use crate::memory::BlockName;
 use crate::semantics::Context;
-use crate::state::State;
 use crate::structure::Plan;
+use crate::symbolic::{Bilateral, Progress};
+
+type State = crate::state::State<Numbers>;
 
 /// What the iterator has just done at a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +47,7 @@ pub enum Action {
     Narrowed,
 }
 
-pub trait Observer<N> {
+pub trait Observer {
     /// The body of a function starts, or starts again for its recursive calls.
     fn enter(&mut self, function: FunctionId, is_again: bool);
     fn leave(&mut self);
@@ -50,59 +57,78 @@ pub trait Observer<N> {
         cx: &Context,
         node: NodeId,
         action: Action,
-        states: &[State<N>],
-        arrived: &[State<N>],
+        states: &[State],
+        arrived: &[State],
+    );
+    /// A best transformer has made a step for a state that is on its way to a node.
+    fn sharpen(
+        &mut self,
+        cx: &Context,
+        node: NodeId,
+        state: &State,
+        search: &Bilateral,
+        progress: &Progress,
     );
 }
 
 /// One call in progress.
-struct Frame<'a, N> {
+struct Frame<'a> {
     function: FunctionId,
     plan: &'a Plan,
     /// The states that wait at each position.
-    pending: BTreeMap<usize, Vec<State<N>>>,
+    pending: BTreeMap<usize, Vec<State>>,
     node: NodeId,
     /// The states inside `node`, each with the index of its next statement.
-    running: Vec<(usize, State<N>)>,
+    running: Vec<(usize, State)>,
     /// The statement of `node` whose call is in progress.
     calling: usize,
     /// The calls that a function pointer in `node` has yet to make: each with its statement.
-    choices: Vec<(usize, FunctionId, &'a [ExprId], State<N>)>,
-    loops: Vec<LoopRun<N>>,
+    choices: Vec<(usize, FunctionId, &'a [ExprId], State)>,
+    loops: Vec<LoopRun>,
     /// The last invariant of each loop, where starting afresh has become too costly.
-    seeds: HashMap<usize, State<N>>,
-    returned: Vec<State<N>>,
-    summarised: Option<Box<Summarised<N>>>,
+    seeds: HashMap<usize, State>,
+    returned: Vec<State>,
+    summarised: Option<Box<Summarised>>,
     /// Whether it has used something that the current recursion takes on trust.
     is_provisional: bool,
 }
 
-pub struct Analysis<'a, N> {
+pub struct Analysis<'a> {
     cx: &'a Context<'a>,
-    frames: Vec<Frame<'a, N>>,
+    frames: Vec<Frame<'a>>,
     /// How many loops are in progress, in all frames.
     nesting: u32,
-    journal: Journal<N>,
-    summaries: Summaries<N>,
-    observer: Option<&'a mut dyn Observer<N>>,
+    journal: Journal<Numbers>,
+    summaries: Summaries,
+    /// The states that the running node has left, and that wait for their best transformers.
+    sharpening: VecDeque<Sharpening>,
+    observer: Option<&'a mut dyn Observer>,
 }
 
-impl<'a, N: Numeric> Analysis<'a, N> {
-    pub fn new(cx: &'a Context<'a>, observer: Option<&'a mut dyn Observer<N>>) -> Self {
+impl<'a> Analysis<'a> {
+    pub fn new(cx: &'a Context<'a>, observer: Option<&'a mut dyn Observer>) -> Self {
         let (journal, summaries) =
             (Journal::new(cx.program.checks.len()), Summaries::new(cx.program));
-        Self { cx, frames: Vec::new(), nesting: 0, journal, summaries, observer }
+        Self {
+            cx,
+            frames: Vec::new(),
+            nesting: 0,
+            journal,
+            summaries,
+            sharpening: VecDeque::new(),
+            observer,
+        }
     }
 
     /// Analyses every entry. Gives up if the work exceeds `limit`, or `is_wanted` says so of what
     /// is final so far.
     pub async fn run(
         mut self,
-        numbers: N,
+        numbers: Numbers,
         fuel: &Fuel,
         limit: u64,
-        is_wanted: impl Fn(&Findings<N>) -> bool,
-    ) -> Option<Findings<N>> {
+        is_wanted: &dyn Fn(&Findings<Numbers>) -> bool,
+    ) -> Option<Findings<Numbers>> {
         const SLICE: u64 = 10_000;
         let program = self.cx.program;
         if program.objects.len().max(program.allocations.len()) > BlockName::MOST_SITES {
@@ -132,7 +158,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         Some(self.journal.finish())
     }
 
-    fn frame(&mut self) -> &mut Frame<'a, N> {
+    fn frame(&mut self) -> &mut Frame<'a> {
         self.frames.last_mut().expect("a call is in progress")
     }
 
@@ -143,6 +169,9 @@ impl<'a, N: Numeric> Analysis<'a, N> {
 
     fn step(&mut self) {
         self.cx.charge(5);
+        if let Some(job) = self.sharpening.pop_front() {
+            return self.sharpen(job);
+        }
         let frame = self.frame();
         if let Some((index, state)) = frame.running.pop() {
             return self.continue_node(index, state);
@@ -173,7 +202,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
     }
 
     /// Sends a state along an edge to a position.
-    fn deliver(&mut self, position: usize, state: State<N>) {
+    fn deliver(&mut self, position: usize, state: State) {
         let frame = self.frame();
         match frame.loops.last_mut() {
             Some(run) if position == run.head => run.back.push(state),
@@ -184,13 +213,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         }
     }
 
-    fn observe(
-        &mut self,
-        position: usize,
-        action: Action,
-        states: &[State<N>],
-        arrived: &[State<N>],
-    ) {
+    fn observe(&mut self, position: usize, action: Action, states: &[State], arrived: &[State]) {
         if let (Some(observer), Some(frame)) = (&mut self.observer, self.frames.last()) {
             observer.act(
                 self.cx,
@@ -202,12 +225,12 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         }
     }
 
-    fn keep(&mut self, spot: Spot, state: &State<N>) {
+    fn keep(&mut self, spot: Spot, state: &State) {
         self.cx.charge(8 + 150 * self.journal.keep(spot, state));
     }
 
     /// An execution may end in this state, or come back to it for ever.
-    fn look_for_leaks(&mut self, state: &State<N>) {
+    fn look_for_leaks(&mut self, state: &State) {
         state
             .possible_leaks(self.cx)
             .into_iter()

@@ -1,17 +1,17 @@
 //! Running states through one node: its checks, and the edges that leave it.
 
-use invar_domains::{Interval, Lattice, Numeric, Truth};
+use invar_domains::{Interval, Lattice, Truth};
 use invar_ir::*;
 
-use super::{Action, Alarm, Analysis, Spot, paths};
-use crate::state::State;
+use super::State;
+use super::{Action, Alarm, Analysis, Spot, decisions, paths};
 
 /// Inside one step of the source, or a model, at least so many paths stay apart. That keeps what
 /// `a && b` found out until its value is used.
 pub(super) const PATHS_IN_A_STEP: usize = 6;
 
-impl<'a, N: Numeric> Analysis<'a, N> {
-    pub(super) fn arrive(&mut self, position: usize, states: Vec<State<N>>) {
+impl<'a> Analysis<'a> {
+    pub(super) fn arrive(&mut self, position: usize, states: Vec<State>) {
         let (cx, is_hurried, frame) = (self.cx, self.is_hurried(), self.frame());
         let function = &cx.program.functions[frame.function];
         let node = &function.nodes[frame.plan.order.positions[position].node];
@@ -22,12 +22,15 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             _ => cx.settings.paths.max(PATHS_IN_A_STEP),
         };
         let count = states.len();
-        let states = paths::regroup(cx, states, paths, is_hurried);
+        let mut states = paths::regroup(cx, states, paths, is_hurried);
+        if cx.settings.best_transformers && is_visible && count > 1 {
+            states.iter_mut().for_each(|state| state.numbers.forget_history());
+        }
         self.observe(position, Action::Arrive(count), &states, &[]);
         self.start_node(position, states);
     }
 
-    pub(super) fn start_node(&mut self, position: usize, states: Vec<State<N>>) {
+    pub(super) fn start_node(&mut self, position: usize, states: Vec<State>) {
         let (cx, frame) = (self.cx, self.frame());
         let (function, here) = (frame.function, frame.plan.order.positions[position]);
         frame.node = here.node;
@@ -41,15 +44,22 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         self.cx.program.functions[function].origin == Origin::User
     }
 
-    pub(super) fn continue_node(&mut self, first: usize, mut state: State<N>) {
+    pub(super) fn continue_node(&mut self, first: usize, mut state: State) {
         const MOST_AT_ONCE: usize = 32;
         let (cx, frame) = (self.cx, self.frame());
-        let node = &cx.program.functions[frame.function].nodes[frame.node];
+        let function = frame.function;
+        let node = &cx.program.functions[function].nodes[frame.node];
         for (index, statement) in node.statements.iter().enumerate().skip(first) {
             if index == first + MOST_AT_ONCE {
                 return self.frame().running.push((index, state));
             }
             cx.begin_statement();
+            if cx.settings.decisions > 0
+                && self.has_room_to_split()
+                && let Some(cases) = decisions::by_values(cx, function, statement, &state)
+            {
+                return self.frame().running.extend(cases.into_iter().rev().map(|it| (index, it)));
+            }
             match *statement {
                 Statement::Check { check, holds, .. } if !self.may_fail(check, holds, &state) => {
                     continue;
@@ -80,8 +90,12 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             if let Statement::Assume(holds) = *statement
                 && cx.settings.paths > 1
             {
-                let cases = state.split(cx, holds, true).into_iter();
-                return self.resume_at(index + 1, cases.collect());
+                let mut cases = state.split(cx, holds, true);
+                if cases.len() > 1 {
+                    let numbered = cases.iter_mut().zip(0..);
+                    numbered.for_each(|(case, it)| case.decisions.record(cx, function, holds, it));
+                }
+                return self.resume_at(index + 1, cases);
             }
             if state.execute(cx, statement).is_err() {
                 return;
@@ -91,8 +105,12 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         self.leave_node(&node.exit, state);
     }
 
+    fn has_room_to_split(&mut self) -> bool {
+        !self.is_hurried() && self.frame().running.len() < self.cx.settings.partitions
+    }
+
     /// Lets states go on inside the current node. One node may split them many times over.
-    pub(super) fn resume_at(&mut self, index: usize, mut states: Vec<State<N>>) {
+    pub(super) fn resume_at(&mut self, index: usize, mut states: Vec<State>) {
         let (cx, running) = (self.cx, &mut self.frame().running);
         if running.iter().rev().take_while(|waiting| waiting.0 > 0).count()
             > 2 * PATHS_IN_A_STEP.max(cx.settings.paths)
@@ -103,7 +121,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         self.frame().running.extend(states.into_iter().rev().map(|state| (index, state)));
     }
 
-    fn may_fail(&mut self, check: CheckId, holds: ExprId, state: &State<N>) -> bool {
+    fn may_fail(&mut self, check: CheckId, holds: ExprId, state: &State) -> bool {
         self.journal.reach(check);
         if self.cx.settings.keeps_states {
             self.keep(Spot::Check(check), state);
@@ -116,6 +134,9 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         if may_fail {
             self.journal.alarm(check, Alarm::Condition(holds, state.clone()));
             self.look_for_leaks(&failing);
+            if self.cx.settings.is_traced {
+                self.keep(Spot::Failure(check), &failing);
+            }
         }
         may_fail
     }
@@ -124,7 +145,7 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         &mut self,
         check: CheckId,
         effect: UnknownEffect,
-        state: &State<N>,
+        state: &State,
     ) {
         self.journal.reach(check);
         self.journal.alarm(check, Alarm::Unsupported);
@@ -134,21 +155,30 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         }
     }
 
-    fn follow(&mut self, target: NodeId, mut state: State<N>) {
+    fn follow(&mut self, target: NodeId, mut state: State) {
         let (cx, plan) = (self.cx, self.frame().plan);
         for &variable in &plan.dying[target] {
             let Variable { ty, ref declaration, .. } = cx.program.variables[variable];
             let would_hide_a_leak = cx.structure.has_leak_checks && ty == Scalar::Pointer;
             if !cx.settings.keeps_states || declaration.is_none() || would_hide_a_leak {
                 state.forget_variable(cx, variable);
-            } else {
+            } else if !cx.settings.is_watched {
                 state.isolate_variable(variable);
             }
         }
-        self.deliver(plan.order.position_of[target], state);
+        self.send(target, state);
     }
 
-    fn leave_node(&mut self, exit: &Exit, state: State<N>) {
+    /// Follows one outcome of a branch or a switch.
+    fn decide(&mut self, subject: ExprId, outcome: u32, target: NodeId, mut state: State) {
+        let (cx, function) = (self.cx, self.frame().function);
+        if cx.settings.decisions > 0 && self.is_users(function) {
+            state.decisions.record(cx, function, subject, outcome);
+        }
+        self.follow(target, state);
+    }
+
+    fn leave_node(&mut self, exit: &Exit, state: State) {
         let (cx, frame) = (self.cx, self.frame());
         let (function, node) = (frame.function, frame.node);
         match *exit {
@@ -159,17 +189,18 @@ impl<'a, N: Numeric> Analysis<'a, N> {
                 self.follow(target, state);
             }
             Exit::Branch { condition, then, otherwise } => match state.truth(cx, condition) {
-                Truth::True => self.follow(then, state),
-                Truth::False => self.follow(otherwise, state),
+                Truth::True => self.decide(condition, 1, then, state),
+                Truth::False => self.decide(condition, 0, otherwise, state),
                 Truth::Unknown => {
                     for (state, outcome, target) in
                         [(state.clone(), true, then), (state, false, otherwise)]
                     {
                         cx.begin_statement();
-                        state
-                            .split(cx, condition, outcome)
-                            .into_iter()
-                            .for_each(|case| self.follow(target, case));
+                        for (case, number) in
+                            state.split(cx, condition, outcome).into_iter().zip(0..)
+                        {
+                            self.decide(condition, 2 * number + u32::from(outcome), target, case);
+                        }
                     }
                 }
             },
@@ -181,15 +212,14 @@ impl<'a, N: Numeric> Analysis<'a, N> {
         }
     }
 
-    fn switch(&mut self, value: ExprId, cases: &[Case], default: NodeId, state: &State<N>) {
+    fn switch(&mut self, value: ExprId, cases: &[Case], default: NodeId, state: &State) {
         let cx = self.cx;
+        const MOST_GAPS: usize = 40;
         let range = state.integer(cx, value).range;
-        let mut take = |part: Interval, target: NodeId| {
+        let part_of = |part: Interval| {
             cx.begin_statement();
             let mut state = state.clone();
-            if state.restrict(cx, value, part).is_ok() {
-                self.follow(target, state);
-            }
+            state.restrict(cx, value, part).ok().map(|()| state)
         };
         let (mut gaps, mut rest) = (Vec::new(), Some(range));
         for case in cases {
@@ -197,7 +227,9 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             let (least, greatest) =
                 (Interval::of_int(&case.least), Interval::of_int(&case.greatest));
             let Some(part) = least.join(&greatest).meet(range) else { continue };
-            take(part, case.target);
+            if let Some(state) = part_of(part) {
+                self.decide(value, case.target.raw(), case.target, state);
+            }
             if let (Some(least), Some(greatest), Some(remaining)) =
                 (least.as_point(), greatest.as_point(), rest)
             {
@@ -205,12 +237,21 @@ impl<'a, N: Numeric> Analysis<'a, N> {
                 rest = remaining.meet(Interval::at_least(greatest + 1));
             }
         }
-        if let Some(others) = gaps.into_iter().chain(rest).reduce(|a, b| a.join(&b)) {
-            take(others, default);
+        // A domain with gaps of its own may have no value in any of these.
+        gaps.extend(rest);
+        if gaps.len() > MOST_GAPS {
+            gaps = gaps.into_iter().reduce(|a, b| a.join(&b)).into_iter().collect();
+        }
+        let others = gaps.into_iter().filter_map(part_of).reduce(|all, part| {
+            cx.charge(paths::MERGE_COST);
+            all.join(&part)
+        });
+        if let Some(others) = others {
+            self.decide(value, default.raw(), default, others);
         }
     }
 
-    fn return_from(&mut self, function: FunctionId, result: Option<ExprId>, state: State<N>) {
+    fn return_from(&mut self, function: FunctionId, result: Option<ExprId>, state: State) {
         let cx = self.cx;
         // A predicate returns once for each answer, so that its caller learns what it tested.
         let is_predicate = |&result: &ExprId| {
@@ -222,6 +263,9 @@ impl<'a, N: Numeric> Analysis<'a, N> {
             Some(_) => vec![(state.clone(), Interval::ZERO), (state, Interval::point(1))],
         };
         for (mut case, answer) in cases {
+            if result.is_none() {
+                case.decisions.merge_those_of(function);
+            }
             if case.leave(cx, function, result, answer).is_ok() {
                 self.frame().returned.push(case);
             }

@@ -1,4 +1,4 @@
-//! Which states are kept apart (trace partitioning, after Mauborgne and Rival, 2005).
+//! Which states are kept apart: by their values, or by the [`super::decisions`] that led to them.
 //!
 //! States are told apart by a key, as finely as a limit allows. Keys only steer joins, so a
 //! collision costs precision and never soundness.
@@ -18,6 +18,8 @@ pub enum Detail {
     Nothing,
     /// Which allocated blocks are live.
     Heap,
+    /// So many of the latest decisions. The details after this have none of them.
+    Decisions(u8),
     /// The constant values of modes.
     Modes,
     /// The constant values of all flags.
@@ -31,6 +33,7 @@ impl Detail {
     pub fn finest(cx: &Context) -> Self {
         match cx.settings.partitions {
             ..=1 => Self::Nothing,
+            _ if cx.settings.decisions > 0 => Self::Decisions(cx.settings.decisions),
             _ if cx.settings.splits_on_flags => Self::Flags,
             _ => Self::Heap,
         }
@@ -40,7 +43,8 @@ impl Detail {
         match self {
             Self::Constants => Self::Flags,
             Self::Flags => Self::Modes,
-            Self::Modes => Self::Heap,
+            Self::Decisions(count @ 2..) => Self::Decisions(count * 2 / 3),
+            Self::Modes | Self::Decisions(_) => Self::Heap,
             Self::Heap | Self::Nothing => Self::Nothing,
         }
     }
@@ -53,6 +57,11 @@ impl Detail {
         };
         if self >= Self::Heap {
             state.blocks.range(BlockName::ALLOCATED_KEYS).for_each(|(name, _)| mix(name));
+        }
+        if let Self::Decisions(count) = self {
+            let scrambled =
+                |word: u64| word.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31) ^ word;
+            mix(state.decisions.latest(count).map(scrambled).fold(0, u64::wrapping_add));
         }
         if self >= Self::Modes {
             let chosen =

@@ -5,33 +5,33 @@
 //! trust. The root runs again until a round leaves all that was trusted as it was.
 
 use invar_base::IndexMap;
-use invar_domains::{Lattice, Merge, Numeric};
+use invar_domains::{Lattice, Merge};
 use invar_ir::FunctionId;
 
+use super::State;
 use super::journal::LogId;
 use super::loops::schedule;
 use super::paths::MERGE_COST;
 use crate::semantics::Context;
-use crate::state::State;
 
 /// A state that only grows, and is widened when it has grown often.
-pub struct Bound<N> {
-    pub state: Option<State<N>>,
+pub struct Bound {
+    pub state: Option<State>,
     growths: u32,
 }
 
-impl<N> Default for Bound<N> {
+impl Default for Bound {
     fn default() -> Self {
         Self { state: None, growths: 0 }
     }
 }
 
-impl<N: Numeric> Bound<N> {
+impl Bound {
     /// Returns whether it had to grow. `how` is told how often it has grown before.
     pub fn cover<'a>(
         &mut self,
         cx: &Context,
-        state: &State<N>,
+        state: &State,
         how: impl Fn(u32) -> Merge<'a>,
     ) -> bool {
         cx.charge(MERGE_COST);
@@ -42,6 +42,7 @@ impl<N: Numeric> Bound<N> {
             }
             None => self.state = Some(state.clone()),
         }
+        self.state.iter_mut().for_each(|bound| bound.numbers.forget_history());
         true
     }
 }
@@ -53,24 +54,24 @@ enum Progress {
     Done(LogId),
 }
 
-struct Member<N> {
-    entry: Bound<N>,
-    exit: Bound<N>,
+struct Member {
+    entry: Bound,
+    exit: Bound,
     progress: Progress,
 }
 
-pub struct Recursion<N> {
+pub struct Recursion {
     /// The index of the root's frame.
     pub root: usize,
-    members: IndexMap<FunctionId, Member<N>>,
+    members: IndexMap<FunctionId, Member>,
     is_stable: bool,
 }
 
-pub enum Answer<N> {
+pub enum Answer {
     /// The callee must be analysed from this state.
-    Analyse(State<N>),
+    Analyse(State),
     /// It returns in this state, if at all. Its log counts, if it has one yet.
-    Trust(Option<State<N>>, Option<LogId>),
+    Trust(Option<State>, Option<LogId>),
 }
 
 fn widening<'a>(cx: &'a Context, function: FunctionId) -> impl Fn(u32) -> Merge<'a> {
@@ -78,12 +79,12 @@ fn widening<'a>(cx: &'a Context, function: FunctionId) -> impl Fn(u32) -> Merge<
     move |count| schedule(cx.settings.iteration, count, thresholds, cx.settings.threshold_rounds)
 }
 
-impl<N: Numeric> Recursion<N> {
+impl Recursion {
     pub fn new(root: usize) -> Self {
         Self { root, members: IndexMap::default(), is_stable: true }
     }
 
-    pub fn call(&mut self, cx: &Context, callee: FunctionId, state: &State<N>) -> Answer<N> {
+    pub fn call(&mut self, cx: &Context, callee: FunctionId, state: &State) -> Answer {
         let new = || Member {
             entry: Bound::default(),
             exit: Bound::default(),
@@ -109,7 +110,7 @@ impl<N: Numeric> Recursion<N> {
     }
 
     /// Takes in the join of the states in which an analysed function has returned.
-    pub fn returned(&mut self, cx: &Context, function: FunctionId, exit: Option<State<N>>) {
+    pub fn returned(&mut self, cx: &Context, function: FunctionId, exit: Option<State>) {
         let member = &mut self.members[&function];
         let has_grown =
             exit.is_some_and(|exit| member.exit.cover(cx, &exit, widening(cx, function)));
@@ -121,7 +122,7 @@ impl<N: Numeric> Recursion<N> {
     }
 
     /// The state from which the root's function must run again, if it must.
-    pub fn next_round(&mut self, root: FunctionId) -> Option<State<N>> {
+    pub fn next_round(&mut self, root: FunctionId) -> Option<State> {
         if std::mem::replace(&mut self.is_stable, true) {
             return None;
         }

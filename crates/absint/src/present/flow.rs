@@ -9,6 +9,7 @@ use crate::structure::Order;
 
 pub struct Flow {
     pub graph: FlowGraph,
+    pub nodes: Vec<NodeId>,
     pub point_of: HashMap<NodeId, u32>,
     /// For each point, the points that lead to it and what happens on the way, as C.
     pub sources: Vec<Vec<Source>>,
@@ -123,7 +124,7 @@ impl Flow {
             points: points.collect(),
             edges,
         };
-        Self { graph, point_of, sources }
+        Self { graph, nodes: shown.iter().map(|shown| shown.0).collect(), point_of, sources }
     }
 }
 

@@ -4,20 +4,26 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use invar_base::{HashMap, HashSet, IndexMap, IndexVec};
-use invar_domains::{Interval, Linear, Numeric};
+use invar_domains::{Constraint, Interval, Linear, Numeric, Product};
 use invar_ir::*;
 use invar_report::{Knowledge, LineKnowledge};
 
 use super::{sight, wording};
 use crate::iteration::Spot;
+use crate::semantics::Context;
 use crate::state::{State, join_all};
 use crate::structure::statements;
 use crate::{Numbers, evidence};
+
+/// More partitions than this are shown as their join.
+const MOST_CASES: usize = 12;
 
 /// Facts that hold of every execution.
 pub struct Invariants {
     /// `None` if the analysis found out nothing.
     states: Option<IndexMap<Spot, Vec<State<Numbers>>>>,
+    /// Whether the states at a point were kept apart on purpose, and are shown so.
+    is_partitioned: bool,
     /// The conditions of the statements that serve each check.
     conditions: HashMap<CheckId, Vec<ExprId>>,
     /// The places that each function mentions.
@@ -25,10 +31,8 @@ pub struct Invariants {
 }
 
 impl Invariants {
-    pub(crate) fn new(
-        program: &Program,
-        states: Option<IndexMap<Spot, Vec<State<Numbers>>>>,
-    ) -> Self {
+    pub(crate) fn new(cx: &Context, states: Option<IndexMap<Spot, Vec<State<Numbers>>>>) -> Self {
+        let program = cx.program;
         let mut conditions: HashMap<CheckId, Vec<ExprId>> = HashMap::default();
         for statement in program.functions.iter().flat_map(statements) {
             if let Statement::Check { check, holds, failure } = *statement {
@@ -40,6 +44,7 @@ impl Invariants {
         }
         Self {
             states,
+            is_partitioned: cx.settings.decisions > 0,
             conditions,
             used: program.functions.iter().map(|_| OnceCell::new()).collect(),
         }
@@ -49,7 +54,7 @@ impl Invariants {
     fn state(&self, spot: Spot) -> Option<State<Numbers>> {
         match &self.states {
             Some(states) => join_all(states.get(&spot)?),
-            None => Some(State::new(Numbers::light(0))),
+            None => Some(State::new(Product::light(0).into())),
         }
     }
 
@@ -65,11 +70,22 @@ impl Invariants {
         let sources = self.states.iter().filter_map(|states| states.get(&spot)).flatten();
         let used: BTreeSet<_> =
             sources.flat_map(|source| source.numbers.relations()).map(|(form, _)| form).collect();
-        let mut relations = state.numbers.relations();
-        relations.retain(|(form, range)| range.as_point().is_some() || used.contains(form));
-        drop_implied(&state.numbers, &mut relations);
-        let seen = sight::look(program, &state, shown);
-        Knowledge::Facts(wording::facts(program, &seen, &relations, is_visible))
+        let facts = |state: &State<Numbers>| {
+            let mut relations = state.numbers.relations();
+            relations.retain(|(form, range)| range.as_point().is_some() || used.contains(form));
+            drop_implied(&state.numbers, &mut relations);
+            let mut constraints = state.numbers.constraints();
+            constraints.retain(|constraint| !matches!(constraint, Constraint::Linear(..)));
+            constraints.extend(relations.into_iter().map(|it| Constraint::Linear(it.0, it.1)));
+            let seen = sight::look(program, state, shown);
+            Knowledge::Facts(wording::facts(program, &seen, &constraints, is_visible))
+        };
+        let cases = self.states.as_ref().and_then(|states| states.get(&spot));
+        let cases =
+            cases.filter(|all| self.is_partitioned && (2..=MOST_CASES).contains(&all.len()));
+        let apart = cases.map(|cases| Knowledge::either(cases.iter().map(facts).collect()));
+        // A choice that is too long to read is left out, and the join then says more.
+        apart.filter(|apart| apart.to_c().contains("||")).unwrap_or_else(|| facts(&state))
     }
 
     /// The locals in scope at a node, and the globals that the function itself mentions.

@@ -5,10 +5,11 @@ mod invariants;
 mod reasons;
 mod sentences;
 mod sight;
+mod snapshot;
 mod steps;
 mod wording;
 
 pub use invariants::Invariants;
-pub use reasons::{chaos_reason, reason};
-pub use steps::Recorder;
+pub use reasons::{cause, chaos_reason, reason};
+pub use steps::{Probe, Recorder, Recording};
 pub use wording::informative;

@@ -69,8 +69,11 @@ fn or_same(changes: &[Change]) -> String {
     if changes.is_empty() { "nothing more is known".into() } else { now(changes) }
 }
 
-pub fn meeting(changes: &[Change]) -> String {
+pub fn meeting(changes: &[Change], is_apart: bool) -> String {
     match changes {
+        [_, ..] if is_apart => {
+            format!("Paths meet here, and stay apart by their decisions: {}.", now(changes))
+        }
         [] => "Paths meet here, and their join is the same as before.".into(),
         _ => format!("Paths meet here, and in their join {}.", now(changes)),
     }
@@ -83,20 +86,22 @@ pub fn loop_entry(known: &[Change]) -> String {
     }
 }
 
-pub fn loop_join(changes: &[Change]) -> String {
+pub fn loop_join(changes: &[Change], widens: bool) -> String {
+    let widening = if widens { "Widening waits" } else { "Without widening, this may never end" };
     match changes {
         [] => {
             "The loop comes round with a new state, which is joined in. No name in sight changes."
                 .into()
         }
         _ => format!(
-            "The loop comes round, and by the join {}. Widening waits.",
+            "The loop comes round, and by the join {}. {widening}.",
             moved(changes, "grows")
         ),
     }
 }
 
-pub fn widening(changes: &[Change]) -> String {
+/// `lost` are the linear forms that no longer have a bound.
+pub fn widening(changes: &[Change], lost: &[&str]) -> String {
     let describe = |change: &Change| {
         let name = &change.name;
         let Some((ty, [before, joined, after])) = change.ranges else {
@@ -117,9 +122,15 @@ pub fn widening(changes: &[Change]) -> String {
         }
     };
     let mut parts: Vec<String> = changes.iter().take(2).map(describe).collect();
+    if !lost.is_empty() {
+        let forms = lost.iter().take(MOST_CHANGES).map(|form| format!("`{form}`")).collect();
+        parts.push(format!("widening drops the bounds on {}", list(forms, "and")));
+    }
     match changes.len() {
-        0 => return "The state grew, though no name in sight did, so widening is applied.".into(),
-        1 | 2 => {}
+        0 if parts.is_empty() => {
+            return "The state grew, though no name in sight did, so widening is applied.".into();
+        }
+        ..=2 => {}
         count => parts.push(format!("{} more widened", count - 2)),
     }
     capitalized(&parts.join("; ")) + "."
@@ -146,6 +157,20 @@ pub fn narrowing(changes: &[Change]) -> String {
     }
 }
 
+pub fn model(values: &[(String, i64)], is_run: bool) -> String {
+    let source = if is_run { "A run of the block" } else { "The solver finds a model that" };
+    let values = values.iter().map(|(name, value)| format!("`{name}` = {value}")).collect();
+    format!(
+        "{source} gets here with {}. The value from below grows to cover it.",
+        list(values, "and")
+    )
+}
+
+pub fn bound(claim: &str) -> String {
+    format!("The solver finds no model that breaks `{claim}`, so the value from above shrinks.")
+}
+
+pub const NO_MODEL: &str = "The solver finds no model of the way here, so no state takes it.";
 pub const STABLE: &str =
     "Another round brings nothing new, so the loop is stable: this is an invariant.";
 pub const NARROWED: &str =

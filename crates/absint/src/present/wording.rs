@@ -1,6 +1,8 @@
 //! Values and relations as C, and in the notation of lecture slides.
 
-use invar_domains::{FloatInterval, INFINITY, Interval, Lattice, Linear, Strided};
+use invar_domains::{
+    Constraint, Dimension, FloatInterval, INFINITY, Interval, Lattice, Linear, Strided,
+};
 use invar_ir::*;
 use invar_report::Fact;
 
@@ -106,35 +108,62 @@ fn pointer_fact(
     }
 }
 
-/// A relation as C, if all its dimensions are in sight and their ranges do not imply it.
-pub fn relation(seen: &[Sighting], form: &Linear, range: Interval) -> Option<Fact> {
-    let (mut sides, mut variables, mut implied) =
-        ([Vec::new(), Vec::new()], Vec::new(), Interval::ZERO);
+fn sighted<'a>(seen: &'a [Sighting], dimension: Dimension) -> Option<(&'a Sighting, Interval)> {
+    let sighting = seen.iter().find(|sighting| sighting.dimension == Some(dimension))?;
+    if let Value::Int(range) = sighting.value { Some((sighting, range)) } else { None }
+}
+
+/// The positive and the negative summands of a form, if all its dimensions are in sight.
+fn sides(seen: &[Sighting], form: &Linear) -> Option<[Vec<String>; 2]> {
+    let mut sides = [Vec::new(), Vec::new()];
     for &(dimension, coefficient) in form.summands() {
-        let sighting = seen.iter().find(|sighting| sighting.dimension == Some(dimension))?;
-        let Value::Int(own) = sighting.value else { return None };
-        implied = implied + own * Interval::point(coefficient.into());
-        let factor = if coefficient.abs() == 1 {
-            String::new()
-        } else {
-            format!("{} * ", coefficient.abs())
-        };
-        sides[usize::from(coefficient < 0)].push(format!("{factor}{}", sighting.name));
-        variables.push(sighting.root.clone());
+        let name = &sighted(seen, dimension)?.0.name;
+        sides[usize::from(coefficient < 0)].push(match coefficient.abs() {
+            1 => name.clone(),
+            factor => format!("{factor} * {name}"),
+        });
     }
-    let [left, right] = sides.map(|side| side.join(" + "));
+    Some(sides)
+}
+
+/// The bounds on a form that are worth showing, if any: not those that the ranges imply, nor those
+/// that come from the limits of a type.
+fn news(seen: &[Sighting], form: &Linear, range: Interval) -> Option<Interval> {
+    let implied = form.evaluate(|it| sighted(seen, it).map_or(Interval::ALL, |found| found.1));
+    let is_modest = |bound: &i128| bound.abs() < 1 << 30;
+    let low = Some(range.low()).filter(|&low| low > implied.low()).filter(is_modest);
+    let high = Some(range.high()).filter(|&high| high < implied.high()).filter(is_modest);
+    low.or(high)?;
+    let kept = Interval::new(low.unwrap_or(-INFINITY), high.unwrap_or(INFINITY));
+    Some(if range.as_point().is_some() { range } else { kept })
+}
+
+/// A form as C, and its bounds, if it is in sight and they are news.
+pub fn form_and_news(
+    seen: &[Sighting],
+    form: &Linear,
+    range: Interval,
+) -> Option<(String, Interval)> {
+    let [added, taken] = sides(seen, form)?;
+    let text = taken.iter().fold(added.join(" + "), |text, summand| format!("{text} - {summand}"));
+    Some((text.trim_start().into(), news(seen, form, range)?))
+}
+
+/// Bounds on a form as C, if all its dimensions are in sight.
+pub fn linear(seen: &[Sighting], form: &Linear, range: Interval) -> Option<Fact> {
+    let [left, right] = sides(seen, form)?.map(|side| side.join(" + "));
+    let left = if left.is_empty() { "0".into() } else { left };
+    let roots = form.dimensions().filter_map(|it| Some(sighted(seen, it)?.0.root.clone()));
+    let variables = roots.collect();
     let plus = |constant: i128| match constant {
         _ if right.is_empty() => constant.to_string(),
         0 => right.clone(),
         _ => format!("{right} {} {}", if constant < 0 { '-' } else { '+' }, constant.abs()),
     };
-    // A bound that comes from the limits of a type is true, and of no interest.
-    let is_modest = |bound: &i128| bound.abs() < 1 << 30;
-    let low = Some(range.low()).filter(|&low| low > implied.low()).filter(is_modest);
-    let high = Some(range.high()).filter(|&high| high < implied.high()).filter(is_modest);
+    let (low, high) = informative(range, Scalar::INTEGER);
     let is_strict = |bound: i128, strict: i128| bound == strict && !right.is_empty();
     let parts = match range.as_point() {
-        Some(value) if low.or(high).is_some() => vec![format!("{left} == {}", plus(value))],
+        Some(value) => vec![format!("{left} == {}", plus(value))],
         _ => {
             let low = low.map(|low| {
                 if is_strict(low, 1) {
@@ -156,23 +185,59 @@ pub fn relation(seen: &[Sighting], form: &Linear, range: Interval) -> Option<Fac
     (!parts.is_empty()).then(|| Fact { variables, text: parts.join(" && ") })
 }
 
+/// An integer, by its name if its type has one for it.
+fn constant(program: &Program, sighting: &Sighting, value: i128) -> String {
+    let name = program.symbols.enumerator(sighting.c_type, &value.into());
+    name.map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn range_fact(program: &Program, sighting: &Sighting, range: Interval) -> Option<String> {
+    let (low, high) = informative(range, sighting.ty);
+    let [low, high] = [low, high].map(|bound| bound.map(|it| constant(program, sighting, it)));
+    between(&sighting.name, low, high)
+}
+
+/// A constraint as C, if it is in sight and says more than the ranges do.
+pub fn constraint(program: &Program, seen: &[Sighting], constraint: &Constraint) -> Option<Fact> {
+    let (sighting, text) = match *constraint {
+        Constraint::Linear(ref form, range) => return linear(seen, form, news(seen, form, range)?),
+        Constraint::Congruent(dimension, modulus, remainder) => {
+            let (sighting @ Sighting { name, .. }, range) = sighted(seen, dimension)?;
+            // C's remainder has the sign of the dividend.
+            let text = match remainder == 0 || range.low() >= 0 {
+                true => format!("{name} % {modulus} == {remainder}"),
+                false if modulus == 2 => format!("{name} % 2 != 0"),
+                false => format!("({name} - {remainder}) % {modulus} == 0"),
+            };
+            (sighting, text)
+        }
+        Constraint::Among(dimension, ref pieces) => {
+            let (sighting @ Sighting { name, .. }, _) = sighted(seen, dimension)?;
+            let gaps = pieces.windows(2).map(|pair| (pair[0].high() + 1, pair[1].low() - 1));
+            let text = if gaps.clone().all(|(first, last)| first == last) && pieces.len() < 3 {
+                let holes =
+                    gaps.map(|gap| format!("{name} != {}", constant(program, sighting, gap.0)));
+                holes.collect::<Vec<_>>().join(" && ")
+            } else {
+                let cases = pieces.iter().map(|&piece| range_fact(program, sighting, piece));
+                format!("({})", cases.collect::<Option<Vec<_>>>()?.join(" || "))
+            };
+            (sighting, text)
+        }
+    };
+    Some(Fact { variables: vec![sighting.root.clone()], text })
+}
+
 /// All that C can say of what is in sight, and that the types do not.
 pub fn facts(
     program: &Program,
     seen: &[Sighting],
-    relations: &[(Linear, Interval)],
+    constraints: &[Constraint],
     is_visible: &dyn Fn(Place) -> bool,
 ) -> Vec<Fact> {
     let own = seen.iter().filter(|sighting| !sighting.is_whole_array).filter_map(|sighting| {
         let text = match &sighting.value {
-            Value::Int(range) => {
-                let (low, high) = informative(*range, sighting.ty);
-                between(
-                    &sighting.name,
-                    low.map(|low| low.to_string()),
-                    high.map(|high| high.to_string()),
-                )
-            }
+            Value::Int(range) => range_fact(program, sighting, *range),
             Value::Float(range) => {
                 let (low, high) = range.bounds().filter(|_| !range.may_be_nan)?;
                 let [low, high] =
@@ -183,7 +248,7 @@ pub fn facts(
         };
         Some(Fact { variables: vec![sighting.root.clone()], text: text? })
     });
-    let related = relations.iter().filter_map(|(form, range)| relation(seen, form, *range));
+    let related = constraints.iter().filter_map(|each| constraint(program, seen, each));
     own.chain(related).collect()
 }
 

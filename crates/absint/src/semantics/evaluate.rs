@@ -39,7 +39,9 @@ impl<N: Numeric> State<N> {
                 let name = BlockName::of_object(object);
                 pointer_to(self.block(name).map_or(Base::Dead, |_| Base::Block(name)))
             }
-            (&ExprKind::Var(variable), _) => self.get(keys::variable(variable), ty),
+            (&ExprKind::Var(variable), _) => {
+                cx.cared_for(variable, self.get(keys::variable(variable), ty))
+            }
             (&ExprKind::Load(address, access), _) => {
                 self.load(cx, expr, &self.address(cx, address), access)
             }
@@ -226,7 +228,7 @@ impl<N: Numeric> State<N> {
     /// Whether `difference comparison 0` holds.
     pub(super) fn decide(&self, difference: &Term, comparison: Comparison) -> Truth {
         match difference.range.compare_with_zero(comparison) {
-            Truth::Unknown => self.numbers.bound(difference).compare_with_zero(comparison),
+            Truth::Unknown => self.numbers.decide(difference, comparison),
             known => known,
         }
     }

@@ -84,7 +84,8 @@ impl<N: Numeric> State<N> {
                 self.assume_comparison(cx, comparison, left, right, outcome)
             }
             ExprKind::Points(..) | ExprKind::InBounds { .. } | ExprKind::Loadable(..) => {
-                self.assume_of_targets(cx, condition, outcome)
+                self.assume_of_targets(cx, condition, outcome)?;
+                self.explain_failure(cx, condition, outcome)
             }
             ExprKind::Fits(_) | ExprKind::Written(_)
                 if !self.truth(cx, condition).may_be(outcome) =>
@@ -92,13 +93,42 @@ impl<N: Numeric> State<N> {
                 Err(Infeasible)
             }
             ExprKind::Fits(operation) if outcome => self.assume_fits(cx, operation),
-            ExprKind::Fits(_) => Ok(()),
+            ExprKind::Fits(_) => self.explain_failure(cx, condition, outcome),
             ExprKind::Written(variable) => {
                 self.refine_slot(keys::variable(variable), |slot| slot.written = outcome.into());
                 Ok(())
             }
             _ => self.restrict(cx, condition, Interval::point(outcome.into())),
         }
+    }
+
+    /// Spells out what it means that a result or an access is out of range. Only a history is any
+    /// the wiser for that.
+    fn explain_failure(&mut self, cx: &Context, condition: ExprId, outcome: bool) -> Feasible {
+        let sides = match cx.expr(condition).kind {
+            _ if outcome || !cx.settings.is_traced => return Ok(()),
+            ExprKind::Fits(operation)
+                if !matches!(cx.expr(operation).kind, ExprKind::Convert(_)) =>
+            {
+                let (exact, all) =
+                    (self.exact(cx, operation), Interval::of_type(cx.expr(operation).ty));
+                if !all.is_finite() {
+                    return Ok(());
+                }
+                [Term::constant(all.low()).minus(&exact), exact.minus(&Term::constant(all.high()))]
+            }
+            ExprKind::InBounds { address, length } => {
+                let address = self.address(cx, address);
+                let Some((name, _)) = address.pointer.single_block() else { return Ok(()) };
+                let Some(block) = self.block(name).filter(|it| !it.may_be_freed) else {
+                    return Ok(());
+                };
+                let end = address.offset.plus(&self.integer(cx, length));
+                [address.offset.times(-1), end.minus(&self.size_of(name, block))]
+            }
+            _ => return Ok(()),
+        };
+        self.either(cx, |state, side| state.numbers.restrict(&sides[side], Interval::at_least(1)))
     }
 
     /// Like [`State::assume`], but gives the cases of a disjunction apart.
@@ -149,7 +179,11 @@ impl<N: Numeric> State<N> {
     }
 
     /// The join of two refinements.
-    fn either(&mut self, cx: &Context, refine: impl Fn(&mut Self, usize) -> Feasible) -> Feasible {
+    pub(super) fn either(
+        &mut self,
+        cx: &Context,
+        refine: impl Fn(&mut Self, usize) -> Feasible,
+    ) -> Feasible {
         let mut other = self.clone();
         match (refine(self, 0), refine(&mut other, 1)) {
             (first, Err(Infeasible)) => return first,

@@ -15,9 +15,11 @@ mod writes;
 use std::cell::Cell;
 
 pub use calls::SetAside;
+use invar_base::IndexVec;
 use invar_domains::{FloatInterval, Interval, Term};
-use invar_ir::{DataModel, Expr, ExprId, Program, Scalar};
+use invar_ir::{DataModel, Expr, ExprId, Program, Scalar, VarId};
 
+use crate::equipment::Tools;
 use crate::memory::{Pointer, Value};
 use crate::settings::Settings;
 use crate::structure::Structure;
@@ -27,6 +29,9 @@ pub struct Context<'a> {
     pub program: &'a Program,
     pub structure: &'a Structure<'a>,
     pub settings: Settings,
+    pub(crate) tools: Option<Tools>,
+    /// The variables that may be related to others, if not all.
+    pub relevant: Option<IndexVec<VarId, bool>>,
     work: Cell<u64>,
     /// How many more cases and definitions the current statement may look into. Each can double
     /// the work, and leaving one out only costs precision.
@@ -39,6 +44,8 @@ impl<'a> Context<'a> {
             program: structure.program,
             structure,
             settings,
+            tools: None,
+            relevant: None,
             work: Cell::new(0),
             detours: Cell::new(0),
         }
@@ -59,6 +66,16 @@ impl<'a> Context<'a> {
 
     fn take_detour(&self) -> bool {
         self.detours.replace(self.detours.get().saturating_sub(1)) > 0
+    }
+
+    /// A variable's value, as far as this pass cares for it.
+    fn cared_for(&self, variable: VarId, value: Evaluated) -> Evaluated {
+        match (&self.relevant, value) {
+            (Some(relevant), Evaluated::Int(term)) if !relevant[variable] => {
+                Evaluated::Int(term.range.into())
+            }
+            (_, value) => value,
+        }
     }
 
     fn expr(&self, id: ExprId) -> &'a Expr {

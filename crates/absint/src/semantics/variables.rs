@@ -4,13 +4,15 @@
 //! other.
 
 use invar_domains::{Dimension, Interval, Lattice, Numeric, Term, Truth};
-use invar_ir::{ExprId, ExprKind, Scalar, VarId};
+use invar_ir::{ExprId, ExprKind, Program, Scalar, VarId};
 
+use super::evaluate::widened_from;
 use super::{Address, Context, Evaluated};
 use crate::memory::Value;
 use crate::memory::keys::{self, Meaning};
 use crate::notes::{Note, Reads};
 use crate::state::{Slot, State};
+use crate::symbolic::Meanings;
 
 impl<N: Numeric> State<N> {
     pub(super) fn term_of(&self, dimension: Dimension, range: Interval) -> Term {
@@ -100,7 +102,7 @@ impl<N: Numeric> State<N> {
         }
         for dimension in earlier.numbers.dimensions(0..=u64::MAX) {
             cx.charge(6);
-            let limits = limits(cx, dimension);
+            let limits = cx.program.limits(dimension);
             let is_within = |state: &Self| state.numbers.range(dimension).is_within(&limits);
             if !is_within(self) && is_within(earlier) && is_within(later) {
                 // An assignment of the dimension to itself narrows nothing else, as a guard would.
@@ -112,7 +114,7 @@ impl<N: Numeric> State<N> {
     /// Whether `narrowed` has a bound where this state has only a type's limit.
     pub fn gains_a_bound(&self, cx: &Context, narrowed: &Self) -> bool {
         narrowed.numbers.dimensions(0..=u64::MAX).into_iter().any(|dimension| {
-            let all = limits(cx, dimension);
+            let all = cx.program.limits(dimension);
             let [old, new] = [self, narrowed].map(|state| state.numbers.range(dimension));
             old.low() <= all.low() && all.low() < new.low()
                 || new.high() < all.high() && all.high() <= old.high()
@@ -123,14 +125,50 @@ impl<N: Numeric> State<N> {
         if cx.expr(value).kind == ExprKind::Var(variable) {
             return self.refine_slot(keys::variable(variable), |slot| slot.written = Truth::True);
         }
-        let evaluated = self.evaluate(cx, value);
-        self.set_variable(cx, variable, &evaluated);
-        let is_constant =
-            matches!(&evaluated, Evaluated::Int(term) if term.range.as_point().is_some());
+        let is_constant = self.assign_by_cases(cx, variable, value);
         if !is_constant && !mentions(cx, value, variable) {
             let reads = cx.structure.reads[value].and(Reads::of(variable));
             self.notes.add(Note::Equals(variable, value), reads);
         }
+    }
+
+    /// Returns whether the value is a constant. A term has no conditions in it, so each outcome
+    /// of one is assigned on its own.
+    fn assign_by_cases(&mut self, cx: &Context, variable: VarId, value: ExprId) -> bool {
+        let inner = widened_from(cx, value);
+        let cases = match cx.expr(inner).kind {
+            _ if !cx.expr(inner).ty.is_integer() || cx.program.exprs.has_logic(inner) => None,
+            ExprKind::Select(test, then, otherwise) if cx.settings.splits_values => {
+                Some((test, Some([then, otherwise])))
+            }
+            ExprKind::Var(_) | ExprKind::Load(..) => None,
+            _ => (cx.settings.is_traced && cx.expr(inner).ty == Scalar::BOOL)
+                .then_some((inner, None)),
+        };
+        if let Some((test, arms)) = cases
+            && self.truth(cx, test) == Truth::Unknown
+            && cx.take_detour()
+        {
+            let mut split = self.clone();
+            let outcome = split.either(cx, |state, case| {
+                state.assume(cx, test, case == 0)?;
+                match arms {
+                    Some(arms) => drop(state.assign_by_cases(cx, variable, arms[case])),
+                    None => {
+                        let truth = Evaluated::Int(Term::constant((case == 0).into()));
+                        state.set_variable(cx, variable, &truth);
+                    }
+                }
+                Ok(())
+            });
+            if outcome.is_ok() {
+                *self = split;
+                return false;
+            }
+        }
+        let evaluated = cx.cared_for(variable, self.evaluate(cx, value));
+        self.set_variable(cx, variable, &evaluated);
+        matches!(&evaluated, Evaluated::Int(term) if term.range.as_point().is_some())
     }
 
     pub(super) fn invalidate_notes_on(&mut self, cx: &Context, variable: VarId) {
@@ -146,11 +184,18 @@ impl<N: Numeric> State<N> {
     }
 }
 
-fn limits(cx: &Context, dimension: Dimension) -> Interval {
-    match keys::meaning(dimension) {
-        Meaning::Variable(variable) => Interval::of_type(cx.program.variables[variable].ty),
-        Meaning::Cell(_, _, access) => Interval::of_type(access.ty),
-        _ => Interval::ALL,
+impl Meanings for Program {
+    fn limits(&self, dimension: Dimension) -> Interval {
+        match keys::meaning(dimension) {
+            Meaning::Variable(variable) => Interval::of_type(self.variables[variable].ty),
+            Meaning::Cell(_, _, access) => Interval::of_type(access.ty),
+            _ => Interval::ALL,
+        }
+    }
+
+    fn is_steady(&self, dimension: Dimension) -> bool {
+        use Meaning::*;
+        matches!(keys::meaning(dimension), Variable(_) | Cell(..) | Block(_, keys::Measure::Size))
     }
 }
 

@@ -3,6 +3,7 @@
 mod calls;
 mod liveness;
 mod plan;
+mod relevance;
 
 use std::cell::OnceCell;
 
@@ -12,6 +13,7 @@ pub use invar_ir::Order;
 use invar_ir::*;
 pub use liveness::is_read_later;
 pub use plan::Plan;
+pub use relevance::{hints, relevant_variables};
 
 use crate::memory::{BlockName, Site};
 use crate::notes::Reads;
@@ -61,6 +63,13 @@ impl<'p> Structure<'p> {
     /// Whether no pointer to a block is ever kept.
     pub fn is_hidden(&self, name: BlockName) -> bool {
         matches!(name.site(), Site::Object(object) if !self.is_exposed[object])
+    }
+
+    /// Whether the program has a loop or a recursion.
+    pub fn has_cycles(&self) -> bool {
+        let has_loop = |id| self.plan(id).order.positions.iter().any(|each| each.end.is_some());
+        self.calls.footprints.iter().any(|footprint| footprint.is_recursive)
+            || self.program.functions.indices().any(has_loop)
     }
 
     pub fn plan(&self, function: FunctionId) -> &Plan {

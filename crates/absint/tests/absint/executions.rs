@@ -2,9 +2,11 @@
 //! fails is proved. `INVAR_SEEDS=FIRST..END` chooses other programs.
 
 use fastrand::Rng;
+use invar::oracle::EQUIPMENT;
+use invar_absint::invariants_of_each_pass;
 use invar_base::{HashMap, Task};
 use invar_ir::*;
-use invar_report::{Integers, Options, VariantArray};
+use invar_report::{Domain, Integers, Options, VariantArray};
 
 use crate::{compile, generator};
 
@@ -38,6 +40,17 @@ fn violated_by_testing(program: &Program) -> Vec<CheckId> {
     violated.collect()
 }
 
+/// The whole ladder, one domain alone, and a product with or without best transformers.
+fn choices(seed: u64) -> [Options; 3] {
+    let mut rng = Rng::with_seed(seed);
+    let alone = vec![Domain::VARIANTS[seed as usize % Domain::VARIANTS.len()]];
+    let product = Domain::VARIANTS.iter().copied().filter(|_| rng.u8(..4) == 0);
+    let product = product.chain([Domain::Intervals]).collect();
+    [(Vec::new(), false), (alone, false), (product, rng.bool())].map(
+        |(domains, best_transformers)| Options { domains, best_transformers, ..Options::default() },
+    )
+}
+
 /// Returns how many formulas it could evaluate.
 fn compare(seed: u64) -> u64 {
     const MOST_NODES: u32 = 3000;
@@ -53,7 +66,12 @@ fn compare(seed: u64) -> u64 {
         &compile(&code, &Options { disabled, data_model, integers, ..Options::default() });
     let effort = if seed.is_multiple_of(7) { 20_000 } else { 400_000 };
     let passes = Task::new(|fuel| async move {
-        invar_absint::invariants_of_each_pass(program, effort, &fuel).await
+        let mut passes = Vec::new();
+        for options in &choices(seed) {
+            passes
+                .extend(invariants_of_each_pass(program, options, EQUIPMENT, effort, &fuel).await);
+        }
+        passes
     })
     .finish();
 

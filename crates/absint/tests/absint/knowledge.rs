@@ -1,7 +1,7 @@
 //! Invariants and reasons as users read them.
 
-use invar_ir::{CheckKind, Finding};
-use invar_report::Domain;
+use invar_ir::{CheckKind, Finding, Proof};
+use invar_report::{Domain, Rank};
 
 use crate::{Outcome, verify};
 
@@ -86,4 +86,48 @@ fn a_proof_by_unrolling_shows_the_bounds_that_it_found() {
         int main(void) { int y = 1; for (int i = 0; i < 5; i++) y *= 2; assert(y <= 32); }";
     let outcome = verify(code, &[]);
     assert_eq!(at_first_loop(&outcome), "0 <= i && i <= 5 && 1 <= y && y <= 32");
+}
+
+/// The rung that proves the one assertion in the body of `main`, and what is shown before it.
+fn rung_for(body: &str) -> (String, String) {
+    let code = format!(
+        "#include <assert.h>\nint __VERIFIER_nondet_int(void);\n#define any __VERIFIER_nondet_int()
+        int main(void) {{ {body} }}"
+    );
+    let Outcome { program, invariants, findings, .. } = verify(&code, &[]);
+    let check = program.checks.position(|check| check.kind == CheckKind::Assertion).unwrap();
+    let rung = findings.iter().find_map(|finding| match finding {
+        Finding::Proved { safe, proof, .. } if safe.contains(&check) => match &**proof {
+            Proof::Analysed(proof) => Some(proof.rung.clone()),
+            _ => None,
+        },
+        _ => None,
+    });
+    (rung.unwrap_or_default(), invariants.before_check(&program, check).to_c())
+}
+
+#[test]
+fn a_proof_names_the_cheapest_rung_that_finds_it() {
+    let (rung, known) = rung_for("unsigned x = 1; while (any) x += 4; assert(x != 8);");
+    assert_eq!((&*rung, &*known), ("congruences and disintervals", "x % 4 == 1"));
+    assert_eq!(rung_for("int x = 0; while (x < 9) x++; assert(x == 9);").0, "intervals");
+    let bits = "unsigned x = any, y = any, z = x ^ y; while (any); assert((z ^ y) == x);";
+    assert_eq!(rung_for(bits).0, "backward");
+}
+
+#[test]
+fn open_checks_are_ranked_by_what_is_known() {
+    for (body, expected) in [
+        ("int zero = 0; return n / zero;", Rank::High),
+        ("int a[9] = {0}; return n >= 0 && n <= 9 ? a[n] : 0;", Rank::High),
+        ("return n > -9 && n < 9 ? 100 / n : 0;", Rank::Medium),
+        ("return 100 / n;", Rank::Low),
+    ] {
+        let outcome = verify(&format!("int f(int n) {{ {body} }}"), &[Domain::Intervals]);
+        let ranks = outcome.findings.iter().filter_map(|finding| match finding {
+            Finding::Ranked { rank, .. } => Some(*rank),
+            _ => None,
+        });
+        assert_eq!(ranks.max(), Some(expected), "{body}");
+    }
 }

@@ -5,9 +5,11 @@ mod generator;
 mod knowledge;
 mod scale;
 mod steps;
+mod symbolic;
 
 use std::cell::RefCell;
 
+use invar::oracle::EQUIPMENT;
 use invar_absint::Invariants;
 use invar_base::Task;
 use invar_front::Purpose;
@@ -38,11 +40,12 @@ impl Outcome {
 }
 
 fn verify(code: &str, domains: &[Domain]) -> Outcome {
-    let program = compile(code, &Options::default());
+    let options = Options { domains: domains.into(), ..Options::default() };
+    let program = compile(code, &options);
     let (board, invariants) = (Board::new(&program), RefCell::new(None));
     let fuel = Task::new(|fuel| async {
         let fuel = fuel;
-        invar_absint::verify(&program, domains, &board, &invariants, &fuel).await;
+        invar_absint::verify(&program, &options, EQUIPMENT, &board, &invariants, &fuel).await;
         fuel.spent()
     })
     .finish();
