@@ -316,3 +316,78 @@ fn each_source_of_input_is_reproduced_under_the_sanitizers() {
         );
     }
 }
+
+/// Nobody knows whether its assertion holds.
+const HAILSTONES: &str = "#include <assert.h>
+void hail(unsigned long n) {
+    unsigned steps = 0;
+    while (n > 1) n = n % 2 ? 3 * n + 1 : n / 2, steps++;
+    assert(steps != 900000);
+}
+";
+
+#[test]
+fn answers_are_kept_on_disk_and_a_damaged_file_does_no_harm() {
+    let folder = Folder::with(&[("a.c", HAILSTONES)]);
+    let run = |extra: &str| {
+        let arguments = format!(
+            "INVAR_NO_CACHE=0 {} check a.c --fuel 3000000 --cache kept {extra}",
+            env!("CARGO_BIN_EXE_invar")
+        );
+        folder.execute("env", &arguments, "").stdout
+    };
+    let kept = || {
+        Vec::from_iter(
+            std::fs::read_dir(folder.0.path().join("kept"))
+                .into_iter()
+                .flatten()
+                .map(|it| it.unwrap().path()),
+        )
+    };
+    let fresh = run("--no-cache");
+    assert!(fresh.contains("a.c:5") && kept().is_empty(), "{fresh}");
+    assert_eq!(run(""), fresh);
+    let [path] = &kept()[..] else { panic!("{:?}", kept()) };
+
+    // Only a run that reads the file can give this message.
+    let stored = std::fs::read_to_string(path).unwrap();
+    std::fs::write(path, stored.replace("could not tell", "remembers not")).unwrap();
+    folder.write("a.c", format!("\n\n{HAILSTONES}").as_bytes());
+    assert_eq!(run(""), run("--no-cache").replace("could not tell", "remembers not"));
+
+    std::fs::write(path, &stored[..stored.len() / 2]).unwrap();
+    assert_eq!(run(""), run("--no-cache"));
+}
+
+#[test]
+fn a_comment_hides_a_warning_or_an_unknown_check_but_never_a_bug() {
+    let code = HAILSTONES.replace("900000);", "900000); // invar: ignore: it is an open problem")
+        + "int same(double a, double b) {
+            // invar: ignore float-equality
+            if (a == b) return 1;
+            return a != 0.1; /* invar: ignore overflow, bounds */
+        }";
+    let folder =
+        Folder::with(&[("a.c", &code), ("b.c", "int f(int x) { return -x; } // invar: ignore")]);
+    let report = folder.report("a.c --fuel 1000000");
+    let warned: Vec<u32> = report.warnings.iter().map(|it| it.location.line).collect();
+    assert_eq!((report.verdict, report.suppressed, warned), (Status::Unknown, 2, vec![10]));
+    let text = folder.invar("check a.c --fuel 1000000").stdout;
+    assert!(text.contains("2 suppressed") && !text.contains("steps"), "{text}");
+    assert!(folder.invar("check b.c").stdout.contains("violated[overflow]"));
+}
+
+#[test]
+fn only_chosen_functions_are_reported() {
+    let code = "static int half(int x) { return 100 / x; }
+        int main(void) { int big = 2147483647; return half(2) + big; }";
+    let folder = Folder::with(&[("a.c", code)]);
+    assert_eq!(folder.report("a.c").verdict, Status::Violated);
+    let report = folder.report("a.c --function half");
+    assert!(
+        report.verdict == Status::Proved && report.checks.iter().all(|it| it.function == "half")
+    );
+    assert_eq!(report.scope, "in `half` alone, for the calls that `main` makes");
+    let refused = folder.invar("check a.c --function hlaf");
+    assert!(refused.status == Some(2) && refused.stderr.contains("`hlaf`"), "{}", refused.stderr);
+}

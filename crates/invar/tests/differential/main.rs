@@ -1,6 +1,7 @@
 //! Holds Invar against gcc, and its engines against each other, on generated programs. Each test
 //! takes a few seeds; `INVAR_SOAK=COUNT` takes more, and `INVAR_SEED=FIRST` other ones.
 
+mod cache;
 mod containment;
 mod engines;
 mod fuel;
