@@ -48,7 +48,7 @@ impl Rung {
             best_transformers: is_best,
             is_traced: is_best,
             splits_values: true,
-            effort: 30_000_000,
+            effort: if is_best { 100_000_000 } else { 12_000_000 },
             ..if domains.contains(&Partitions) { plain.partitioned() } else { plain }
         };
         let purpose = if is_best { Purpose::Backward } else { Purpose::General };

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use invar_base::{HashMap, HashSet, IndexMap, IndexVec};
-use invar_domains::{Constraint, Interval, Linear, Numeric, Product};
+use invar_domains::{Constraint, Dimension, Interval, Linear, Numeric, Product, Term};
 use invar_ir::*;
 use invar_report::{Knowledge, LineKnowledge};
 
@@ -75,7 +75,11 @@ impl Invariants {
             relations.retain(|(form, range)| range.as_point().is_some() || used.contains(form));
             drop_implied(&state.numbers, &mut relations);
             let mut constraints = state.numbers.constraints();
-            constraints.retain(|constraint| !matches!(constraint, Constraint::Linear(..)));
+            constraints.retain(|constraint| match constraint {
+                Constraint::Linear(..) => false,
+                Constraint::Congruent(..) => true,
+                Constraint::Among(dimension, pieces) => has_gap(&state.numbers, *dimension, pieces),
+            });
             constraints.extend(relations.into_iter().map(|it| Constraint::Linear(it.0, it.1)));
             let seen = sight::look(program, state, shown);
             Knowledge::Facts(wording::facts(program, &seen, &constraints, is_visible))
@@ -207,6 +211,13 @@ impl Invariants {
             exprs,
         ))
     }
+}
+
+/// Whether pieces leave out a value that the dimension's congruence allows.
+fn has_gap(numbers: &Numbers, dimension: Dimension, pieces: &[Interval]) -> bool {
+    let values = numbers.scalar(&Term::dimension(dimension, numbers.range(dimension)));
+    let step = values.congruence().map_or(1, |(modulus, _)| modulus);
+    pieces.windows(2).any(|pair| pair[1].low().saturating_sub(pair[0].high()) > step)
 }
 
 /// Drops the inequalities that follow from the ranges and from plainer ones on the same variables.

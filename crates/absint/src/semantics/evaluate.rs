@@ -89,7 +89,12 @@ impl<N: Numeric> State<N> {
                 truth(Truth::of_outcomes(first.pointer.may_share_block(&second.pointer), true))
             }
             (&ExprKind::Compare(comparison, left, right), _) => {
-                truth(self.compare(cx, comparison, left, right))
+                match self.compare(cx, comparison, left, right) {
+                    Truth::Unknown if cx.settings.is_traced => {
+                        Evaluated::Int(self.indicator(cx, comparison, left, right))
+                    }
+                    known => truth(known),
+                }
             }
             (&ExprKind::Fits(operation), _) => truth(self.fits(cx, operation)),
             (&ExprKind::Written(variable), _) => truth(self.written(keys::variable(variable))),
@@ -198,9 +203,12 @@ impl<N: Numeric> State<N> {
             Truth::False => self.evaluate(cx, otherwise),
             Truth::Unknown => {
                 let arms = arm(true, then).into_iter().chain(arm(false, otherwise));
-                arms.reduce(|a, b| a.join(&b))
-                    .unwrap_or_else(|| Value::all(cx.expr(then).ty))
-                    .into()
+                match arms.reduce(|a, b| a.join(&b)) {
+                    Some(Value::Int(range)) if cx.settings.is_traced => {
+                        Evaluated::Int(self.blend(cx, [condition, then, otherwise], range))
+                    }
+                    value => value.unwrap_or_else(|| Value::all(cx.expr(then).ty)).into(),
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ mod access;
 mod calls;
 mod evaluate;
 mod guards;
+mod indicators;
 mod leaks;
 mod lifetimes;
 mod measures;

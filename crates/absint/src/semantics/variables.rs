@@ -132,33 +132,20 @@ impl<N: Numeric> State<N> {
         }
     }
 
-    /// Returns whether the value is a constant. A term has no conditions in it, so each outcome
-    /// of one is assigned on its own.
+    /// Returns whether the value is a constant. Each arm of a choice is assigned on its own, so
+    /// that the join has their relations to go by.
     fn assign_by_cases(&mut self, cx: &Context, variable: VarId, value: ExprId) -> bool {
-        let inner = widened_from(cx, value);
-        let cases = match cx.expr(inner).kind {
-            _ if !cx.expr(inner).ty.is_integer() || cx.program.exprs.has_logic(inner) => None,
-            ExprKind::Select(test, then, otherwise) if cx.settings.splits_values => {
-                Some((test, Some([then, otherwise])))
-            }
-            ExprKind::Var(_) | ExprKind::Load(..) => None,
-            _ => (cx.settings.is_traced && cx.expr(inner).ty == Scalar::BOOL)
-                .then_some((inner, None)),
-        };
-        if let Some((test, arms)) = cases
+        if let ExprKind::Select(test, then, otherwise) = cx.expr(widened_from(cx, value)).kind
+            && cx.settings.splits_values
+            && cx.expr(value).ty.is_integer()
+            && !cx.program.exprs.has_logic(value)
             && self.truth(cx, test) == Truth::Unknown
             && cx.take_detour()
         {
             let mut split = self.clone();
             let outcome = split.either(cx, |state, case| {
                 state.assume(cx, test, case == 0)?;
-                match arms {
-                    Some(arms) => drop(state.assign_by_cases(cx, variable, arms[case])),
-                    None => {
-                        let truth = Evaluated::Int(Term::constant((case == 0).into()));
-                        state.set_variable(cx, variable, &truth);
-                    }
-                }
+                state.assign_by_cases(cx, variable, [then, otherwise][case]);
                 Ok(())
             });
             if outcome.is_ok() {

@@ -16,7 +16,7 @@ use super::{Block, FormulaId, Formulas, Meanings, NewOracle, Oracle, Reply, Trac
 const MOST_DIMENSIONS: usize = 16;
 const RUNS: u32 = 8;
 /// After so many models, bounds are also bisected: the solver may creep up on one.
-const PLAIN_MODELS: u32 = 6;
+const PLAIN_MODELS: u32 = 4;
 /// The fuel for one block, and for one question before the caller gets control back.
 const BUDGET: u64 = 12_000_000;
 const SLICE: u64 = 50_000;
@@ -48,6 +48,8 @@ pub struct Bilateral {
     pub upper: Product,
     /// What has been confirmed, or given up. `upper` may be unable to keep it.
     settled: Vec<Constraint>,
+    /// The forms, each with a direction, whose bound is being bisected.
+    bisected: Vec<(Linear, i128)>,
     /// The question that the oracle has not finished with.
     question: Option<(Constraint, FormulaId)>,
     runs: u32,
@@ -107,6 +109,7 @@ impl Bilateral {
             lower: None,
             upper,
             settled: Vec::new(),
+            bisected: Vec::new(),
             question: None,
             runs: 0,
             models: 0,
@@ -205,7 +208,7 @@ impl Bilateral {
             |claim: &Constraint| !self.settled.contains(claim) && !self.upper.entails(claim);
         let claim = lower.formula().into_iter().flat_map(sides).find(is_open)?;
         let Constraint::Linear(form, range) = &claim else { return Some(claim) };
-        if self.models < PLAIN_MODELS || self.questions.is_multiple_of(3) || range.is_finite() {
+        if self.models < PLAIN_MODELS || self.questions.is_multiple_of(8) || range.is_finite() {
             return Some(claim);
         }
         // Seen from the side of the bound, it is an upper one.
@@ -223,7 +226,9 @@ impl Bilateral {
             return Some(claim);
         }
         // The usual transformers are often right, and one model shows that.
-        let is_first_try = limit == known && self.questions % 3 == 1;
+        let side = (form.clone(), sign);
+        let is_first_try = !self.bisected.contains(&side);
+        self.bisected.extend(is_first_try.then_some(side));
         let bound = if is_first_try { limit - 1 } else { reached + (limit - reached) / 2 };
         Some(Constraint::Linear(form.clone(), turned(Interval::at_most(bound))))
     }

@@ -79,7 +79,20 @@ impl Formulas {
     }
 
     pub fn binary(&mut self, op: BinaryOp, a: FormulaId, b: FormulaId) -> FormulaId {
-        self.integer(Formula::Binary(op, a, b), self.range(a).binary(op, self.range(b)))
+        let range = self.range(a).binary(op, self.range(b));
+        let is_bit = |id| self.range(id) == Interval::new(0, 1);
+        // A solver does better with a choice than with a product or a quotient.
+        let (test, arms) = match op {
+            BinaryOp::ShiftRight if range == Interval::new(-1, 0) => {
+                ((a, Interval::at_most(-1)), [self.constant(-1), self.constant(0)])
+            }
+            BinaryOp::Multiply if is_bit(a) => ((a, Interval::ZERO), [self.constant(0), b]),
+            BinaryOp::And if is_bit(a) && is_bit(b) => ((a, Interval::ZERO), [self.constant(0), b]),
+            BinaryOp::Or if is_bit(a) && is_bit(b) => ((a, Interval::ZERO), [b, self.constant(1)]),
+            _ => return self.integer(Formula::Binary(op, a, b), range),
+        };
+        let test = self.within(test.0, test.1);
+        self.choice(test, arms[0], arms[1])
     }
 
     pub fn wrap(&mut self, ty: Scalar, a: FormulaId) -> FormulaId {

@@ -109,7 +109,10 @@ fn rung_for(body: &str) -> (String, String) {
 #[test]
 fn a_proof_names_the_cheapest_rung_that_finds_it() {
     let (rung, known) = rung_for("unsigned x = 1; while (any) x += 4; assert(x != 8);");
-    assert_eq!((&*rung, &*known), ("congruences and disintervals", "x % 4 == 1"));
+    assert_eq!(
+        (&*rung, &*known),
+        ("congruences and disintervals", "1 <= x && x <= 4294967293 && x % 4 == 1")
+    );
     assert_eq!(rung_for("int x = 0; while (x < 9) x++; assert(x == 9);").0, "intervals");
     let bits = "unsigned x = any, y = any, z = x ^ y; while (any); assert((z ^ y) == x);";
     assert_eq!(rung_for(bits).0, "backward");

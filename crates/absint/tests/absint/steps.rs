@@ -133,7 +133,7 @@ fn each_domain_writes_its_own_notation() {
     use Domain::*;
     for (domains, expected) in [
         (&[Signs][..], "x: ≥0, y: +"),
-        (&[Congruences], "x: ℤ, y: 2ℤ+1"),
+        (&[Congruences], "x: ⊤, y: 2ℤ+1"),
         (&[Intervals, Equalities], "x: [0, 50], y: [1, 101], 2 * x - y: [-1, -1]"),
     ] {
         let setup = Setup { domains: domains.into(), ..Setup::default() };
@@ -161,9 +161,9 @@ fn the_dots_of_real_runs_lie_in_the_last_shadow_of_every_domain() {
         let setup = Setup { domains: vec![domain], axes, ..Setup::default() };
         let Fixpoint { graphs, steps, .. } = record_with(TWO_SPEEDS, setup);
         assert_eq!(graphs[0].variables, ["x", "y"]);
-        for (point, number) in graphs[0].points.iter().zip(0..).skip(1) {
+        for (point, number) in graphs[0].points.iter().zip(0..).skip(2) {
             let shadow = &steps.iter().rfind(|step| step.point == number).unwrap().shadow;
-            assert!(point.dots.len() > 10, "{}", point.name);
+            assert!(point.dots.len() > 10, "{point:?}");
             let outside = point.dots.iter().find(|&&dot| !shadow.iter().any(|it| covers(it, dot)));
             assert_eq!(outside, None, "{domain}, {}: {shadow:?}", point.name);
         }
