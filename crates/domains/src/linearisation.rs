@@ -65,6 +65,15 @@ impl Fraction {
         Some((Linear::of(holder).combine(self.denominator, &self.form, -1)?, self.rest))
     }
 
+    /// What a relation says once `target`, which both mention, has been assigned the term.
+    pub fn substitute(&self, target: Dimension, relation: &Relation) -> Option<Relation> {
+        let (own, theirs) = (self.form.coefficient(target), relation.0.coefficient(target));
+        let (ours, theirs) = (own.abs(), -theirs * own.signum());
+        let form = relation.0.combine(ours, &self.form, theirs)?;
+        let form = form.combine(1, &Linear::of(target), -theirs * self.denominator)?;
+        Some((form, scale(relation.1, ours) - scale(self.rest, theirs)))
+    }
+
     /// The same for the term plus some value in `excess`.
     pub fn plus_some(self, excess: Interval) -> Self {
         Self { rest: self.rest + scale(excess, self.denominator), ..self }

@@ -27,15 +27,15 @@ impl Product {
 
     /// Whether the ranges of `other` hold, where only the relations may show it.
     fn implies_ranges(&self, other: &Self) -> bool {
-        let moved = self.base.ranges.differences(&other.base.ranges);
-        self.base.charge(4 * moved.len());
-        moved.into_iter().all(|dimension| {
-            let wanted = other.range(dimension);
-            let mut closed = Cow::Borrowed(self);
-            if !self.range(dimension).is_within(&wanted) {
-                closed = self.closed(&[dimension]);
-            }
-            closed.range(dimension).is_within(&wanted)
+        let mut open = self.base.ranges.differences(&other.base.ranges);
+        self.base.charge(8 * open.len());
+        let holds = |value: &Self, each: Dimension| value.range(each).is_within(&other.range(each));
+        open.retain(|&each| !holds(self, each));
+        // Mostly the first one fails, and the others need no closure.
+        let (first, others) = open.split_at(open.len().min(1));
+        [first, others].into_iter().all(|dimensions| {
+            let closed = self.closed(dimensions);
+            dimensions.iter().all(|&each| holds(&closed, each))
         })
     }
 }
@@ -59,7 +59,9 @@ impl Lattice for Product {
         let earlier = if is_join { self } else { self.as_widened() };
         let moved = earlier.base.ranges.differences(&other.base.ranges);
         let ours = if is_join { earlier.closed(&moved) } else { Cow::Borrowed(earlier) };
-        let theirs = other.closed(&moved);
+        // What `is_within` has not seen to hold, a forced widening must give up.
+        let is_forced = matches!(how, Merge::Force);
+        let theirs = if is_forced { Cow::Borrowed(other) } else { other.closed(&moved) };
         let ranges = ours.base.ranges.merge(&theirs.base.ranges, how);
         let mut base = Base { ranges, work: self.base.work.clone() };
         let numbers = earlier.numbers.merge(&other.numbers, how);

@@ -126,7 +126,9 @@ impl Product {
         let is_sum = plain.form.size() > 1 && known.as_point().is_none();
         let found = is_sum.then(|| plain.conclude(self.bound_form(&plain.form))).flatten();
         let range = found.map_or(known, |found| found.clamp(known));
+        let old = self.range(target);
         for factor in &mut self.factors {
+            self.base.ranges.set(target, old);
             own(factor).assign(&mut self.base, target, &plain, range);
         }
         self.base.ranges.set(target, range);

@@ -8,7 +8,6 @@ use super::{Product, own};
 use crate::environment::Environment;
 use crate::relational::{Factor, search};
 use crate::term::distinct;
-use crate::values::Kinds;
 use crate::*;
 
 /// The fuel of one operation on a [`Number`].
@@ -109,14 +108,10 @@ impl Product {
 
     /// Lets each factor make explicit what it implies about some dimensions.
     pub(super) fn close(&mut self, dimensions: &[Dimension]) {
-        let before = self.base.ranges.clone();
         for factor in &mut self.factors {
             if let Some(closed) = factor.close(&mut self.base, dimensions) {
                 *factor = closed;
             }
-        }
-        if !self.plan.kinds.has(Kinds::INTERVALS) {
-            self.base.ranges = before;
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use invar_report::{Domain, SubPolyhedra};
+use invar_report::{Domain, SubPolyhedra, VariantArray};
 
 use super::{Plan, Product};
 use crate::relational::*;
@@ -65,10 +65,31 @@ impl Product {
     pub fn new(selection: &Selection) -> Self {
         let related = if selection.relations > 0 { Kinds::INTERVALS } else { Kinds::default() };
         let kinds = selection.domains.iter().fold(related, |all, &domain| all | kinds(domain));
-        let mut blanks: Vec<Rc<dyn Factor>> = Vec::new();
-        if selection.relations > 0 {
-            blanks.push(Rc::new(Relations::new(selection.relations)));
+        let has = |domain| selection.domains.contains(&domain);
+        let system =
+            |options, is_convex| Rc::new(System::new(options, &selection.hints, is_convex));
+        let mut blanks = Self::light(selection.relations).plan.blanks.clone();
+        for &domain in Domain::VARIANTS.iter().filter(|&&domain| has(domain)) {
+            blanks.push(match domain {
+                Domain::Pentagons => Rc::new(Pairs::new(&PENTAGONS)),
+                Domain::Octagons => Rc::new(Pairs::new(&OCTAGONS)),
+                Domain::Equalities => Rc::new(Equalities::default()),
+                Domain::Subpolyhedra => system(selection.subpolyhedra.clone(), false),
+                Domain::Polyhedra => system(SubPolyhedra::default(), true),
+                _ => continue,
+            });
         }
-        Self::of_plan(Plan { kinds: kinds.or_intervals(), blanks, is_lazy: false, is_extent: None })
+        let has_pairs = has(Domain::Pentagons) || has(Domain::Octagons);
+        let has_system = has(Domain::Subpolyhedra) || has(Domain::Polyhedra);
+        let needs_extents = has_pairs && !has_system && selection.relations == 0;
+        if needs_extents {
+            blanks.push(Rc::new(Extents::new(selection.is_extent)));
+        }
+        Self::of_plan(Plan {
+            kinds: kinds.or_intervals(),
+            blanks,
+            is_lazy: has_pairs || has_system,
+            is_extent: needs_extents.then_some(selection.is_extent),
+        })
     }
 }

@@ -38,6 +38,15 @@ impl Base {
         self.evaluate(form).is_within(range)
     }
 
+    /// The sides of some bounds on a form that are worth storing: those that the ranges do not
+    /// imply, and of bounds that the program has given also those that are tame.
+    pub fn news(&self, form: &Linear, range: Interval, is_given: bool) -> Feasible<Interval> {
+        let known = self.evaluate(form);
+        known.meet(range).ok_or(Infeasible)?;
+        let news = beyond(known, range);
+        Ok(if is_given { news.clamp(tame(range)) } else { news })
+    }
+
     /// Returns whether that was news.
     pub fn narrow(&mut self, dimension: Dimension, range: Interval) -> Feasible<bool> {
         let is_news = !self.range(dimension).is_within(&range);
@@ -80,6 +89,19 @@ impl Base {
     }
 }
 
+/// The sides of `range` that cut something off `known`.
+pub(super) fn beyond(known: Interval, range: Interval) -> Interval {
+    let low = if range.low() > known.low() { range.low() } else { -INFINITY };
+    Interval::new(low, if range.high() < known.high() { range.high() } else { INFINITY })
+}
+
+/// A range without the bounds that are so far out that they stem from the limit of a type.
+pub(super) fn tame(range: Interval) -> Interval {
+    const LIMIT: i128 = (1 << 30) - 1;
+    let low = if range.low().abs() < LIMIT { range.low() } else { -INFINITY };
+    Interval::new(low, if range.high().abs() < LIMIT { range.high() } else { INFINITY })
+}
+
 /// The relations of one domain. Together with a [`Base`] they stand for a set of valuations.
 ///
 /// An operation that cannot fail may still find that the set is empty. It goes on regardless:
@@ -87,7 +109,7 @@ impl Base {
 pub(crate) trait Factor: Any + Duplicate {
     fn bound(&self, base: &Base, form: &Linear) -> Interval;
 
-    /// The base still has the old range of `target`, and gets `range` afterwards.
+    /// The base has the old range of `target`. It may be given the new one, which is `range`.
     fn assign(&mut self, base: &mut Base, target: Dimension, value: &Fraction, range: Interval);
 
     /// The base still has the dimension's range.

@@ -173,12 +173,14 @@ impl Factor for Relations {
             Some(equality) => std::slice::from_ref(equality),
             None => &taken[..taken.len().min(MOST_PAIRS)],
         };
-        let longest = if pivots.len() == 1 { 3 } else { 2 };
+
         for (index, pivot) in pivots.iter().enumerate() {
             for relation in &taken[index..] {
                 base.charge(8);
                 let Some((sum, _)) = cancel(dimension, relation, pivot) else { continue };
-                if sum.0.size() <= longest && !base.implies(&sum) {
+                let longest =
+                    if pivots.len() == 1 { 3 } else { pivot.0.size().max(relation.0.size()) };
+                if sum.0.size() <= longest.min(3) && !base.implies(&sum) {
                     self.derive(base, sum);
                 }
             }

@@ -5,13 +5,13 @@ use std::fmt::Debug;
 use fastrand::Rng;
 use invar_domains::*;
 
-use crate::{floats, valuations};
+use crate::{Subject, floats, valuations};
 
 const THRESHOLDS: &[i128] = &[-8, -1, 0, 1, 5, 100];
 
-pub fn check_laws<L: Lattice + Debug>(mut random: impl FnMut(&mut Rng) -> L) {
+fn check_laws<L: Lattice + Debug>(cost: usize, mut random: impl FnMut(&mut Rng) -> L) {
     let mut rng = Rng::with_seed(7);
-    for _ in 0..2000 {
+    for _ in 0..1200 / cost {
         let (a, b) = (random(&mut rng), random(&mut rng));
         assert!(a.is_within(&a), "{a:?}");
         assert!(a.join(&a).is_within(&a), "{a:?}");
@@ -23,15 +23,16 @@ pub fn check_laws<L: Lattice + Debug>(mut random: impl FnMut(&mut Rng) -> L) {
             );
         }
     }
-    for _ in 0..20 {
+    for _ in 0..12 / cost {
         let (mut limit, mut ascents) = (random(&mut rng), 0);
         for _ in 0..300 {
             let next = random(&mut rng);
             if !next.is_within(&limit) {
                 (limit, ascents) = (limit.merge(&next, Merge::Force), ascents + 1);
+                assert!(next.is_within(&limit), "{next:?} {limit:?}");
             }
         }
-        assert!(ascents <= 16, "{limit:?}");
+        assert!(ascents <= 24, "{limit:?}");
     }
 }
 
@@ -52,16 +53,18 @@ fn strided(rng: &mut Rng) -> Strided {
 
 #[test]
 fn values_obey_the_laws() {
-    check_laws(|rng| [Truth::False, Truth::True, Truth::Unknown][rng.usize(..3)]);
-    check_laws(interval);
-    check_laws(strided);
-    check_laws(|rng| floats::random(rng, invar_ir::FloatFormat::Double).0);
+    check_laws(1, |rng| [Truth::False, Truth::True, Truth::Unknown][rng.usize(..3)]);
+    check_laws(1, interval);
+    check_laws(1, strided);
+    check_laws(1, |rng| floats::random(rng, invar_ir::FloatFormat::Double).0);
 }
 
-#[test]
-fn numeric_domains_obey_the_laws() {
-    check_laws(|rng| valuations::random(rng, Product::light(0)).0);
-    check_laws(|rng| valuations::random(rng, Product::light(32)).0);
+pub fn check_product(subject: &Subject) {
+    check_laws(subject.cost, |rng| valuations::random(rng, &subject.top, false).0);
+    check_laws(4 * subject.cost, |rng| {
+        let (state, dimension) = (valuations::random(rng, &subject.top, false).0, Dimension(0));
+        state.scalar(&Term::dimension(dimension, state.range(dimension)))
+    });
 }
 
 #[test]

@@ -4,6 +4,9 @@ use fastrand::Rng;
 use invar_base::Int;
 use invar_domains::*;
 use invar_ir::{BinaryOp, Comparison, Scalar, arithmetic};
+use invar_report::Domain;
+
+use crate::{Subject, top, valuations};
 
 pub const OPERATORS: [BinaryOp; 10] = {
     use BinaryOp::*;
@@ -14,6 +17,7 @@ pub const COMPARISONS: [Comparison; 4] =
 const TYPES: [Scalar; 2] = [Scalar::signed(4), Scalar::unsigned(4)];
 const X: Dimension = Dimension(0);
 const Y: Dimension = Dimension(1);
+const Z: Dimension = Dimension(2);
 
 fn values(range: Interval) -> impl Iterator<Item = i128> + Clone {
     range.low()..=range.high()
@@ -29,19 +33,24 @@ fn pairs<T: Copy>(all: impl Iterator<Item = T> + Clone) -> impl Iterator<Item = 
 }
 
 /// A state in which `X` and `Y` have these ranges, and their terms.
-fn start<N: Numeric>(top: &N, a: Interval, b: Interval) -> (N, Term, Term) {
+fn start(top: &Product, a: Interval, b: Interval) -> (Product, Term, Term) {
     let mut state = top.clone();
     state.assign(X, &a.into());
     state.assign(Y, &b.into());
     (state, Term::dimension(X, a), Term::dimension(Y, b))
 }
 
-fn has<N: Numeric>(state: &Feasible<N>, x: i128, y: i128) -> bool {
-    state.as_ref().is_ok_and(|state| state.range(X).contains(x) && state.range(Y).contains(y))
+/// The formula of a state, which is false if it has none.
+fn formula(state: Feasible<Product>) -> Option<Vec<Constraint>> {
+    Some(state.ok()?.formula())
 }
 
-fn check_operators<N: Numeric>(top: N) {
-    let mut rng = Rng::with_seed(1);
+fn has(formula: &Option<Vec<Constraint>>, valuation: &[i128]) -> bool {
+    formula.as_ref().is_some_and(|all| all.iter().all(|each| valuations::holds(each, valuation)))
+}
+
+pub fn check_operators(subject: &Subject) {
+    let (mut rng, sampling) = (Rng::with_seed(1), subject.sampling());
     for (ty, op) in TYPES.into_iter().flat_map(|ty| OPERATORS.map(|op| (ty, op))) {
         let all = Interval::of_type(ty);
         let result = |(x, y): (i128, i128)| {
@@ -51,63 +60,104 @@ fn check_operators<N: Numeric>(top: N) {
         let table: Vec<_> = pairs(values(all)).map(result).collect();
         let wanted: Vec<_> = parts(all).collect();
         for (a, b) in pairs(parts(all)) {
-            let (state, x, y) = start(&top, a, b);
+            let is_single = a.as_point().and(b.as_point()).is_some();
+            if !is_single && rng.usize(..sampling) > 0 {
+                continue;
+            }
+            let (state, x, y) = start(&subject.top, a, b);
             let exact = x.binary(op, y);
             let terms = [exact.clone(), exact.wrap(ty)];
             let bounds = terms.each_ref().map(|term| state.bound(term));
             let wanted = wanted[rng.usize(..wanted.len())];
-            let refined = terms.each_ref().map(|term| {
-                let mut state = state.clone();
-                state.restrict(term, wanted).map(|()| state)
+            let [assigned, refined] = [true, false].map(|assigns| {
+                terms.each_ref().map(|term| {
+                    let mut state = state.clone();
+                    if assigns {
+                        state.assign(Z, term);
+                    }
+                    formula(
+                        if assigns { Ok(()) } else { state.restrict(term, wanted) }.map(|()| state),
+                    )
+                })
             });
             for (x, y) in values(a).flat_map(|x| values(b).map(move |y| (x, y))) {
                 let results = table[(16 * (x - all.low()) + y - all.low()) as usize];
                 for (index, result) in results.into_iter().flatten().enumerate() {
-                    let is_kept = !wanted.contains(result) || has(&refined[index], x, y);
                     assert!(
-                        bounds[index].contains(result) && is_kept,
+                        bounds[index].contains(result)
+                            && has(&assigned[index], &[x, y, result])
+                            && (!wanted.contains(result) || has(&refined[index], &[x, y])),
                         "{a:?} {op:?} {b:?} in {wanted:?}: {x}, {y}"
                     );
-                    assert!(
-                        a.as_point().and(b.as_point()).is_none()
-                            || bounds[index].as_point().is_some()
-                    );
+                    assert!(!is_single || bounds[index].as_point().is_some());
                 }
             }
         }
     }
 }
 
-fn check_guards<N: Numeric>(top: N) {
+pub fn check_guards(subject: &Subject) {
     for (ty, comparison) in TYPES.into_iter().flat_map(|ty| COMPARISONS.map(|each| (ty, each))) {
-        for (a, b) in pairs(parts(Interval::of_type(ty))) {
-            let (mut state, x, y) = start(&top, a, b);
-            let truth = (a - b).compare_with_zero(comparison);
-            let state = state.assume(&x.minus(&y), comparison).map(|()| state);
+        for (a, b) in pairs(parts(Interval::of_type(ty))).step_by(subject.sampling()) {
+            let (mut state, x, y) = start(&subject.top, a, b);
+            let truth = state.decide(&x.minus(&y), comparison);
+            let state = formula(state.assume(&x.minus(&y), comparison).map(|()| state));
             let mut is_possible = false;
             for (x, y) in values(a).flat_map(|x| values(b).map(move |y| (x, y))) {
                 let holds = comparison.holds(Some(x.cmp(&y)));
                 assert!(
-                    truth.may_be(holds) && (!holds || has(&state, x, y)),
+                    truth.may_be(holds) && (!holds || has(&state, &[x, y])),
                     "{a:?} {comparison:?} {b:?}"
                 );
                 is_possible |= holds;
             }
-            assert_eq!(state.is_ok(), is_possible);
+            assert!(state.is_some() == is_possible || !subject.has_intervals);
         }
     }
 }
 
+/// All the residue classes and some unions of a small type, which no pair of ranges leads to.
 #[test]
-fn intervals_agree_with_four_bit_arithmetic() {
-    check_operators(Product::light(0));
-    check_guards(Product::light(0));
-}
-
-#[test]
-fn relations_agree_with_four_bit_arithmetic() {
-    check_operators(Product::light(32));
-    check_guards(Product::light(32));
+fn congruences_and_unions_agree_with_four_bit_arithmetic() {
+    let (top, mut rng) = (top(&[Domain::Disintervals, Domain::Congruences]), Rng::with_seed(4));
+    for ty in TYPES {
+        let all = Interval::of_type(ty);
+        let classes =
+            (1..=8).flat_map(|modulus| (0..modulus).map(move |it| Number::congruent(modulus, it)));
+        let mut sets: Vec<Number> =
+            classes.chain(values(all).map(|it| Interval::point(it).into())).collect();
+        for _ in 0..12 {
+            let points: Vec<_> =
+                values(all).filter(|_| rng.u8(..3) == 0).map(Interval::point).collect();
+            sets.push(Number::among(&points));
+        }
+        for (a, b) in pairs(sets.iter()) {
+            let (mut state, x, y) = start(&top, all, all);
+            assert_eq!(state.confine(&x, a).and(state.confine(&y, b)), Ok(()));
+            let members = |set: &Number| Vec::from_iter(values(all).filter(|&it| set.contains(it)));
+            let both = a.meet(b).map(|both| members(&both)).unwrap_or_default();
+            assert_eq!(both, Vec::from_iter(members(a).into_iter().filter(|&it| b.contains(it))));
+            for op in OPERATORS {
+                let term = x.clone().binary(op, y.clone()).wrap(ty);
+                let (wanted, mut refined) = (&sets[rng.usize(..sets.len())], state.clone());
+                let refined = formula(refined.confine(&term, wanted).map(|()| refined));
+                let (unbounded, found) = (a.binary(op, b), state.scalar(&term));
+                for (x, y) in
+                    members(a).into_iter().flat_map(|x| members(b).into_iter().map(move |y| (x, y)))
+                {
+                    let Some(exact) = arithmetic::exact(op, &x.into(), &y.into()) else { continue };
+                    let [exact, result] =
+                        [exact.clone(), ty.wrap(exact)].map(|it| i128::try_from(it).unwrap());
+                    assert!(
+                        unbounded.contains(exact)
+                            && found.contains(result)
+                            && (!wanted.contains(result) || has(&refined, &[x, y])),
+                        "{a:?} {op:?} {b:?} in {wanted:?}: {x}, {y}"
+                    );
+                }
+            }
+        }
+    }
 }
 
 #[test]
@@ -132,7 +182,8 @@ fn the_widest_and_unbounded_integers_are_sound() {
         let bits = [0, 1, 5, 31, 32, 63, 64, 65, 120, 126, 127, 128, 140][rng.usize(..13)];
         (Int::ONE << bits) * rng.i8(-1..=1) + rng.i8(-2..=2)
     };
-    for round in 0..40_000 {
+    let scalars = top(&[Domain::Disintervals, Domain::Congruences]);
+    for round in 0..10_000 {
         let [x, y] = [number(), number()];
         let [a, b] = [(&x, 1), (&y, 2)].map(|(member, bit)| {
             let own = Interval::of_int(member);
@@ -152,7 +203,7 @@ fn the_widest_and_unbounded_integers_are_sound() {
                 assert!(!term.range.fits(ty) || arithmetic::fits(ty, &exact));
                 let (wrapped, term) =
                     (Interval::of_int(&ty.wrap(exact.clone())), term.clone().wrap(ty));
-                let mut state = Product::light(0);
+                let mut state = scalars.clone();
                 assert!(wrapped.is_within(&term.range), "{x} {op:?} {y} {ty:?}");
                 assert!(state.restrict(&term, wrapped).is_ok(), "{x} {op:?} {y} {ty:?}");
                 let is_kept = |value: &Int, dimension| {

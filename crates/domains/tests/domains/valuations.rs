@@ -2,27 +2,37 @@
 //! contain.
 
 use fastrand::Rng;
+use invar_base::Int;
 use invar_domains::*;
 use invar_ir::{BinaryOp, Scalar, arithmetic};
 
 use crate::operators::{COMPARISONS, OPERATORS};
+use crate::{Subject, is_thorough};
 
 const DIMENSIONS: usize = 4;
-type Valuation = [i128; DIMENSIONS];
+pub type Valuation = [i128; DIMENSIONS];
+
+/// With `is_large`, often near a limit of the domains' own arithmetic.
+fn constant(rng: &mut Rng, is_large: bool) -> i128 {
+    let bits = [15, 16, 30, 31, 32, 61, 62, 63, 64, 100, 125, 126][rng.usize(..12)];
+    rng.i128(-3..5) + if is_large && rng.bool() { rng.i128(-1..=1) << bits } else { 0 }
+}
 
 /// Linear more often than not, as programs are.
-fn term<N: Numeric>(rng: &mut Rng, state: &N, depth: u32) -> Term {
+fn term(rng: &mut Rng, state: &Product, depth: u32, is_large: bool) -> Term {
     let dimension = Dimension(rng.u64(..DIMENSIONS as u64));
     match rng.u8(..if depth == 0 { 3 } else { 12 }) {
-        0 => Term::constant(rng.i128(-3..5)),
+        0 => Term::constant(constant(rng, is_large)),
         1..4 => Term::dimension(dimension, state.range(dimension)),
-        4 => term(rng, state, depth - 1).wrap(Scalar::Int { bits: 4, signed: rng.bool() }),
-        5 => term(rng, state, depth - 1).times(rng.i128(-2..5)),
+        4 => {
+            term(rng, state, depth - 1, is_large).wrap(Scalar::Int { bits: 4, signed: rng.bool() })
+        }
+        5 => term(rng, state, depth - 1, is_large).times(constant(rng, is_large)),
         choice => {
             let op = OPERATORS[rng.usize(..if choice < 10 { 2 } else { OPERATORS.len() })];
             let op = if op == BinaryOp::ShiftLeft { BinaryOp::Divide } else { op };
-            let left = term(rng, state, depth - 1);
-            let term = left.clone().binary(op, term(rng, state, depth - 1));
+            let left = term(rng, state, depth - 1, is_large);
+            let term = left.clone().binary(op, term(rng, state, depth - 1, is_large));
             if term.is_opaque() && term.range.as_point().is_none() { left } else { term }
         }
     }
@@ -35,35 +45,59 @@ fn evaluate(term: &Term, valuation: &Valuation) -> Option<i128> {
         Form::Wrap(ty, inner) => ty.wrap(evaluate(inner, valuation)?.into()).try_into().ok(),
         Form::Binary(op, pair) => {
             let (a, b) = (evaluate(&pair.0, valuation)?, evaluate(&pair.1, valuation)?);
-            i64::try_from(arithmetic::exact(*op, &a.into(), &b.into())?).ok().map(i128::from)
+            let exact = i128::try_from(arithmetic::exact(*op, &a.into(), &b.into())?).ok()?;
+            (exact.unsigned_abs() < INFINITY as u128).then_some(exact)
         }
     }
 }
 
-fn assert_contains<N: Numeric>(state: &N, valuations: &[Valuation]) {
-    let singles =
-        (0..DIMENSIONS as u64).map(Dimension).map(|each| (Linear::of(each), state.range(each)));
-    for (form, range) in singles.chain(state.relations()) {
+pub fn holds(constraint: &Constraint, valuation: &[i128]) -> bool {
+    let value = |dimension: &Dimension| valuation[dimension.0 as usize];
+    match constraint {
+        Constraint::Linear(form, range) => {
+            let products = form.summands().iter().map(|it| Int::from(value(&it.0)) * it.1);
+            let sum = products.fold(Int::ZERO, |sum, product| sum + product);
+            (range.low() == -INFINITY || Int::from(range.low()) <= sum)
+                && (range.high() == INFINITY || sum <= Int::from(range.high()))
+        }
+        Constraint::Congruent(dimension, modulus, remainder) => {
+            value(dimension).rem_euclid(*modulus) == *remainder
+        }
+        Constraint::Among(dimension, ranges) => {
+            ranges.iter().any(|it| it.contains(value(dimension)))
+        }
+    }
+}
+
+pub fn assert_contains(state: &Product, valuations: &[Valuation]) {
+    let known = state.dimensions(0..=u64::MAX);
+    for constraint in state.formula() {
         for valuation in valuations {
-            let value = form.evaluate(|dimension| Interval::point(valuation[dimension.0 as usize]));
-            assert!(value.is_within(&range), "{form:?} in {range:?} excludes {valuation:?}");
+            assert!(holds(&constraint, valuation), "{constraint:?} excludes {valuation:?}");
+        }
+        if let Constraint::Linear(form, _) = &constraint {
+            assert!(form.dimensions().all(|each| known.contains(&each)));
         }
     }
 }
 
-fn step<N: Numeric>(rng: &mut Rng, state: &mut N, valuations: &mut Vec<Valuation>) {
-    let (term, target) = (term(rng, state, 2), rng.usize(..DIMENSIONS));
+fn step(rng: &mut Rng, state: &mut Product, valuations: &mut Vec<Valuation>, is_large: bool) {
+    let (term, target) = (term(rng, state, 2, is_large), rng.usize(..DIMENSIONS));
     valuations.retain(|valuation| evaluate(&term, valuation).is_some());
     let value = |valuation: &Valuation| evaluate(&term, valuation).unwrap();
-    assert!(valuations.iter().all(|valuation| state.bound(&term).contains(value(valuation))));
+    let (bounds, scalar) = (state.bound(&term), state.scalar(&term));
+    assert!(valuations.iter().map(value).all(|it| bounds.contains(it) && scalar.contains(it)));
     match rng.u8(..8) {
         0 => {
             state.forget(Dimension(target as u64));
+            assert!(!state.dimensions(0..=u64::MAX).contains(&Dimension(target as u64)));
             valuations.iter_mut().for_each(|valuation| valuation[target] = rng.i128(-9..9));
         }
         1..4 => {
             let (comparison, mut refined) = (COMPARISONS[rng.usize(..4)], state.clone());
             let holds = |valuation: &Valuation| comparison.holds(Some(value(valuation).cmp(&0)));
+            let truth = state.decide(&term, comparison);
+            assert!(valuations.iter().all(|valuation| truth.may_be(holds(valuation))));
             if valuations.iter().any(holds) {
                 assert_eq!(refined.assume(&term, comparison), Ok(()));
                 valuations.retain(holds);
@@ -79,28 +113,33 @@ fn step<N: Numeric>(rng: &mut Rng, state: &mut N, valuations: &mut Vec<Valuation
 }
 
 /// A state that some operations lead to, and some of its valuations.
-pub fn random<N: Numeric>(rng: &mut Rng, top: N) -> (N, Vec<Valuation>) {
+pub fn random(rng: &mut Rng, top: &Product, is_large: bool) -> (Product, Vec<Valuation>) {
     loop {
         let mut state = top.clone();
         let ranges =
             [(); DIMENSIONS].map(|()| Interval::new(rng.i128(-1..=0) * 4, rng.i128(0..=1) * 5));
-        (0..).zip(ranges).for_each(|(index, range)| state.assign(Dimension(index), &range.into()));
+        for (dimension, range) in (0..).map(Dimension).zip(ranges).filter(|_| rng.u8(..8) > 0) {
+            state.assign(dimension, &range.into());
+        }
         let mut valuations =
             (0..24).map(|_| ranges.map(|range| rng.i128(range.low()..=range.high()))).collect();
-        (0..rng.u8(..6)).for_each(|_| step(rng, &mut state, &mut valuations));
+        (0..rng.u8(..6)).for_each(|_| step(rng, &mut state, &mut valuations, is_large));
         if !Vec::is_empty(&valuations) {
             return (state, valuations);
         }
     }
 }
 
-fn check_sequences<N: Numeric>(top: N) {
-    let mut rng = Rng::with_seed(5);
-    for _ in 0..3000 {
-        let (mut state, mut valuations) = random(&mut rng, top.clone());
-        for _ in 0..3 {
+pub fn check_sequences(subject: &Subject) {
+    for seed in 0..if is_thorough() { 100_000 } else { 2000 } / subject.cost as u64 {
+        let (rng, is_large) = (&mut Rng::with_seed(seed), seed % 3 == 0);
+        let (mut state, mut valuations) = random(rng, &subject.top, is_large);
+        for _ in 0..4 {
             let (mut other, mut others) = (state.clone(), valuations.clone());
-            (0..rng.u8(1..4)).for_each(|_| step(&mut rng, &mut other, &mut others));
+            (0..rng.u8(1..5)).for_each(|_| step(rng, &mut other, &mut others, is_large));
+            if rng.u8(..3) == 0 {
+                step(rng, &mut state, &mut valuations, is_large);
+            }
             if other.is_within(&state) {
                 assert_contains(&state, &others);
             }
@@ -115,27 +154,8 @@ fn check_sequences<N: Numeric>(top: N) {
             valuations.extend(others);
             state = merged;
             assert_contains(&state, &valuations);
+            rng.shuffle(&mut valuations);
+            valuations.truncate(48);
         }
     }
-}
-
-#[test]
-fn every_valuation_stays_inside() {
-    check_sequences(Product::light(0));
-    check_sequences(Product::light(32));
-    check_sequences(Product::light(2));
-}
-
-#[test]
-fn an_index_below_a_length_lies_inside_the_block() {
-    let [index, length, size] =
-        [0, 1, 2].map(|each| Term::dimension(Dimension(each), Interval::new(0, 1000)));
-    let mut state = Product::light(32);
-    state.assign(Dimension(2), &length.clone().times(4));
-    assert_eq!(state.assume(&index.minus(&length), invar_ir::Comparison::Less), Ok(()));
-    let excess =
-        index.times(4).plus(&Term::constant(4)).minus(&Term { range: Interval::NATURAL, ..size });
-    assert_eq!(state.bound(&excess).high(), 0);
-    state.forget(Dimension(1));
-    assert_eq!(state.bound(&excess).high(), 0);
 }

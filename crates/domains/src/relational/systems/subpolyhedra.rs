@@ -1,0 +1,163 @@
+//! The join and the widening of SubPolyhedra (Laviron and Logozzo, "SubPolyhedra: a (more) scalable
+//! approach to infer linear inequalities", 2009).
+//!
+//! 1. Each operand gets the slack variables of the other.
+//! 2. Both are reduced, which bounds those.
+//! 3. Equalities are joined with equalities, and intervals with intervals.
+//! 4. What that has dropped is recovered, and other hints are tried, as new slack variables.
+//!
+//! What both operands have alike is not looked at, so a merge costs what differs. A forced widening
+//! does not reduce its earlier operand, and adds no slack variable.
+
+use invar_report::Hint;
+
+use super::reduction::Reducer;
+use super::{System, hints, polyhedra};
+use crate::relational::factor::tame;
+use crate::relational::relations::{Motion, motions, slopes};
+use crate::relational::table::Table;
+use crate::relational::{Base, Merging};
+use crate::term::distinct;
+use crate::*;
+
+/// A merge in progress.
+struct Merger<'a> {
+    merging: &'a Merging<'a>,
+    reducers: [Reducer<'a>; 2],
+    merged: System,
+    /// The forms that have been tried, solved by the merged equalities.
+    tried: Table,
+    /// How the bounds of the slack variables differ.
+    motions: Vec<Motion>,
+}
+
+pub(super) fn merge<'a>(
+    operands: [&'a System; 2],
+    merging: &'a Merging,
+    base: &mut Base,
+) -> System {
+    let ([a, b], [ours, theirs]) = (operands, merging.bases);
+    let (equalities, mut dropped) = a.equalities.join(&b.equalities, merging, base);
+    let mut merger = Merger {
+        merging,
+        reducers: [Reducer::new(a, ours), Reducer::new(b, theirs)],
+        merged: System { equalities, answer: None.into(), ..a.clone() },
+        tried: Table::default(),
+        motions: Vec::new(),
+    };
+    let own = a.slacks.apart_from(base, &b.slacks);
+    if merging.is_forced() {
+        for (_, (form, range)) in own {
+            let range = merging.bounds(range, merger.reducers[1].bound(&form));
+            merger.merged.slacks.set(base, (form, range));
+        }
+        return merger.merged;
+    }
+    let added = b.slacks.apart_from(base, &a.slacks).into_iter();
+    let added = added.filter(|(_, slack)| a.slacks.bounds(&slack.0).is_none());
+    let slacks: Vec<Linear> = own.into_iter().chain(added).map(|(_, slack)| slack.0).collect();
+    slacks.iter().for_each(|it| merger.merged.slacks.set(base, (it.clone(), Interval::ALL)));
+    let theirs_only = b.equalities.rows.apart_from(base, &a.equalities.rows);
+    dropped.extend(theirs_only.into_iter().map(|(_, row)| row.0));
+    let differing = slacks.iter().chain(&dropped).flat_map(Linear::dimensions);
+    let changed = distinct(differing.chain(merging.moved.iter().copied()).collect());
+
+    let method = &a.method;
+    let is_join = matches!(merging.how, Merge::Join);
+    let is_hull =
+        method.is_convex && polyhedra::merge(operands, merging, &changed, &mut merger.merged, base);
+    for form in slacks {
+        merger.merge_slack(base, operands, form, is_hull && is_join);
+    }
+    if method.uses(Hint::Program) && !(is_hull && is_join) {
+        let forms = hints::of_program(&method.hints, &changed);
+        forms.into_iter().for_each(|form| merger.try_hint(base, form, true));
+    }
+    if method.uses(Hint::Dropped) && !is_hull {
+        dropped.into_iter().for_each(|form| merger.try_hint(base, form, true));
+    }
+    if !is_hull {
+        merger.guess(base);
+    }
+    merger.merged
+}
+
+impl Merger<'_> {
+    fn bounds(&mut self, form: &Linear) -> [Interval; 2] {
+        self.reducers.each_mut().map(|reducer| reducer.bound(form))
+    }
+
+    /// Notes a form, and returns whether it is a new one that the equalities do not reduce to a
+    /// single dimension.
+    fn is_new(&mut self, base: &Base, form: &Linear) -> bool {
+        let solved = self.merged.equalities.rewrite(base, form).relation.0.normalize().0;
+        let is_new = solved.size() > 1 && self.tried.bounds(&solved).is_none();
+        if is_new {
+            self.tried.set(base, (solved, Interval::ZERO));
+        }
+        is_new
+    }
+
+    /// `is_covered` says that a hull has been taken, which leaves little to add.
+    fn merge_slack(
+        &mut self,
+        base: &mut Base,
+        operands: [&System; 2],
+        form: Linear,
+        is_covered: bool,
+    ) {
+        let stored = operands.map(|system| system.slacks.bounds(&form));
+        self.is_new(base, &form);
+        let [a, b] = self.bounds(&form);
+        // Where the reduced bound still grows, the stored one may be stable.
+        let stable = self.merging.bounds(stored[0].unwrap_or(Interval::ALL), b);
+        let range = stable.clamp(self.merging.bounds(a, b));
+        // A bound as far out as a type's limit is only kept on a side that the program bounds.
+        let wanted = stored.into_iter().flatten().fold(tame(range), |wanted, given| {
+            let low = if given.low() > -INFINITY { range.low() } else { wanted.low() };
+            Interval::new(low, if given.high() < INFINITY { range.high() } else { wanted.high() })
+        });
+        self.motions.push((form.clone(), a, b));
+        if is_covered {
+            self.merged.store_if_news(base, (form, wanted));
+        } else {
+            self.merged.store(base, (form, wanted), stored.iter().all(Option::is_some)).ok();
+        }
+    }
+
+    /// One that `is_favoured` is kept even if it follows from others, since a widening may take
+    /// those away.
+    fn try_hint(&mut self, base: &mut Base, form: Linear, is_favoured: bool) {
+        let form = form.normalize().0;
+        if !self.is_new(base, &form) {
+            return;
+        }
+        let [a, b] = self.bounds(&form);
+        let range = tame(self.merging.bounds(a, b));
+        if is_favoured {
+            self.motions.push((form.clone(), a, b));
+            self.merged.store(base, (form, range), false).ok();
+        } else {
+            self.merged.store_if_news(base, (form, range));
+        }
+    }
+
+    /// The hints that come from no constraint of either operand.
+    fn guess(&mut self, base: &mut Base) {
+        let method = self.merged.method.clone();
+        let moved = hints::independent(&self.merged, base, self.merging);
+        let mut forms = Vec::new();
+        if method.uses(Hint::Templates) {
+            forms.extend(hints::templates(&moved));
+        }
+        if method.uses(Hint::Hulls) {
+            let boxes: Vec<_> =
+                moved.iter().map(|&it| (it, self.bounds(&Linear::of(it)))).collect();
+            forms.extend(hints::planar_hulls(&boxes));
+            let mut all = motions(self.merging);
+            all.append(&mut self.motions);
+            forms.extend(slopes(&all).into_iter().map(|line| line.0));
+        }
+        forms.into_iter().for_each(|form| self.try_hint(base, form, false));
+    }
+}
