@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use invar_base::{Fuel, Task};
 use invar_encode::{Encoder, Outline, Precision, Recursion, Theory};
-use invar_ir::{CheckId, CheckKind, Program, Proof};
+use invar_ir::{AnalysedProof, CheckId, CheckKind, Program, Proof};
 
 use crate::evidence::{Evidence, Form};
 use crate::obligations::{Asked, Obligations};
@@ -34,6 +34,8 @@ pub struct Checker<'a> {
     deadline: u64,
     /// Whether the proof is to be read, and not only checked.
     pub is_shown: bool,
+    /// Whether the obligations are to have the states on their paths.
+    keeps_states: bool,
     pub judgements: Vec<(CheckId, Judgement)>,
 }
 
@@ -45,7 +47,7 @@ impl<'a> Form<'a> {
             Proof::Unrolled { bits, bounds } => Some(Self::Unrolled { bits: *bits, bounds }),
             Proof::Inductive(proof) => Some(Self::Inductive(proof)),
             Proof::Analysed(proof) => Some(Self::Analysed(proof)),
-            Proof::Deduced(proof) => Some(Self::Known(&proof.known)),
+            Proof::Deduced(proof) => Some(Self::Deduced(proof)),
         }
     }
 }
@@ -65,7 +67,7 @@ fn plans(program: &Program, form: Form) -> Vec<(Scheme, Theory)> {
                 plans.extend([Scheme::ByCases, summarised].map(|it| (it, theory(proof.bits))));
             }
         }
-        Form::Known(_) => plans.push((summarised, Theory::Integers)),
+        Form::Known(_) | Form::Deduced(_) => plans.push((summarised, Theory::Integers)),
         Form::Analysed(proof) => {
             // Inside an inlined recursion no loop can be cut.
             let is_bounded = proof.recursions.iter().all(|facts| facts.depth.is_some())
@@ -83,6 +85,26 @@ fn plans(program: &Program, form: Form) -> Vec<(Scheme, Theory)> {
     }
     plans.reverse();
     plans
+}
+
+impl<'a> Prover<'a> {
+    /// For an engine: a prover of these checks under what is known of the loops, which has not run
+    /// yet. `None` if the obligations cost more than `budget`.
+    pub async fn under(
+        program: &'a Program,
+        outline: Rc<Outline>,
+        known: &'a AnalysedProof,
+        checks: &[CheckId],
+        budget: u64,
+        fuel: &Fuel,
+    ) -> Option<Self> {
+        let deadline = fuel.spent().saturating_add(budget);
+        let mut checker =
+            Checker::new(program, outline, Form::Known(known), [checks, &[]], deadline);
+        checker.keeps_states = true;
+        let plan = checker.plans.pop()?;
+        Some(Self::new(checker.derive(plan, deadline, fuel).await?, u64::MAX))
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -111,7 +133,17 @@ impl<'a> Checker<'a> {
         }
         let plans = if is_closed { plans(program, form) } else { Vec::new() };
         let evidence = Rc::new(Evidence::new(form));
-        Self { program, outline, evidence, asked, plans, deadline, is_shown: false, judgements }
+        Self {
+            program,
+            outline,
+            evidence,
+            asked,
+            plans,
+            deadline,
+            is_shown: false,
+            keeps_states: false,
+            judgements,
+        }
     }
 
     /// Makes the next attempt that gets as far as the solver. Returns it with the checks that it shows.
@@ -135,7 +167,8 @@ impl<'a> Checker<'a> {
             self.plans.retain(|other| {
                 other.1 == plan.1 || if plan.1 == Theory::Bits { is_slow } else { wants_bits }
             });
-            let is_exact = prover.precision == Precision::Exact && prover.instances.is_empty();
+            let is_exact =
+                prover.precision == Precision::Exact && !prover.obligations.encoder.has_mentions();
             let shown = self.judge(&|check| match prover.failure(check.index())? {
                 Failure::Broken if is_exact => Some(Judgement::Refuted),
                 Failure::Broken | Failure::Undecided => Some(Judgement::Inexpressible),
@@ -168,6 +201,7 @@ impl<'a> Checker<'a> {
     ) -> Option<Obligations<'a>> {
         let is_cut = match (self.evidence.form, scheme) {
             (Form::Unrolled { .. }, _) => false,
+            (Form::Known(_), _) => self.outline.has_cycle(self.program),
             (Form::Analysed(proof), Scheme::Framed(recursion)) => {
                 proof.loops.iter().any(|facts| !facts.cases.is_empty())
                     || recursion == Recursion::Summarised && !proof.recursions.is_empty()
@@ -178,6 +212,7 @@ impl<'a> Checker<'a> {
         // With no vocabulary there are no summaries. A proof that knows of no recursion allows none.
         let scheme = if is_cut { scheme } else { Scheme::Framed(Recursion::Inlined) };
         let mut encoder = make(self.program, Rc::clone(&self.outline), theory);
+        encoder.keeps_states = self.keeps_states;
         if self.is_shown {
             encoder.remember_sources();
         }

@@ -11,6 +11,7 @@ use invar_ir::{AnalysedProof, CheckId, Exit, Origin, Program, Proof, Span};
 use invar_report::{Condition, Obligation, Premise};
 use invar_smt::terms::{Sort, Substitution, TermId, Terms};
 
+use crate::attempts::Refutation;
 use crate::checker::Checker;
 use crate::evidence::Form;
 use crate::invariant::{Conjunct, Standing, combined};
@@ -120,11 +121,10 @@ impl<'a> Page<'a> {
         values: &[TermId],
         granted: Option<&[Vec<TermId>]>,
     ) -> Vec<Line> {
-        let Prover { obligations: Obligations { encoder, invariants, .. }, instances, .. } =
-            &mut self.prover;
+        let Obligations { encoder, invariants, .. } = &mut self.prover.obligations;
         let (invariant, mut lines) = (&invariants[index], Vec::new());
         let span = Some(titles::span(encoder, invariant.template.location));
-        let (terms, mut substitution) = (&mut encoder.terms, invariant.substitution(values));
+        let mut substitution = invariant.substitution(values);
         let mut choices = [vec![Terms::TRUE], vec![Terms::TRUE]];
         for (position, group) in invariant.groups().enumerate() {
             let mut own = Vec::new();
@@ -132,8 +132,9 @@ impl<'a> Page<'a> {
                 if is_shown(invariant.switches[conjunct.switch].standing, self.is_proved) {
                     let meant = match granted {
                         Some(granted) => granted[position][at],
-                        None => instances.state(terms, conjunct, &mut substitution, false),
+                        None => conjunct.state(encoder, &mut substitution, false),
                     };
+                    let terms = &mut encoder.terms;
                     let shown = substitution.apply(terms, conjunct.formula);
                     let [meant, shown] = [meant, shown].map(|it| self.meanings.apply(terms, it));
                     own.push(Line {
@@ -151,10 +152,10 @@ impl<'a> Page<'a> {
             }
             let (meant, shown): (Vec<_>, Vec<_>) =
                 own.iter().map(|line| (line.meant, line.shown)).unzip();
-            choices[0].push(terms.all(&meant));
-            choices[1].push(terms.all(&shown));
+            choices[0].push(encoder.terms.all(&meant));
+            choices[1].push(encoder.terms.all(&shown));
         }
-        let [meant, shown] = choices.map(|choices| combined(terms, &choices));
+        let [meant, shown] = choices.map(|choices| combined(&mut encoder.terms, &choices));
         lines.push(Line { meant, shown, conjunct: None, defined: None, span });
         lines.retain(|line| line.meant != Terms::TRUE);
         lines
@@ -224,7 +225,7 @@ impl<'a> Page<'a> {
             }
             Form::Unrolled { bounds, .. } => bounds.iter().map(|bound| bound.2).max(),
             Form::Analysed(proof) => proof.loops.iter().map(|facts| facts.rounds).max(),
-            Form::Inductive(_) | Form::Known(_) => None,
+            Form::Inductive(_) | Form::Known(_) | Form::Deduced(_) => None,
         };
         rounds
             .filter(|&rounds| rounds > 1)
@@ -297,7 +298,7 @@ impl<'a> Page<'a> {
         let formulas: Vec<TermId> =
             [terms.not(holds)].into_iter().chain(premises.iter().map(|it| it.meant)).collect();
         let is_valid = match self.prover.refute(&formulas, QUERY_BUDGET, fuel).await {
-            Ok(core) => {
+            Ok(Refutation { core, .. }) => {
                 premises.retain(|premise| core.contains(&premise.meant));
                 Some(true)
             }

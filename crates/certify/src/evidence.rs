@@ -33,10 +33,14 @@ pub enum Form<'a> {
     Analysed(&'a AnalysedProof),
     /// No proof at all: what is known of each loop's rounds, and else nothing.
     Known(&'a AnalysedProof),
+    /// The same, with inferences to make.
+    Deduced(&'a DeducedProof),
 }
 
 pub struct Evidence<'a> {
+    /// For a deduction, what it knows.
     pub form: Form<'a>,
+    pub deduced: Option<&'a DeducedProof>,
     /// The entries of the proof's list, by the last step of their routes.
     entries: HashMap<(FunctionId, NodeId), Vec<usize>>,
 }
@@ -52,6 +56,9 @@ impl<'a> Evidence<'a> {
             count += 1;
         };
         match form {
+            Form::Deduced(proof) => {
+                return Self { deduced: Some(proof), ..Self::new(Form::Known(&proof.known)) };
+            }
             Form::Unrolled { bounds, .. } => bounds.iter().for_each(|bound| add(Some(bound))),
             Form::Inductive(proof) => {
                 proof.invariants.iter().for_each(|(route, _)| add(route.last()));
@@ -61,7 +68,7 @@ impl<'a> Evidence<'a> {
                 proof.loops.iter().for_each(|facts| add(facts.route.last()));
             }
         }
-        Self { form, entries }
+        Self { form, deduced: None, entries }
     }
 
     /// The arena of the proof's facts, if it has any.
@@ -102,7 +109,9 @@ impl<'a> Evidence<'a> {
                     || proof.is_complete && plain.is_empty() && quantified.is_empty();
                 (0, (!is_unreached).then_some(Claim::Terms { proof, plain, quantified }))
             }
-            Form::Analysed(proof) | Form::Known(proof) => {
+            Form::Analysed(proof)
+            | Form::Known(proof)
+            | Form::Deduced(DeducedProof { known: proof, .. }) => {
                 let is_known = matches!(self.form, Form::Known(_));
                 let (mut rounds, mut cases) = (0, Vec::new());
                 for facts in listed.iter().map(|&index| &proof.loops[index]) {

@@ -228,6 +228,7 @@ impl Pass<'_, '_> {
         }
         let mut state = encoder.arbitrary(run.head, &frame);
         state.path = entry.path;
+        encoder.keep_marks(&mut state, &entry);
         let invariant = self.obligations.invariants.len();
         self.obligations.invariants.push(Invariant::framed(
             state.clone(),

@@ -32,6 +32,44 @@ impl Conjunct {
     fn new(formula: TermId) -> Self {
         Self { switch: 0, formula, quantifier: None, source: None }
     }
+
+    /// It in one state, with no quantifier. If it `is_granted`, the result follows from it.
+    /// Otherwise it follows from the result.
+    ///
+    /// A fact that is owed for all values, or granted for some, gets a new symbol. The other two
+    /// kinds are instantiated at the values that the proof gives, and later as models demand.
+    pub fn state(
+        &self,
+        encoder: &mut Encoder,
+        substitution: &mut Substitution,
+        is_granted: bool,
+    ) -> TermId {
+        let terms = &mut encoder.terms;
+        let body = substitution.apply(terms, self.formula);
+        let Some(quantifier) = self.quantifier.as_ref().filter(|_| !terms.is_constant(body)) else {
+            return body;
+        };
+        let at = |terms: &mut Terms, values: Vec<TermId>| {
+            Substitution::from_iter(quantifier.variables.iter().copied().zip(values))
+                .apply(terms, body)
+        };
+        if quantifier.is_universal != is_granted {
+            let witnesses =
+                quantifier.variables.iter().map(|&it| terms.variable("j", terms.sort(it)));
+            let witnesses = witnesses.collect();
+            return at(terms, witnesses);
+        }
+        let mut granted = Vec::new();
+        for instance in &quantifier.instances {
+            let values = instance.iter().map(|&it| substitution.apply(terms, it)).collect();
+            let instance = at(terms, values);
+            granted.push(terms.literal(instance, is_granted));
+        }
+        let body = terms.literal(body, is_granted);
+        granted.push(encoder.each(&quantifier.variables, body));
+        let granted = encoder.terms.all(&granted);
+        encoder.terms.literal(granted, is_granted)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -27,11 +27,11 @@ use std::rc::Rc;
 
 pub use attempts::{Attempt, Question, Refutation};
 pub use condition::condition;
-pub use obligations::{Goal, Obligations};
-pub use prover::{Debt, Failure, Prover};
 use invar_base::Fuel;
 pub use invar_encode::Outline;
 use invar_ir::{CheckId, Program, Proof};
+pub use obligations::{Goal, Obligations};
+pub use prover::{Debt, Failure, Prover};
 pub use reading::{Reading, read};
 pub use script::{Certificate, is_certificate, script};
 

@@ -61,7 +61,7 @@ pub struct Use {
 }
 
 /// The lengths of the lists, to take back a round of a loop that has to be run again.
-pub struct Mark([usize; 4]);
+pub struct Mark([usize; 6]);
 
 pub struct Obligations<'a> {
     pub encoder: Encoder<'a>,
@@ -78,6 +78,9 @@ pub struct Obligations<'a> {
     resumptions: Vec<(TermId, State)>,
     /// The start of each node that was run, if the paths are to be shown.
     pub visited: Option<Vec<(Location, Path)>>,
+    /// If the encoder keeps states: those, and the paths to each check.
+    pub states: Vec<State>,
+    pub reached: Vec<(CheckId, Path)>,
 }
 
 impl<'a> Obligations<'a> {
@@ -94,14 +97,28 @@ impl<'a> Obligations<'a> {
             crossings: Vec::new(),
             resumptions: Vec::new(),
             visited: None,
+            states: Vec::new(),
+            reached: Vec::new(),
         }
     }
 
     pub fn mark(&self) -> Mark {
-        Mark([self.list.len(), self.invariants.len(), self.crossings.len(), self.resumptions.len()])
+        Mark([
+            self.list.len(),
+            self.invariants.len(),
+            self.crossings.len(),
+            self.resumptions.len(),
+            self.states.len(),
+            self.reached.len(),
+        ])
     }
 
-    pub fn take_back(&mut self, &Mark([list, invariants, crossings, resumptions]): &Mark) {
+    pub fn take_back(
+        &mut self,
+        &Mark([list, invariants, crossings, resumptions, states, reached]): &Mark,
+    ) {
+        self.states.truncate(states);
+        self.reached.truncate(reached);
         self.list.truncate(list);
         self.invariants.truncate(invariants);
         self.crossings.truncate(crossings);
@@ -142,6 +159,8 @@ impl<'a> Obligations<'a> {
                 Harm::Limit(_) => self.forbid(Goal::Followed, hazard.path, from),
             }
         }
+        self.states.extend(outcome.states);
+        self.reached.extend(outcome.reached.iter().filter(|_| self.encoder.keeps_states));
         for (check, path) in outcome.reached {
             if !is_granted && self.asked[check.index()] == Asked::Unreached {
                 self.forbid(Goal::Unreached(check), path, from);

@@ -9,11 +9,12 @@
 use std::rc::Rc;
 
 use invar_base::{Fuel, HashMap, HashSet, IndexMap};
-use invar_encode::{FloatBounds, Precision};
+use invar_encode::{Effort, FloatBounds, Instantiator, Precision};
+use invar_ir::CheckId;
+use invar_smt::Solver;
 use invar_smt::terms::{Evaluator, Sort, Substitution, TermId, Terms};
-use invar_smt::{Answer, Reason, Solver};
 
-use crate::instances::Instances;
+use crate::attempts::{Attempt, Law, Question, Refutation};
 use crate::invariant::{Conjunct, Standing, combined};
 use crate::obligations::{Obligations, Use};
 
@@ -31,6 +32,8 @@ pub enum Failure {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Debt {
     Obligation(usize),
+    /// The law with this index.
+    Lemma(usize),
     /// The needed conjuncts of an invariant, at one of its demands: one that all cases share, or
     /// else those of the cases.
     Demand {
@@ -46,9 +49,15 @@ pub struct Task {
     pub formula: TermId,
     /// What is owed: a choice among conjunctions, each conjunct with its switch.
     pub owed: Vec<Vec<(usize, TermId)>>,
-    /// The switches that its refutation rests on, once it has one.
-    pub core: Option<Rc<[TermId]>>,
+    pub refutation: Option<Rc<Refutation>>,
     is_retired: bool,
+}
+
+impl Task {
+    fn new(debt: Debt, formula: TermId) -> Self {
+        let refutation = (formula == Terms::FALSE).then(Rc::default);
+        Self { debt, formula, owed: Vec::new(), refutation, is_retired: false }
+    }
 }
 
 /// What a use of an invariant grants: each conjunct, common ones first, in the use's state.
@@ -59,7 +68,14 @@ pub struct Grant {
 
 pub struct Prover<'a> {
     pub obligations: Obligations<'a>,
-    pub instances: Instances,
+    /// For the quantifiers of invariants, where the program has no formulas of its own.
+    pub(crate) instantiator: Instantiator,
+    /// Whether it has some. Then a task that has a model gets these attempts, one after another.
+    pub(crate) has_formulas: bool,
+    pub attempts: Vec<Attempt>,
+    pub laws: Vec<Law>,
+    /// How many symbols running the program has made.
+    pub shared_symbols: u32,
     pub grants: IndexMap<TermId, Grant>,
     pub tasks: Vec<Task>,
     /// By check. The last is for the obligations that all checks rest on.
@@ -70,34 +86,46 @@ pub struct Prover<'a> {
     worst_drop: Failure,
     /// Whether each task gets a minimal core of its own, for reading.
     pub is_frugal: bool,
-    solver: Solver,
-    floats: FloatBounds,
+    pub solver: Solver,
+    pub(crate) floats: FloatBounds,
+    /// What has been found of floats.
+    pub(crate) bounds: Vec<TermId>,
     /// The invariant and the index of each switch.
     pub switches: IndexMap<TermId, (usize, usize)>,
     /// The task for the cases of each invariant, at each demand.
     case_tasks: HashMap<(usize, usize), usize>,
     seen: HashSet<TermId>,
     explained: HashSet<TermId>,
-    asserted_instances: usize,
-    definitions: Vec<TermId>,
+    /// Each use of an invariant and each law's switch that the solver knows, with what it implies.
+    pub(crate) definitions: Vec<(TermId, TermId)>,
     deadline: u64,
 }
 
 impl<'a> Prover<'a> {
     /// It gives up when `deadline` units of fuel have been spent.
-    pub fn new(obligations: Obligations<'a>, deadline: u64) -> Self {
-        let task = |(index, formula)| Task {
-            debt: Debt::Obligation(index),
-            formula,
-            owed: Vec::new(),
-            core: None,
-            is_retired: false,
-        };
+    pub fn new(mut obligations: Obligations<'a>, deadline: u64) -> Self {
+        let encoder = &mut obligations.encoder;
+        let (program, shared_symbols, mut laws) =
+            (encoder.program, encoder.symbol_count(), Vec::new());
+        for (index, law) in program.theory.laws.iter().enumerate() {
+            let (switch, formula) = (encoder.terms.variable("law", Sort::Bool), encoder.law(index));
+            laws.push(Law {
+                switch,
+                formula,
+                standing: Standing::Spare,
+                is_axiom: law.check.is_none(),
+            });
+        }
+        let task = |(index, formula)| Task::new(Debt::Obligation(index), formula);
         Self {
+            has_formulas: encoder.has_mentions() || !laws.is_empty(),
+            attempts: [Effort::USUAL, Effort::THOROUGH].map(Attempt::of).into(),
+            laws,
+            shared_symbols,
             tasks: obligations.list.iter().map(|it| it.condition).enumerate().map(task).collect(),
             failures: vec![None; obligations.asked.len() + 1],
             obligations,
-            instances: Instances::default(),
+            instantiator: Instantiator::default(),
             grants: IndexMap::default(),
             precision: Precision::Exact,
             worst_drop: Failure::Broken,
@@ -108,7 +136,7 @@ impl<'a> Prover<'a> {
             case_tasks: HashMap::default(),
             seen: HashSet::default(),
             explained: HashSet::default(),
-            asserted_instances: 0,
+            bounds: Vec::new(),
             definitions: Vec::new(),
             deadline,
         }
@@ -118,6 +146,21 @@ impl<'a> Prover<'a> {
     pub fn failure(&self, check: usize) -> Option<Failure> {
         let failure = self.failures[check].or(self.failures[self.failures.len() - 1])?;
         Some(failure.max(self.worst_drop))
+    }
+
+    /// Lets the next run try again all that has failed, and all that a law's failing has undone.
+    pub fn forgive(&mut self) {
+        self.failures.fill(None);
+        for law in
+            self.laws.iter_mut().filter(|law| law.standing == Standing::Dropped && !law.is_axiom)
+        {
+            law.standing = Standing::Spare;
+        }
+    }
+
+    /// Spends nothing more on a check, until it is forgiven.
+    pub fn abandon(&mut self, check: CheckId) {
+        self.failures[check.index()] = Some(Failure::Undecided);
     }
 
     fn slot(&self, obligation: usize) -> usize {
@@ -130,12 +173,12 @@ impl<'a> Prover<'a> {
         match task.debt {
             _ if task.is_retired => false,
             Debt::Obligation(index) => self.failure(self.slot(index)).is_none(),
-            Debt::Demand { .. } => self.failure(self.failures.len() - 1).is_none(),
+            Debt::Demand { .. } | Debt::Lemma(_) => self.failure(self.failures.len() - 1).is_none(),
         }
     }
 
     fn is_open(&self, task: usize) -> bool {
-        self.tasks[task].core.is_none() && self.matters(&self.tasks[task])
+        self.tasks[task].refutation.is_none() && self.matters(&self.tasks[task])
     }
 
     pub async fn run(&mut self, fuel: &Fuel) {
@@ -165,11 +208,24 @@ impl<'a> Prover<'a> {
                     .for_each(|failure| *failure = failure.or(Some(Failure::OutOfFuel)));
                 return;
             }
-            match self
-                .refute(&[goal], if group.len() > 1 { left / 8 } else { left / 2 }, fuel)
-                .await
-            {
-                Ok(core) => self.discharge(&group, &core),
+            let result = match group[..] {
+                [task] if self.has_formulas => self.solve(task, left / 2, fuel).await,
+                [_] => self.refute(&[goal], left / 2, fuel).await,
+                _ => self.refute_plainly(&[goal], left / 8, fuel).await,
+            };
+            match result {
+                Ok(refutation) => self.discharge(&group, refutation),
+                Err(Failure::Broken) if self.has_formulas && group.len() > 1 => {
+                    let (terms, mut evaluator) =
+                        (&self.obligations.encoder.terms, Evaluator::default());
+                    let holds = |task: &mut usize| {
+                        evaluator.holds(terms, self.solver.model(), self.tasks[*task].formula)
+                    };
+                    let broken: Vec<Vec<usize>> =
+                        group.extract_if(.., holds).map(|task| vec![task]).collect();
+                    groups.push(group);
+                    groups.extend(broken);
+                }
                 Err(Failure::Broken) => {
                     self.blame(&group, fuel);
                     groups.push(group);
@@ -185,68 +241,43 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Returns the switches and those of `formulas` that a refutation of them all rests on.
+    /// Its core has those of `formulas` that it needs.
     pub async fn refute(
         &mut self,
         formulas: &[TermId],
         budget: u64,
         fuel: &Fuel,
-    ) -> Result<Vec<TermId>, Failure> {
-        formulas.iter().for_each(|&formula| self.prepare(formula));
-        let deadline = fuel.spent().saturating_add(budget);
-        let mut assumptions = Vec::new();
-        for wanted in [Standing::Needed, Standing::Spare] {
-            for (&switch, &(invariant, index)) in &self.switches {
-                let standing = self.obligations.invariants[invariant].switches[index].standing;
-                assumptions.extend((standing == wanted).then_some(switch));
-            }
+    ) -> Result<Refutation, Failure> {
+        if !self.has_formulas {
+            return self.refute_plainly(formulas, budget, fuel).await;
         }
-        assumptions.extend(formulas);
-        // Each candidate is left out in turn, latest first, and stays out if the rest suffice.
-        let (mut core, mut candidates): (Option<Vec<TermId>>, Vec<TermId>) = (None, Vec::new());
-        loop {
-            let encoder = &mut self.obligations.encoder;
-            fuel.burn(encoder.take_work() + assumptions.len() as u64).await;
-            let left = deadline.saturating_sub(fuel.spent());
-            let failure =
-                match self.solver.check(&mut encoder.terms, &assumptions, left, fuel).await {
-                    Answer::Unsat => None,
-                    Answer::Sat if self.refine(fuel) && left > 0 => continue,
-                    Answer::Sat if left > 0 => Some(Failure::Broken),
-                    Answer::Sat | Answer::Unknown(Reason::Budget | Reason::Memory) => {
-                        Some(Failure::OutOfFuel)
-                    }
-                    Answer::Unknown(_) => Some(Failure::Undecided),
-                };
-            if failure.is_none() {
-                let used: HashSet<TermId> = self.solver.core().iter().copied().collect();
-                assumptions.retain(|assumption| used.contains(assumption));
-                if core.is_none() && self.is_frugal {
-                    candidates.clone_from(&assumptions);
-                }
-                candidates.retain(|candidate| used.contains(candidate));
-                core = Some(assumptions);
-            }
-            let Some(best) = &core else { return Err(failure.unwrap_or(Failure::Undecided)) };
-            let Some(candidate) = candidates.pop() else { return Ok(best.clone()) };
-            assumptions = best.iter().copied().filter(|&other| other != candidate).collect();
-        }
+        let question = Question { assumed: formulas, laws: self.laws.len(), ..Question::default() };
+        let attempt = Attempt { budget, ..Attempt::of(Effort::USUAL) };
+        self.attempt(question, attempt, fuel).await.map_err(|setback| setback.failure)
     }
 
-    /// Adds the instances and the bounds on floats that the solver's model breaks, and says whether there were any.
-    fn refine(&mut self, fuel: &Fuel) -> bool {
-        let lemma = self.floats.lemma(&mut self.obligations.encoder, self.solver.model());
-        self.instances.made.extend(lemma.map(|lemma| (Terms::TRUE, lemma)));
-        fuel.charge(
-            self.instances.refine(&mut self.obligations.encoder.terms, self.solver.model()),
-        );
-        let has_news = self.instances.made.len() > self.asserted_instances;
-        self.prepare(Terms::TRUE);
-        has_news
+    /// The same, with no law and no instance of the program's own formulas.
+    pub async fn refute_plainly(
+        &mut self,
+        formulas: &[TermId],
+        budget: u64,
+        fuel: &Fuel,
+    ) -> Result<Refutation, Failure> {
+        formulas.iter().for_each(|&formula| self.prepare(formula));
+        let assumptions = [&self.live_switches(), formulas].concat();
+        let (effort, budget) = match self.has_formulas {
+            true => {
+                (Effort { generations: 0, ..Effort::USUAL }, budget.min(self.attempts[0].budget))
+            }
+            false => (Effort { generations: 1, ..Effort::USUAL }, budget),
+        };
+        let core =
+            self.search(assumptions, &[], Attempt { budget, ..Attempt::of(effort) }, fuel).await?;
+        Ok(Refutation { core, ..Refutation::default() })
     }
 
     /// Tells the solver the meaning of all that a formula mentions.
-    fn prepare(&mut self, formula: TermId) {
+    pub(crate) fn prepare(&mut self, formula: TermId) {
         let mut pending = vec![formula];
         while let Some(formula) = pending.pop() {
             let encoder = &mut self.obligations.encoder;
@@ -255,35 +286,26 @@ impl<'a> Prover<'a> {
             let roots = [axioms.as_slice(), &[formula]].concat();
             for term in encoder.terms.post_order(&roots, &|term| self.seen.contains(&term)) {
                 self.seen.insert(term);
-                let Obligations { encoder, evidence, .. } = &self.obligations;
-                self.instances.meet(&encoder.terms, term);
+                let Obligations { encoder, evidence, uses, .. } = &self.obligations;
                 self.floats.meet(
                     encoder,
                     term,
                     evidence.formulas().unwrap_or(&encoder.program.exprs),
                 );
-                if self.obligations.uses.contains_key(&term) {
-                    let definition = self.define(term);
-                    self.solver.assert(definition);
-                    self.definitions.push(definition);
-                    pending.push(definition);
-                }
+                let meaning = match self.laws.iter().find(|law| law.switch == term) {
+                    Some(law) => law.formula,
+                    None if uses.contains_key(&term) => self.define(term),
+                    None => continue,
+                };
+                self.solver.assert(self.obligations.encoder.terms.implies(term, meaning));
+                self.instantiator.explain(term, meaning);
+                self.definitions.push((term, meaning));
+                pending.push(meaning);
             }
         }
-        // An instance's own indices call for no more instances, or there would be no end to them.
-        let encoder = &mut self.obligations.encoder;
-        for &(symbol, instance) in self.instances.made.iter().skip(self.asserted_instances) {
-            let lemma = encoder.terms.implies(symbol, instance);
-            self.solver.assert(lemma);
-            encoder
-                .new_axioms(lemma, &mut self.explained)
-                .into_iter()
-                .for_each(|it| self.solver.assert(it));
-        }
-        self.asserted_instances = self.instances.made.len();
     }
 
-    /// That a use implies its invariant, as far as the switches are on.
+    /// What a use implies: its invariant, as far as the switches are on.
     fn define(&mut self, symbol: TermId) -> TermId {
         let Obligations { encoder, invariants, uses, .. } = &mut self.obligations;
         let Use { invariant: index, ref state } = uses[&symbol];
@@ -292,30 +314,37 @@ impl<'a> Prover<'a> {
         let switches = invariant.switches.iter().enumerate();
         self.switches.extend(switches.map(|(at, switch)| (switch.variable, (index, at))));
         let arguments = invariant.arguments(encoder, state);
-        let (terms, mut substitution) = (&mut encoder.terms, invariant.substitution(&arguments));
+        let mut substitution = invariant.substitution(&arguments);
         let mut grant = |conjuncts: &[Conjunct]| {
             let (mut stated, mut guarded) = (Vec::new(), Vec::new());
             for conjunct in conjuncts {
-                let formula = self.instances.state(terms, conjunct, &mut substitution, true);
+                let formula = conjunct.state(encoder, &mut substitution, true);
                 stated.push(formula);
-                guarded.push(terms.implies(invariant.switches[conjunct.switch].variable, formula));
+                guarded.push(
+                    encoder.terms.implies(invariant.switches[conjunct.switch].variable, formula),
+                );
             }
-            (stated, terms.all(&guarded))
+            (stated, encoder.terms.all(&guarded))
         };
         let (groups, conjunctions): (_, Vec<_>) =
             invariant.groups().map(|group| grant(group)).unzip();
         self.grants.insert(symbol, Grant { arguments, groups });
-        let granted = combined(terms, &conjunctions);
-        terms.implies(symbol, granted)
+        combined(&mut encoder.terms, &conjunctions)
     }
 
-    fn discharge(&mut self, group: &[usize], core: &[TermId]) {
-        let core: Rc<[TermId]> =
-            core.iter().copied().filter(|it| self.switches.contains_key(it)).collect();
-        group.iter().for_each(|&task| self.tasks[task].core = Some(Rc::clone(&core)));
+    fn discharge(&mut self, group: &[usize], refutation: Refutation) {
+        let refutation = Rc::new(refutation);
+        group.iter().for_each(|&task| self.tasks[task].refutation = Some(Rc::clone(&refutation)));
+        for (index, law) in self.laws.iter_mut().enumerate() {
+            if law.standing == Standing::Spare && refutation.core.contains(&law.switch) {
+                law.standing = Standing::Needed;
+                let fails = self.obligations.encoder.terms.not(law.formula);
+                self.tasks.extend((!law.is_axiom).then(|| Task::new(Debt::Lemma(index), fails)));
+            }
+        }
         let mut with_new_cases = Vec::new();
-        for switch in &*core {
-            let (index, switch) = self.switches[switch];
+        for switch in &refutation.core {
+            let Some(&(index, switch)) = self.switches.get(switch) else { continue };
             let invariant = &mut self.obligations.invariants[index];
             if std::mem::replace(&mut invariant.switches[switch].standing, Standing::Needed)
                 == Standing::Needed
@@ -346,12 +375,7 @@ impl<'a> Prover<'a> {
             for case in &cases {
                 let (mut own, mut formulas) = (Vec::new(), Vec::new());
                 for conjunct in case.iter().filter(|conjunct| invariant.is_needed(conjunct)) {
-                    let formula = self.instances.state(
-                        &mut encoder.terms,
-                        conjunct,
-                        &mut substitution,
-                        false,
-                    );
+                    let formula = conjunct.state(encoder, &mut substitution, false);
                     own.push((conjunct.switch, formula));
                     formulas.push(formula);
                 }
@@ -367,20 +391,20 @@ impl<'a> Prover<'a> {
             {
                 self.tasks[old].is_retired = true;
             }
-            let (debt, core) = (
-                Debt::Demand { invariant: index, demand, common },
-                (formula == Terms::FALSE).then(Rc::default),
-            );
-            self.tasks.push(Task { debt, formula, owed, core, is_retired: false });
+            let debt = Debt::Demand { invariant: index, demand, common };
+            self.tasks.push(Task { owed, ..Task::new(debt, formula) });
         }
     }
 
     fn note_precision(&mut self, task: usize) {
         if self.precision != Precision::Approximate {
             let encoder = &mut self.obligations.encoder;
-            let all = encoder
-                .terms
-                .all(&[self.definitions.as_slice(), &[self.tasks[task].formula]].concat());
+            let meanings = self
+                .definitions
+                .iter()
+                .map(|&(symbol, meaning)| encoder.terms.implies(symbol, meaning));
+            let all: Vec<TermId> = meanings.chain([self.tasks[task].formula]).collect();
+            let all = encoder.terms.all(&all);
             // What a call returns is no approximation here, where the summary is all that counts.
             let uses = self
                 .obligations
@@ -409,6 +433,16 @@ impl<'a> Prover<'a> {
         fuel.charge(evaluator.take_work());
     }
 
+    /// Stops assuming a law, and reopens all that rested on it.
+    pub fn drop_law(&mut self, index: usize) {
+        let law = &mut self.laws[index];
+        law.standing = Standing::Dropped;
+        for task in &mut self.tasks {
+            task.refutation.take_if(|refutation| refutation.core.contains(&law.switch));
+            task.is_retired |= task.debt == Debt::Lemma(index);
+        }
+    }
+
     /// `holds` tells what is true in the counterexample.
     fn fail(
         &mut self,
@@ -421,6 +455,7 @@ impl<'a> Prover<'a> {
                 let slot = self.slot(index);
                 return self.failures[slot] = Some(failure);
             }
+            Debt::Lemma(index) => return self.drop_law(index),
             Debt::Demand { invariant, common, .. } => (invariant, common),
         };
         self.worst_drop = self.worst_drop.max(failure);
@@ -442,7 +477,7 @@ impl<'a> Prover<'a> {
         dropped.iter().for_each(|&switch| switches[switch].standing = Standing::Dropped);
         let gone: Vec<TermId> = dropped.iter().map(|&switch| switches[switch].variable).collect();
         for other in &mut self.tasks {
-            other.core.take_if(|core| gone.iter().any(|switch| core.contains(switch)));
+            other.refutation.take_if(|it| gone.iter().any(|switch| it.core.contains(switch)));
             if let Debt::Demand { invariant, common: theirs, .. } = other.debt {
                 other.is_retired |= (invariant, theirs) == (index, common);
             }

@@ -61,8 +61,11 @@ fn reason(prover: &mut Prover, check: CheckId, fuel: &Fuel) -> Option<String> {
     for task in &prover.tasks {
         if matches!(task.debt, Debt::Obligation(index) if prover.obligations.list[index].goal == Goal::Safe(check))
         {
-            for (invariant, switch) in
-                task.core.iter().flat_map(|core| core.iter()).map(|it| prover.switches[it])
+            for (invariant, switch) in task
+                .refutation
+                .iter()
+                .flat_map(|it| &it.core)
+                .filter_map(|it| prover.switches.get(it).copied())
             {
                 used.entry(invariant).or_default().push(switch);
             }

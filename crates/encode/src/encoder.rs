@@ -6,10 +6,12 @@ use invar_base::{HashMap, IndexSet};
 use invar_ir::*;
 use invar_smt::terms::{Sort, TermId, Terms};
 
+use crate::State;
 use crate::axioms::Symbols;
 use crate::evaluate::Scratch;
 use crate::execution::Contexts;
-use crate::memory::Sight;
+use crate::logic::Formulas;
+use crate::memory::{Address, Sight};
 use crate::numbers::Table;
 use crate::outline::{Outline, SiteId};
 use crate::path::Paths;
@@ -53,6 +55,8 @@ pub struct Encoder<'a> {
     pub terms: Terms,
     pub program: &'a Program,
     pub outline: Rc<Outline>,
+    /// Whether a block lists the states that it goes through.
+    pub keeps_states: bool,
     pub(crate) theory: Theory,
     pub(crate) mode: Mode,
     pub(crate) work: u64,
@@ -61,6 +65,7 @@ pub struct Encoder<'a> {
     pub(crate) paths: Paths,
     pub(crate) contexts: Contexts,
     pub(crate) vocabulary: Vocabulary,
+    pub(crate) formulas: Formulas,
     /// The bases that are no block's.
     pub(crate) reserved: [TermId; 3],
     pub(crate) cases: HashMap<TermId, Cases>,
@@ -77,6 +82,8 @@ pub struct Encoder<'a> {
     pub(crate) sources: Option<HashMap<TermId, (ExprId, bool)>>,
     /// For each symbol that was read through a foreign pointer, that pointer's base.
     pub(crate) given_by: HashMap<TermId, TermId>,
+    /// In a program with formulas: each `Havoc`, with the state after it.
+    pub(crate) havocs: Vec<(InputId, State, Address)>,
 }
 
 fn has_unbounded_values(program: &Program) -> bool {
@@ -149,12 +156,14 @@ impl<'a> Encoder<'a> {
             outline,
             theory: if theory.can_encode(program) { theory } else { Theory::Integers },
             mode,
+            keeps_states: false,
             work: 0,
             scratch: Scratch::default(),
             symbols: Symbols::default(),
             paths: Paths::default(),
             contexts: Contexts::default(),
             vocabulary: Vocabulary::default(),
+            formulas: Formulas::default(),
             cases: HashMap::default(),
             tables: HashMap::default(),
             created: Vec::new(),
@@ -163,6 +172,7 @@ impl<'a> Encoder<'a> {
             sights: IndexSet::default(),
             sources: None,
             given_by: HashMap::default(),
+            havocs: Vec::new(),
         }
     }
 
@@ -191,7 +201,8 @@ impl<'a> Encoder<'a> {
         let own = self.terms.count()
             + self.paths.count() / 2
             + self.contexts.count()
-            + self.symbols.meanings.len();
+            + self.symbols.meanings.len()
+            + 8 * self.formulas.mentions.len();
         own + items > MOST_ITEMS
     }
 }

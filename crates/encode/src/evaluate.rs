@@ -17,7 +17,7 @@ use crate::{Encoder, Limit, State, Theory};
 /// What evaluation notes on the side.
 pub(crate) struct Scratch {
     /// When the operand in hand is evaluated at all.
-    guard: TermId,
+    pub guard: TermId,
     /// Since the last effect. A check and the operation that it guards must see the same value,
     /// even if that is an arbitrary one.
     pub loads: Vec<((ExprId, Access), Value)>,
@@ -51,17 +51,21 @@ impl Encoder<'_> {
         self.scratch.limits.extend((is_met != Terms::FALSE).then_some((limit, is_met)));
     }
 
-    fn is_own(&self, exprs: &Exprs) -> bool {
+    pub(crate) fn is_own(&self, exprs: &Exprs) -> bool {
         std::ptr::eq(exprs, &self.program.exprs)
     }
 
     fn target(&self, exprs: &Exprs, id: ExprId) -> Option<Target> {
+        if self.formulas.scope.is_some() {
+            return self.scoped_target(id);
+        }
         let own = self.outline.map.exprs.get(id).copied().flatten().filter(|_| self.is_own(exprs));
         own.or_else(|| self.outline.map.target_in(self.program, exprs, id))
     }
 
     fn is_displaced(&self, exprs: &Exprs, id: ExprId) -> bool {
         match exprs[id].kind {
+            _ if self.formulas.scope.is_some() => exprs[id].kind != ExprKind::Null,
             _ if self.is_own(exprs) => self.outline.facts(self.program, id).is_displaced,
             ExprKind::Var(variable) => {
                 self.outline.holders.variables.get(variable).is_none_or(|it| it.is_displaced)
@@ -111,6 +115,11 @@ impl Encoder<'_> {
 
     fn evaluate_node(&mut self, state: &mut State, exprs: &Exprs, id: ExprId) -> Value {
         self.work += 5;
+        if self.formulas.scope.is_some()
+            && let Some(value) = self.evaluate_scoped(state, id)
+        {
+            return value;
+        }
         let Expr { ty, ref kind } = exprs[id];
         let number = match *kind {
             ExprKind::Int(ref value) => self.constant(ty, value.clone()),
@@ -174,6 +183,7 @@ impl Encoder<'_> {
                 let size = self.block_size(state, address);
                 self.convert(size, EXACT, ty)
             }
+            ExprKind::Logic(_) => return self.evaluate_logic(state, exprs, id),
             _ => Number::truth(self.evaluate_test(state, exprs, kind)),
         };
         self.plain(number)
@@ -259,7 +269,7 @@ impl Encoder<'_> {
         Value { written: Terms::TRUE, ..value }
     }
 
-    fn start_of_site(&mut self, state: &State, site: Site) -> Value {
+    pub(crate) fn start_of_site(&mut self, state: &State, site: Site) -> Value {
         let id = site.id(self.program);
         self.scratch.is_missing |= self.outline.map.sites[id].is_none();
         let base = match (site, self.outline.sites[id].placement) {
@@ -280,7 +290,7 @@ impl Encoder<'_> {
     }
 
     /// The operands, of which the amount of a shift is of type [`EXACT`].
-    fn operands(
+    pub(crate) fn operands(
         &mut self,
         state: &mut State,
         exprs: &Exprs,
@@ -338,8 +348,10 @@ impl Encoder<'_> {
             }
             (Scalar::Pointer, _) => return self.pointer_to_integer(value),
             (_, Scalar::Pointer) => {
-                let is_suspect =
-                    !self.is_own(exprs) || self.outline.facts(self.program, operand).may_be_foreign;
+                let is_suspect = !self.is_own(exprs)
+                    || exprs.has_logic(operand)
+                    || self.formulas.scope.is_some()
+                    || self.outline.facts(self.program, operand).may_be_foreign;
                 return self.integer_to_pointer(value, is_suspect);
             }
             (Scalar::Float(_), _) | (_, Scalar::Float(_)) => {
@@ -385,6 +397,7 @@ impl Encoder<'_> {
         if let ExprKind::Binary(BinaryOp::Remainder, dividend, divisor) = exprs[left].kind
             && (is_equality, self.theory, exprs.as_int(right))
                 == (true, Theory::Integers, Some(&Int::ZERO))
+            && self.formulas.scope.is_none()
         {
             let [a, b] = self.operands(state, exprs, BinaryOp::Remainder, [dividend, divisor]);
             let divides = self.divides(ty, a.number, b.number);

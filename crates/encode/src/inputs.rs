@@ -5,13 +5,14 @@
 //! first to meet some arbitrary symbol or element.
 
 use invar_base::{HashMap, HashSet, Int};
-use invar_ir::{CheckKind, EntryId, Inputs, Repeat, Scalar, Stream};
+use invar_ir::{Access, CheckKind, EntryId, InputId, Inputs, Repeat, Scalar, Stream};
 use invar_lattices::Interval;
 use invar_smt::terms::{Evaluator, Model, Op, Sort, TermId, Value};
 
+use crate::memory::Address;
 use crate::numbers::Number;
 use crate::path::{Draw, History};
-use crate::{Encoder, Path};
+use crate::{Encoder, Path, State};
 
 /// Where nothing checks accesses, a run is best given blocks in which they are valid.
 const ROOMY_SIZE: u32 = 1024;
@@ -40,6 +41,55 @@ impl Encoder<'_> {
             }
         }
         inputs
+    }
+
+    /// A run reads memory for its formulas in an order of its own, so it has to ask by position.
+    pub(crate) fn note_havoc(&mut self, state: &State, input: InputId, address: Address) {
+        let theory = &self.program.theory;
+        if !theory.bound.is_empty() || !theory.marks.is_empty() {
+            self.havocs.push((input, state.clone(), address));
+        }
+    }
+
+    /// Whether [`Self::written_value`] has anything to tell.
+    pub fn has_havocs(&self) -> bool {
+        !self.havocs.is_empty()
+    }
+
+    /// In a model, the number at an offset in the block that a `Havoc` has written, when it ran
+    /// after so many others of its stream.
+    pub fn written_value(
+        &mut self,
+        model: &Model,
+        (stream, earlier): (Stream, u32),
+        offset: u64,
+        ty: Scalar,
+    ) -> Option<Int> {
+        let (mut evaluator, mut taken) = (Evaluator::default(), Vec::new());
+        for at in 0..self.havocs.len() {
+            if Stream::Site(self.havocs[at].0) == stream && taken.len() <= earlier as usize {
+                let condition = self.condition(self.havocs[at].1.path);
+                taken.extend(evaluator.holds(&self.terms, model, condition).then_some(at));
+            }
+        }
+        let (_, mut state, address) = self.havocs[*taken.get(earlier as usize)?].clone();
+        let base = evaluator.value(&self.terms, model, address.pointer.base).number().clone();
+        let start = self.outline.start(self.site_of(u64::try_from(&base).ok()?)?);
+        let (base, target) = (self.terms.int(base), self.outline.map.advanced(start, offset));
+        (ty != Scalar::Pointer && self.has_lanes_for(target, Access::whole(ty))).then_some(())?;
+        let pointer = crate::value::Value { number: self.whole(offset), ..self.start_of(base) };
+        let value =
+            self.load(&mut state, Address { pointer, target: Some(target) }, Access::whole(ty));
+        let value = evaluator.value(&self.terms, model, value.number.term).clone();
+        self.work += evaluator.take_work();
+        Some(self.number_of(ty, value))
+    }
+
+    fn number_of(&self, ty: Scalar, value: Value) -> Int {
+        match value {
+            Value::Number(number) => self.number_type(ty).wrap(number),
+            truth => truth.is_true().into(),
+        }
     }
 
     /// Formulas that make what the execution draws plain: each integer within `limit` of 0, and
@@ -109,10 +159,8 @@ impl Reader<'_, '_> {
 
     fn drawn(&mut self, draw: Draw, stream: Stream) -> Int {
         if draw.ty != Scalar::Pointer {
-            return match self.value(draw.number) {
-                Value::Number(number) => self.encoder.number_type(draw.ty).wrap(number),
-                truth => truth.is_true().into(),
-            };
+            let value = self.value(draw.number);
+            return self.encoder.number_of(draw.ty, value);
         }
         let base = self.value(draw.base);
         if base.number().is_zero() {

@@ -11,6 +11,7 @@
 //! | Unroll from the start | [`Unroller`] |
 //! | Follow single paths | [`Encoder::step`], from [`Encoder::for_paths`] |
 //! | Ask a solver | [`Encoder::condition`], then [`Encoder::with_axioms`] |
+//! | Give formulas their meaning | [`Instantiator`] |
 //! | Replay a model | [`Encoder::inputs`] |
 
 mod addresses;
@@ -19,6 +20,9 @@ mod encoder;
 mod evaluate;
 mod execution;
 mod inputs;
+mod instantiation;
+mod listing;
+mod logic;
 mod memory;
 mod narrowing;
 mod numbers;
@@ -35,6 +39,8 @@ mod wording;
 pub(crate) use encoder::Mode;
 pub use encoder::{Encoder, Precision, Theory};
 pub use execution::{Call, Harm, Hazard, Limit, Location, Outcome, Recursion, Unroller};
+pub use instantiation::{Effort, Instantiator};
+pub use listing::{Listed, Listing};
 pub use numbers::monotone::FloatBounds;
 pub use outline::{LaneId, Outline, RegionId, Site, SiteId};
 pub use path::Path;

@@ -5,11 +5,11 @@
 use std::rc::Rc;
 
 use invar_base::IndexMap;
-use invar_ir::{ObjectId, Scalar, Stream, VarId, VariableStorage};
+use invar_ir::{FunctionId, ObjectId, Scalar, Stream, VarId, VariableStorage};
 use invar_lattices::Map;
 use invar_smt::terms::{TermId, Terms};
 
-use crate::memory::Memory;
+use crate::memory::{Marks, Memory};
 use crate::path::Path;
 use crate::pointers::NOWHERE;
 use crate::value::Value;
@@ -27,6 +27,7 @@ pub struct State {
     /// At a return, what is returned.
     pub(crate) result: Option<Value>,
     pub(crate) memory: Memory,
+    pub(crate) marks: Marks,
     /// In the context of a recursive function, the parts as they were on entry to it.
     pub(crate) old: Rc<IndexMap<Part, TermId>>,
 }
@@ -53,6 +54,14 @@ pub(crate) fn object_key(object: ObjectId) -> u64 {
 }
 
 impl Encoder<'_> {
+    /// A state with no variables and no memory.
+    pub(crate) fn blank_state(&mut self) -> State {
+        let (globals, frame, callers, marks, old) = Default::default();
+        let (location, path, memory) =
+            (self.entry_of(FunctionId::new(0)), Path::START, self.empty_memory());
+        State { location, path, globals, frame, callers, result: None, memory, marks, old }
+    }
+
     /// The map that has a variable of the innermost call.
     pub(crate) fn home<'s>(&self, state: &'s mut State, variable: VarId) -> &'s mut Map<Value> {
         match self.program.variables.get(variable).map(|it| it.storage) {
@@ -141,6 +150,7 @@ impl Encoder<'_> {
         if let (Some(a), Some(b), Some(ty)) = (then.result, otherwise.result, ty) {
             then.result = Some(self.choose_value(ty, condition, a, b));
         }
+        then.marks = self.choose_marks(condition, &then.marks, &otherwise.marks);
         then.memory = self.choose_memory(condition, then.memory, otherwise.memory);
         then
     }

@@ -4,7 +4,7 @@
 //! the check on its inputs.
 
 use invar_base::{Fuel, Task};
-use invar_encode::{Encoder, Path};
+use invar_encode::{Effort, Encoder, Instantiator, Path};
 use invar_ir::{Board, CheckId, EntryId, Finding, Inputs, Program};
 use invar_smt::terms::{TermId, Terms};
 use invar_smt::{Answer, Solver};
@@ -38,12 +38,20 @@ pub(crate) async fn report(
             encoder.terms.and(small, is_separate)
         });
         let wish = encoder.with_axioms(wish);
-        let model = if first.satisfies(&encoder.terms, wish) {
+        let model = if !encoder.has_mentions() && first.satisfies(&encoder.terms, wish) {
             &first
         } else {
             let (assumptions, budget) =
                 ([assumptions, &[wish]].concat(), ALLOWANCE + fuel.spent() / 4);
-            match solver.check(&mut encoder.terms, &assumptions, budget, fuel).await {
+            match Instantiator::check_once(
+                encoder,
+                solver,
+                &assumptions,
+                (Effort::THOROUGH, budget),
+                fuel,
+            )
+            .await
+            {
                 Answer::Sat => solver.model(),
                 _ => continue,
             }

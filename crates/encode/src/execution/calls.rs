@@ -85,7 +85,7 @@ impl Encoder<'_> {
             recursion == Recursion::Summarised && self.outline.is_recursive(function);
         let caller = is_summarised.then(|| state.clone());
         if is_summarised {
-            (state.callers, state.frame) = Default::default();
+            (state.callers, state.frame, state.marks) = Default::default();
         } else {
             let frame = std::mem::take(&mut state.frame);
             state.callers.insert(self.depth(state.location).into(), frame);
@@ -115,6 +115,7 @@ impl Encoder<'_> {
     /// The state in which the innermost call has returned.
     pub(super) fn returned(&mut self, mut state: State, result: Option<Value>) -> State {
         self.leave_call(&mut state);
+        self.forget_marks(&mut state);
         let ty = self.program.functions[self.function(state.location)].result;
         // A missing result is drawn from the stream of the variable that receives it.
         let receiver =

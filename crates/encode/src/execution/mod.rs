@@ -36,6 +36,8 @@ pub struct Outcome {
     pub calls: Vec<Call>,
     /// The start of each node that a block runs, in the order of execution.
     pub visited: Vec<(Location, Path)>,
+    /// The states there and at each check that may fail, if the encoder keeps them.
+    pub states: Vec<State>,
 }
 
 #[derive(Clone, Copy)]

@@ -119,6 +119,7 @@ impl Encoder<'_> {
             let from = state.location;
             if from.is_start() && !from.is_return() {
                 outcome.visited.push((from, state.path));
+                outcome.states.extend(self.keeps_states.then(|| state.clone()));
             }
             for state in self.step(state, recursion, &mut outcome) {
                 let (to, function) = (state.location, self.function(state.location));

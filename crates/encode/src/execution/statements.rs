@@ -9,7 +9,7 @@ use super::{Harm, Hazard, Limit, Location, Outcome, Recursion};
 use crate::axioms::{Law, Meaning};
 use crate::memory::Content;
 use crate::numbers::{EXACT, Number};
-use crate::outline::{Placement, Site};
+use crate::outline::{Placement, Site, forgotten_block};
 use crate::path::Draw;
 use crate::state::object_key;
 use crate::value::Value;
@@ -86,13 +86,16 @@ impl Encoder<'_> {
     fn statement(&mut self, state: &mut State, statement: &Statement, outcome: &mut Outcome) {
         let (program, exprs) = (self.program, &self.program.exprs);
         match *statement {
-            Statement::Mark(_) => {}
+            Statement::Mark(mark) => self.mark(state, mark),
             Statement::Assume(condition) | Statement::Check { holds: condition, .. } => {
                 let holds = self.truth(state, exprs, condition);
                 self.note_limits(state, outcome);
                 let fails = self.terms.not(holds);
                 if let Statement::Check { check, .. } = *statement {
                     outcome.reached.push((check, state.path));
+                    outcome.states.extend(
+                        (self.keeps_states && fails != Terms::FALSE).then(|| state.clone()),
+                    );
                     self.hazard(state, Harm::Check(check), fails, outcome);
                 }
                 if holds != Terms::TRUE && self.outline.has_leak_checks {
@@ -127,10 +130,15 @@ impl Encoder<'_> {
                 let length = self.integer(state, exprs, length);
                 self.overwrite(state, to, Some(length), Content::Byte(byte.number));
             }
+            _ if let Some(pointer) = forgotten_block(program, statement) => {
+                let address = self.address_of(state, exprs, pointer);
+                self.forget_block(state, address);
+            }
             Statement::Havoc { to, length, input } => {
                 let to = self.address_of(state, exprs, to);
                 let length = length.map(|length| self.integer(state, exprs, length));
                 self.overwrite(state, to, length, Content::Arbitrary(Some(Stream::Site(input))));
+                self.note_havoc(state, input, to);
             }
             Statement::Enter { object, size } => {
                 let size = self.integer(state, exprs, size);

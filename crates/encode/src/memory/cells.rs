@@ -60,6 +60,14 @@ impl Block {
         self.dirty.iter().next().is_some()
     }
 
+    /// Whether it plainly holds what another does.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (self.size.term, self.live, self.sealed) == (other.size.term, other.live, other.sealed)
+            && self.rows == other.rows
+            && (!self.is_dirty() && !other.is_dirty()
+                || self.cells.differences(&other.cells).is_empty())
+    }
+
     pub(super) fn cell_at(&self, position: i64) -> Option<Cell> {
         self.cells.get(key(position)).copied()
     }

@@ -27,6 +27,12 @@ pub(crate) struct View {
     lives: u32,
 }
 
+impl View {
+    pub fn versions(&self) -> (u32, u32) {
+        (self.contents, self.lives)
+    }
+}
+
 impl Encoder<'_> {
     pub(crate) fn is_entangled(&mut self) -> TermId {
         self.is_narrowed |= self.entangled == Terms::FALSE;

@@ -15,6 +15,7 @@ mod lifetimes;
 mod places;
 mod ranges;
 mod rows;
+mod snapshots;
 
 use std::rc::Rc;
 
@@ -25,6 +26,7 @@ use invar_smt::terms::TermId;
 pub(crate) use cells::Cell;
 pub(crate) use foreign::Sight;
 pub(crate) use ranges::{Content, Splice};
+pub(crate) use snapshots::{Marks, Snapshots};
 
 use crate::numbers::Number;
 use crate::outline::{LaneId, RegionId, SiteId, Target};

@@ -85,6 +85,32 @@ impl Encoder<'_> {
         self.outdate_contents(state);
     }
 
+    /// May write any bytes of the block that a pointer is in.
+    pub(crate) fn forget_block(&mut self, state: &mut State, address: Address) {
+        for status in self.statuses(state, address).0 {
+            let is_allowed = self.and_not(status.live, status.sealed);
+            let condition = self.terms.and(status.condition, is_allowed);
+            let Some(Target { region, .. }) =
+                address.target.filter(|_| !matches!(status.place, Place::Foreign(_)))
+            else {
+                self.scramble(state, condition);
+                continue;
+            };
+            for lane in self.outline.map.regions[region].lanes.indices() {
+                let old = self.row(state, status.place, lane);
+                let all = self.everywhere(Terms::TRUE, &self.row_indices(region, false));
+                let new = self.arbitrary_row(
+                    (region, lane),
+                    None,
+                    (old[2] == Some(all)).then_some(Terms::TRUE),
+                );
+                let row = self.choose_row(condition, new, old);
+                self.set_row(state, status.place, lane, row, [i128::MIN, i128::MAX]);
+            }
+        }
+        self.outdate_contents(state);
+    }
+
     fn overwrite_spot(&mut self, state: &mut State, spot: Spot, length: Number, writing: &Writing) {
         let outline = Rc::clone(&self.outline);
         let (id, region) = (writing.target.region, &outline.map.regions[writing.target.region]);

@@ -42,9 +42,24 @@ pub(super) fn is_in_loop(order: &Order, node: NodeId) -> bool {
     position.is_some_and(|position| position.end.or(position.parent).is_some())
 }
 
+/// For a statement that may write a block from any byte on, a pointer into that block. Taken at its
+/// word, it would cut the block's region into bytes.
+pub(crate) fn forgotten_block(program: &Program, statement: &Statement) -> Option<ExprId> {
+    let Statement::Havoc { to, length: None, input } = *statement else { return None };
+    let ExprKind::Element { base, index, stride: 1 } = program.exprs[to].kind else { return None };
+    let is_open = program.inputs[input].source == InputSource::Contract;
+    (is_open && matches!(program.exprs[index].kind, ExprKind::Var(_))).then_some(base)
+}
+
+/// The expressions that the encoding evaluates for a statement.
+pub(super) fn operands(program: &Program, statement: &Statement) -> Vec<ExprId> {
+    forgotten_block(program, statement).map_or_else(|| statement.operands(), |base| vec![base])
+}
+
 /// The pointer through which a statement changes a block that already exists.
-pub(super) fn changed_pointer(statement: &Statement) -> Option<ExprId> {
+pub(super) fn changed_pointer(program: &Program, statement: &Statement) -> Option<ExprId> {
     match *statement {
+        _ if let Some(base) = forgotten_block(program, statement) => Some(base),
         Statement::Store { address: to, .. }
         | Statement::Copy { to, .. }
         | Statement::Fill { to, .. }
@@ -156,7 +171,9 @@ impl Footprint {
             self.variables[variable] = Touch::Changed;
         }
         let created = creation(statement).map(|(site, _)| map.sites[site.id(program)]);
-        if let Some(target) = changed_pointer(statement).map(|to| map.exprs[to]).or(created) {
+        if let Some(target) =
+            changed_pointer(program, statement).map(|to| map.exprs[to]).or(created)
+        {
             self.memory = Touch::Changed;
             target.iter().for_each(|target| self.regions[target.region] = Touch::Changed);
         }

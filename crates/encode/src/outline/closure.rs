@@ -6,6 +6,7 @@
 use invar_base::IndexVec;
 use invar_ir::*;
 
+use super::calls::operands;
 use super::regions::*;
 
 struct Checker<'a> {
@@ -132,6 +133,7 @@ impl Checker<'_> {
             ExprKind::Element { base, index, stride } => {
                 is(self.moved(targets[base], displacement(&program.exprs, index, stride), stride))
             }
+            ExprKind::Logic(Logic::At(_, operand)) => is(targets[operand]),
             ExprKind::Select(_, then, otherwise) => is(targets[then]) && is(targets[otherwise]),
             ExprKind::Convert(operand) if ty == Scalar::Pointer => {
                 is(self.wrapped(targets[operand]))
@@ -186,7 +188,7 @@ impl Checker<'_> {
             }
             _ => true,
         };
-        holds && statement.operands().into_iter().all(|operand| self.tree(operand))
+        holds && operands(self.program, statement).into_iter().all(|operand| self.tree(operand))
     }
 
     fn initial_values(&self) -> bool {

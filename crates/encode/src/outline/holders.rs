@@ -100,6 +100,7 @@ impl Outline {
                 let is_displaced = target.is_some_and(|it| self.is_stored_displaced(it.region));
                 Facts { is_displaced, ..Facts::ARBITRARY }
             }
+            ExprKind::Logic(_) => Facts { is_displaced: ty == Scalar::Pointer, ..Facts::ARBITRARY },
             ExprKind::Select(_, then, otherwise) => {
                 let mut facts = of(then);
                 facts.admit(of(otherwise));

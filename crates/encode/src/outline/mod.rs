@@ -12,7 +12,7 @@ use invar_ir::*;
 use crate::Theory;
 
 use calls::{CallGraph, changed_pointer, creation, has_unknown_effect, is_in_loop, statements};
-pub(crate) use calls::{Footprint, Touch};
+pub(crate) use calls::{Footprint, Touch, forgotten_block};
 pub(crate) use holders::{Constant, Facts};
 pub(crate) use regions::{Lane, Regions, Target, accepts, bits_of, can_carry, stored_type};
 pub use regions::{LaneId, RegionId, Site, SiteId};
@@ -69,6 +69,8 @@ pub(crate) struct SiteFacts {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Uses {
     pub is_changed: bool,
+    /// Some statement fills or copies into it.
+    pub is_overlaid: bool,
     pub is_freed: bool,
     pub is_sealed: bool,
     /// Some check asks whether its bits are written.
@@ -134,6 +136,15 @@ impl Outline {
 
     pub fn is_recursive(&self, function: FunctionId) -> bool {
         self.calls.is_recursive[function]
+    }
+
+    /// Whether some execution may get to a loop or a recursion.
+    pub fn has_cycle(&self, program: &Program) -> bool {
+        let mut reached = program.entries.iter().flat_map(|it| self.calls.reached_from(it.start));
+        reached.any(|function| {
+            self.is_recursive(function)
+                || self.orders[function].positions.iter().any(|it| it.end.is_some())
+        })
     }
 
     pub fn is_loop_head(&self, function: FunctionId, node: NodeId) -> bool {
@@ -254,7 +265,7 @@ impl Outline {
         if has_unknown_effect(statement) {
             (self.may_scramble, self.may_ravage) = (Risk::Always, Risk::Always);
         }
-        let Some(pointer) = changed_pointer(statement) else { return };
+        let Some(pointer) = changed_pointer(program, statement) else { return };
         let is_displaced = |id| match program.exprs[id].kind {
             ExprKind::Var(variable) => self.holders.variables[variable].is_displaced,
             _ => false,
@@ -266,6 +277,7 @@ impl Outline {
         };
         let mut unused = Uses::default();
         let uses = self.map.exprs[pointer].map_or(&mut unused, |it| &mut self.uses[it.region]);
+        uses.is_overlaid |= matches!(statement, Statement::Fill { .. } | Statement::Copy { .. });
         let (own, any) = match statement {
             Statement::Free(_) => (&mut uses.is_freed, &mut self.may_ravage),
             Statement::Seal(_) => (&mut uses.is_sealed, &mut self.may_ravage),

@@ -211,12 +211,25 @@ impl Regions {
                             self.regions[base.region].sites.iter().map(|&site| self.sites[site]);
                         starts.next()?.filter(|&first| starts.all(|start| start == Some(first)))
                     }
-                    Some(bytes) => Some(Target { offset: base.offset + bytes, ..base }),
-                    None => self.regions[base.region].is_congruent(stride, 0).then_some(base),
+                    _ => self.element(base, exprs, index, stride),
                 }
             }
             ExprKind::Load(address, _) => self.pointee_at(self.target_in(program, exprs, address)?),
             _ => None,
+        }
+    }
+
+    /// What an element of an array at `base` points to, if the map has a place for it.
+    pub fn element(
+        &self,
+        base: Target,
+        exprs: &Exprs,
+        index: ExprId,
+        stride: i64,
+    ) -> Option<Target> {
+        match displacement(exprs, index, stride) {
+            Some(bytes) => Some(Target { offset: base.offset + bytes, ..base }),
+            None => self.regions[base.region].is_congruent(stride, 0).then_some(base),
         }
     }
 

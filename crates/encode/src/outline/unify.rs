@@ -12,6 +12,7 @@ use invar_base::{Fuel, IndexMap, IndexVec};
 use invar_ir::*;
 use invar_lattices::gcd;
 
+use super::calls::operands;
 use super::regions::*;
 
 const MOST_ROUNDS: u32 = 64;
@@ -37,7 +38,7 @@ struct Slot {
 struct Unifier<'a> {
     program: &'a Program,
     classes: IndexVec<RegionId, Class>,
-    /// For the variables, the results, the sites and the slots, in that order.
+    /// For the variables, the results, the sites, the bound variables and the slots, in that order.
     holders: Vec<Option<Target>>,
     /// By address expression, or else by object and offset.
     slots: IndexMap<(u32, Option<u64>, Access), Slot>,
@@ -51,7 +52,10 @@ struct Unifier<'a> {
 
 /// With `keeps_all_pointers`, bits that hold an address have a lane even if nothing loads them.
 pub(super) async fn regions(program: &Program, keeps_all_pointers: bool, fuel: &Fuel) -> Regions {
-    let holders = program.variables.len() + program.functions.len() + Site::count(program);
+    let holders = program.variables.len()
+        + program.functions.len()
+        + Site::count(program)
+        + program.theory.bound.len();
     let mut unifier = Unifier {
         program,
         classes: IndexVec::new(),
@@ -70,6 +74,7 @@ pub(super) async fn regions(program: &Program, keeps_all_pointers: bool, fuel: &
             unifier.collapse_everything();
         }
         unifier.initial_values();
+        unifier.theory();
         for (id, function) in program.functions.iter_enumerated() {
             for node in &function.nodes {
                 unifier.node(id, node);
@@ -90,6 +95,10 @@ impl Unifier<'_> {
 
     fn first_site(&self) -> usize {
         self.program.variables.len() + self.program.functions.len()
+    }
+
+    fn bound(&self, bound: BoundId) -> usize {
+        self.first_site() + Site::count(self.program) + bound.index()
     }
 
     fn root(&self, mut target: Target) -> Target {
@@ -272,6 +281,20 @@ impl Unifier<'_> {
                 }
                 Some(target)
             }
+            ExprKind::Logic(Logic::At(_, operand)) => self.expr(operand),
+            ExprKind::Logic(Logic::Bound(bound)) => self.read(self.bound(bound), ty),
+            ExprKind::Logic(Logic::Apply(definition, _, arguments)) => {
+                let parameters = &program.theory.definitions[definition].parameters;
+                for (&parameter, argument) in
+                    parameters.iter().zip(program.exprs.arguments(arguments))
+                {
+                    let value = self
+                        .expr(argument)
+                        .filter(|_| program.exprs[argument].ty == Scalar::Pointer);
+                    self.flow(self.bound(parameter), value);
+                }
+                None
+            }
             _ => {
                 kind.operands().for_each(|operand| _ = self.expr(operand));
                 None
@@ -303,9 +326,18 @@ impl Unifier<'_> {
         }
     }
 
+    /// Gives lanes to what definitions and laws read. Each such read is checked against them anew.
+    fn theory(&mut self) {
+        let theory = &self.program.theory;
+        let bodies = theory.definitions.iter().filter_map(|definition| definition.body);
+        bodies.chain(theory.laws.iter().map(|law| law.formula)).for_each(|it| _ = self.expr(it));
+    }
+
     fn node(&mut self, function: FunctionId, node: &Node) {
         for statement in &node.statements {
-            statement.operands().into_iter().for_each(|operand| _ = self.expr(operand));
+            operands(self.program, statement)
+                .into_iter()
+                .for_each(|operand| _ = self.expr(operand));
             self.statement(statement);
         }
         let value = node.exit.operand().and_then(|operand| self.expr(operand));

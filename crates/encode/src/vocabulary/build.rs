@@ -14,7 +14,7 @@ use crate::outline::{Constant, Facts, Footprint, Placement, Site, SiteId, Touch}
 use crate::pointers::fixed_base;
 use crate::state::{Frame, object_key, variable_key};
 use crate::value::{Row, Value};
-use crate::{Encoder, Location, Path, State};
+use crate::{Encoder, Location, State};
 
 /// Gives the term for a part.
 type Source<'s, 'a> = &'s mut dyn FnMut(&mut Encoder<'a>, Part) -> TermId;
@@ -45,18 +45,7 @@ impl<'a> Encoder<'a> {
 
     fn statics(&mut self, location: Location) -> State {
         let mut state = self.vocabulary.initial.take().unwrap_or_else(|| {
-            let (globals, frame, callers, old) = Default::default();
-            let memory = self.empty_memory();
-            let mut state = State {
-                location,
-                path: Path::START,
-                globals,
-                frame,
-                callers,
-                result: None,
-                memory,
-                old,
-            };
+            let mut state = State { location, ..self.blank_state() };
             for (id, variable) in self.program.variables.iter_enumerated() {
                 if let VariableStorage::Global { initial } = variable.storage {
                     let value = self.evaluate(&mut state, &self.program.exprs, initial);
@@ -281,8 +270,13 @@ impl<'a> Encoder<'a> {
         let status = match state.memory.block(fixed_base(id)) {
             Some(block) if block.sealed == Terms::TRUE || !uses.is_changed => return,
             Some(_) => MAY_LIVE,
-            // Nothing points to a heap block before it begins, so it may as well be live.
-            None if site.is_heap(program) && !uses.is_freed && site.leak(program).is_none() => {
+            // Nothing points to a heap block before it begins, so it may as well be live, unless a
+            // contract looks back at that time.
+            None if site.is_heap(program)
+                && !uses.is_freed
+                && site.leak(program).is_none()
+                && program.theory.marks.is_empty() =>
+            {
                 MAY_LIVE
             }
             None if site.is_heap(program) => MAY_LIVE | MAY_BE_DEAD,

@@ -80,7 +80,8 @@ impl Wording<'_, '_> {
         let kind = &program.exprs[id].kind;
         let is_holder = matches!(kind, ExprKind::Var(_) | ExprKind::Load(..));
         let is_opaque = |part| !program.exprs[part].ty.is_integer();
-        let is_wanted = is_wanted && (is_holder || program.exprs.walk(id).any(is_opaque));
+        let is_wanted = is_wanted
+            && (is_holder || program.exprs.has_logic(id) || program.exprs.walk(id).any(is_opaque));
         let Some(mut code) = spelling(program, id).filter(|_| is_wanted) else { return };
         let is_counter = matches!(kind, ExprKind::Var(_)) && !is_opaque(id);
         if is_counter && self.terms().as_variable(term).is_none() {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use invar_absint::Equipment;
 use invar_base::{Fuel, Task};
 use invar_certify::{Judgement, certify};
-use invar_ir::{Board, CheckId, Proof};
+use invar_ir::{AnalysedProof, Board, CheckId, Proof};
 use invar_modelcheck::Context;
 use invar_report::Engine;
 
@@ -58,6 +58,31 @@ impl<'a> All<'a> {
     pub(super) fn new(findings: &'a Findings) -> Self {
         Self { findings, context: Context::new(&findings.program) }
     }
+
+    /// A loop that no annotation has cut is cut with what the abstract interpreter knows, so
+    /// deduction starts again with each of its proofs.
+    async fn deduce(&self, board: &Board, fuel: Fuel) {
+        const NAP: u64 = 50_000;
+        const MOST_NAPS: u32 = 200;
+        let (Findings { program, options, .. }, fuel) = (self.findings, &fuel);
+        let outline = self.context.outline(fuel).await;
+        let has_facts_to_come = options.engine.is_none() && outline.has_cycle(program);
+        let (mut used, mut naps) = (None, if has_facts_to_come { MOST_NAPS } else { 0 });
+        while board.has_open() {
+            let (analyses, nothing) = (self.context.analyses(), AnalysedProof::default());
+            if used != Some(analyses.len()) && (naps + 2 <= MOST_NAPS || !analyses.is_empty()) {
+                let known = match analyses.last().map(|proof| &**proof) {
+                    Some(Proof::Analysed(known)) => known,
+                    _ => &nothing,
+                };
+                used = Some(analyses.len());
+                invar_deduction::deduce(program, Rc::clone(&outline), known, board, fuel).await;
+            }
+            let Some(left) = naps.checked_sub(1) else { return };
+            naps = left;
+            fuel.burn(NAP).await;
+        }
+    }
 }
 
 fn absint<'t>(findings: &'t Findings, equipment: Equipment, board: &'t Board) -> Task<'t, ()> {
@@ -102,7 +127,7 @@ impl Engines for All<'_> {
             Engine::Symex => task!(invar_modelcheck::symex),
             Engine::Induction => task!(invar_modelcheck::induction),
             Engine::Predicates => task!(invar_modelcheck::predicates),
-            Engine::Deduction => return None,
+            Engine::Deduction => Task::new(|fuel| self.deduce(board, fuel)),
         })
     }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use invar_base::{Fuel, HashSet, IndexMap};
-use invar_encode::{Harm, Hazard, Outline, Path, Theory, Unroller};
+use invar_encode::{Effort, Harm, Hazard, Instantiator, Outline, Path, Theory, Unroller};
 use invar_ir::{Board, CheckId, EntryId, Function, FunctionId, NodeId};
 use invar_smt::terms::{Evaluator, TermId, Terms};
 use invar_smt::{Answer, Reason, Solver};
@@ -144,7 +144,9 @@ impl<'a> Unrolling<'a> {
             self.solver.assert(axiom);
         }
         fuel.burn(encoder.take_work()).await;
-        let answer = self.solver.check(&mut encoder.terms, &[formula], budget, fuel).await;
+        let limits = (Effort::USUAL, budget);
+        let answer =
+            Instantiator::check_once(encoder, &mut self.solver, &[formula], limits, fuel).await;
         match answer {
             Answer::Sat => _ = self.feasible.insert(formula),
             Answer::Unsat => self.solver.assert(encoder.terms.not(formula)),

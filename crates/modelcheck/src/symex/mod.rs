@@ -15,7 +15,9 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 use invar_base::{Fuel, HashMap, IndexMap, IndexSet, IndexVec};
-use invar_encode::{Encoder, Harm, Hazard, Location, Outcome, Path, Recursion, State, Theory};
+use invar_encode::{
+    Effort, Encoder, Harm, Hazard, Instantiator, Location, Outcome, Path, Recursion, State, Theory,
+};
 use invar_ir::{Board, EntryId, Function, FunctionId, NodeId};
 use invar_lattices::Map;
 use invar_smt::{Answer, Reason};
@@ -217,8 +219,8 @@ impl Explorer<'_> {
         let (encoder, solver) = (&mut self.encoder, &mut self.oracle.solver);
         let condition = encoder.condition(path);
         let closed = [encoder.with_axioms(condition)];
-        let answer =
-            solver.check(&mut encoder.terms, &closed, constraints::budget(fuel), fuel).await;
+        let limits = (Effort::USUAL, constraints::budget(fuel));
+        let answer = Instantiator::check_once(encoder, solver, &closed, limits, fuel).await;
         match (answer, harm) {
             (Answer::Unsat, _) => return,
             (Answer::Unknown(_), _) => self.tally.doubt(entry, harm, TOO_HARD),
