@@ -5,6 +5,7 @@
 
 mod calls;
 mod code;
+mod complete;
 mod eval;
 mod execution;
 mod liveness;
@@ -21,6 +22,7 @@ mod trace;
 mod value;
 mod words;
 
+pub use complete::{Contents, complete};
 pub use observe::{View, observe};
 pub use replay::{Draw, DrawnCell, Holder, Violation, replay};
 pub use run::{Console, Outcome, run};

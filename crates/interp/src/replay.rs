@@ -7,7 +7,7 @@ use invar_report::{Call, Input};
 use crate::code::{Code, Marks};
 use crate::execution::{Cause, advance, is_robust};
 use crate::liveness::Liveness;
-use crate::machine::{Drawn, Environment, Machine, Request, Variation};
+use crate::machine::{Drawn, Environment, Location, Machine, Request, Variation};
 use crate::memory::Kind;
 use crate::tape::{Cursors, unused};
 use crate::words::{self, Names};
@@ -70,15 +70,17 @@ impl Environment for Logger<'_> {
         let value = request.admit(value);
         let last = self.latest.entry(request.stream).or_default();
         let is_ordered = self.draws <= MAX_ORDERED_DRAWS;
-        let cell = request.place.filter(|_| is_ordered).and_then(|(kind, offset, access)| {
-            let holder = match kind {
-                Kind::Object(object) => Holder::Object(object),
-                Kind::Allocated(_) => Holder::Allocated,
-                Kind::Given { index, .. } => Holder::Given(index),
-                Kind::Nothing | Kind::Function(_) => return None,
-            };
-            Some(DrawnCell { holder, offset, access })
-        });
+        let cell = request.place.filter(|_| is_ordered).and_then(
+            |Location { kind, offset, access, .. }| {
+                let holder = match kind {
+                    Kind::Object(object) => Holder::Object(object),
+                    Kind::Allocated(_) => Holder::Allocated,
+                    Kind::Given { index, .. } => Holder::Given(index),
+                    Kind::Nothing | Kind::Function(_) => return None,
+                };
+                Some(DrawnCell { holder, offset, access })
+            },
+        );
         let (stream, ty, length) = (request.stream, request.ty, self.consumed.len());
         let may_join =
             !is_ordered || *last + 1 == length && cell.is_none() && ty != Scalar::Pointer;

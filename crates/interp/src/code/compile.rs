@@ -112,10 +112,29 @@ fn lay_out(program: &Program) -> Code {
                 code.cells.push(Cell::default());
             }
             ExprKind::Written(_) | ExprKind::Loadable(..) => code.asks_written = true,
+            ExprKind::Logic(Logic::At(label, operand))
+                if program
+                    .exprs
+                    .walk(operand)
+                    .any(|it| matches!(program.exprs[it].kind, ExprKind::Load(..))) =>
+            {
+                note_loaded(&mut code, &[label])
+            }
+            ExprKind::Logic(Logic::Apply(_, labels, _)) => note_loaded(&mut code, &labels),
             _ => {}
         }
     }
     code
+}
+
+fn note_loaded(code: &mut Code, labels: &[invar_ir::Label]) {
+    for label in labels {
+        if let invar_ir::Label::Mark(mark) = label
+            && !code.loaded_marks.contains(mark)
+        {
+            code.loaded_marks.push(*mark);
+        }
+    }
 }
 
 /// The nodes that can be reached, each followed where possible by the one that it goes to.

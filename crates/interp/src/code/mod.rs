@@ -16,7 +16,9 @@ mod lengths;
 use std::ops::Range;
 
 use invar_base::{HashSet, IndexVec};
-use invar_ir::{CheckKind, FunctionId, NodeId, ObjectId, Origin, Program, Span, Statement, VarId};
+use invar_ir::{
+    CheckKind, FunctionId, MarkId, NodeId, ObjectId, Origin, Program, Span, Statement, VarId,
+};
 
 use crate::value::Cell;
 
@@ -201,6 +203,8 @@ pub(crate) struct Code {
     /// Whether the program ever asks what is written. If not, a value that is drawn for something
     /// unwritten is simply written to it.
     pub asks_written: bool,
+    /// The marks at which some formula may read bytes.
+    pub loaded_marks: Vec<MarkId>,
     /// The variables for the length of a `Print` that may as well be 0.
     pub unused_lengths: HashSet<VarId>,
 }

@@ -3,14 +3,21 @@
 use invar_base::Int;
 use invar_ir::{Access, ExprId, Scalar};
 
-use super::{Evaluated, Evaluator, Need};
+use super::{Evaluated, Evaluator, Need, UNDECIDED};
 use crate::memory::{Byte, masks};
 use crate::value::{BlockId, Doubts, NOWHERE, Pointer, Provenance, Value, stored_type, wrap};
 
 impl Evaluator<'_> {
     pub(super) fn load(&self, id: ExprId, pointer: &Pointer, access: Access) -> Evaluated<Value> {
-        if let Some(offset) = self.memory.span(pointer, access.bytes(self.model()).into()) {
+        let (block, length) = (&self.memory.blocks[pointer.base], access.bytes(self.model()));
+        let offset = u64::try_from(&pointer.offset).ok().filter(|_| self.is_live(block));
+        if let Some(offset) =
+            offset.filter(|offset| offset.saturating_add(length.into()) <= block.size)
+        {
             return self.read(pointer.base, offset, access);
+        }
+        if self.is_in_formula.get() {
+            return Err(UNDECIDED);
         }
         let is_own = std::ptr::eq(self.exprs, &self.machine.program.exprs);
         let drawn = self.machine.invalid_reads.iter().find(|(load, _)| is_own && *load == id);
@@ -50,12 +57,36 @@ impl Evaluator<'_> {
         Ok(Byte::Open { value, known: own.known | shared.known, written: own.written, twin: None })
     }
 
+    fn byte(&self, base: BlockId, offset: u64) -> Evaluated<Byte> {
+        let Some(past) = self.past() else { return Ok(self.memory.byte(base, offset)) };
+        let (byte, is_blurred) = past.byte(base, offset).ok_or(UNDECIDED)?;
+        if is_blurred {
+            self.doubt(Doubts::NARROWED);
+        }
+        Ok(byte)
+    }
+
+    /// What it takes to read a scalar that has no value yet.
+    fn lack(&self, base: BlockId, offset: u64, access: Access) -> Need {
+        if self.past().is_none() {
+            return Need::Bytes(base, offset, access);
+        }
+        let earlier = (offset..).zip(masks(access, self.model())).map(|(at, mask)| {
+            self.byte(base, at)
+                .ok()
+                .filter(|byte| byte.twin().is_some() || byte.bits().known & mask == mask)
+        });
+        let place = self.machine.location(base, offset, access);
+        earlier
+            .collect::<Option<_>>()
+            .map_or(UNDECIDED, |bytes| Need::EarlierBytes(place.into(), bytes))
+    }
+
     /// The scalar at a valid place.
     pub fn read(&self, base: BlockId, offset: u64, access: Access) -> Evaluated<Value> {
         let count = access.bytes(self.model());
         self.work.set(self.work.get() + u64::from(count) / 2);
-        let bytes =
-            (offset..).take(count.into()).map(|at| self.completed(self.memory.byte(base, at)));
+        let bytes = (offset..).take(count.into()).map(|at| self.completed(self.byte(base, at)?));
         let mut bytes = bytes.collect::<Evaluated<Vec<Byte>>>()?;
         if let Some(value) = self.stored_whole(&bytes, access)? {
             return Ok(value);
@@ -65,7 +96,7 @@ impl Evaluator<'_> {
         for ((index, byte), mask) in (0..).zip(&mut bytes).zip(masks(access, self.model())) {
             *byte = self.resolved(byte.clone())?;
             if byte.bits().known & mask != mask {
-                return Err(Need::Bytes(base, offset, access));
+                return Err(self.lack(base, offset, access));
             }
             let value = u128::from(byte.bits().value & mask);
             bits |= if index == 0 { value >> first_bit } else { value << (8 * index - first_bit) };

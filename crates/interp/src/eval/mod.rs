@@ -5,25 +5,32 @@
 //! a mere onlooker learns that there is no value to show.
 
 mod address;
+mod formula;
+mod guards;
 mod load;
 mod unknown;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+pub(crate) use formula::MAX_FORMULA_WORK;
+use formula::{Application, Scope, UNDECIDED, When, decided};
 use invar_base::Int;
 use invar_base::int_ops::BitTest;
 use invar_ir::arithmetic::{self, MAX_INTEGER_BITS};
 use invar_ir::*;
 pub(crate) use unknown::{Choices, Split};
 
-use crate::machine::{Limit, Machine};
-use crate::memory::{Kind, Memory};
+use crate::machine::{Limit, Location, Machine};
+use crate::memory::{Block, Byte, Kind, Memory};
 use crate::value::{BlockId, Doubts, NOWHERE, NULL, Pointer, Value, wrap};
 
 #[derive(Debug)]
 pub(crate) enum Need {
     Variable(VarId),
     Bytes(BlockId, u64, Access),
+    /// Values for the twins of these bytes, which were at this place in an earlier state.
+    EarlierBytes(Box<Location>, Box<[Byte]>),
+    Application(Box<Application>),
     /// The value that this invalid load gives.
     InvalidRead(ExprId),
     Split(Box<Split>),
@@ -39,12 +46,32 @@ pub(crate) struct Evaluator<'a> {
     /// What the values so far depend on, and how many nodes they took.
     pub doubts: Cell<Doubts>,
     pub work: Cell<u64>,
+    /// What has no defined value is undecided here, and is neither drawn nor a fault.
+    is_in_formula: Cell<bool>,
+    when: Cell<When>,
+    scope: RefCell<Scope>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(machine: &'a Machine<'a>, exprs: &'a Exprs) -> Self {
         let memory = &machine.state.memory;
-        Self { machine, memory, exprs, doubts: Cell::default(), work: Cell::new(0) }
+        let (doubts, work, is_in_formula, when, scope) = Default::default();
+        Self { machine, memory, exprs, doubts, work, is_in_formula, when, scope }
+    }
+
+    /// A clause is a formula, even if it is a plain expression.
+    pub fn for_clause(&self, is_clause: bool) -> &Self {
+        self.is_in_formula.set(is_clause);
+        self
+    }
+
+    /// The mark at which memory is being read.
+    pub fn mark(&self) -> Option<MarkId> {
+        self.past().map(|past| past.mark)
+    }
+
+    fn is_live(&self, block: &Block) -> bool {
+        self.past().map_or(block.is_live, |past| past.had(block))
     }
 
     pub fn doubt(&self, doubts: Doubts) {
@@ -66,7 +93,7 @@ impl<'a> Evaluator<'a> {
         Ok(match *kind {
             ExprKind::Int(ref value) => Value::Int(value.clone()),
             ExprKind::Float(bits) => Value::Float(bits),
-            ExprKind::Logic(_) => unreachable!("lowering makes no formulas"),
+            ExprKind::Logic(logic) => self.logic(logic)?,
             ExprKind::Null => Value::Pointer(Pointer::to(NULL)),
             ExprKind::Var(variable) => {
                 let value = machine.decode(machine.cells[code.variables[variable] as usize], ty);
@@ -79,8 +106,11 @@ impl<'a> Evaluator<'a> {
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
                 if ty == Scalar::BOOL =>
             {
-                let left = self.truth(left)?;
-                Value::truth(if left == (op == BinaryOp::Or) { left } else { self.truth(right)? })
+                let (decisive, left) = (op == BinaryOp::Or, decided(self.truth(left))?);
+                let right = if left == Some(decisive) { decisive } else { self.truth(right)? };
+                Value::truth(
+                    Some(right).filter(|_| right == decisive || left.is_some()).ok_or(UNDECIDED)?,
+                )
             }
             ExprKind::Binary(op, left, right) => {
                 self.binary(op, ty, self.value(left)?, self.value(right)?)?
@@ -106,11 +136,13 @@ impl<'a> Evaluator<'a> {
             }
             ExprKind::BlockSize(pointer) => {
                 let block = &self.memory.blocks[self.pointer(pointer)?.base];
-                Value::Int(wrap(ty, if block.is_live { block.size } else { 0 }.into()))
+                Value::Int(wrap(ty, if self.is_live(block) { block.size } else { 0 }.into()))
             }
             ExprKind::SameBlock(first, second) => {
                 let base = self.pointer(first)?.base;
-                Value::truth(base == self.pointer(second)?.base && self.memory.blocks[base].is_live)
+                Value::truth(
+                    base == self.pointer(second)?.base && self.is_live(&self.memory.blocks[base]),
+                )
             }
             ExprKind::Fits(operation) => Value::truth(self.fits(operation)?),
             ExprKind::Written(variable) => {
@@ -125,8 +157,8 @@ impl<'a> Evaluator<'a> {
                 let room = Value::Int(block.size - &pointer.offset);
                 let (op, ty) = (Comparison::LessOrEqual, self.exprs[length].ty);
                 Value::truth(
-                    !block.is_live
-                        || block.holds_data()
+                    !self.is_live(block)
+                        || !matches!(block.kind, Kind::Function(_))
                             && pointer.offset >= Int::ZERO
                             && self.compare(op, ty, self.value(length)?, room)?,
                 )
@@ -212,7 +244,7 @@ impl<'a> Evaluator<'a> {
         arithmetic::exact(op, left, right).ok_or_else(|| {
             let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
             let is_undefined = right.is_zero() || is_shift && *right < Int::ZERO;
-            Need::Beyond(if is_undefined { Limit::Undefined } else { Limit::IntegerSize })
+            if is_undefined { self.undefined() } else { Need::Beyond(Limit::IntegerSize) }
         })
     }
 
@@ -247,7 +279,7 @@ impl<'a> Evaluator<'a> {
             }
             (Value::Float(bits), Scalar::Float(from), _) => {
                 let whole = from.to_int(bits).filter(|whole| arithmetic::fits(to, whole));
-                Value::Int(whole.ok_or(Need::Beyond(Limit::Undefined))?)
+                Value::Int(whole.ok_or_else(|| self.undefined())?)
             }
             (value, _, Scalar::Float(format)) => {
                 Value::Float(format.from_int(&self.number(value)?))
@@ -335,7 +367,7 @@ impl<'a> Evaluator<'a> {
         let block = &self.memory.blocks[pointer.base];
         match fact {
             PointerFact::NotNull => pointer.base != NULL,
-            PointerFact::NotDangling => pointer.base == NULL || block.is_live,
+            PointerFact::NotDangling => pointer.base == NULL || self.is_live(block),
             PointerFact::Writable => !block.is_read_only,
             PointerFact::Freeable => {
                 let allocations = &self.machine.program.allocations;
@@ -343,7 +375,7 @@ impl<'a> Evaluator<'a> {
                     Kind::Allocated(site) => allocations[site].lifetime != Lifetime::Call,
                     kind => matches!(kind, Kind::Given { .. }),
                 };
-                pointer.offset.is_zero() && (pointer.base == NULL || is_heap && block.is_live)
+                pointer.offset.is_zero() && (pointer.base == NULL || is_heap && self.is_live(block))
             }
         }
     }

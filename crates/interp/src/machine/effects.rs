@@ -81,11 +81,13 @@ impl Machine<'_> {
         environment: &mut dyn Environment,
     ) -> BlockId {
         self.ticks -= 16;
-        if self.state.memory.wants_collection() {
+        if self.state.memory.wants_collection() && !self.state.has_earlier_bytes() {
             self.ticks -= reach::collect(self) as i64;
         }
         let block = self.state.memory.create(kind, size, alignment, Byte::Unwritten);
         environment.note(Event::Created(block));
+        environment
+            .note(Event::MadeArbitrary(self.state.memory.blocks[block].stream(false), block));
         block
     }
 

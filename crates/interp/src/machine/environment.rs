@@ -32,10 +32,18 @@ pub(crate) struct Request<'a> {
     pub ty: Scalar,
     pub range: Option<&'a (Int, Int)>,
     /// The bytes that are read, if it is for memory.
-    pub place: Option<(Kind, u64, Access)>,
+    pub place: Option<Location>,
     /// Whether the answer may stand for later draws too.
     pub may_repeat: bool,
     pub may_be_unknown: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Location {
+    pub block: BlockId,
+    pub kind: Kind,
+    pub offset: u64,
+    pub access: Access,
 }
 
 pub(crate) enum Drawn {
@@ -59,6 +67,8 @@ pub(crate) enum Event {
         access: Option<Access>,
     },
     Created(BlockId),
+    /// This stream gives the values of bytes that have none yet.
+    MadeArbitrary(Stream, BlockId),
     Freed(BlockId),
 }
 
@@ -174,12 +184,18 @@ impl Machine<'_> {
         };
     }
 
+    pub fn location(&self, block: BlockId, offset: u64, access: Access) -> Location {
+        Location { block, kind: self.state.memory.blocks[block].kind, offset, access }
+    }
+
+    /// `place` is what the program reads. The bytes are elsewhere if they are of an earlier state.
     pub(super) fn draw_bytes(
         &mut self,
         (block, offset): (BlockId, u64),
-        access: Access,
+        place: Location,
         environment: &mut dyn Environment,
     ) {
+        let access = place.access;
         let value = match self.state.memory.source(block, offset, access) {
             Some((stream, is_whole)) => {
                 let ty = match access.first_bit {
@@ -188,7 +204,7 @@ impl Machine<'_> {
                     }
                     _ => access.ty,
                 };
-                let place = Some((self.state.memory.blocks[block].kind, offset, access));
+                let place = Some(place);
                 let may_be_unknown = is_whole && ty.is_integer();
                 let request = Request { place, may_be_unknown, ..Request::new(stream, ty) };
                 match (self.draw(&request, environment).0, is_whole) {

@@ -43,17 +43,28 @@ impl Machine<'_> {
                     Ok(flow) => break flow,
                     Err(Need::Variable(variable)) => self.draw_variable(variable, environment),
                     Err(Need::Bytes(block, offset, access)) => {
-                        self.draw_bytes((block, offset), access, environment);
+                        let place = self.location(block, offset, access);
+                        self.draw_bytes((block, offset), place, environment);
                     }
+                    Err(Need::EarlierBytes(place, bytes)) => {
+                        let holder = self.state.memory.lend(&bytes);
+                        self.draw_bytes((holder, 0), *place, environment);
+                        self.state.memory.end(holder);
+                    }
+                    Err(Need::Application(_)) => unreachable!("the outermost application takes it"),
                     Err(Need::InvalidRead(load)) => {
                         let ty = self.program.exprs[load].ty;
                         let value = self.draw_one(Stream::InvalidRead, ty, environment);
                         self.invalid_reads.push((load, value));
                     }
-                    Err(Need::Split(split)) => return Some(Stop::Split(split)),
+                    Err(Need::Split(split)) => {
+                        self.formula_work_left = self.formula_work;
+                        return Some(Stop::Split(split));
+                    }
                     Err(Need::Beyond(limit)) => break Flow::End(End::GaveUp(limit)),
                 }
             };
+            self.formula_work_left = self.formula_work;
             if let Flow::End(end) = flow {
                 return Some(Stop::Ended(end));
             }
@@ -77,6 +88,7 @@ impl Machine<'_> {
         let result = work(&evaluator);
         let (doubts, nodes) = (evaluator.doubts.get(), evaluator.work.get());
         self.state.doubts = self.state.doubts.with(doubts);
+        self.formula_work_left = self.formula_work_left.saturating_sub(nodes);
         self.ticks -= (TICKS_PER_NODE * nodes) as i64;
         result
     }
@@ -143,7 +155,7 @@ impl Machine<'_> {
                 let cell = self.cell(value)?;
                 self.assign(variable, cell, environment);
             }
-            Statement::Mark(_) => {}
+            Statement::Mark(mark) => self.state.mark(mark, self.code.loaded_marks.contains(&mark)),
             Statement::Unset(variable) => self.assign(variable, Cell::UNWRITTEN, environment),
             Statement::Input(variable, input) => {
                 let cell = self.draw_input(input, environment);
@@ -179,6 +191,7 @@ impl Machine<'_> {
                     self.state.memory.fill(to.base, offset, length, &Byte::Arbitrary);
                     self.state.memory.blocks[to.base].havoc = Some(input);
                 }
+                environment.note(Event::MadeArbitrary(Stream::Site(input), to.base));
             }
             Statement::Enter { object, size } => {
                 let size = self.length(size)?;
@@ -225,7 +238,8 @@ impl Machine<'_> {
             }
             Statement::Check { check, holds, failure } => {
                 self.met[check] = true;
-                if !self.evaluate(|evaluator| evaluator.truth(holds))? {
+                let is_clause = matches!(self.program.failures[failure], Failure::Clause { .. });
+                if !self.evaluate(|evaluator| evaluator.for_clause(is_clause).truth(holds))? {
                     return Ok(Flow::End(End::Failed(Fault { check, holds, failure })));
                 }
             }

@@ -12,14 +12,14 @@ mod leap;
 mod probes;
 mod state;
 
-pub(crate) use environment::{Drawn, Environment, Event, Request};
+pub(crate) use environment::{Drawn, Environment, Event, Location, Request};
 use invar_base::IndexVec;
 use invar_ir::*;
 pub(crate) use probes::{Probes, Side};
 pub(crate) use state::{Activation, Snapshot, State};
 
 use crate::code::{Code, Group, Instruction, Op};
-use crate::eval::{Evaluator, Split};
+use crate::eval::{Evaluator, MAX_FORMULA_WORK, Split};
 use crate::memory::{Byte, Kind, Memory, Placement, Storage};
 use crate::value::{BlockId, Cell, Pointer, Value};
 
@@ -70,6 +70,9 @@ pub(crate) enum Limit {
     Output,
     /// An operation that no check guards has no result.
     Undefined,
+    /// A formula is neither plainly true nor plainly false.
+    Undecided,
+    FormulaWork,
 }
 
 impl Limit {
@@ -80,6 +83,8 @@ impl Limit {
             Self::IntegerSize => "an integer grows larger than Invar can compute with",
             Self::Output => "one conversion of `printf` is longer than Invar can format",
             Self::Undefined => "an operation has no defined result, and its check is switched off",
+            Self::Undecided => "a contract says something that running the program cannot decide",
+            Self::FormulaWork => "a contract takes too long to evaluate",
         }
     }
 }
@@ -115,6 +120,9 @@ pub(crate) struct Machine<'a> {
     pub marks_to_skip: u64,
     /// A run whose state grows past this many bytes is cut short, as if out of time.
     pub allowance: u64,
+    /// The nodes that the formulas of one statement may take, and what is left of them.
+    pub formula_work: u64,
+    pub formula_work_left: u64,
     /// The ticks that are left of this call of `run`.
     ticks: i64,
     patience: i64,
@@ -140,6 +148,8 @@ impl<'a> Machine<'a> {
             probes: None,
             marks_to_skip: 0,
             allowance: u64::MAX,
+            formula_work: MAX_FORMULA_WORK,
+            formula_work_left: MAX_FORMULA_WORK,
             ticks: 0,
             patience: LEAST_PATIENCE,
             instructions: code.instructions.clone(),

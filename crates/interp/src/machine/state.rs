@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use invar_base::{IndexMap, Int};
-use invar_ir::{FloatFormat, FunctionId, Scalar};
+use invar_ir::{FloatFormat, FunctionId, MarkId, Scalar};
 
 use super::{Limit, Machine};
 use crate::code::{Code, Group, GroupId, Label};
 use crate::eval::Choices;
-use crate::memory::Memory;
+use crate::memory::{Memory, Past};
 use crate::value::{BlockId, Cell, Doubts, NOWHERE, UnknownId, Value};
 
 const MAX_CALL_DEPTH: usize = 1 << 21;
@@ -39,6 +39,9 @@ pub(crate) struct State {
     pub frames: Vec<Frame>,
     pub allocas: Vec<BlockId>,
     pub memory: Memory,
+    /// Memory at the marks that running calls have passed, those of the innermost call last.
+    pub pasts: Vec<Past>,
+    past_bytes: u64,
     /// The values of cells that hold none themselves. Stale ones are swept out now and then.
     pub boxes: Vec<Value>,
     /// What the entry's function returned, which its unknown caller can reach.
@@ -104,11 +107,11 @@ impl State {
     pub fn footprint(&self) -> u64 {
         let entries = self.saved.len() + self.frames.len() + self.ready.len();
         let tables = 16 * entries + 32 * self.unknowns.len() + self.is_running.len();
-        tables as u64 + self.boxed_bytes + self.memory.footprint()
+        tables as u64 + self.past_bytes + self.boxed_bytes + self.memory.footprint()
     }
 
     pub(super) fn limit(&self) -> Option<Limit> {
-        if self.memory.is_full() || self.kept_bytes > MAX_BOXED_BYTES {
+        if self.memory.is_full() || self.kept_bytes + self.past_bytes > MAX_BOXED_BYTES {
             Some(Limit::Memory)
         } else {
             self.is_broken.then_some(Limit::Undefined)
@@ -117,6 +120,28 @@ impl State {
 
     pub(super) fn is_running(&self, function: FunctionId) -> bool {
         self.is_running[function.index()]
+    }
+
+    /// Notes memory as it is now, in the place of what the running call noted at this mark before.
+    pub(super) fn mark(&mut self, mark: MarkId, keeps_bytes: bool) {
+        let depth = self.frames.len() as u32;
+        let own = self
+            .pasts
+            .iter()
+            .rev()
+            .take_while(|past| past.depth == depth)
+            .position(|past| past.mark == mark);
+        if let Some(later) = own {
+            self.past_bytes -= self.pasts.remove(self.pasts.len() - 1 - later).footprint();
+        }
+        let past = self.memory.remember(mark, depth, keeps_bytes);
+        self.past_bytes += past.footprint();
+        self.pasts.push(past);
+    }
+
+    /// Whether some block's earlier bytes are kept, so that its entry must be too.
+    pub fn has_earlier_bytes(&self) -> bool {
+        self.pasts.iter().rev().any(Past::has_bytes)
     }
 
     pub fn start_of(&self, block: BlockId) -> Cell {
@@ -190,6 +215,9 @@ impl State {
     ) -> Option<u64> {
         let &[_, .., frame] = self.frames.as_slice() else { return None };
         self.frames.pop();
+        while let Some(past) = self.pasts.pop_if(|past| past.depth as usize > self.frames.len()) {
+            self.past_bytes -= past.footprint();
+        }
         let routine = &code.routines[frame.function];
         for object in &cells[routine.objects.clone()] {
             if object.tag != NOWHERE.raw() {

@@ -4,6 +4,7 @@
 //! pointer can be explained, until a collection finds that nothing points to it.
 
 mod bulk;
+mod past;
 mod scalar;
 mod storage;
 
@@ -11,6 +12,7 @@ use std::ops::Range;
 
 use invar_base::{IndexMap, IndexVec, Int};
 use invar_ir::{AllocationId, DataModel, FunctionId, InputId, ObjectId, Span, Stream};
+pub(crate) use past::Past;
 pub(crate) use scalar::masks;
 use storage::PAGE;
 pub(crate) use storage::{Byte, Storage};
@@ -64,6 +66,9 @@ pub(crate) struct Block {
     pub havoc: Option<InputId>,
     pub freed: Option<Box<Freed>>,
     pages: Option<Box<Pages>>,
+    /// How many marks had been passed when it was made, and one more than that when it ended.
+    born: u64,
+    ended: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -110,6 +115,8 @@ pub(crate) struct Memory {
     unused: Vec<BlockId>,
     collect_at: usize,
     numbered: u32,
+    /// How many marks have been passed.
+    clock: u64,
     model: DataModel,
     placement: Placement,
     /// How much of the address space has been handed out.
@@ -130,6 +137,8 @@ impl Block {
         havoc: None,
         freed: None,
         pages: None,
+        born: u64::MAX,
+        ended: 0,
     };
 
     /// Whether it has bytes to access.
@@ -167,7 +176,9 @@ impl Memory {
     pub fn create(&mut self, kind: Kind, size: u64, alignment: u64, fill: Byte) -> BlockId {
         let alignment = alignment.clamp(1, 1 << 16) as u32;
         let address = self.place(size, alignment.into());
-        let mut block = Block { address, size, alignment, kind, is_live: true, ..Block::NOTHING };
+        let born = self.clock;
+        let mut block =
+            Block { address, size, alignment, kind, born, is_live: true, ..Block::NOTHING };
         if matches!(kind, Kind::Allocated(_) | Kind::Given { .. }) {
             self.numbered = self.numbered.wrapping_add(1);
             block.number = self.numbered;
@@ -212,6 +223,9 @@ impl Memory {
         let block = &mut self.blocks[id];
         for (_, range) in block.stretches() {
             self.storage.give_back(range.start as u32, range.len() as u64);
+        }
+        if block.is_live {
+            block.ended = self.clock + 1;
         }
         (block.is_live, block.window, block.pages) = (false, Window::default(), None);
     }

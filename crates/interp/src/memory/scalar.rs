@@ -186,7 +186,13 @@ impl Memory {
                 new = self.holder(&byte).patched(new.bits().value, lacking, lacking);
             }
             match byte.twin() {
-                Some(twin) => self.twins[twin].byte = new,
+                Some(twin) => {
+                    // A byte that is all its twin's can go back to the fast path.
+                    if byte.bits().written == 0xff && lacking == 0xff {
+                        self.set_byte(id, offset, new.clone());
+                    }
+                    self.twins[twin].byte = new;
+                }
                 None => self.set_byte(id, offset, new),
             }
         }

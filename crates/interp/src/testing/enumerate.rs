@@ -293,7 +293,8 @@ impl Enumerator<'_> {
     /// Whether no state that has been seen is equal to this one. A paused state that goes on to
     /// split at once must not be taken for a second visit, so the two kinds are kept apart.
     fn is_new(&mut self, is_paused: bool) -> bool {
-        if self.machine.state.footprint() > MAX_COMPARED_FOOTPRINT {
+        let state = &self.machine.state;
+        if state.footprint() > MAX_COMPARED_FOOTPRINT || state.has_earlier_bytes() {
             return true;
         }
         let Fingerprint { mut text, unknowns, ticks, .. } =

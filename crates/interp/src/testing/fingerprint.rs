@@ -3,7 +3,8 @@
 //!
 //! The text is exact, not a hash. It leaves out dead variables and unreachable blocks, and numbers
 //! blocks, unknowns and twins in the order in which it meets them. So states that differ only in
-//! addresses are the same, which is right for as long as nothing depends on an address.
+//! addresses are the same, which is right for as long as nothing depends on an address. It has no
+//! words for earlier bytes, so a state that keeps some is not compared.
 
 use invar_base::{IndexSet, Int};
 use invar_ir::{Access, ObjectStorage, Scalar};
@@ -53,6 +54,11 @@ impl<'a> Fingerprint<'a> {
         self.count(state.allocas.len());
         state.allocas.iter().for_each(|&block| self.base(block));
         self.holder(state.returned);
+        self.count(state.pasts.len());
+        for past in &state.pasts {
+            self.count(past.mark.index());
+            self.number(past.depth.into());
+        }
         self.count(state.frames.len());
         for (call, depth) in self.machine.activations().zip((0..state.frames.len()).rev()) {
             self.count(call.group.start as usize);
@@ -178,6 +184,7 @@ impl<'a> Fingerprint<'a> {
         let flags = [block.is_live, block.is_read_only, block.is_blurred];
         self.text.push(flags.into_iter().fold(kind, |bits, flag| bits << 1 | u8::from(flag)));
         self.count(which);
+        self.text.extend(self.machine.state.pasts.iter().map(|past| u8::from(past.had(block))));
         self.number(block.size.into());
         let is_constant = matches!(block.kind, Kind::Object(object)
             if matches!(program.objects[object].storage, ObjectStorage::Static { read_only: true, .. }));

@@ -17,6 +17,7 @@ use super::mutate::Mutator;
 use super::runner::Runner;
 use super::values::{Values, below, one_in, pick};
 use crate::code::Op;
+use crate::eval::MAX_FORMULA_WORK;
 use crate::machine::{Probes, Side, TICKS_PER_UNIT};
 
 /// The least budget of a run, in ticks. One run in two to the `n` gets two to the `n` times more.
@@ -250,6 +251,7 @@ impl Fuzzer<'_> {
             (self.runner.fuel.spent() * TICKS_PER_UNIT / 4).clamp(LEAST_BUDGET, GREATEST_BUDGET);
         let budget = (LEAST_BUDGET + expected + expected / 4) << random.u32(..).trailing_zeros();
         let budget = budget.min(affordable);
+        self.runner.machine.formula_work = (budget / 2).min(MAX_FORMULA_WORK);
         let progress = self.runner.run(&mut inputs, Some(&mut self.values), budget).await;
         self.runner.report(&inputs, &progress).await;
         if progress.end.is_none() && budget >= affordable.min(16 * LEAST_BUDGET) {

@@ -22,7 +22,7 @@ use invar_ir::{Board, CheckId, CheckKind, EntryId, Finding, Inputs, Program};
 use crate::calls::checks_from;
 use crate::code::{Code, Marks};
 use crate::execution::is_robust;
-use crate::machine::{End, SLICE, State};
+use crate::machine::{End, Limit, SLICE, State};
 use crate::value::Doubts;
 
 /// The fuel for one share of a turn. It starts small, so that an easy bug is found at once.
@@ -200,6 +200,8 @@ impl<'a> Tester<'a> {
                 self.standings.borrow_mut()[check].is_settled = true;
                 reason
             }
+            // That is no reason why a solver, which reads formulas whole, has no proof.
+            End::GaveUp(Limit::Undecided | Limit::FormulaWork) => return,
             End::GaveUp(limit) => limit.reason(),
             _ => return,
         };

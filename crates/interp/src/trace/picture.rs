@@ -111,7 +111,7 @@ impl Painter<'_> {
             let (block, range) = match *event {
                 Event::Stored { block, offset, length, .. } => (block, (offset, offset + length)),
                 Event::Created(block) | Event::Freed(block) => (block, (0, u64::MAX)),
-                Event::Assigned { .. } => continue,
+                Event::Assigned { .. } | Event::MadeArbitrary(..) => continue,
             };
             self.written.entry(block).or_default().push(range);
         }
@@ -237,7 +237,7 @@ impl Painter<'_> {
             Event::Stored { block, .. } | Event::Created(block) | Event::Freed(block) => {
                 Some(block)
             }
-            Event::Assigned { .. } => None,
+            Event::Assigned { .. } | Event::MadeArbitrary(..) => None,
         });
         let is_allocated = |&id: &BlockId| matches!(blocks[id].kind, Kind::Allocated(_));
         self.targets.extend(lost.into_iter().chain(changed.filter(is_allocated)));

@@ -107,6 +107,7 @@ impl<'a> Action<'a> {
                 self.writes.extend([Slot::Life(block), Slot::SomeBytes(block)]);
             }
             Event::Freed(block) => self.writes.push(Slot::Life(block)),
+            Event::MadeArbitrary(..) => {}
         }
     }
 }

@@ -4,15 +4,13 @@ use invar_base::Int;
 use invar_base::int_ops::RemEuclid;
 use invar_ir::*;
 
-use super::{Contents, Names, count, list};
+use super::witnesses::{self, witnessed};
+use super::{Contents, Names, count};
 use crate::eval::Evaluator;
 use crate::execution::Cause;
 use crate::machine::{Activation, Fault, Machine};
 use crate::memory::Kind;
 use crate::value::{BlockId, NOWHERE, Pointer, Value};
-
-/// The most values that are named to show why an assertion is false.
-const MAX_WITNESSES: usize = 5;
 
 struct Scene<'a> {
     machine: &'a Machine<'a>,
@@ -47,34 +45,12 @@ impl Scene<'_> {
         format!("`{}`", inside.filter(|inside| !inside.contains(')')).unwrap_or(&text))
     }
 
-    /// An expression in the user's names, unless it is a mere number.
     fn name(&self, id: ExprId) -> Option<String> {
-        let text = self.program.to_c(&self.program.exprs, id)?;
-        text.contains(|it: char| it.is_alphabetic() || it == '_').then(|| format!("`{text}`"))
+        witnesses::name(self.program, id)
     }
 
     fn shown(&self, id: ExprId) -> Option<String> {
-        let c_type = match self.program.exprs[id].kind {
-            ExprKind::Var(variable) => {
-                self.program.variables[variable].declaration.as_ref().map(|it| it.c_type)
-            }
-            ExprKind::Load(address, access) => {
-                let Pointer { base, offset } = self.look.pointer(address).ok()?;
-                let kind = self.look.memory.blocks[base].kind;
-                offset
-                    .try_into()
-                    .ok()
-                    .and_then(|at| self.names.path(kind, at, access))
-                    .map(|it| it.1)
-            }
-            _ => None,
-        };
-        Some(self.names.value(
-            self.machine,
-            &self.look.value(id).ok()?,
-            self.program.exprs[id].ty,
-            c_type,
-        ))
+        witnesses::shown(&self.look, id)
     }
 
     fn leak(&self, block: BlockId) -> String {
@@ -88,10 +64,14 @@ impl Scene<'_> {
         let type_name = |c_type: TypeId| &self.program.symbols.types[c_type].name;
         Some(match self.program.failures[failure] {
             Failure::Plain(ref message) => message.clone(),
-            Failure::Assertion { condition } => {
-                self.witnessed(format!("{} is false", self.quote(self.check.extent)), condition)
+            Failure::Assertion { condition } => witnessed(
+                &self.look,
+                format!("{} is false", self.quote(self.check.extent)),
+                condition,
+            ),
+            Failure::Clause { ref message, condition } => {
+                witnessed(self.look.for_clause(true), message.clone(), condition)
             }
-            Failure::Clause { ref message, condition } => self.witnessed(message.clone(), condition),
             Failure::Overflow { operation, c_type } => {
                 self.overflow(operation, type_name(c_type))?
             }
@@ -130,30 +110,6 @@ impl Scene<'_> {
                 parts.find_map(|part| self.memory(part, &attempt))?
             }
         })
-    }
-
-    fn witnessed(&self, claim: String, condition: ExprId) -> String {
-        let exprs = &self.program.exprs;
-        let (mut witnesses, mut pending) = (Vec::new(), vec![condition]);
-        while let Some(id) = pending.pop() {
-            if matches!(exprs[id].kind, ExprKind::Var(_) | ExprKind::Load(..))
-                && let Some((name, value)) = self.name(id).zip(self.shown(id))
-            {
-                let witness = format!("{name} is {value}");
-                if !witnesses.contains(&witness) && witnesses.len() < MAX_WITNESSES {
-                    witnesses.push(witness);
-                }
-            }
-            let operands = exprs[id].kind.operands();
-            let is_telling = |&operand: &ExprId| {
-                let is_address = !matches!(exprs[id].kind, ExprKind::Compare(..));
-                !(is_address
-                    && matches!(exprs[operand].kind, ExprKind::Var(_) | ExprKind::Load(..))
-                    && exprs[operand].ty == Scalar::Pointer)
-            };
-            pending.extend(operands.filter(is_telling).collect::<Vec<_>>().into_iter().rev());
-        }
-        if witnesses.is_empty() { claim } else { format!("{claim}: {}", list(&witnesses)) }
     }
 
     fn overflow(&self, operation: ExprId, type_name: &str) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod failure;
 mod inputs;
+mod witnesses;
 
 use std::fmt::Display;
 

@@ -1,0 +1,176 @@
+//! Finds the values that show why a condition is false.
+//!
+//! It follows the part that decides: the first false conjunct, the value at which a quantifier
+//! fails, the body of a predicate.
+
+use invar_ir::*;
+
+use super::{Names, list};
+use crate::eval::Evaluator;
+use crate::value::Pointer;
+
+const MAX_WITNESSES: usize = 5;
+/// How many definitions inside each other are looked into.
+const MAX_UNFOLDINGS: u32 = 2;
+
+struct Search<'s, 'a> {
+    look: &'s Evaluator<'a>,
+    names: Names<'a>,
+    /// `i = 2`, for each quantifier on the way.
+    choices: Vec<String>,
+    values: Vec<String>,
+    /// The label that memory is read at, unless that is the present.
+    label: Option<&'a str>,
+    unfoldings: u32,
+}
+
+/// The claim, followed by the values that make its condition false.
+pub(super) fn witnessed(look: &Evaluator, claim: String, condition: ExprId) -> String {
+    let names = Names::new(look.machine);
+    let mut search =
+        Search { look, names, choices: Vec::new(), values: Vec::new(), label: None, unfoldings: 0 };
+    search.visit(condition);
+    let choices = if search.choices.is_empty() {
+        String::new()
+    } else {
+        format!(" for {}", list(&search.choices))
+    };
+    if search.values.is_empty() {
+        claim + &choices
+    } else {
+        format!("{claim}{choices}: {}", list(&search.values))
+    }
+}
+
+/// An expression in the user's names, unless it is a mere number.
+pub(super) fn name(program: &Program, id: ExprId) -> Option<String> {
+    let text = program.to_c(&program.exprs, id)?;
+    text.contains(|it: char| it.is_alphabetic() || it == '_').then(|| format!("`{text}`"))
+}
+
+/// The value of an expression, as C.
+pub(super) fn shown(look: &Evaluator, id: ExprId) -> Option<String> {
+    let (program, names) = (look.machine.program, Names::new(look.machine));
+    let c_type = match program.exprs[id].kind {
+        ExprKind::Var(variable) => {
+            program.variables[variable].declaration.as_ref().map(|it| it.c_type)
+        }
+        ExprKind::Load(address, access) => {
+            let Pointer { base, offset } = look.pointer(address).ok()?;
+            let kind = look.memory.blocks[base].kind;
+            offset.try_into().ok().and_then(|at| names.path(kind, at, access)).map(|it| it.1)
+        }
+        _ => None,
+    };
+    Some(names.value(look.machine, &look.value(id).ok()?, program.exprs[id].ty, c_type))
+}
+
+impl<'a> Search<'_, 'a> {
+    fn note(&mut self, name: Option<String>, id: ExprId) {
+        let witness =
+            name.zip(shown(self.look, id)).map(|(name, value)| format!("{name} is {value}"));
+        self.values.extend(
+            witness.filter(|it| !self.values.contains(it) && self.values.len() < MAX_WITNESSES),
+        );
+    }
+
+    /// Under a quantifier or in a definition, a load is named by the cell that it reads.
+    fn load_name(&self, id: ExprId, address: ExprId, access: Access) -> Option<String> {
+        let cell = || {
+            let Pointer { base, offset } = self.look.pointer(address).ok()?;
+            self.names.cell(self.look.memory.blocks[base].kind, offset.try_into().ok()?, access)
+        };
+        let program = self.names.program;
+        let written = || program.to_c(&program.exprs, id);
+        let is_open = !self.choices.is_empty() || self.unfoldings > 0;
+        let text = if is_open { cell().or_else(written) } else { written() }?;
+        Some(match self.label {
+            None => format!("`{text}`"),
+            Some("Pre") => format!("`\\old({text})`"),
+            Some(label) => format!("`\\at({text}, {label})`"),
+        })
+    }
+
+    fn visit(&mut self, id: ExprId) {
+        let (program, look) = (self.names.program, self.look);
+        let Expr { ty, ref kind } = program.exprs[id];
+        match *kind {
+            ExprKind::Var(_) => self.note(name(program, id), id),
+            ExprKind::Load(address, access) => {
+                self.note(self.load_name(id, address, access), id);
+                if self.unfoldings > 0 {
+                    return;
+                }
+            }
+            ExprKind::Logic(logic) => return self.logic(id, logic),
+            // The guards of a quantifier hold, and say nothing.
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
+                if ty == Scalar::BOOL && !self.choices.is_empty() =>
+            {
+                let decides = look.truth(left).is_ok_and(|holds| holds == (op == BinaryOp::Or));
+                return self.visit(if decides { left } else { right });
+            }
+            _ => {}
+        }
+        for operand in kind.operands() {
+            let is_address = !matches!(kind, ExprKind::Compare(..))
+                && matches!(program.exprs[operand].kind, ExprKind::Var(_) | ExprKind::Load(..))
+                && program.exprs[operand].ty == Scalar::Pointer;
+            if !is_address {
+                self.visit(operand);
+            }
+        }
+    }
+
+    fn logic(&mut self, id: ExprId, logic: Logic) {
+        let (program, look) = (self.names.program, self.look);
+        match logic {
+            Logic::Quantified(quantifier, variable, body) => {
+                let BoundVariable { name, ty } = &program.theory.bound[variable];
+                if let Ok(Some(value)) = look.witness(quantifier, variable, body) {
+                    self.choices.push(format!(
+                        "`{name}` = {}",
+                        self.names.value(look.machine, &value, *ty, None)
+                    ));
+                    look.with_bound(variable, value, &mut || self.visit(body));
+                }
+            }
+            Logic::At(label, operand) => {
+                let outer = self.label;
+                _ = look.at(label, &mut || {
+                    self.label = look.mark().map(|mark| &*program.theory.marks[mark]);
+                    self.visit(operand);
+                    Ok(())
+                });
+                self.label = outer;
+            }
+            Logic::Apply(definition, labels, arguments)
+                if program.exprs[id].ty == Scalar::BOOL && self.unfoldings < MAX_UNFOLDINGS =>
+            {
+                let before = self.values.len();
+                self.unfoldings += 1;
+                _ = look.application(definition, labels, arguments).and_then(|application| {
+                    look.inside(&application, &mut |body| {
+                        self.visit(body);
+                        Ok(())
+                    })
+                });
+                self.unfoldings -= 1;
+                if self.values.len() == before {
+                    program.exprs.arguments(arguments).for_each(|argument| self.visit(argument));
+                }
+            }
+            Logic::Apply(definition, _, arguments) => {
+                let plain =
+                    || Some(format!("`{}(…)`", program.theory.definitions[definition].name));
+                self.note(name(program, id).or_else(plain), id);
+                program
+                    .exprs
+                    .arguments(arguments)
+                    .filter(|&it| program.exprs[it].ty != Scalar::Pointer)
+                    .for_each(|it| self.visit(it));
+            }
+            Logic::Bound(_) | Logic::Arguments(..) => {}
+        }
+    }
+}
