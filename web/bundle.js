@@ -1,4 +1,4 @@
-// Trunk's last step: bundles the glue, the styles and the worker into the staged site.
+// Trunk's last step: bundles the glue, the styles and the workers into the staged site.
 //
 // Every file is named by a hash of its content, and the page names the worker by that hash. So no
 // cache can pair a page with a worker of another build, as it could with Trunk's plain names.
@@ -13,7 +13,7 @@ import { build } from "esbuild";
 import subsetFont from "subset-font";
 import { unravel, weave } from "./glue/strands.js";
 
-const CRATES = ["invar-web", "invar-worker"];
+const BINARIES = ["invar-web", "invar-quick", "invar-worker"];
 const root = path.resolve(import.meta.dirname, "..");
 const site = process.env.TRUNK_STAGING_DIR;
 const staged = (name) => path.join(site, name);
@@ -74,7 +74,7 @@ const ending = (names, suffix) => names.filter((name) => name.endsWith(suffix));
 
 /** Nothing in the bytes is aligned, hence `pb=0`. */
 function xz(input) {
-  const options = ["--check=none", "--threads=1", "--lzma2=preset=9e,dict=4MiB,lc=2,pb=0"];
+  const options = ["--check=none", "--threads=1", "--lzma2=preset=9e,dict=8MiB,lc=2,pb=0"];
   return execFileSync("xz", options, { input, maxBuffer: Infinity });
 }
 
@@ -94,16 +94,28 @@ async function pack(name, compress) {
   return JSON.stringify(file);
 }
 
-const alias = Object.fromEntries(CRATES.map((name) => [name, madeOf(name, ".js")]));
-const [worker] = await bundle("web/glue/worker.ts", {
-  alias,
-  define: { WORKER_MODULE_FILE: await pack("invar-worker", xz) },
-});
+/** Gives the name of the worker's script as JavaScript. */
+async function bundleWorker(binary, script) {
+  const [file] = await bundle("web/glue/worker.ts", {
+    entryNames: `${script}-[hash]`,
+    alias: { "invar-worker": madeOf(binary, ".js") },
+    define: { WORKER_MODULE_FILE: await pack(binary, xz) },
+  });
+  return JSON.stringify(file);
+}
+
 const [early] = await bundle("web/glue/early.ts", {
   globalName: "invarEarly",
-  define: { WORKER_FILE: JSON.stringify(worker), PAGE_FILE: await pack("invar-web", deflate) },
+  define: {
+    QUICK_WORKER_FILE: await bundleWorker("invar-quick", "quick"),
+    WORKER_FILE: await bundleWorker("invar-worker", "worker"),
+    PAGE_FILE: await pack("invar-web", deflate),
+  },
 });
-const [glue] = await bundle("web/glue/page.ts", { alias, globalName: "invarGlue" });
+const [glue] = await bundle("web/glue/page.ts", {
+  alias: { "invar-web": madeOf("invar-web", ".js") },
+  globalName: "invarGlue",
+});
 const styles = await bundle("static/styles/page.css");
 
 const head = [
@@ -119,6 +131,6 @@ const page = (await readFile(staged("index.html"), "utf8"))
   .replace("<!-- bundle.js: head -->", () => head.join("\n"))
   .replace("<!-- bundle.js: icons -->", () => icons);
 await writeFile(staged("index.html"), page);
-const spent = CRATES.flatMap((name) => [madeOf(name, ".js"), madeOf(name, ".wasm")]);
+const spent = BINARIES.flatMap((name) => [madeOf(name, ".js"), madeOf(name, ".wasm")]);
 await Promise.all([staged(early), ...spent].map((file) => rm(file)));
 await writeFile(staged("licences.txt"), await licences());

@@ -1,6 +1,6 @@
 // This is correct, but intervals bound each
 // variable alone and cannot say x == y.
-// Remove the Domain chip to get a proof.
+// Remove the Intervals chip to get a proof.
 #include <assert.h>
 
 void twins(unsigned n) {

@@ -14,7 +14,8 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 /** In the page: times each verdict from the last key, or else from the navigation. */
 function watchVerdicts() {
   let since = 0;
-  let settle;
+  let settle, takeOver;
+  window.takeover = new Promise((resolve) => (takeOver = resolve));
   const expect = () => (window.nextVerdict = new Promise((resolve) => (settle = resolve)));
   expect();
   addEventListener("keydown", ({ timeStamp }) => ((since = timeStamp), expect()), true);
@@ -22,7 +23,11 @@ function watchVerdicts() {
   new MutationObserver(() => {
     const isSettled = document.querySelector("[role=status]:not([data-verdict=running])");
     if (isSettled) settle(performance.now() - since);
-  }).observe(document, { subtree: true, attributeFilter: ["data-verdict", "data-job"] });
+    if (document.querySelector("[data-worker=full]")) takeOver(performance.now());
+  }).observe(document, {
+    subtree: true,
+    attributeFilter: ["data-verdict", "data-job", "data-worker"],
+  });
 }
 
 async function visit(site) {
@@ -44,18 +49,20 @@ async function download() {
 }
 
 /** Each visit has a new profile, so nothing is cached. */
-async function firstVerdicts(site) {
-  const times = [];
-  while (times.length < VISITS) {
+async function firstVisits(site) {
+  const [verdicts, takeovers] = [[], []];
+  while (verdicts.length < VISITS) {
     const tab = await visit(site);
-    times.push(await nextVerdict(tab));
+    verdicts.push(await nextVerdict(tab));
+    takeovers.push(await tab.page.evaluate(() => window.takeover));
     await tab.page.close();
   }
-  return times;
+  return { verdicts, takeovers };
 }
 
 async function keystrokes(site) {
   const tab = await visit(site);
+  await tab.worker();
   await tab.click("Examples");
   const titles = await tab.page.locator("#examples > .columns strong").allTextContents();
   await tab.page.keyboard.press("Escape");
@@ -78,12 +85,24 @@ function print(label, value, unit, budget) {
   console.log(`${label.padEnd(46)}${value.toFixed(0).padStart(6)} ${unit}${against}`);
 }
 
+function printSizes(label, sizes, budget) {
+  print(label, sizes.reduce((sum, [, size]) => sum + size, 0) / 1000, "kB", budget);
+  sizes.forEach(([name, size]) => print(`  ${name.replace(/-\w{8,}\./, ".")}`, size / 1000, "kB"));
+}
+
 const site = await startSite();
 try {
   const sizes = await download();
-  print("Download, gzipped", sizes.reduce((sum, [, size]) => sum + size, 0) / 1000, "kB", 1500);
-  sizes.forEach(([name, size]) => print(`  ${name.replace(/-\w{8,}\./, ".")}`, size / 1000, "kB"));
-  print("Navigation to first verdict, median", median(await firstVerdicts(site)), "ms", 500);
+  const isLater = ([name]) => /^(invar-)?worker-/.test(name);
+  printSizes(
+    "Download for the first verdict, gzipped",
+    sizes.filter((it) => !isLater(it)),
+    1500,
+  );
+  printSizes("The full worker, which loads behind it", sizes.filter(isLater));
+  const { verdicts, takeovers } = await firstVisits(site);
+  print("Navigation to first verdict, median", median(verdicts), "ms", 500);
+  print("Navigation to the full worker, median", median(takeovers), "ms");
   const medians = await keystrokes(site);
   print(
     "Keystroke to verdict, median of the examples",

@@ -22,6 +22,8 @@ before(async () => {
   site = await startSite();
   page = await site.browser.newPage();
   await page.goto(site.url);
+  // The page takes the quick worker, and any later one is a full one.
+  await page.getByRole("status").waitFor();
 });
 after(() => site?.close());
 

@@ -34,6 +34,12 @@ export class Tab {
     assert.equal(await this.status.getAttribute("data-verdict"), expected, said);
   }
 
+  /** Waits until the full worker has taken over from the quick one, and gives it. */
+  async worker() {
+    await this.page.locator("[role=status][data-worker=full]").waitFor();
+    return this.page.workers().find((worker) => worker.url().includes("/worker-"));
+  }
+
   /** Waits until an element that matches the selector holds the text. */
   sees(selector, hasText) {
     return this.page.locator(selector, { hasText }).first().waitFor();

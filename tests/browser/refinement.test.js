@@ -106,3 +106,20 @@ test("a link opens at its round, and an edit stays there", async () => {
   await tab.sees(".predicates", "z");
   await tab.sees(".counter", "Round 2");
 });
+
+test("a wide graph is shown whole, until it is enlarged", async () => {
+  const arms = [1, 2, 3, 4, 5].map((it) => `case ${it}: total_so_far = ${it} * 1000; break;`);
+  const code = `void f(int choice) {
+    int total_so_far = 0;
+    switch (choice) { ${arms.join("\n")} }
+    assert(total_so_far != 7);
+  }`;
+  const viewport = { width: 1280, height: 800 };
+  const tab = await open(linkTo({ code, view: "refinement", step: 1000 }), { viewport });
+  const isCut = () => tab.page.locator(".figure").evaluate((it) => it.scrollWidth > it.clientWidth);
+  await tab.sees(".cycle .proved");
+  assert.equal(await isCut(), false);
+  await tab.page.getByRole("switch", { name: "Enlarge" }).click();
+  await tab.sees(".enlarged + .graph");
+  assert.equal(await isCut(), true);
+});

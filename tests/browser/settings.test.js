@@ -6,7 +6,12 @@ import { contentOf, example, linkTo } from "./site.js";
 const open = playground();
 
 const SCANF = '#include <stdio.h>\nint main(void) { int n; scanf("%d", &n); return n > 0; }';
+const WEAK = `//@ ensures \\result >= 0;
+int one(void) { return 1; }
+int main(void) { return 5 / one(); }`;
 const CASES = [
+  ["radio", "Modular", WEAK, "proved", "unknown"],
+  ["radio", "As written", await example("twice.c"), "proved", "unknown"],
   ["switch", "Signed overflow", "int f(int a) { return a + 1; }", "violated", "proved"],
   ["radio", "Unbounded", "int f(int a) { return a + 1; }", "violated", "proved"],
   ["radio", "32-bit (ILP32)", "long f(int a) { return a + 1L; }", "proved", "violated"],
@@ -37,6 +42,33 @@ test("the entry is typed in, and travels in the link", async () => {
   await tab.page.keyboard.press("Escape");
   await tab.expectVerdict("proved");
   assert.deepEqual(contentOf(await tab.share()).options, { entry: "g" });
+});
+
+test("domains, their options and chosen functions are chips, and travel in the link", async () => {
+  const tab = await open(
+    linkTo({ code: "int f(int a) { return 1 / a; }\nint g(int a) { return a / 2 + 1; }" }),
+  );
+  await tab.click("Settings");
+  assert.equal(await tab.button("Templates").count(), 0);
+  for (const name of ["SubPolyhedra", "Signs", "Templates"]) await tab.click(name);
+  await tab.page.getByRole("radio", { name: "Basis exploration" }).click();
+  await tab.page.getByRole("switch", { name: "Best transformers" }).click();
+  await tab.page.getByRole("textbox", { name: "Check only" }).fill("g");
+  await tab.page.keyboard.press("Enter");
+  await tab.page.keyboard.press("Escape");
+  await tab.expectVerdict("proved");
+  const link = await tab.share();
+  assert.deepEqual(contentOf(link).options, {
+    domains: ["signs", "subpolyhedra"],
+    subpolyhedra: { reduction: "basis", hints: ["dropped", "hulls", "program"] },
+    best_transformers: true,
+    functions: ["g"],
+  });
+  const other = await open(link);
+  await other.sees(".chip", "Signs × SubPolyhedra");
+  for (let left = 5; left > 0; left--) await other.click(/^Remove setting/);
+  await other.expectVerdict("violated");
+  assert.equal(contentOf(await other.share()).options, undefined);
 });
 
 test("an uninitialised read can be treated as an input", async () => {

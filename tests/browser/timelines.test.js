@@ -110,3 +110,10 @@ test("a trace draws arrays, and its harness can be downloaded", async () => {
   assert.equal(download.suggestedFilename(), "harness.c");
   assert.match(await readFile(await download.path(), "utf8"), /grade\(/);
 });
+
+test("on a phone, the list of a trace's steps comes before the drawing of memory", async () => {
+  const tab = await open("", { viewport: { width: 390, height: 800 } });
+  await tab.click("Show me");
+  const top = async (selector) => (await tab.page.locator(selector).boundingBox()).y;
+  assert.ok((await top(".outline")) < (await top(".memory")));
+});

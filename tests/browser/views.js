@@ -53,6 +53,30 @@ export const VIEWS = {
     await example(tab, "Twin counters", "unknown");
     await tab.page.locator(".row.unknown").click();
   },
+  promise: (tab) => example(tab, "A broken promise", "violated"),
+  async gap(tab) {
+    await example(tab, "True, but not inductive", "unknown");
+    await tab.sees(".states");
+  },
+  written: (tab) => tab.click("All results"),
+  async suggestions(tab) {
+    await example(tab, "Inferred contracts", "violated");
+    await tab.sees(".need .suggestion");
+  },
+  async compared(tab) {
+    await example(tab, "Boxes and octagons", "proved");
+    await tab.sees(".side .plot");
+    await tab.click(/^Widening:/);
+  },
+  async models(tab) {
+    await example(tab, "The best box", "proved");
+    await tab.sees(".plot");
+    await tab.click(/^Domains:/);
+  },
+  async strip(tab) {
+    await example(tab, "Filling an array", "proved");
+    await tab.sees(".segmented");
+  },
   files: (tab) => example(tab, "Several files", "proved"),
   async run(tab) {
     await example(tab, "Splitting the bill", "violated");

@@ -1,25 +1,62 @@
-// The page's end of the worker. The first one starts while the page itself is still loading.
+// The page's end of the workers.
+//
+// A page that is loading starts the quick worker, which has only the cheap engines. The full one
+// loads once that has answered, so as not to hold the first verdict up, and then takes its place.
 
 type Listener = (response: unknown) => void;
 
-/** Stands for the worker's death among its responses. */
+/** Stands for a worker's death among its responses. */
 const DEATH = null;
+/** A worker's first message. The page gets that of the full one, and then asks it all again. */
+const LOADED = "loaded";
+/** The milliseconds for which a quick worker that has loaded has the machine to itself. */
+const HEAD_START = 300;
+
+function start(file: string, listener: Listener) {
+  const worker = new Worker(file);
+  worker.onmessage = (event) => listener(event.data);
+  worker.onerror = worker.onmessageerror = () => listener(DEATH);
+  return worker;
+}
+
+function end(worker?: Worker) {
+  if (worker) worker.onmessage = worker.onerror = worker.onmessageerror = null;
+  worker?.terminate();
+}
 
 class Connection {
-  readonly worker = new Worker(WORKER_FILE);
+  quick?: Worker;
+  full?: Worker;
+  isEnded = false;
   readonly unheard: unknown[] = [];
   listener: Listener = (response) => this.unheard.push(response);
 
-  constructor() {
-    this.worker.onmessage = (event) => this.listener(event.data);
-    this.worker.onerror = this.worker.onmessageerror = () => this.listener(DEATH);
+  constructor(hasQuickStart: boolean) {
+    if (!hasQuickStart) this.startFull();
+    else {
+      this.quick = start(QUICK_WORKER_FILE, (response) => {
+        if (response === LOADED) return void setTimeout(() => this.startFull(), HEAD_START);
+        // If it dies, the full one answers in its place.
+        if (response !== DEATH) this.listener(response);
+        this.startFull();
+      });
+    }
+  }
+
+  private startFull() {
+    if (this.isEnded) return;
+    this.full ??= start(WORKER_FILE, (response) => {
+      end(this.quick);
+      this.quick = undefined;
+      this.listener(response);
+    });
   }
 }
 
-let first: Connection | undefined = new Connection();
+let first: Connection | undefined = new Connection(true);
 
 export class Analyst {
-  private readonly connection = first ?? new Connection();
+  private readonly connection = first ?? new Connection(false);
 
   constructor(listener: Listener) {
     first = undefined;
@@ -28,11 +65,12 @@ export class Analyst {
   }
 
   post(request: unknown) {
-    this.connection.worker.postMessage(request);
+    const { quick, full } = this.connection;
+    (quick ?? full)?.postMessage(request);
   }
 
   terminate() {
-    this.connection.listener = () => {};
-    this.connection.worker.terminate();
+    this.connection.isEnded = true;
+    [this.connection.quick, this.connection.full].forEach(end);
   }
 }

@@ -1,12 +1,15 @@
 // What web/bundle.js supplies when it bundles the glue.
 
-/** The worker's script, and the two packed modules. Each is named by its hash. */
-declare const WORKER_FILE: string, WORKER_MODULE_FILE: string, PAGE_FILE: string;
+/** The workers' scripts, and the packed modules. Each is named by its hash. */
+declare const WORKER_FILE: string, QUICK_WORKER_FILE: string;
+declare const WORKER_MODULE_FILE: string, PAGE_FILE: string;
 
 declare const invarEarly: typeof import("./early");
 
+/** The quick worker's module or the full one's. */
 declare module "invar-worker" {
   export default function initialise(options: { module_or_path: unknown }): Promise<unknown>;
+  export function start(): Worker;
   export class Worker {
     receive(request: unknown): void;
     /** Works for one slice, and says whether work remains. */

@@ -8,14 +8,7 @@ import {
   indentWithTab,
   isolateHistory,
 } from "@codemirror/commands";
-import {
-  StreamLanguage,
-  bracketMatching,
-  indentOnInput,
-  indentUnit,
-  syntaxHighlighting,
-} from "@codemirror/language";
-import { c } from "@codemirror/legacy-modes/mode/clike";
+import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { searchKeymap } from "@codemirror/search";
 import { EditorState, Transaction, type Extension } from "@codemirror/state";
 import {
@@ -25,8 +18,9 @@ import {
   lineNumbers,
   placeholder,
 } from "@codemirror/view";
-import { tagHighlighter, tags } from "@lezer/highlight";
+import { completion } from "./completion";
 import { hover, type Known } from "./hover";
+import { cWithContracts } from "./language";
 import { overlays, rangeOf, setOverlay, type Layer, type Overlay, type Span } from "./overlay";
 import { wrapping } from "./wrapping";
 
@@ -36,15 +30,6 @@ type EditorEvent =
   | { cursor: number }
   | { pick: number }
   | { hover: [line: number, word: string] };
-
-const highlighter = tagHighlighter([
-  { tag: tags.keyword, class: "c-keyword" },
-  { tag: tags.typeName, class: "c-type" },
-  { tag: [tags.literal, tags.atom], class: "c-literal" },
-  { tag: tags.comment, class: "c-comment" },
-  { tag: tags.meta, class: "c-keyword" },
-  { tag: tags.definition(tags.variableName), class: "c-definition" },
-]);
 
 /** Tab indents only once the user works in the editor, so tabbing through the page never sticks. */
 const passingFocus = EditorView.domEventObservers({
@@ -84,9 +69,8 @@ export class Editor {
       overlays((line) => tell({ pick: line })),
       lineNumbers(),
       hover(ask),
-      // A tokenizer and no parser: it is much smaller, and does not mind half-typed code.
-      StreamLanguage.define(c),
-      syntaxHighlighting(highlighter),
+      cWithContracts,
+      completion,
       highlightSpecialChars(),
       history(),
       indentUnit.of("    "),

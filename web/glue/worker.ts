@@ -1,7 +1,7 @@
-// The worker's event loop: it loads the analyser, and runs it a slice at a time so that newer
+// The event loop of either worker: it loads the analyser, and runs it a slice at a time so that newer
 // requests get in between.
 
-import initialise, { Worker } from "invar-worker";
+import initialise, { start, type Worker } from "invar-worker";
 import { XzReadableStream } from "xz-decompress";
 import { unpack } from "./unpack";
 
@@ -26,6 +26,6 @@ function serve(worker: Worker, early: unknown[]) {
 const early: unknown[] = [];
 self.onmessage = (event) => early.push(event.data);
 initialise({ module_or_path: unpack(WORKER_MODULE_FILE, (packed) => new XzReadableStream(packed)) })
-  .then(() => serve(new Worker(), early))
+  .then(() => serve(start(), early))
   // The page hears of errors, and not of rejected promises.
   .catch(reportError);

@@ -1,18 +1,31 @@
-//! The programs of the Examples menu. A test requires each to get the verdict of its group, and
-//! each fix to be proved.
+//! The programs of the Examples menu. A test requires each to get its verdict, and each fix to
+//! be proved.
 
-use invar_report::link::{DEFAULT_NAME, Link, View};
-use invar_report::{Domain, Engine, Options, Property, SourceFile, Status};
+use invar_report::link::{Anchor, DEFAULT_NAME, Link, View};
+use invar_report::{
+    CheckKind, Domain, Engine, Iteration, Options, Property, SourceFile, Status, StepKind,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// The examples that are there for their verdict.
+    Verdict(Status),
+    Contracts,
+    Domains,
+}
 
 pub struct Example {
     pub id: &'static str,
     pub title: &'static str,
     pub summary: &'static str,
     pub verdict: Status,
+    pub group: Group,
     files: &'static [(&'static str, &'static str)],
     /// The first file, mended.
     pub fix: Option<&'static str>,
     prepare: fn(&mut Link),
+    /// Steps opens at the first step of this kind.
+    pub goal: Option<StepKind>,
 }
 
 macro_rules! source {
@@ -33,9 +46,11 @@ macro_rules! example {
             title: $title,
             summary: $summary,
             verdict: Status::$verdict,
+            group: Group::Verdict(Status::$verdict),
             files: &[(DEFAULT_NAME, source!($id, ".c"))],
             fix: None,
             prepare: |_| {},
+            goal: None,
         }
     };
 }
@@ -70,6 +85,7 @@ pub const EXAMPLES: &[Example] = &[
         title: "Several files",
         summary: "A stack with its own header",
         verdict: Status::Proved,
+        group: Group::Verdict(Status::Proved),
         files: &[
             ("main.c", source!("stack/main.c")),
             ("stack.c", source!("stack/stack.c")),
@@ -77,6 +93,7 @@ pub const EXAMPLES: &[Example] = &[
         ],
         fix: None,
         prepare: |_| {},
+        goal: None,
     },
     Example {
         prepare: |link| link.options.property = Some(Property::UnreachCall),
@@ -89,7 +106,69 @@ pub const EXAMPLES: &[Example] = &[
         },
         ..example!(Unknown "twins", "Twin counters", "What intervals cannot express")
     },
+    Example {
+        group: Group::Contracts,
+        ..example!(fix "largest", "A broken promise", "The array that breaks a postcondition")
+    },
+    Example {
+        group: Group::Contracts,
+        fix: Some(source!("twice.fixed.c")),
+        prepare: |link| {
+            link.options.as_written = true;
+            let kind = Some(CheckKind::Invariant);
+            link.at = Some(Anchor { file: DEFAULT_NAME.into(), line: 9, column: 0, kind });
+        },
+        ..example!(Unknown "twice", "True, but not inductive", "Two states that break the step")
+    },
+    Example {
+        group: Group::Contracts,
+        ..example!(Violated "swap", "Inferred contracts", "Add each clause with one click")
+    },
+    Example {
+        prepare: |link| {
+            plot(link, &[Domain::Intervals], ["tosses", "heads"]);
+            link.steps.versus = vec![Domain::Octagons];
+        },
+        ..about_domains(example!(Proved "heads", "Boxes and octagons", "Two domains, side by side"))
+    },
+    Example {
+        prepare: |link| plot(link, &[Domain::Polyhedra], ["tortoise", "hare"]),
+        ..about_domains(example!(Proved "hare", "Tortoise and hare", "A polyhedron over real runs"))
+    },
+    Example {
+        prepare: |link| plot(link, &[Domain::Intervals, Domain::Congruences], ["x", "y"]),
+        ..about_domains(example!(Proved "robot", "Robot on a grid", "Congruences make a lattice"))
+    },
+    Example {
+        prepare: |link| {
+            link.view = View::Steps;
+            link.steps.domains = vec![Domain::Intervals, Domain::Segments];
+        },
+        ..about_domains(example!(Proved "fill", "Filling an array", "Segments move with the index"))
+    },
+    Example {
+        prepare: |link| {
+            (link.view, link.steps.best_transformers) = (View::Plot, true);
+            link.steps.axes = Some(["x".into(), "y".into()]);
+        },
+        goal: Some(StepKind::Model),
+        ..about_domains(
+            example!(Proved "diamond", "The best box", "Best transformers, model by model"),
+        )
+    },
 ];
+
+/// It opens where its loop is stable.
+const fn about_domains(example: Example) -> Example {
+    Example { group: Group::Domains, goal: Some(StepKind::Stable), ..example }
+}
+
+/// Widening waits, so that the shape is seen to grow first.
+fn plot(link: &mut Link, domains: &[Domain], axes: [&str; 2]) {
+    (link.view, link.steps.domains) = (View::Plot, domains.into());
+    link.steps.axes = Some(axes.map(Into::into));
+    link.steps.iteration = Some(Iteration { widening_delay: 5, ..Iteration::default() });
+}
 
 impl Example {
     pub fn find(id: &str) -> Option<&'static Self> {

@@ -9,6 +9,7 @@ mod browser;
 mod components;
 pub mod examples;
 mod overlay;
+mod plot;
 pub mod state;
 mod words;
 

@@ -79,7 +79,9 @@ pub fn results(state: &State) -> Option<Overlay> {
     };
     let mut checks: Vec<&Check> =
         report.checks.iter().filter(|it| it.location.file == *file).collect();
-    checks.sort_by_key(|it| (it.location.line, it.status, it.never_reached.is_some()));
+    checks.sort_by_key(|it| {
+        (it.location.line, it.status, it.never_reached.is_some() || it.suppressed)
+    });
     let mut overlay = Overlay::default();
     for on_line in checks.chunk_by(|a, b| a.location.line == b.location.line) {
         overlay.marks.extend(marks(state, on_line, selected));
@@ -100,6 +102,15 @@ pub fn results(state: &State) -> Option<Overlay> {
         }
     }
     overlay.gutter.retain(|mark| mark.tone != "proved" || !callers.contains(&mark.line));
+    for warning in report.warnings.iter().filter(|it| it.location.file == *file) {
+        let (span, tone) = (warning.location.clone(), "warning");
+        let (line, message) = (span.line, words::sentence(&warning.message));
+        overlay.marks.push(Mark { span, tone, selected: false, covered: false, message });
+        overlay.gutter.retain(|it| it.line != line || !matches!(it.tone, "proved" | "unreached"));
+        if overlay.gutter.iter().all(|mark| mark.line != line) {
+            overlay.gutter.push(GutterMark { line, tone });
+        }
+    }
     // A trace marks its own calls.
     if state.violation().is_none() {
         overlay

@@ -1,6 +1,7 @@
 //! The page's names for the report's terms.
 
-use invar_report::{Check, CheckKind, Engine, Input, Location, Status, StepKind};
+use invar_report::{Check, CheckKind, Domain, Engine, Hint, Input, Iteration, Location};
+use invar_report::{Reduction, Status, StepKind};
 
 pub const NO_INVARIANT: &str = "no invariant found";
 
@@ -39,6 +40,73 @@ pub fn engine(engine: Engine) -> &'static str {
         Engine::Symex => "Symbolic execution",
         Engine::Induction => "Induction",
         Engine::Predicates => "Predicate abstraction",
+        Engine::Deduction => "Deduction",
+    }
+}
+
+/// What proved a check, in a word or two: the abstract interpreter's rung, or else the engine.
+pub fn rung(check: &Check) -> Option<String> {
+    let by_engine = || {
+        Some(match check.engine? {
+            Engine::Testing => "every run",
+            Engine::Absint => "abstraction",
+            Engine::Bmc => "unrolling",
+            Engine::Symex => "every path",
+            other => other.into(),
+        })
+    };
+    check.rung.as_deref().or_else(by_engine).map(Into::into)
+}
+
+/// A domain's name, and an example of what it can say.
+pub fn domain(domain: Domain) -> (&'static str, &'static str) {
+    match domain {
+        Domain::Signs => ("Signs", "x > 0"),
+        Domain::Constants => ("Constants", "x == 7"),
+        Domain::Intervals => ("Intervals", "0 <= x <= 9"),
+        Domain::Disintervals => ("Disintervals", "x <= 1 || 5 <= x <= 9"),
+        Domain::Congruences => ("Congruences", "x % 4 == 1"),
+        Domain::Pentagons => ("Pentagons", "0 <= i && i < n"),
+        Domain::Equalities => ("Equalities", "y == 2 * x + 1"),
+        Domain::Octagons => ("Octagons", "x - y <= 3"),
+        Domain::Subpolyhedra => ("SubPolyhedra", "x + 2 * y <= z, for chosen forms"),
+        Domain::Polyhedra => ("Polyhedra", "x + 2 * y <= z, for any form"),
+        Domain::Segments => ("Segments", "a[0 .. i - 1] are all 0"),
+        Domain::Partitions => ("Partitions", "one state for each branch taken"),
+    }
+}
+
+/// `Intervals × congruences`.
+pub fn product(domains: &[Domain]) -> String {
+    let names = domains.iter().enumerate().map(|(index, &it)| match index {
+        0 => domain(it).0,
+        _ if it == Domain::Subpolyhedra => domain(it).0,
+        _ => it.into(),
+    });
+    names.collect::<Vec<_>>().join(" × ")
+}
+
+pub fn reduction(reduction: Reduction) -> &'static str {
+    match reduction {
+        Reduction::Simplex => "Simplex",
+        Reduction::Basis => "Basis exploration",
+    }
+}
+
+pub fn hint(hint: Hint) -> &'static str {
+    match hint {
+        Hint::Dropped => "Dropped equalities",
+        Hint::Templates => "Templates",
+        Hint::Hulls => "Planar hulls",
+        Hint::Program => "The program",
+    }
+}
+
+pub fn widening(iteration: Iteration) -> String {
+    match (iteration.widening, iteration.widening_delay) {
+        (false, _) => "No widening".into(),
+        (true, 0) => "Widen at once".into(),
+        (true, delay) => format!("Widen after {}", count(delay as usize, "round")),
     }
 }
 
@@ -50,6 +118,8 @@ pub fn step_kind(kind: StepKind) -> &'static str {
         StepKind::Widening => "∇ Widening",
         StepKind::Narrowing => "Δ Narrowing",
         StepKind::Stable => "Stable",
+        StepKind::Model => "Model",
+        StepKind::Bound => "Bound",
     }
 }
 
@@ -62,8 +132,12 @@ pub fn inputs(inputs: &[Input]) -> String {
 /// How a check got its answer, and whether anything vouches for the engine, or still may.
 pub fn evidence(check: &Check, is_busy: bool) -> String {
     let by = check.engine.map_or("the analysis", engine).to_lowercase();
+    let rung = check.rung.as_ref().map(|rung| format!(", on the rung “{rung}” of its ladder"));
     let how = match check.engine {
-        Some(Engine::Absint) => ", which follows whole sets of states at once",
+        Some(Engine::Absint) => {
+            rung.as_deref().unwrap_or(", which follows whole sets of states at once")
+        }
+        Some(Engine::Deduction) => " from the contracts and invariants that are written",
         Some(Engine::Bmc) => ", which unrolled every loop to its end",
         Some(Engine::Symex) => ", which followed every path to its end",
         Some(Engine::Induction) => " over the rounds of each loop",

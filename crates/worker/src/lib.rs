@@ -1,18 +1,23 @@
 //! The playground's worker: it answers the page's requests a few milliseconds at a time.
 //!
+//! It comes in two builds: a quick one that a page starts with, and the full one.
+//!
 //! The clock decides only when to pause and when to report. What is reported in the end depends on
 //! fuel alone, so it is what the command line reports.
 
+pub mod binding;
 mod execution;
+mod explanation;
 mod refinement;
 mod verification;
 
 use std::collections::VecDeque;
 
 use invar::protocol::{HEARTBEAT, News, Request, Response};
-use invar::{Options, SourceFile};
+use invar::{Cache, Options, Roster, Session, SourceFile};
 
 use self::execution::Execution;
+use self::explanation::Explain;
 use self::verification::Verification;
 
 /// The work between two looks at the clock.
@@ -27,8 +32,11 @@ pub trait Host {
     fn post(&mut self, response: Response);
 }
 
-#[derive(Default)]
 pub struct Service {
+    roster: Roster,
+    explain: Explain,
+    /// The answers for each function, so that an edit costs only what it affects.
+    cache: Cache,
     requests: VecDeque<Request>,
     job: u32,
     files: Vec<SourceFile>,
@@ -39,6 +47,30 @@ pub struct Service {
 }
 
 impl Service {
+    /// Has the cheap engines, traces and runs. It leaves other questions unanswered.
+    pub fn quick() -> Self {
+        Self::new(Roster::QUICK, |_, _, _| None)
+    }
+
+    pub fn full() -> Self {
+        Self::new(Roster::FULL, explanation::explain)
+    }
+
+    fn new(roster: Roster, explain: Explain) -> Self {
+        Self {
+            roster,
+            explain,
+            cache: Cache::default(),
+            requests: VecDeque::new(),
+            job: 0,
+            files: Vec::new(),
+            options: Options::default(),
+            verification: None,
+            execution: None,
+            last_heartbeat: 0.0,
+        }
+    }
+
     /// Only queues, so that of several edits that arrive together just the last is read.
     pub fn receive(&mut self, request: Request) {
         if matches!(request, Request::Check { .. }) {
@@ -76,8 +108,8 @@ impl Service {
             Request::Check { job, files, options, fuel } => {
                 // The old job's memory is freed before the new one's is taken.
                 (self.verification, self.execution) = (None, None);
-                match Verification::new(&files, &options, fuel, now) {
-                    Ok(verification) => self.verification = Some(verification),
+                match Session::with(&files, &options, &|_| None, self.roster, Some(&self.cache)) {
+                    Ok(session) => self.verification = Some(Verification::new(session, fuel, now)),
                     Err(diagnostic) => news.push(News::Rejected(diagnostic)),
                 }
                 (self.job, self.files, self.options) = (job, files, options);
@@ -88,7 +120,9 @@ impl Service {
             }
             Request::StopRun => self.execution = None,
             question => {
-                news.extend(self.verification.as_mut().and_then(|it| it.answer(question)));
+                news.extend(
+                    self.verification.as_mut().and_then(|it| it.answer(question, self.explain)),
+                );
             }
         }
     }

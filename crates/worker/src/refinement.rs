@@ -1,6 +1,6 @@
 //! The refinement loop that the page watches. It runs only as far as the page has asked.
 
-use invar::protocol::{News, Refinement, RefinementEnd};
+use invar::protocol::{Refinement, RefinementEnd};
 use invar::{BadPredicate, Diagnostic, Refiner, Round, RoundOutcome, Session};
 
 use crate::PORTION;
@@ -17,8 +17,6 @@ pub(crate) struct Refining {
     rounds: Vec<Round>,
     /// Since the last round.
     spent: u64,
-    /// The number of the request that is open, and how many rounds it wants.
-    pub(crate) wanted: Option<(u32, usize)>,
 }
 
 impl Refining {
@@ -37,12 +35,11 @@ impl Refining {
             let predicate = predicates.get(index).cloned().unwrap_or_default();
             RefinementEnd::Refused { predicate, error: diagnostic }
         });
-        Self { predicates, refiner, rounds: Vec::new(), spent: 0, wanted: None }
+        Self { predicates, refiner, rounds: Vec::new(), spent: 0 }
     }
 
-    /// Gives the open request a portion of fuel.
-    pub(crate) fn work(&mut self) -> Option<News> {
-        let (request, wanted) = self.wanted?;
+    /// Works for a portion of fuel, or gives the rounds once there are as many as are `wanted`.
+    pub(crate) fn work(&mut self, wanted: usize) -> Option<Refinement> {
         if let Ok(refiner) = &mut self.refiner
             && self.rounds.len() < wanted
         {
@@ -57,10 +54,9 @@ impl Refining {
             }
             return None;
         }
-        self.wanted = None;
         // A portion may have held several rounds, and the page learns of each when it gets there.
         let rounds = self.rounds[..wanted.min(self.rounds.len())].to_vec();
         let end = self.refiner.as_ref().err().filter(|_| rounds.len() == self.rounds.len());
-        Some(News::Refinement(request, Refinement { rounds, end: end.cloned() }))
+        Some(Refinement { rounds, end: end.cloned() })
     }
 }

@@ -48,7 +48,7 @@ fn serve(service: &mut Service, requests: Vec<Request>, slices: u32) -> (Vec<Res
 #[test]
 fn only_the_last_of_several_edits_is_answered_and_as_the_library_answers() {
     let edits = vec![check(1, HARD), Request::Stop, check(2, "int ("), check(3, BUG)];
-    let (heard, is_busy) = serve(&mut Service::default(), edits, u32::MAX);
+    let (heard, is_busy) = serve(&mut Service::full(), edits, u32::MAX);
     assert!(!is_busy && heard.iter().all(|response| response.job == 3));
     let report = invar::check(&[SourceFile::new("main.c", BUG)], &Options::default()).unwrap();
     assert_eq!(heard.last().unwrap().news, News::Report(report, Stage::Finished));
@@ -56,7 +56,7 @@ fn only_the_last_of_several_edits_is_answered_and_as_the_library_answers() {
 
 #[test]
 fn long_work_streams_its_answers_and_stopping_keeps_them() {
-    let mut service = Service::default();
+    let mut service = Service::full();
     let (heard, is_busy) = serve(&mut service, vec![check(1, HARD)], 100);
     assert!(is_busy && heard.iter().any(|response| matches!(response.news, News::Busy(_))));
     assert!(heard.iter().any(|response| matches!(response.news, News::Report(_, Stage::Working))));
@@ -66,12 +66,24 @@ fn long_work_streams_its_answers_and_stopping_keeps_them() {
 }
 
 #[test]
+fn an_edit_to_one_function_leaves_the_answers_for_the_others() {
+    let service = &mut Service::full();
+    let other = "int g(unsigned char a) { return a + 1; }";
+    serve(service, vec![check(1, &format!("{BUG}\n{other}"))], u32::MAX);
+    let edited = format!("\n\n{BUG}\n{}", other.replace('1', "2"));
+    let (heard, _) = serve(service, vec![check(2, &edited)], u32::MAX);
+    let fresh = invar::check(&[SourceFile::new("main.c", edited)], &Options::default()).unwrap();
+    assert_eq!(heard.last().unwrap().news, News::Report(fresh, Stage::Finished));
+    assert_eq!(service.cache.statistics().recalled, 1);
+}
+
+#[test]
 fn a_run_reads_its_input_and_its_output_is_bounded() {
     let code = "#include <stdio.h>
         int main(void) { int c = getchar(); for (int i = 0; i < 200000; i++) putchar(c); return 3; }";
     let run = Request::Run { run: 1, input: "x".into() };
     let (heard, _) =
-        serve(&mut Service::default(), vec![check(1, code), Request::Stop, run], u32::MAX);
+        serve(&mut Service::full(), vec![check(1, code), Request::Stop, run], u32::MAX);
     let ended = heard.into_iter().find_map(|response| match response.news {
         News::Run { output, ending: Some(ending), .. } => {
             Some((output.text, output.is_cut, ending))
@@ -90,10 +102,10 @@ fn a_search_goes_on_after_a_stop_or_with_more_fuel_as_if_it_had_never_paused() {
         let mut heard = serve(service, requests, slices).0.into_iter().map(|it| it.news);
         heard.rfind(|news| matches!(news, News::Report(..)))
     };
-    let whole = last(&mut Service::default(), vec![start(4_000_000)], u32::MAX);
+    let whole = last(&mut Service::full(), vec![start(4_000_000)], u32::MAX);
     assert!(matches!(whole, Some(News::Report(_, Stage::Exhausted))));
 
-    let service = &mut Service::default();
+    let service = &mut Service::full();
     last(service, vec![start(3_000_000)], 2);
     last(service, vec![Request::Stop], u32::MAX);
     last(service, vec![Request::Continue { fuel: 3_000_000 }], u32::MAX);

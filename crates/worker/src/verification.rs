@@ -3,11 +3,10 @@
 use std::mem::{Discriminant, discriminant};
 
 use invar::protocol::{News, Request, Stage};
-use invar::{DEFAULT_FUEL, Diagnostic, Options, Progress, Session};
-use invar::{SourceFile, Task, TraceStep, Tracer};
+use invar::{DEFAULT_FUEL, Progress, Session, Task, TraceStep, Tracer};
 
 use crate::PORTION;
-use crate::refinement::Refining;
+use crate::explanation::{Explain, Kept};
 
 /// The milliseconds between reports of unfinished work. Most programs are done before the first,
 /// so the page does not flicker.
@@ -18,14 +17,11 @@ const INTERVAL_PER_CHECK: f64 = 0.2;
 pub(crate) const ERRAND_FUEL: u64 = 2 * DEFAULT_FUEL;
 
 /// Does a portion of the work on a question, and gives the answer once there is one.
-type Errand = Box<dyn FnMut() -> Option<News>>;
+pub(crate) type Errand = Box<dyn FnMut() -> Option<News>>;
 
 pub(crate) struct Verification {
     session: Session,
     stage: Stage,
-    spent: u64,
-    /// The fuel in all when the user last asked for more, and that which they asked for.
-    budget: (u64, u64),
     /// The session's revision in the last report.
     reported: Option<u64>,
     next_report: f64,
@@ -34,7 +30,7 @@ pub(crate) struct Verification {
     /// The tracer of the last check asked about, which keeps its checkpoints between steps.
     tracer: Option<(u32, Tracer)>,
     seeking: Option<Seek>,
-    refining: Option<Refining>,
+    refining: Kept,
 }
 
 struct Seek {
@@ -43,41 +39,36 @@ struct Seek {
     task: Task<'static, (Tracer, TraceStep)>,
 }
 
-/// `tell` gets nothing if the task takes too long.
-fn errand<T: 'static>(
+/// Gives a task a portion of fuel. In the end it gives its result, or none if it took too long.
+pub(crate) fn portion_of<T>(task: &mut Task<'static, T>) -> Option<Option<T>> {
+    let result = task.advance(PORTION);
+    (result.is_some() || task.spent() >= ERRAND_FUEL).then_some(result)
+}
+
+pub(crate) fn errand<T: 'static>(
     mut task: Task<'static, T>,
     tell: impl Fn(Option<T>) -> News + 'static,
 ) -> Errand {
-    Box::new(move || {
-        let result = task.advance(PORTION);
-        (result.is_some() || task.spent() >= ERRAND_FUEL).then(|| tell(result))
-    })
+    Box::new(move || portion_of(&mut task).map(&tell))
 }
 
 impl Verification {
-    pub(crate) fn new(
-        files: &[SourceFile],
-        options: &Options,
-        fuel: u64,
-        now: f64,
-    ) -> Result<Self, Diagnostic> {
-        Ok(Self {
-            session: Session::new(files, options, &|_| None)?,
+    pub(crate) fn new(mut session: Session, fuel: u64, now: f64) -> Self {
+        session.limit(fuel);
+        Self {
+            session,
             stage: Stage::Working,
-            spent: 0,
-            budget: (0, fuel),
             reported: None,
             next_report: now + REPORT_INTERVAL,
             errands: Vec::new(),
             tracer: None,
             seeking: None,
-            refining: None,
-        })
+            refining: Kept::default(),
+        }
     }
 
     pub(crate) fn percent(&self) -> u8 {
-        let (start, end) = self.budget;
-        (100 * (self.spent - start) / (end - start).max(1)) as u8
+        self.session.percent()
     }
 
     fn is_verifying(&self) -> bool {
@@ -85,7 +76,7 @@ impl Verification {
     }
 
     /// Answers at once, or starts the work whose answer [`Verification::work`] gives.
-    pub(crate) fn answer(&mut self, question: Request) -> Option<News> {
+    pub(crate) fn answer(&mut self, question: Request, explain: Explain) -> Option<News> {
         let kind = discriminant(&question);
         let errand = match question {
             Request::Stop if self.is_verifying() => {
@@ -93,9 +84,7 @@ impl Verification {
                 return Some(News::Report(self.session.report(), self.stage));
             }
             Request::Continue { fuel } if !self.is_verifying() => {
-                if fuel > self.budget.1 {
-                    self.budget = (self.spent, fuel);
-                }
+                self.session.limit(fuel);
                 self.stage = Stage::Working;
                 return Some(News::Report(self.session.report(), self.stage));
             }
@@ -104,27 +93,10 @@ impl Verification {
                 return Some(News::Line { file, line, knowledge });
             }
             Request::Harness { check } => return Some(News::Harness(self.session.harness(check))),
-            Request::Fixpoint { request, setups } => {
-                errand(self.session.fixpoint(setups.first()?.iteration), move |it| {
-                    News::Fixpoint(request, it.map(|it| vec![it]))
-                })
-            }
-            Request::Condition(of) => errand(self.session.condition(of.check), move |it| {
-                News::Condition(of, it.flatten())
-            }),
-            Request::Certificate => {
-                errand(self.session.certificate(), |text| News::Certificate(text.flatten()))
-            }
             Request::Outline { check } => {
                 let tracer = self.session.tracer(check);
                 let task = Task::new(|fuel| async move { Some(tracer?.outline(&fuel).await) });
                 errand(task, move |outline| News::Outline(check, outline.flatten()))
-            }
-            Request::Refine { request, predicates, rounds } => {
-                let kept = self.refining.take().filter(|it| it.predicates == predicates);
-                let refining = kept.unwrap_or_else(|| Refining::new(&self.session, predicates));
-                self.refining.insert(refining).wanted = Some((request, rounds as usize));
-                return None;
             }
             Request::Trace { check, step } => {
                 let kept = self.tracer.take().filter(|(of, _)| *of == check).map(|(_, it)| it);
@@ -138,7 +110,7 @@ impl Verification {
                 self.seeking = Some(Seek { check, step, task });
                 return None;
             }
-            _ => return None,
+            other => explain(&self.session, &self.refining, other)?,
         };
         self.errands.retain(|(other, _)| *other != kind);
         self.errands.push((kind, errand));
@@ -151,17 +123,14 @@ impl Verification {
             news.extend(self.verify(now));
         }
         news.extend(self.seek());
-        news.extend(self.refining.as_mut().and_then(Refining::work));
-        let is_refining = self.refining.as_ref().is_some_and(|it| it.wanted.is_some());
         self.errands.retain_mut(|(_, errand)| errand().map(|answer| news.push(answer)).is_none());
-        self.is_verifying() || self.seeking.is_some() || is_refining || !self.errands.is_empty()
+        self.is_verifying() || self.seeking.is_some() || !self.errands.is_empty()
     }
 
     fn verify(&mut self, now: f64) -> Option<News> {
-        let portion = PORTION.min(self.budget.1 - self.spent);
-        self.spent += portion;
-        let has_fuel = self.spent < self.budget.1;
-        let stage = match self.session.advance(portion) {
+        let progress = self.session.advance(PORTION);
+        let has_fuel = !self.session.is_exhausted();
+        let stage = match progress {
             Progress::Working if has_fuel => Stage::Working,
             Progress::Working => Stage::Exhausted,
             Progress::Settled if has_fuel => Stage::Settled,

@@ -112,7 +112,7 @@ pub fn import(list: Option<FileList>, send: Callback<Action>) {
 pub struct Worker {
     analyst: glue::Analyst,
     _listener: Closure<dyn Fn(JsValue)>,
-    /// Until then it may be downloading, which takes as long as it takes.
+    /// Until then the full worker may be downloading, which takes as long as it takes.
     has_loaded: Rc<std::cell::Cell<bool>>,
 }
 
@@ -122,7 +122,8 @@ impl Worker {
         let loaded = Rc::clone(&has_loaded);
         let listener = Closure::new(move |message: JsValue| {
             if message == "loaded" {
-                return loaded.set(true);
+                loaded.set(true);
+                return send.emit(Action::Relieve);
             }
             let response = serde_wasm_bindgen::from_value::<Response>(message);
             send.emit(response.map_or(Action::WorkerDied, |it| Action::Worker(it.into())));

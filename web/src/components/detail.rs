@@ -5,11 +5,11 @@ use yew::prelude::*;
 
 use super::memory::Memory;
 use super::outline::Outline;
-use super::results::{certificate, failure, remedies, stale, trouble, watch};
+use super::results::{certificate, failure, rank, remedies, stale, trouble, watch};
 use super::scrubber::Scrubber;
 use super::verdict::go_on;
 use super::widgets::{button, icon, paragraph, place_link, prose};
-use super::{Props, Ui, condition};
+use super::{Props, Ui, condition, contracts};
 use crate::state::Action;
 use crate::state::selection::Selected;
 use crate::words::{self, sentence};
@@ -37,6 +37,8 @@ pub fn Detail(Props { ui }: &Props) -> Html {
                     {remedies(ui, check)}
                 } else if ui.selected_check().is_some_and(|check| check.status == Status::Proved) {
                     {certificate(ui, "quiet small")}
+                } else if let Some(check) = ui.selected_check() {
+                    {remedies(ui, check)}
                 }
             </div>
             {trouble(ui)}
@@ -73,6 +75,7 @@ fn counterexample(ui: &Ui, check: &Check) -> Html {
                 if !step.output.is_empty() {
                     <section><h2 class="heading">{"Output so far"}</h2><pre class="console">{&step.output}</pre></section>
                 }
+                {contracts::offers(ui, check)}
                 {condition::view(ui)}
                 {paragraph("footnote", &words::evidence(check, false))}
             }
@@ -92,9 +95,15 @@ fn unknown(ui: &Ui, check: &Check) -> Html {
             <div class={classes!("card", tone)}>
                 <h2>{icon(tone)}{title}{place_link(ui, &check.location)}</h2>
                 {paragraph("message", &sentence(&check.message))}
-                <p class="muted">{"This is no bug report: the code may well be right."}</p>
+                <p class="muted">
+                    {"This is no bug report: the code may well be right. "}
+                    if check.suppressed { {"A comment suppresses it. "} }
+                    {rank(check)}
+                </p>
             </div>
+            {for check.gap.iter().map(|gap| contracts::gap(ui, gap))}
             {for check.hint.iter().filter(|_| tone != "running").map(|hint| section("One thing to try", paragraph("", &sentence(hint))))}
+            {contracts::offers(ui, check)}
             {condition::view(ui)}
             <div class="actions">{go_on(ui, "")}{watch(ui)}</div>
         </>
@@ -127,6 +136,7 @@ fn proof(ui: &Ui, check: &Check) -> Html {
                 {paragraph("muted", &format!("This holds {scope}."))}
             </div>
             {for check.never_reached.iter().map(|cause| section("Why nothing gets here", paragraph("", &sentence(cause))))}
+            {for check.gap.iter().map(|gap| contracts::gap(ui, gap))}
             {condition::invariants(ui)}
             {for check.invariant.iter().map(|it| section(role, html!(<pre class="formula">{it}</pre>)))}
             {section("Evidence", evidence)}

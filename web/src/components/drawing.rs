@@ -96,6 +96,10 @@ fn curve(points: &[Position]) -> String {
 }
 
 impl Placement {
+    pub fn width(&self) -> i32 {
+        self.size.width
+    }
+
     fn path(&self, figure: &Figure, edge: &Edge, route: &Route) -> String {
         let mut points = route.points.clone();
         if let Some(between) = points.get(1).filter(|_| figure.is_tree) {

@@ -3,8 +3,8 @@
 use invar_report::Point;
 use yew::prelude::*;
 
-use super::Props;
 use super::drawing::{Edge, Figure, PADDING, Size, place, rectangle, text, text_width};
+use super::steps::SideProps;
 use super::widgets::paragraph;
 use crate::state::Action;
 use crate::state::steps::Moment;
@@ -33,8 +33,8 @@ fn figure(moment: &Moment) -> Figure {
 }
 
 #[component]
-pub fn Graph(Props { ui }: &Props) -> Html {
-    let moment = ui.steps.moment();
+pub fn Graph(SideProps { ui, side }: &SideProps) -> Html {
+    let moment = ui.steps.moment_of(*side);
     let figure = moment.as_ref().map(figure).unwrap_or_default();
     let placement = use_memo(figure.clone(), place);
     let (Some(moment), Some(placement)) = (moment, placement.as_ref()) else {

@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use super::widgets::{icon, icon_button, paragraph};
 use super::{Props, Ui, learn, settings};
-use crate::examples::EXAMPLES;
+use crate::examples::{EXAMPLES, Group};
 use crate::state::Action;
 use crate::state::chrome::{Menu, Sharing};
 use crate::state::drafts::Draft;
@@ -58,23 +58,23 @@ fn entry(title: &str, summary: &str, is_current: bool, onclick: Callback<MouseEv
 }
 
 fn examples(ui: &Ui) -> Html {
-    let group = |verdict: Status, title: &str| {
-        let entries = EXAMPLES.iter().filter(|it| it.verdict == verdict).map(|it| {
-            entry(
-                it.title,
-                it.summary,
-                ui.example == Some(it.id),
-                ui.on(Action::OpenExample(it.id)),
-            )
+    let group = |group: Group, symbol: &str, title: &str| {
+        let entries = EXAMPLES.iter().filter(|it| it.group == group).map(|it| {
+            let open = ui.on(Action::OpenExample(it.id));
+            entry(it.title, it.summary, ui.example == Some(it.id), open)
         });
-        let tone: &str = verdict.into();
-        html!(<><h2 class={classes!("heading", tone)}>{icon(tone)}{title}</h2>{for entries}</>)
+        html!(<><h2 class="heading">{icon(symbol)}{title}</h2>{for entries}</>)
     };
+    let with = |verdict: Status, title| group(Group::Verdict(verdict), verdict.into(), title);
     html! {
         <>
             <div class="columns">
-                <div>{group(Status::Violated, "Find a bug")}</div>
-                <div>{group(Status::Proved, "See a proof")}{group(Status::Unknown, "Meet a limit")}</div>
+                <div>{with(Status::Violated, "Find a bug")}</div>
+                <div>{with(Status::Proved, "See a proof")}{with(Status::Unknown, "Meet a limit")}</div>
+                <div>
+                    {group(Group::Contracts, "list", "Write contracts")}
+                    {group(Group::Domains, "steps", "Watch a domain")}
+                </div>
             </div>
             <div class="own">
                 <h2 class="heading">{icon("pencil")}{"Your own code"}</h2>

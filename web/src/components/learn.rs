@@ -13,12 +13,14 @@ const ANSWERS: [(&str, &str, &str); 4] = [
     ("unreached", "Never reached", "It cannot fail, because nothing runs it."),
 ];
 
-const STEPS: [(StepKind, &str); 5] = [
+const STEPS: [(StepKind, &str); 7] = [
     (StepKind::Transfer, "A statement turns one state into the next."),
     (StepKind::Join, "Paths meet, and the state covers them all."),
     (StepKind::Widening, "A growing bound leaps ahead, so the loop ends."),
     (StepKind::Narrowing, "Another round wins back what the leap lost."),
     (StepKind::Stable, "Nothing changes: this is the invariant."),
+    (StepKind::Model, "The solver finds a state that is still missing."),
+    (StepKind::Bound, "The solver confirms that no state is further out."),
 ];
 
 const KEYS: [(&[&str], &str); 9] = [
@@ -55,10 +57,16 @@ pub fn view() -> Html {
                 {paragraph("muted", "An invariant holds every time a loop comes round, such as \
                     `0 <= i && i <= 100`. That is how one proof covers any number of rounds. Each loop \
                     shows its own. Point at any line or variable to see what is known there.")}
+                <h2>{"Contracts"}</h2>
+                {paragraph("muted", "Say what a function needs and gives in a comment before it, \
+                    `/*@ requires n > 0; ensures \\result < n; */`, and what a loop keeps with \
+                    `//@ loop invariant`. Each caller must then keep its side. Invar suggests \
+                    clauses too, and Add writes one in.")}
                 <h2>{"Steps"}</h2>
                 {paragraph("muted", "Invar finds invariants by running the program on ranges of values \
                     until they stop changing. The Analysis tab replays that, and its Textbook switch does \
-                    it as lecture slides do.")}
+                    it as lecture slides do. A domain is the kind of fact that it tracks: pick one, \
+                    compare two, and see their shapes in Plot.")}
                 <h2>{"Refinement"}</h2>
                 {paragraph("muted", "Another way is to track only a few predicates, such as `x == y`. \
                     When they allow a failure that cannot really happen, the reason becomes a new \

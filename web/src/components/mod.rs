@@ -3,6 +3,7 @@
 //! The user's text only ever becomes text nodes and attribute values, never markup.
 
 mod condition;
+mod contracts;
 mod detail;
 mod divider;
 mod drawing;
@@ -13,7 +14,9 @@ mod header;
 mod learn;
 mod memory;
 mod outline;
+mod overview;
 mod panel;
+mod plot;
 mod reachability;
 mod refinement;
 mod results;
@@ -21,7 +24,9 @@ mod run;
 mod scrubber;
 mod settings;
 mod steps;
+mod strips;
 mod table;
+mod tuning;
 mod verdict;
 mod watch;
 mod widgets;

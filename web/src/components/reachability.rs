@@ -8,7 +8,7 @@ use yew::prelude::*;
 
 use super::Props;
 use super::drawing::{Edge, Figure, PADDING, Size, place, rectangle, text, text_width};
-use super::widgets::paragraph;
+use super::widgets::{paragraph, switch};
 use crate::state::Action;
 use crate::state::refinement::Stage;
 use crate::words::shorten;
@@ -16,6 +16,8 @@ use crate::words::shorten;
 const LONGEST_LINE: usize = 26;
 const MOST_FORMULA_LINES: usize = 4;
 const LINE_HEIGHT: i32 = 16;
+/// A wider graph could not be read beside the counterexample.
+const WIDE: i32 = 440;
 
 /// A formula, broken before `&&` and `||`.
 fn wrap(formula: &str) -> Vec<String> {
@@ -63,6 +65,7 @@ pub fn Reachability(Props { ui }: &Props) -> Html {
     let moment = ui.rounds.moment();
     let figure = moment.map(|moment| figure(moment.round)).unwrap_or_default();
     let placement = use_memo(figure.clone(), place);
+    let is_enlarged = use_state(|| false);
     let (Some(moment), Some(placement)) = (moment, placement.as_ref()) else {
         return paragraph("muted", "This graph cannot be drawn.");
     };
@@ -93,5 +96,12 @@ pub fn Reachability(Props { ui }: &Props) -> Html {
         }
     };
     let label = format!("Abstract reachability graph of round {}", moment.number);
-    placement.draw(&figure, label, &|edge| is_on_path[edge.to], &node)
+    let (is_wide, is_large) = (placement.width() > WIDE, *is_enlarged);
+    let toggle = Callback::from(move |_| is_enlarged.set(!is_large));
+    html! {
+        <>
+            if is_wide { <div class={classes!("wide", is_large.then_some("enlarged"))}>{switch("Enlarge", is_large, false, toggle)}</div> }
+            {placement.draw(&figure, label, &|edge| is_on_path[edge.to], &node)}
+        </>
+    }
 }

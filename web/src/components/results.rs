@@ -1,12 +1,14 @@
-//! The overview of a report: violations first, then what is unknown, invariants and proofs.
+//! The Results tab, and the cards and rows that its overview and its details are made of.
 
 use invar_report::link::View;
+use invar_report::protocol::Request;
 use invar_report::{Check, CheckKind, Diagnostic, Input, Knowledge, Report, Status};
 use yew::prelude::*;
 
+use super::overview::{self, Growth};
 use super::verdict::is_all_proved;
 use super::widgets::{button, icon, paragraph, place, place_link, placeholder, prose};
-use super::{Props, Ui};
+use super::{Props, Ui, contracts};
 use crate::examples::fix_for;
 use crate::state::Action;
 use crate::state::analysis::Phase;
@@ -14,18 +16,13 @@ use crate::state::selection::Selected;
 use crate::state::settings::{switchable_kinds, toggled};
 use crate::words::{self, sentence};
 
-/// A driver has thousands of checks, so a list grows by this many rows on demand.
-const ROWS: usize = 50;
-/// Further violations are rows.
-const CARDS: usize = 3;
 /// Further inputs are folded.
 const INPUTS: usize = 6;
 
 #[component]
 pub fn Results(Props { ui }: &Props) -> Html {
-    let rows = use_state(|| ROWS);
-    let more = rows.clone();
-    let more = Callback::from(move |_| more.set(*more * 4));
+    let factor = use_state(|| 1);
+    let growth = Growth { factor: *factor, more: Callback::from(move |_| factor.set(*factor * 4)) };
     let report = ui.analysis.report.as_deref();
     if ui.chrome.is_first_sight && ui.analysis.phase != Phase::Crashed {
         return first_sight(ui, report);
@@ -39,7 +36,7 @@ pub fn Results(Props { ui }: &Props) -> Html {
         <div class="stack">
             {trouble(ui)}
             if let Some(report) = report {
-                <div class={classes!("stack", stale(ui))}>{overview(ui, report, *rows, &more)}</div>
+                <div class={classes!("stack", stale(ui))}>{overview::view(ui, report, &growth)}</div>
             }
         </div>
     }
@@ -99,45 +96,7 @@ fn first_sight(ui: &Ui, report: Option<&Report>) -> Html {
     }
 }
 
-fn overview(ui: &Ui, report: &Report, rows: usize, more: &Callback<MouseEvent>) -> Html {
-    let with = |tone| report.checks.iter().filter(move |check| ui.analysis.tone(check) == tone);
-    let list = |title: &str, items: Vec<Selected>| {
-        let left = items.len().saturating_sub(rows);
-        html! {
-            if !items.is_empty() {
-                <section>
-                    <h2 class="heading">{title}<span class="count">{items.len()}</span></h2>
-                    <div class="rows">{for items.iter().take(rows).map(|it| row(ui, *it))}</div>
-                    if left > 0 { {button("quiet small", "plus", &format!("Show more of the {left} left"), more.clone())} }
-                </section>
-            }
-        }
-    };
-    let checks =
-        |title, tone, skipped| list(title, with(tone).skip(skipped).map(Selected::Check).collect());
-    let loops = report.loops.iter().enumerate().map(|(index, it)| Selected::Loop(index, it));
-    html! {
-        <>
-            if report.verdict == Status::Proved { {success(ui, report)} }
-            {for with("violated").take(CARDS).map(|check| violation(ui, check))}
-            {checks("More bugs", "violated", CARDS)}
-            {checks("Still checking", "running", 0)}
-            {checks("Unknown", "unknown", 0)}
-            {list("Loop invariants", loops.collect())}
-            {checks("Proved", "proved", 0)}
-            {checks("Never reached", "unreached", 0)}
-            if !report.assumptions.is_empty() {
-                <section>
-                    <h2 class="heading">{"Assuming that"}</h2>
-                    <ul class="assumptions">{for report.assumptions.iter().map(|it| html!(<li>{prose(it)}</li>))}</ul>
-                </section>
-            }
-            if report.verdict != Status::Proved { {paragraph("footnote", &format!("Checked {}.", report.scope))} }
-        </>
-    }
-}
-
-fn success(ui: &Ui, report: &Report) -> Html {
+pub fn success(ui: &Ui, report: &Report) -> Html {
     let (tone, title) = match is_all_proved(report) {
         true => ("proved", "No input can make a check fail"),
         false if report.checks.is_empty() => ("unreached", "There is nothing to check"),
@@ -167,7 +126,7 @@ pub fn watch(ui: &Ui) -> Html {
 }
 
 pub fn certificate(ui: &Ui, class: &'static str) -> Html {
-    let symbol = if ui.certifying == Some(ui.analysis.job) { "running" } else { "download" };
+    let symbol = if ui.download() == Some(&Request::Certificate) { "running" } else { "download" };
     html! {
         <span title="The proofs as SMT-LIB, for any solver to check: each answer must be unsat">
             {button(class, symbol, "Download certificate", ui.on(Action::DownloadCertificate))}
@@ -175,12 +134,13 @@ pub fn certificate(ui: &Ui, class: &'static str) -> Html {
     }
 }
 
-fn violation(ui: &Ui, check: &Check) -> Html {
+pub fn violation(ui: &Ui, check: &Check) -> Html {
     let show = ui.on(Action::ShowMe(Selected::Check(check).selection()));
     html! {
         <div class="card violated">
             {failure(ui, check)}
             <div class="actions">{button("primary", "play", "Show me", show)}{remedies(ui, check)}</div>
+            if !ui.chrome.is_first_sight { {contracts::offers(ui, check)} }
         </div>
     }
 }
@@ -237,7 +197,7 @@ pub fn remedies(ui: &Ui, check: &Check) -> Html {
     }
 }
 
-fn row(ui: &Ui, item: Selected) -> Html {
+pub fn row(ui: &Ui, item: Selected) -> Html {
     let (tone, text) = match item {
         Selected::Check(check) => match ui.analysis.tone(check) {
             "running" => ("running", format!("{}?", words::failure(check.kind))),
@@ -252,10 +212,22 @@ fn row(ui: &Ui, item: Selected) -> Html {
             known => ("invariant", format!("`{}`", words::shorten(&known.to_c(), 200))),
         },
     };
+    let tag = match item {
+        Selected::Check(check) if tone == "unknown" => rank(check),
+        Selected::Check(check) if tone == "proved" => {
+            html!({for words::rung(check).map(|it| html!(<span class="rung" title={format!("Proved by {it}")}>{it}</span>))})
+        }
+        _ => Html::default(),
+    };
     html! {
         <button class={classes!("row", tone)} onclick={ui.on(Action::Select(Some(item.selection())))}>
-            {icon(tone)}<span class="row-text">{prose(&text)}</span>
+            {icon(tone)}<span class="row-text">{prose(&text)}</span>{tag}
             <span class="place">{place(ui, item.location())}</span>
         </button>
     }
+}
+
+pub fn rank(check: &Check) -> Html {
+    let title = "How likely it is to fail, by what the domains know";
+    html!({for check.rank.map(|rank| html!(<span class={format!("badge rank {rank}")} {title}>{format!("{rank} risk")}</span>))})
 }

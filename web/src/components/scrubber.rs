@@ -20,7 +20,7 @@ const PACE: u32 = 800;
 const MOST_MARKS: usize = 80;
 /// Elements that have their own use for the keys.
 const TYPING: &str =
-    ".cm-editor, textarea, input:not([type=range]), [role=tab], .divider, [popover]";
+    ".cm-editor, textarea, select, input:not([type=range]), [role=tab], .divider, [popover]";
 
 fn key_action(event: &KeyboardEvent) -> Option<Action> {
     let target = event.target()?.dyn_into::<Element>().ok()?;

@@ -1,13 +1,14 @@
 //! The Settings menu.
 
-use invar_report::{DataModel, Domain, Engine, Integers, Options, Property, VariantArray};
+use invar_report::{DataModel, Domain, Engine, Hint, Integers, Options, Property};
+use invar_report::{Reduction, SubPolyhedra, VariantArray};
 use yew::prelude::*;
 
 use super::Ui;
-use super::widgets::{Field, switch};
+use super::widgets::{Field, pressable, switch};
 use crate::state::Action;
 use crate::state::chrome::Theme;
-use crate::state::settings::{changed, switchable_kinds, toggled};
+use crate::state::settings::{changed, switchable_kinds, toggled, with_toggled};
 use crate::words;
 
 /// One of a row of radio buttons.
@@ -61,14 +62,88 @@ fn text(
     html!(<label class="setting"><span>{label}</span><Field {label} {placeholder} {value} {on_commit} /></label>)
 }
 
+/// Buttons that each put a domain into a product, or take it out.
+pub fn domain_picker(
+    ui: &Ui,
+    label: &'static str,
+    picked: &[Domain],
+    pick: &dyn Fn(Vec<Domain>) -> Action,
+) -> Html {
+    let buttons = Domain::VARIANTS.iter().map(|&domain| {
+        let (name, example) = words::domain(domain);
+        html! {
+            <button
+                aria-pressed={picked.contains(&domain).to_string()} title={format!("Can say: {example}")}
+                onclick={ui.on(pick(with_toggled(picked, domain)))}
+            >
+                {name}
+            </button>
+        }
+    });
+    html!(<div class="pills" role="group" aria-label={label}>{for buttons}</div>)
+}
+
+fn set(ui: &Ui, change: &dyn Fn(&mut Options)) -> Action {
+    Action::SetOptions(changed(&ui.options, change))
+}
+
+fn contracts(ui: &Ui) -> Html {
+    let now = (ui.options.modular && !ui.options.as_written, ui.options.as_written);
+    let modes =
+        [("Default", (false, false)), ("Modular", (true, false)), ("As written", (false, true))];
+    let mut all = modes.into_iter().map(|(label, mode)| Choice {
+        label,
+        is_chosen: mode == now,
+        action: set(ui, &|it| (it.modular, it.as_written) = mode),
+    });
+    let about = match now {
+        (_, true) => "Like Modular, and nothing is known of a loop but what is written.",
+        (true, _) => "A call is judged by the callee's contract alone.",
+        _ => "Where a contract is too weak, Invar looks into the body.",
+    };
+    html!(<>{choices(ui, "Contracts", &mut all)}<div class="setting about"><p class="footnote">{about}</p></div></>)
+}
+
+fn domains(ui: &Ui) -> Html {
+    let Options { domains, subpolyhedra, best_transformers, .. } = &ui.options;
+    let pick = |picked: Vec<Domain>| set(ui, &|it| it.domains.clone_from(&picked));
+    let about = match domains.len() {
+        0 => "With none picked, Invar climbs from cheap to precise.",
+        1 => "Pick more for their reduced product.",
+        _ => "Their reduced product.",
+    };
+    let reductions = [Reduction::Simplex, Reduction::Basis].map(|it| (it, words::reduction(it)));
+    let hints = Hint::VARIANTS.iter().map(|&hint| {
+        let toggle = set(ui, &|it| it.subpolyhedra.hints = &subpolyhedra.hints ^ &[hint].into());
+        pressable(words::hint(hint), subpolyhedra.hints.contains(&hint), ui.on(toggle))
+    });
+    let in_steps = [&ui.steps.options.domains, &ui.steps.options.versus];
+    let is_used =
+        in_steps.into_iter().flatten().chain(domains).any(|it| *it == Domain::Subpolyhedra);
+    html! {
+        <>
+            <div class="setting">
+                <span>{"Domains"}</span>
+                <div>{domain_picker(ui, "Domains", domains, &pick)}<p class="footnote">{about}</p></div>
+            </div>
+            if is_used || *subpolyhedra != SubPolyhedra::default() {
+                {option(ui, "Reduction", |it| &mut it.subpolyhedra.reduction, &reductions)}
+                <div class="setting" role="group" aria-label="Hints"><span>{"Hints"}</span><div class="pills">{for hints}</div></div>
+            }
+            <div class="setting">
+                <span>{"Precision"}</span>
+                {switch("Best transformers", *best_transformers, false, ui.on(set(ui, &|it| it.best_transformers ^= true)))}
+            </div>
+        </>
+    }
+}
+
 pub fn view(ui: &Ui) -> Html {
     let options = &ui.options;
     let mut properties = vec![(None, "All checks")];
     properties.extend(Property::VARIANTS.iter().map(|&it| (Some(it), <&str>::from(it))));
     let mut engines = vec![(None, "Automatic")];
     engines.extend(Engine::VARIANTS.iter().map(|&it| (Some(it), words::engine(it))));
-    let mut domains = vec![(Vec::new(), "Automatic")];
-    domains.extend(Domain::VARIANTS.iter().map(|&it| (vec![it], <&str>::from(it))));
     let models = [(DataModel::Lp64, "64-bit (LP64)"), (DataModel::Ilp32, "32-bit (ILP32)")];
     let integers = [(Integers::Machine, "Machine"), (Integers::Math, "Unbounded")];
     let mut themes = Theme::ALL.into_iter().zip(["System", "Light", "Dark"]).map(|(it, label)| {
@@ -79,16 +154,19 @@ pub fn view(ui: &Ui) -> Html {
         let toggle = ui.on(Action::SetOptions(toggled(options, kind)));
         switch(words::failure(kind), options.checks(kind), is_excluded, toggle)
     });
-    let scanf = ui.on(Action::SetOptions(changed(options, |it| it.scanf_may_fail ^= true)));
+    let scanf = ui.on(set(ui, &|it| it.scanf_may_fail ^= true));
     html! {
         <>
             {option(ui, "Property", |it| &mut it.property, &properties)}
             {option(ui, "Data model", |it| &mut it.data_model, &models)}
             {option(ui, "Integers", |it| &mut it.integers, &integers)}
-            {option(ui, "Engine", |it| &mut it.engine, &engines)}
-            {option(ui, "Domain", |it| &mut it.domains, &domains)}
+            {contracts(ui)}
             {text(ui, "Entry", "main, or every function", options.entry.clone().unwrap_or_default(), |it, typed| {
                 it.entry = (!typed.is_empty()).then(|| typed.into());
+            })}
+            {text(ui, "Check only", "all functions", options.functions.join(", "), |it, typed| {
+                let names = typed.split([',', ' ']).filter(|name| !name.is_empty());
+                it.functions = names.map(Into::into).collect();
             })}
             {text(ui, "Macros", "DEBUG N=10", options.defines.join(" "), |it, typed| {
                 if typed != it.defines.join(" ") {
@@ -98,6 +176,7 @@ pub fn view(ui: &Ui) -> Html {
             <div class="setting">
                 <span>{"Input"}</span>{switch("`scanf` may fail", options.scanf_may_fail, false, scanf)}
             </div>
+            <div class="apart">{option(ui, "Engine", |it| &mut it.engine, &engines)}{domains(ui)}</div>
             <div class="setting apart" role="group" aria-label="Look for">
                 <span>{"Look for"}</span><div class="switches">{for kinds}</div>
             </div>

@@ -60,7 +60,7 @@ pub fn iterations(ui: &Ui, moment: &Moment) -> Html {
             StepKind::Narrowing => Some("Δ"),
             _ => None,
         };
-        let class = (position == ui.steps.timeline.position).then_some("active");
+        let class = std::ptr::eq(step, moment.step).then_some("active");
         html! {
             <td {class} onclick={ui.on(Action::Move(Move::To(position)))}>
                 {for operator.map(|it| html!(<b title={step.kind.to_string()}>{it}</b>))}{lines.join("\n")}

@@ -7,9 +7,10 @@ use yew::prelude::*;
 use super::widgets::{button, icon, icon_button, prose};
 use super::{Props, Ui};
 use crate::state::Action;
-use crate::state::analysis::{Analysis, Phase};
+use crate::state::analysis::{Analysis, Analyst, Phase};
 use crate::state::chrome::Notice;
 use crate::state::settings::{Chip, chips};
+use crate::words;
 
 /// Whether the report earns "Proved for every input". Checks that are never reached do not.
 pub fn is_all_proved(report: &Report) -> bool {
@@ -60,6 +61,10 @@ fn sentence(analysis: &Analysis) -> (&'static str, String, String) {
 pub fn Verdict(Props { ui }: &Props) -> Html {
     let analysis = &ui.analysis;
     let (tone, sentence, remark) = sentence(analysis);
+    let report = analysis.report.as_ref().filter(|_| analysis.error.is_none());
+    let warnings = report.map(|it| it.warnings.len()).filter(|&it| it > 0);
+    let remarks = [remark, warnings.map(|it| words::count(it, "warning")).unwrap_or_default()];
+    let remark = remarks.join(if remarks.contains(&String::new()) { "" } else { ", " });
     let percent = analysis.percent.to_string();
     let is_stale =
         analysis.phase == Phase::Sent && (analysis.report.is_some() || analysis.error.is_some());
@@ -68,7 +73,8 @@ pub fn Verdict(Props { ui }: &Props) -> Html {
             <div class="verdict-bar">
                 <div
                     class={classes!("verdict", tone, is_stale.then_some("stale"))} role="status"
-                    data-verdict={analysis.verdict()} data-job={analysis.job.to_string()} aria-busy={analysis.is_running().to_string()}
+                    data-verdict={analysis.verdict()} data-job={analysis.job.to_string()}
+                    data-worker={if analysis.analyst == Analyst::Full { "full" } else { "quick" }} aria-busy={analysis.is_running().to_string()}
                 >
                     {icon(tone)}<strong>{sentence}</strong>
                     if !remark.is_empty() { {" "}<span class="remark">{prose(&remark)}</span> }

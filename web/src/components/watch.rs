@@ -3,14 +3,11 @@
 use invar_report::link::View;
 use yew::prelude::*;
 
+use super::Props;
 use super::refinement::Refinement;
 use super::steps::Steps;
-use super::{Props, Ui};
+use super::widgets::pressable;
 use crate::state::Action;
-
-fn choice(ui: &Ui, view: View, label: &str, is_shown: bool) -> Html {
-    html!(<button aria-pressed={is_shown.to_string()} onclick={ui.on(Action::Show(view))}>{label}</button>)
-}
 
 #[component]
 pub fn Watch(Props { ui }: &Props) -> Html {
@@ -22,8 +19,8 @@ pub fn Watch(Props { ui }: &Props) -> Html {
     html! {
         <div class={classes!("stack", "steps", is_refinement.then_some("refinement"))}>
             <div class="methods" role="group" aria-label="Method">
-                {choice(ui, View::Steps, "Steps", !is_refinement)}
-                {choice(ui, View::Refinement, "Refinement", is_refinement)}
+                {pressable("Steps", !is_refinement, ui.on(Action::Show(View::Steps)))}
+                {pressable("Refinement", is_refinement, ui.on(Action::Show(View::Refinement)))}
                 <span>{about}</span>
             </div>
             if is_refinement { <Refinement ui={ui.clone()} /> } else { <Steps ui={ui.clone()} /> }

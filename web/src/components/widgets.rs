@@ -67,6 +67,11 @@ pub fn switch(label: &str, is_on: bool, disabled: bool, onclick: Callback<MouseE
     }
 }
 
+/// One of a group of buttons that stay down.
+pub fn pressable(label: &str, is_pressed: bool, onclick: Callback<MouseEvent>) -> Html {
+    html!(<button aria-pressed={is_pressed.to_string()} {onclick}>{label}</button>)
+}
+
 pub fn place(ui: &Ui, location: &Location) -> String {
     let is_elsewhere = ui.workspace.files.len() > 1 || location.file != ui.workspace.file().name;
     words::place(location, is_elsewhere)

@@ -21,9 +21,26 @@ pub enum Phase {
     Crashed,
 }
 
+/// Which worker answers. A page starts with a quick one, which has only the cheap engines, while
+/// the full one loads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Analyst {
+    #[default]
+    Quick,
+    /// The full worker has yet to be told of the text, about which the quick one's answers stand.
+    Relieving,
+    /// The quick worker's answers stand until the full one has as many.
+    CatchingUp,
+    Full,
+}
+
+/// What the quick worker cannot do with this much is better left to the full one.
+const QUICK_FUEL: u64 = 10_000_000;
+
 #[derive(Clone, Debug, Default)]
 pub struct Analysis {
     pub job: u32,
+    pub analyst: Analyst,
     pub phase: Phase,
     /// The latest report, which outlives its text so that the page stays still during typing.
     pub report: Option<Rc<Report>>,
@@ -42,6 +59,42 @@ impl Analysis {
     pub fn restart(&mut self) {
         self.job += 1;
         (self.phase, self.percent, self.deaths, self.effort) = (Phase::Unsent, 0, 0, 0);
+        if self.analyst != Analyst::Quick {
+            self.analyst = Analyst::Full;
+        }
+    }
+
+    /// The fuel to send the text with, if the worker has yet to be told of it.
+    pub fn ask(&mut self) -> Option<u64> {
+        match (self.phase, self.analyst) {
+            (Phase::Unsent, _) => self.phase = Phase::Sent,
+            (Phase::Reported(_), Analyst::Relieving) => self.analyst = Analyst::CatchingUp,
+            (_, Analyst::Relieving) => self.analyst = Analyst::Full,
+            _ => return None,
+        }
+        Some(self.fuel())
+    }
+
+    fn fuel(&self) -> u64 {
+        if self.analyst == Analyst::Quick { QUICK_FUEL } else { fuel_for(self.effort) }
+    }
+
+    /// The stage to show a report at, unless it would take back what the quick worker has told.
+    pub fn stage_of(&self, report: &Report, stage: Stage) -> Option<Stage> {
+        let (open, is_stopped) = (report.tally().unknown, Phase::Reported(Stage::Stopped));
+        let is_behind = self.phase == Phase::Reported(Stage::Settled)
+            || self.fresh().is_some_and(|shown| shown.tally().unknown < open);
+        match (self.analyst, stage) {
+            (Analyst::Full, _) => Some(stage),
+            (Analyst::CatchingUp, Stage::Working) if is_behind => None,
+            (Analyst::Quick, _) | (_, Stage::Working) if self.phase == is_stopped => {
+                Some(Stage::Stopped)
+            }
+            // The full worker may settle what is open, and will re-check what is proved.
+            (Analyst::Quick, _) if open > 0 || stage == Stage::Working => Some(Stage::Working),
+            (Analyst::Quick, _) => Some(Stage::Settled),
+            _ => Some(stage),
+        }
     }
 
     /// Says whether another worker gets to try.
@@ -67,12 +120,15 @@ impl Analysis {
             return None;
         }
         self.phase = Phase::Reported(Stage::Working);
-        Some(Request::Continue { fuel: fuel_for(self.effort) })
+        Some(Request::Continue { fuel: self.fuel() })
     }
 
     pub fn accept(&mut self, report: Report, stage: Stage) {
         (self.phase, self.report, self.error) = (Phase::Reported(stage), Some(report.into()), None);
         self.lines.clear();
+        if self.analyst == Analyst::CatchingUp {
+            self.analyst = Analyst::Full;
+        }
     }
 
     pub fn reject(&mut self, diagnostic: Diagnostic) {
@@ -107,6 +163,7 @@ impl Analysis {
     pub fn tone(&self, check: &Check) -> &'static str {
         match check.status {
             Status::Unknown if self.phase == Phase::Reported(Stage::Working) => "running",
+            Status::Unknown if check.suppressed => "suppressed",
             Status::Proved if check.never_reached.is_some() => "unreached",
             status => status.into(),
         }

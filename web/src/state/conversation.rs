@@ -3,10 +3,12 @@
 
 use invar_report::link::View;
 use invar_report::protocol::{News, Request, Response, Stage, Standing};
-use invar_report::{Status, fuel_for};
+use invar_report::{Report, Status};
 
-use super::analysis::Phase;
+use super::analysis::{Analyst, Phase};
 use super::chrome::Notice;
+use super::run::RunPhase;
+use super::selection::Selection;
 use super::{Effect, State};
 
 /// The milliseconds between two looks at a busy worker. Ticks are counted instead of time, so that
@@ -21,43 +23,73 @@ impl State {
     pub(super) fn questions(&mut self) -> Vec<Request> {
         let job = self.analysis.job;
         let mut questions = Vec::new();
-        if self.analysis.phase == Phase::Unsent {
-            self.analysis.phase = Phase::Sent;
+        if let Some(fuel) = self.analysis.ask() {
             let (files, options) = (self.workspace.files.clone(), self.options.clone());
-            questions.push(Request::Check {
-                job,
-                files,
-                options,
-                fuel: fuel_for(self.analysis.effort),
-            });
+            questions.push(Request::Check { job, files, options, fuel });
         }
         questions.extend(self.run.ask());
-        if self.analysis.fresh().is_some() {
-            if let Some(check) = self.violation().map(|check| check.id) {
-                questions.extend(self.trace.ask(job, check));
-                questions.extend(self.trace.ask_outline(job, check));
-            }
-            // A proof's invariants come with its condition.
-            if let Some(check) = self.selected_check()
-                && (self.shows_condition || check.status == Status::Proved)
-            {
-                let (is_open, is_final) =
-                    (check.status == Status::Unknown, !self.analysis.is_busy());
-                let standing = Standing { check: check.id, is_open, is_final };
-                let is_new = self.condition.ask((job, standing));
-                questions.extend(is_new.then_some(Request::Condition(standing)));
-            }
-            if self.view == View::Refinement {
-                questions.extend(self.rounds.ask(job));
-            }
-            if self.shows_steps() {
-                questions.extend(self.steps.ask(job));
-            }
-            let lines = self.cursor_line.into_iter().chain(self.hover.as_ref().map(|it| it.0));
-            let file = &self.workspace.file().name;
-            questions.extend(lines.filter_map(|line| self.analysis.ask_line(file, line)));
+        if self.analysis.fresh().is_none() || self.analysis.analyst == Analyst::CatchingUp {
+            return questions;
         }
+        if let Some(check) = self.violation().map(|check| check.id) {
+            questions.extend(self.trace.ask(job, check));
+            questions.extend(self.trace.ask_outline(job, check));
+        }
+        if self.analysis.analyst == Analyst::Full {
+            self.ask_for_explanations(&mut questions);
+        }
+        let lines = self.cursor_line.into_iter().chain(self.hover.as_ref().map(|it| it.0));
+        let file = &self.workspace.file().name;
+        questions.extend(lines.filter_map(|line| self.analysis.ask_line(file, line)));
         questions
+    }
+
+    /// The questions that only the full worker can answer.
+    fn ask_for_explanations(&mut self, questions: &mut Vec<Request>) {
+        let job = self.analysis.job;
+        // A proof's invariants come with its condition.
+        if let Some(check) = self.selected_check()
+            && (self.shows_condition || check.status == Status::Proved)
+        {
+            let (is_open, is_final) = (check.status == Status::Unknown, !self.analysis.is_busy());
+            let standing = Standing { check: check.id, is_open, is_final };
+            let is_new = self.condition.ask((job, standing));
+            questions.extend(is_new.then_some(Request::Condition(standing)));
+        }
+        if self.view == View::Refinement {
+            questions.extend(self.rounds.ask(job));
+        }
+        if self.view == View::Plot {
+            self.steps.choose_axes(job);
+        }
+        if self.shows_steps() {
+            questions.extend(self.steps.ask(job, &self.options));
+        }
+        if !std::mem::replace(&mut self.is_download_asked, true) {
+            questions.extend(self.download().cloned());
+        }
+    }
+
+    pub(super) fn want(&mut self, file: Request) {
+        if self.analysis.fresh().is_some() {
+            (self.download, self.is_download_asked) = (Some((self.analysis.job, file)), false);
+        }
+    }
+
+    /// The request for the file that is being written.
+    pub fn download(&self) -> Option<&Request> {
+        self.download.as_ref().filter(|it| it.0 == self.analysis.job).map(|it| &it.1)
+    }
+
+    /// All that the quick worker was asked is asked again, while its answers stay in place.
+    pub(super) fn relieve(&mut self) {
+        if self.analysis.analyst == Analyst::Quick {
+            (self.analysis.analyst, self.silence) = (Analyst::Relieving, 0);
+            self.trace.ask_again();
+            if self.run.is_running() {
+                self.run.phase = RunPhase::Unsent;
+            }
+        }
     }
 
     /// Whether the worker has been in a long source for a while, where it hears nothing.
@@ -72,7 +104,7 @@ impl State {
             || self.steps.is_waiting(job)
             || self.rounds.is_waiting(job)
             || self.condition.awaited().is_some_and(|question| question.0 == job)
-            || self.certifying == Some(job);
+            || self.download().is_some();
         self.analysis.is_busy() || self.run.is_running() || has_question
     }
 
@@ -82,25 +114,15 @@ impl State {
             return None;
         }
         match news {
+            News::Busy(_) if self.analysis.analyst == Analyst::Quick => {}
             News::Busy(percent) => self.analysis.percent = percent,
             News::Rejected(diagnostic) => self.analysis.reject(diagnostic),
             News::Report(report, stage) => {
-                let is_first = self.analysis.report.is_none();
-                self.analysis.accept(report, stage);
-                match self.selected() {
-                    Some(selected) => {
-                        let (selection, location) =
-                            (selected.selection(), selected.location().clone());
-                        self.selection = Some(selection);
-                        if is_first {
-                            self.look_at(location, false);
-                        }
-                    }
-                    None if is_first && self.selection.is_none() => self.look_at_first_bug(),
-                    // A loop is listed only once the invariants are in.
-                    None if self.analysis.is_busy() => {}
-                    None => self.selection = None,
-                }
+                let shown = self.analysis.stage_of(&report, stage)?;
+                self.take_report(report, shown);
+                // The user stopped the quick worker, and the full one has now caught up with it.
+                let must_stop = (stage, shown) == (Stage::Working, Stage::Stopped);
+                return must_stop.then_some(Effect::Send(Request::Stop));
             }
             News::Line { file, line, knowledge } => self.analysis.learn_line(file, line, knowledge),
             News::Trace { check, step, state } => {
@@ -112,12 +134,13 @@ impl State {
                 }
             }
             News::Harness(text) => {
+                self.download = None;
                 return Some(Effect::Download { name: "harness.c", text: text? });
             }
             News::Outline(check, outline) => self.trace.accept_outline(job, check, outline),
             News::Condition(of, condition) => _ = self.condition.accept(&(job, of), condition),
             News::Certificate(text) => {
-                self.certifying = None;
+                self.download = None;
                 if text.is_none() {
                     self.chrome.notice = Notice::trouble(
                         "There is no certificate: none of these proofs can be written as SMT-LIB.",
@@ -126,9 +149,9 @@ impl State {
                 return Some(Effect::Download { name: "certificate.smt2", text: text? });
             }
             News::Refinement(request, recording) => self.rounds.accept(job, request, recording),
-            News::Fixpoint(iteration, recording) => {
+            News::Fixpoint(request, recordings) => {
                 let is_first = self.steps.recording().is_none();
-                self.steps.accept((job, iteration), recording);
+                self.steps.accept(job, request, recordings);
                 if is_first {
                     self.follow_steps();
                 }
@@ -136,6 +159,27 @@ impl State {
             News::Run { run, output, ending } => self.run.accept(run, output, ending),
         }
         None
+    }
+
+    fn take_report(&mut self, report: Report, stage: Stage) {
+        let is_first = self.analysis.report.is_none();
+        self.analysis.accept(report, stage);
+        match self.selected() {
+            Some(selected) => {
+                let (selection, location) = (selected.selection(), selected.location().clone());
+                // Which check is the worst is not known until all are answered.
+                if !(self.analysis.is_running() && self.selection.iter().any(Selection::is_loose)) {
+                    self.selection = Some(selection);
+                }
+                if is_first {
+                    self.look_at(location, false);
+                }
+            }
+            None if is_first && self.selection.is_none() => self.look_at_first_bug(),
+            // A loop is listed only once the invariants are in.
+            None if self.analysis.is_busy() => {}
+            None => self.selection = None,
+        }
     }
 
     /// A program that was just opened may have its bug below the fold.
@@ -151,7 +195,14 @@ impl State {
 
     pub(super) fn stop(&mut self) -> Option<Effect> {
         match self.analysis.phase {
-            Phase::Reported(Stage::Working | Stage::Settled) => Some(Effect::Send(Request::Stop)),
+            Phase::Reported(Stage::Working | Stage::Settled) => {
+                // The quick worker may be done, and the full one must first catch up with it.
+                if self.analysis.analyst != Analyst::Full {
+                    self.analysis.phase = Phase::Reported(Stage::Stopped);
+                }
+                let is_catching_up = self.analysis.analyst == Analyst::CatchingUp;
+                (!is_catching_up).then_some(Effect::Send(Request::Stop))
+            }
             // The worker may be deep in a long source, where it hears nothing.
             Phase::Sent => {
                 self.check_again();

@@ -41,6 +41,11 @@ impl<Question: PartialEq, Answer> Inquiry<Question, Answer> {
         is_awaited
     }
 
+    /// Makes any question a new one, for a worker that has not heard the last.
+    pub fn forget_question(&mut self) {
+        (self.asked, self.is_waiting) = (None, false);
+    }
+
     pub fn awaited(&self) -> Option<&Question> {
         self.asked.as_ref().filter(|_| self.is_waiting)
     }

@@ -3,11 +3,13 @@
 //! An action changes what the page wants to show. What the worker must be asked then follows from
 //! the state alone, so that a new worker picks up where a dead one left off.
 
+mod alignment;
 pub mod analysis;
 pub mod chrome;
 mod conversation;
 pub mod drafts;
 pub mod inquiry;
+pub mod listing;
 mod program;
 pub mod refinement;
 pub mod run;
@@ -20,11 +22,12 @@ pub mod workspace;
 
 use std::rc::Rc;
 
-use invar_report::link::{Link, View};
+use invar_report::link::{Link, StepsOptions, View};
 use invar_report::protocol::{Request, Response, Standing};
-use invar_report::{Check, Condition, Engine, Location, Options, SourceFile, Status};
+use invar_report::{Check, Condition, Engine, Location, Options, Rank};
+use invar_report::{SourceFile, Status, Suggestion};
 
-use self::analysis::{Analysis, Phase};
+use self::analysis::{Analysis, Analyst, Phase};
 use self::chrome::{Chrome, Menu, Notice, Sharing, Sheet, Split, Theme};
 pub use self::conversation::TICK;
 use self::drafts::Drafts;
@@ -32,7 +35,7 @@ use self::inquiry::Inquiry;
 use self::refinement::Rounds;
 use self::run::Run;
 use self::selection::{Selected, Selection};
-use self::steps::Steps;
+use self::steps::{Steps, Tray};
 use self::timeline::{Move, Timeline};
 use self::trace::Trace;
 use self::workspace::{FileAction, Workspace};
@@ -44,14 +47,17 @@ pub struct State {
     pub analysis: Analysis,
     pub view: View,
     pub selection: Option<Selection>,
+    /// The least rank of the unknown checks that are listed.
+    pub rank: Option<Rank>,
     pub trace: Trace,
     pub steps: Steps,
     pub rounds: Rounds,
     /// That of the selected check, with the job.
     pub condition: Inquiry<(u32, Standing), Condition>,
     pub shows_condition: bool,
-    /// The job whose certificate is being written.
-    pub certifying: Option<u32>,
+    /// The request for a file that the user wants, with the job.
+    download: Option<(u32, Request)>,
+    is_download_asked: bool,
     /// The view that the Analysis tab showed last, for this program.
     watched: Option<View>,
     pub run: Run,
@@ -99,6 +105,8 @@ pub enum Action {
     /// Files from the user's disk, or why one was not read.
     Import(Result<Vec<SourceFile>, String>),
     TryFix,
+    /// Writes a suggested clause into the code.
+    Apply(Rc<Suggestion>),
     SetOptions(Options),
 
     Show(View),
@@ -111,10 +119,14 @@ pub enum Action {
     NextProblem {
         backwards: bool,
     },
+    FilterRank(Option<Rank>),
     GoTo(Location),
     Move(Move),
     NextWidening,
     ToggleTextbook,
+    SetSteps(StepsOptions),
+    /// Unfolds these choices, or folds them if they are unfolded.
+    ToggleTray(Tray),
     NextRound,
     SetPredicates(Vec<String>),
     ToggleCondition,
@@ -139,6 +151,8 @@ pub enum Action {
     Dismiss,
 
     Worker(Rc<Response>),
+    /// The full worker has taken the place of the quick one, and knows nothing yet.
+    Relieve,
     WorkerDied,
     /// [`TICK`] has passed while the worker had work.
     Tick,
@@ -167,12 +181,14 @@ impl State {
             analysis: Analysis::default(),
             view: View::Results,
             selection: None,
+            rank: None,
             trace: Trace::default(),
             steps: Steps::default(),
             rounds: Rounds::default(),
             condition: Inquiry::default(),
             shows_condition: false,
-            certifying: None,
+            download: None,
+            is_download_asked: false,
             watched: None,
             run: Run::default(),
             chrome: Chrome { theme, ..Chrome::default() },
@@ -194,6 +210,10 @@ impl State {
             self.silence = 0;
             effects.push(Effect::EndWorker);
         }
+        if effects.contains(&Effect::EndWorker) {
+            // Only a page that has just loaded starts with the quick worker.
+            self.analysis.analyst = Analyst::Full;
+        }
         effects.extend(self.questions().into_iter().map(Effect::Send));
         effects
     }
@@ -212,6 +232,7 @@ impl State {
             Action::Import(Ok(files)) => self.import(files),
             Action::Import(Err(refusal)) => self.chrome.notice = Notice::trouble(refusal),
             Action::TryFix => self.try_fix(),
+            Action::Apply(suggestion) => self.apply_suggestion(&suggestion),
             Action::SetOptions(options) => {
                 self.options = options;
                 self.edited();
@@ -221,13 +242,18 @@ impl State {
             Action::Select(selection) => self.select(selection, Trace::default()),
             Action::ShowMe(selection) => self.select(Some(selection), Trace::playing()),
             Action::Pick(line) => {
-                let picked =
-                    Selected::on_line(self.analysis.fresh()?, &self.workspace.file().name, line)?;
-                self.select(Some(picked.selection()), Trace::default());
+                let (report, file) = (self.analysis.fresh()?, &self.workspace.file().name);
+                let picked = Selected::on_line(report, file, line).map(|it| it.selection());
+                let mut warnings = report.warnings.iter().map(|warning| &warning.location);
+                // Warnings are in the overview.
+                if picked.is_some() || warnings.any(|it| it.line == line && it.file == *file) {
+                    self.select(picked, Trace::default());
+                }
             }
             Action::NextProblem { backwards } => {
                 self.select(Some(self.next_problem(backwards)?), Trace::default());
             }
+            Action::FilterRank(rank) => self.rank = rank,
             Action::GoTo(location) => {
                 self.chrome.sheet = Sheet::Half;
                 self.look_at(location, true);
@@ -246,6 +272,10 @@ impl State {
                 return self.apply(Action::Move(Move::To(position)));
             }
             Action::ToggleTextbook => self.steps.toggle_textbook(),
+            Action::SetSteps(options) => self.steps.options = options,
+            Action::ToggleTray(tray) => {
+                self.steps.tray = Some(tray).filter(|_| self.steps.tray != Some(tray));
+            }
             Action::NextRound => {
                 let position =
                     self.rounds.next_round().filter(|_| self.view == View::Refinement)?;
@@ -258,15 +288,8 @@ impl State {
             Action::ToggleCondition => self.shows_condition ^= true,
             Action::Cursor(line) => self.cursor_line = Some(line),
             Action::Hover(hover) => self.hover = hover,
-            Action::DownloadHarness => {
-                self.analysis.fresh()?;
-                return Some(Effect::Send(Request::Harness { check: self.violation()?.id }));
-            }
-            Action::DownloadCertificate => {
-                self.analysis.fresh()?;
-                self.certifying = Some(self.analysis.job);
-                return Some(Effect::Send(Request::Certificate));
-            }
+            Action::DownloadHarness => self.want(Request::Harness { check: self.violation()?.id }),
+            Action::DownloadCertificate => self.want(Request::Certificate),
 
             Action::SetInput(input) => {
                 self.run.input = input;
@@ -299,6 +322,7 @@ impl State {
             Action::Dismiss => self.chrome.notice = None,
 
             Action::Worker(response) => return self.hear(Rc::unwrap_or_clone(response)),
+            Action::Relieve => self.relieve(),
             Action::WorkerDied => return self.lose_worker("stopped unexpectedly"),
             Action::Tick => return self.tick(),
         }
@@ -306,7 +330,7 @@ impl State {
     }
 
     pub fn shows_steps(&self) -> bool {
-        matches!(self.view, View::Steps | View::Equations | View::Table)
+        matches!(self.view, View::Steps | View::Equations | View::Table | View::Plot)
     }
 
     /// Whether the Analysis tab is open.
@@ -372,7 +396,7 @@ impl State {
 
     fn next_problem(&self, backwards: bool) -> Option<Selection> {
         let checks = self.analysis.fresh()?.checks.iter();
-        let problems = checks.filter(|check| check.status != Status::Proved);
+        let problems = checks.filter(|check| listing::is_problem(check, self.rank));
         let mut problems: Vec<_> = problems.map(|it| Selected::Check(it).selection()).collect();
         if backwards {
             problems.reverse();

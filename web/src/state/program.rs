@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use invar_report::link::{Link, View};
-use invar_report::{Options, SourceFile};
+use invar_report::{Options, SourceFile, Suggestion};
 
 use super::chrome::Notice;
 use super::drafts::Durability;
@@ -11,7 +11,7 @@ use super::refinement::Rounds;
 use super::selection::Selection;
 use super::steps::Steps;
 use super::trace::Trace;
-use super::workspace::{FileAction, Workspace};
+use super::workspace::{FileAction, Workspace, replaced};
 use super::{Action, State};
 use crate::examples::{EXAMPLES, Example, fix_for};
 use crate::words;
@@ -27,6 +27,8 @@ impl State {
             at: self.selection.as_ref().map(|selection| selection.anchor.clone()),
             step: if has_timeline { self.timeline().position } else { 0 },
             textbook: self.steps.is_textbook,
+            steps: self.steps.options.clone(),
+            rank: self.rank,
             predicates: self.rounds.predicates.clone(),
             effort: self.analysis.effort,
             ..Link::new(self.workspace.files.clone(), self.options.clone())
@@ -50,12 +52,12 @@ impl State {
     }
 
     fn replace(&mut self, link: Link) {
-        let Link { files, options, input, open, view, at, step, textbook, predicates, effort } =
-            link;
-        self.workspace.load(files, open);
+        let Link { files, options, input, view, at, step, predicates, effort, .. } = link;
+        self.workspace.load(files, link.open);
+        self.rank = link.rank;
         (self.options, self.view, self.selection) = (options, view, at.map(Selection::new));
         let step_if = |is_shown| if is_shown { step } else { 0 };
-        self.steps = Steps::at(step_if(self.shows_steps()), textbook);
+        self.steps = Steps::at(step_if(self.shows_steps()), link.textbook, link.steps);
         self.rounds = Rounds::at(step_if(view == View::Refinement), predicates);
         self.trace = Trace::at(step_if(!self.is_watching()));
         (self.condition, self.watched) = Default::default();
@@ -116,7 +118,7 @@ impl State {
     pub(super) fn open_example(&mut self, id: &'static str) {
         if let Some(example) = Example::find(id) {
             self.load(example.link());
-            self.example = Some(id);
+            (self.example, self.steps.goal) = (Some(id), example.goal);
         }
     }
 
@@ -179,6 +181,9 @@ impl State {
             if self.options == example.options {
                 self.options = Options::default();
             }
+            if self.steps.options == example.steps {
+                self.steps.options = Default::default();
+            }
             if self.rounds.predicates == example.predicates {
                 self.rounds.start_from(Vec::new());
             }
@@ -222,6 +227,22 @@ impl State {
         }
     }
 
+    /// A suggestion about an earlier text is dropped, since its place may have moved.
+    pub(super) fn apply_suggestion(&mut self, suggestion: &Suggestion) {
+        let is_fresh = self.analysis.fresh().is_some_and(|it| it.suggestions.contains(suggestion));
+        let index = self.workspace.index_of(&suggestion.location.file);
+        let Some(index) = index.filter(|_| is_fresh) else { return };
+        let old = self.workspace.files[index].clone();
+        let code = replaced(&old.code, &suggestion.location, &suggestion.text);
+        self.change_files(FileAction::Merge(vec![SourceFile::new(&old.name, code)]));
+        self.select(None, Trace::default());
+        // A warning that the draft cannot be kept matters more.
+        self.chrome.notice.take_if(|notice| !notice.is_trouble);
+        let text = format!("Added `{}`", words::shorten(&suggestion.clause, 80));
+        let undo = Notice::offering(text, "Undo", Action::File(FileAction::Merge(vec![old])));
+        self.chrome.notice = self.chrome.notice.take().or(undo);
+    }
+
     /// The question has changed, so all answers are stale.
     pub(super) fn edited(&mut self) {
         self.check_again();
@@ -239,7 +260,10 @@ impl State {
         (self.example, self.fragment, self.chrome.is_first_sight) = (None, None, false);
         // To undo now would take this edit with it.
         self.chrome.notice.take_if(|notice| {
-            notice.offer.as_ref().is_some_and(|(_, it)| matches!(**it, Action::Restore(_)))
+            notice
+                .offer
+                .as_ref()
+                .is_some_and(|(_, it)| matches!(**it, Action::Restore(_) | Action::File(_)))
         });
         let before = self.drafts.durability;
         self.drafts.keep(&Link { at: None, step: 0, effort: 0, ..self.link() });

@@ -62,13 +62,18 @@ impl Selection {
         Self { anchor, number: None }
     }
 
+    /// Whether it names only a line, and so means the worst check there.
+    pub fn is_loose(&self) -> bool {
+        self.anchor.column == 0
+    }
+
     pub fn resolve<'a>(&self, report: &'a Report) -> Option<Selected<'a>> {
         let Anchor { file, line, column, kind } = &self.anchor;
         let alike = Selected::all(report).filter(|it| it.identity().0 == *kind);
         let has_number = |it: &Selected| it.identity().1 == self.number;
         let in_place = alike.clone().filter(|it| {
             let at = it.location();
-            (at.line, at.column, &at.file) == (*line, *column, file)
+            (at.line, &at.file) == (*line, file) && [at.column, 0].contains(column)
         });
         in_place
             .min_by_key(|it| (!has_number(it), it.rank()))

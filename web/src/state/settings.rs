@@ -1,6 +1,8 @@
 //! The options as the user sees them: each one that is changed is a chip, which can be removed.
 
-use invar_report::{CheckKind, DataModel, Integers, Options, VariantArray};
+use invar_report::{
+    CheckKind, DataModel, Domain, Hint, Integers, Options, SubPolyhedra, VariantArray,
+};
 
 use crate::words;
 
@@ -11,14 +13,12 @@ pub struct Chip {
     pub without: Options,
 }
 
-/// The kinds that have a switch. Those of contracts have none, as no program has such a check.
+/// The kinds that have a switch.
 pub fn switchable_kinds() -> impl Iterator<Item = CheckKind> {
-    use CheckKind::*;
-    let hidden = [Precondition, Postcondition, Invariant, Variant, Behaviors, Assigns, Unsupported];
-    CheckKind::VARIANTS.iter().copied().filter(move |kind| !hidden.contains(kind))
+    CheckKind::VARIANTS.iter().copied().filter(|&kind| kind != CheckKind::Unsupported)
 }
 
-pub fn changed(options: &Options, change: impl FnOnce(&mut Options)) -> Options {
+pub fn changed<T: Clone>(options: &T, change: impl FnOnce(&mut T)) -> T {
     let mut options = options.clone();
     change(&mut options);
     options
@@ -32,6 +32,12 @@ pub fn toggled(options: &Options, kind: CheckKind) -> Options {
     })
 }
 
+/// A product of domains with this one added or taken out, in the order of the menu.
+pub fn with_toggled(domains: &[Domain], domain: Domain) -> Vec<Domain> {
+    let is_in = |other: &Domain| domains.contains(other) != (*other == domain);
+    Domain::VARIANTS.iter().copied().filter(is_in).collect()
+}
+
 pub fn chips(options: &Options) -> Vec<Chip> {
     // Naming every field makes a new option fail to compile until it has a chip.
     let Options {
@@ -41,6 +47,11 @@ pub fn chips(options: &Options) -> Vec<Chip> {
         entry,
         engine,
         domains,
+        subpolyhedra: SubPolyhedra { reduction, hints },
+        best_transformers,
+        modular,
+        as_written,
+        functions,
         disabled,
         scanf_may_fail,
         defines,
@@ -63,8 +74,19 @@ pub fn chips(options: &Options) -> Vec<Chip> {
     });
     chip(entry.as_ref().map(|it| format!("Start at `{it}`")), &|it| it.entry = None);
     chip(engine.map(|it| format!("{} only", words::engine(it))), &|it| it.engine = None);
-    let domains: Vec<String> = domains.iter().map(ToString::to_string).collect();
-    chip(list("Domain", &domains), &|it| it.domains.clear());
+    chip(list("Only in", functions), &|it| it.functions.clear());
+    chip(when(*modular && !as_written, "Modular"), &|it| it.modular = false);
+    chip(when(*as_written, "As written"), &|it| (it.modular, it.as_written) = (false, false));
+    chip(when(!domains.is_empty(), &words::product(domains)), &|it| it.domains.clear());
+    let usual = SubPolyhedra::default();
+    chip(when(*reduction != usual.reduction, words::reduction(*reduction)), &|it| {
+        it.subpolyhedra.reduction = usual.reduction
+    });
+    for &hint in Hint::VARIANTS.iter().filter(|hint| !hints.contains(hint)) {
+        let label = format!("No hints from {}", words::hint(hint).to_lowercase());
+        chip(Some(label), &|it| _ = it.subpolyhedra.hints.insert(hint));
+    }
+    chip(when(*best_transformers, "Best transformers"), &|it| it.best_transformers = false);
     chip(when(*scanf_may_fail, "`scanf` may fail"), &|it| it.scanf_may_fail = false);
     chip(list("Macros", defines), &|it| it.defines.clear());
     chip(list("Include from", include_paths), &|it| it.include_paths.clear());
@@ -86,13 +108,29 @@ mod tests {
     fn removing_each_chip_in_turn_gives_the_defaults() {
         let mut options = changed(&toggled(&Options::default(), CheckKind::Leak), |it| {
             (it.integers, it.entry) = (Integers::Math, Some("f".into()));
+            (it.modular, it.as_written, it.best_transformers) = (true, true, true);
+            it.domains = with_toggled(&[Domain::Segments], Domain::Signs);
+            it.subpolyhedra.reduction = invar_report::Reduction::Basis;
+            it.subpolyhedra.hints.remove(&Hint::Hulls);
+            it.functions = vec!["f".into(), "g".into()];
         });
         let mut labels = Vec::new();
         while let Some(Chip { label, without }) = chips(&options).pop() {
             labels.push(label);
             options = without;
         }
-        assert_eq!(labels, ["Not checked: memory leak", "Start at `f`", "Unbounded integers"]);
+        let expected = [
+            "Not checked: memory leak",
+            "Best transformers",
+            "No hints from planar hulls",
+            "Basis exploration",
+            "Signs × segments",
+            "As written",
+            "Only in `f g`",
+            "Start at `f`",
+            "Unbounded integers",
+        ];
+        assert_eq!(labels, expected);
         assert_eq!(options, Options::default());
     }
 }

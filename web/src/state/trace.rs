@@ -19,6 +19,8 @@ pub struct Trace {
     /// The job, check and step of the last question.
     asked: Option<(u32, u32, u64)>,
     is_waiting: bool,
+    /// The worker that had the last question has gone.
+    is_unheard: bool,
     plays_on_arrival: bool,
     /// By the job and the check.
     outline: Inquiry<(u32, u32), Outline>,
@@ -46,11 +48,17 @@ impl Trace {
         let step = self.timeline.position;
         let is_outstanding =
             self.is_waiting && self.asked.is_some_and(|asked| (asked.0, asked.1) == (job, check));
-        if is_outstanding || self.asked == Some((job, check, step)) {
+        let is_unheard = std::mem::take(&mut self.is_unheard);
+        if !is_unheard && (is_outstanding || self.asked == Some((job, check, step))) {
             return None;
         }
         (self.asked, self.is_waiting) = (Some((job, check, step)), true);
         Some(Request::Trace { check, step })
+    }
+
+    pub fn ask_again(&mut self) {
+        self.is_unheard = true;
+        self.outline.forget_question();
     }
 
     pub fn outline(&self) -> Option<&Outline> {

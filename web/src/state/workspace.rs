@@ -1,7 +1,7 @@
 //! The user's files. There is always one, no two share a name, and all lines end in `\n`.
 
-use invar_report::SourceFile;
 use invar_report::link::{DEFAULT_NAME, MAX_BYTES, MAX_FILES};
+use invar_report::{Location, SourceFile};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workspace {
@@ -129,6 +129,18 @@ fn normalised(SourceFile { name, code }: SourceFile) -> SourceFile {
     SourceFile { name, code }
 }
 
+/// The code with `text` in the place of a stretch of it.
+pub fn replaced(code: &str, place: &Location, text: &str) -> String {
+    let offset = |line: u32, column: u32| {
+        let before = code.split_inclusive('\n').take(line.saturating_sub(1) as usize);
+        let start: usize = before.map(str::len).sum();
+        let letters = code[start..].chars().take_while(|&letter| letter != '\n');
+        start + letters.take(column.saturating_sub(1) as usize).map(char::len_utf8).sum::<usize>()
+    };
+    let start = offset(place.line, place.column);
+    [&code[..start], text, &code[offset(place.end_line, place.end_column).max(start)..]].concat()
+}
+
 /// Refuses a file by its size alone, before anything reads it.
 pub fn admit(name: &str, bytes: f64) -> Result<(), String> {
     match bytes <= MAX_BYTES as f64 {
@@ -175,6 +187,16 @@ mod tests {
         assert_eq!(workspace.file().name, "a.h");
         assert_eq!(workspace.reduce(FileAction::Close), Ok(true));
         assert_eq!(workspace.files, Workspace::default().files);
+    }
+
+    #[test]
+    fn a_replacement_counts_characters_and_stays_in_the_text() {
+        let at = |line, column, end_line, end_column| {
+            let place = Location { file: String::new(), line, column, end_line, end_column };
+            replaced("é😀x\nyz\n", &place, "_")
+        };
+        assert_eq!((at(1, 3, 1, 3), at(1, 2, 2, 2)), ("é😀_x\nyz\n".into(), "é_z\n".into()));
+        assert_eq!((at(2, 9, 0, 0), at(7, 1, 7, 1)), ("é😀x\nyz_\n".into(), "é😀x\nyz\n_".into()));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::*;
 
 fn link_to(code: &str) -> String {
-    Link::new(vec![SourceFile::new("main.c", code)], Options::default()).encode().unwrap()
+    link_for(code).encode().unwrap()
 }
 
 fn kept(storage: &Rc<dyn Store>) -> Vec<String> {

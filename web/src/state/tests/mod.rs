@@ -1,6 +1,9 @@
 //! The reducer, with the real worker behind it and no browser.
 
+mod contracts;
+mod domains;
 mod keeping;
+mod relief;
 mod viewing;
 
 use std::cell::Cell;
@@ -21,8 +24,9 @@ struct Tab {
 struct Inbox(Vec<Response>);
 
 impl Host for Inbox {
+    /// Time flies, so that the worker reports whatever it can.
     fn now(&self) -> f64 {
-        0.0
+        100.0 * now() as f64
     }
 
     fn post(&mut self, response: Response) {
@@ -39,10 +43,38 @@ fn storage() -> Rc<dyn Store> {
     Rc::new(Memory::default())
 }
 
+fn link_for(code: &str) -> Link {
+    Link::new(vec![SourceFile::new("main.c", code)], Options::default())
+}
+
+fn with_example(id: &'static str) -> Tab {
+    let mut tab = Tab::new(&storage());
+    tab.act(Action::OpenExample(id)).wait();
+    tab
+}
+
 impl Tab {
     fn visit(storage: &Rc<dyn Store>, fragment: &str, bookmark: &str) -> Self {
+        let mut tab = Self::loading(storage, fragment, bookmark);
+        tab.relieve();
+        tab
+    }
+
+    fn showing(link: &Link) -> Self {
+        let mut tab = Self::visit(&storage(), &link.encode().unwrap(), "");
+        tab.wait();
+        tab
+    }
+
+    fn relieve(&mut self) -> &mut Self {
+        self.worker = Service::full();
+        self.act(Action::Relieve)
+    }
+
+    /// A tab that has only the quick worker so far.
+    fn loading(storage: &Rc<dyn Store>, fragment: &str, bookmark: &str) -> Self {
         let state = State::new(Drafts::new(Some(Rc::clone(storage)), None, now), Theme::System);
-        let mut tab = Self { state, worker: Service::default(), effects: Vec::new() };
+        let mut tab = Self { state, worker: Service::quick(), effects: Vec::new() };
         tab.act(Action::Navigate { fragment: fragment.into(), bookmark: bookmark.into() });
         tab
     }
@@ -56,7 +88,7 @@ impl Tab {
         for effect in self.state.reduce(action) {
             match effect {
                 Effect::Send(request) => self.worker.receive(request),
-                Effect::EndWorker => self.worker = Service::default(),
+                Effect::EndWorker => self.worker = Service::full(),
                 other => self.effects.push(other),
             }
         }
@@ -65,13 +97,18 @@ impl Tab {
 
     /// Lets the worker answer all that is asked.
     fn wait(&mut self) -> &State {
+        self.watch(&mut |_| {})
+    }
+
+    /// Like `wait`, and shows `observer` the state after each response.
+    fn watch(&mut self, observer: &mut dyn FnMut(&State)) -> &State {
         loop {
             let mut inbox = Inbox(Vec::new());
             if !self.worker.work(&mut inbox) && inbox.0.is_empty() {
                 return &self.state;
             }
             for response in inbox.0 {
-                self.act(Action::Worker(response.into()));
+                observer(&self.act(Action::Worker(response.into())).state);
             }
         }
     }

@@ -7,12 +7,6 @@ use crate::state::run::RunPhase;
 
 const NEXT_PROBLEM: Action = Action::NextProblem { backwards: false };
 
-fn with_example(id: &'static str) -> Tab {
-    let mut tab = Tab::new(&storage());
-    tab.act(Action::OpenExample(id)).wait();
-    tab
-}
-
 #[test]
 fn the_first_visit_goes_from_a_bug_through_its_trace_to_a_proof() {
     let mut tab = Tab::new(&storage());

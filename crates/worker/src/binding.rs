@@ -1,10 +1,11 @@
 //! Binds [`Service`] to JavaScript. The event loop that calls it is web/glue/worker.ts.
 
 use invar::protocol::Response;
-use invar_worker::{Host, Service};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
+
+use crate::{Host, Service};
 
 #[wasm_bindgen]
 extern "C" {
@@ -31,16 +32,16 @@ impl Host for Browser {
 }
 
 #[wasm_bindgen]
-#[derive(Default)]
 pub struct Worker(Service);
+
+impl Worker {
+    pub fn serving(service: Service) -> Self {
+        Self(service)
+    }
+}
 
 #[wasm_bindgen]
 impl Worker {
-    #[wasm_bindgen(constructor)]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     pub fn receive(&mut self, request: JsValue) -> Result<(), JsValue> {
         self.0.receive(serde_wasm_bindgen::from_value(request)?);
         Ok(())
@@ -51,6 +52,6 @@ impl Worker {
     }
 }
 
-fn main() {
+pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| log_error(panic.to_string())));
 }

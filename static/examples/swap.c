@@ -1,0 +1,11 @@
+// No contracts yet. Add those that Invar offers.
+
+void swap(int *a, int *b) {
+    int first = *a;
+    *a = *b;
+    *b = first;
+}
+
+unsigned share(unsigned total, unsigned people) {
+    return total / people;
+}
