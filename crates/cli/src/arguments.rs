@@ -24,6 +24,8 @@ pub enum Command {
     Run(ProgramArguments),
     /// Print the end of a playground link, from `#`, that opens these files with these options
     Link(VerifyArguments),
+    /// Print <contracts.h>, so that a compiler can include it too
+    Header,
     /// Run an SMT-LIB 2 script on Invar's solver
     #[command(after_help = "Exit status: 0 if every command succeeded, and otherwise 2.")]
     Smt {

@@ -30,6 +30,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::check(&arguments, start),
         Command::Run(arguments) => run::run(&arguments),
         Command::Link(arguments) => link::link(&arguments),
+        Command::Header => print(|out| out.write_all(invar::contracts_header().as_bytes()))
+            .map(|()| ExitCode::SUCCESS),
         Command::Smt { file } => smt::smt(&file),
     };
     outcome.unwrap_or_else(|diagnostic| {

@@ -391,3 +391,24 @@ fn only_chosen_functions_are_reported() {
     let refused = folder.invar("check a.c --function hlaf");
     assert!(refused.status == Some(2) && refused.stderr.contains("`hlaf`"), "{}", refused.stderr);
 }
+
+#[test]
+#[ignore = "needs gcc"]
+fn gcc_compiles_the_contracts_header_without_a_warning() {
+    let program = "#include <contracts.h>
+        struct pair { int first; unsigned flag : 1; };
+        static struct pair make(int *p, double x, int unused) {
+          REQUIRES(p);
+          REQUIRES(x > 0.5 && unused != 3);
+          ENSURES(RESULT(struct pair).first == OLD(*p));
+          ENSURES(RESULT(struct pair).flag);
+          return (struct pair){*p, 1};
+        }
+        static const char *name(void) { ENSURES(RESULT(const char *)[0] == 'a'); return \"a\"; }
+        int main(void) { int n = 0; return make(&n, 1, 0).first + name()[1]; }";
+    let folder = Folder::with(&[("a.c", program)]);
+    folder.write("contracts.h", folder.invar("header").stdout.as_bytes());
+    let built = folder.execute("gcc", "-Wall -Wextra -Werror -pedantic -O2 -I. a.c -o a", "");
+    assert_eq!(built.status, Some(0), "{}", built.stderr);
+    assert_eq!(folder.invar("check -I. a.c").status, Some(0));
+}

@@ -1,13 +1,11 @@
-/* Contracts written as C, for the Invar verifier. Put them at the start of a function's body:
+/* Contracts written as C, for the Invar verifier. Put them at the start of a function's body.
  *
- *   int magnitude(int x) {
- *     REQUIRES(x != INT_MIN);
- *     ENSURES(RESULT(int) >= 0);
- *     return x < 0 ? -x : x;
- *   }
+ *   REQUIRES(e)    e holds when the function is called
+ *   ENSURES(e)     e holds when it returns
+ *   RESULT(type)   in ENSURES, the value that it returns
+ *   OLD(e)         in ENSURES, the value that e had when it was called
  *
- * OLD(e) is the value that e had on entry. A compiler checks the types of the conditions, and
- * makes no code of them.
+ * A compiler checks the types of the conditions, and makes no code of them.
  */
 #ifndef INVAR_CONTRACTS_H
 #define INVAR_CONTRACTS_H

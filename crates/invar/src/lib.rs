@@ -30,6 +30,7 @@ pub use harness::is_harness;
 pub use invar_base::{Fuel, Task};
 pub use invar_certify::is_certificate;
 pub use invar_front::BadPredicate;
+pub use invar_front::library::contracts_header;
 pub use invar_interp::{Console, Tracer};
 pub use invar_report::*;
 pub use portfolio::Roster;

@@ -118,6 +118,11 @@ pub fn modelled_names() -> impl Iterator<Item = &'static str> {
     MODELS.names()
 }
 
+/// The text of `<contracts.h>`, which any C compiler can include too.
+pub fn contracts_header() -> &'static str {
+    HEADERS.text("contracts.h").expect("it is built in")
+}
+
 /// The built-in header that declares or defines a name: `stdio.h` for `EOF`.
 pub fn header_of(name: &str) -> Option<&'static str> {
     Some(match HEADERS.find(name)?.0 {

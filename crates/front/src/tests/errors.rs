@@ -56,8 +56,16 @@ const REJECTED: &[(&str, &str)] = &[
 
 #[test]
 fn errors_name_their_cause_at_its_token() {
-    for (marked, words) in REJECTED {
-        let error = link(&[&marked.replace('$', "")], &Options::default()).expect_err(marked);
+    assert_refused("", REJECTED);
+}
+
+/// Each program is one line, which follows the `prelude`.
+pub fn assert_refused(prelude: &str, programs: &[(&str, &str)]) {
+    for (marked, words) in programs {
+        let code = format!("{prelude}{}", marked.replace('$', ""));
+        let Err(error) = link(&[&code], &Options::default()) else {
+            panic!("{marked} is accepted")
+        };
         let said = format!("{} {}", error.message, error.help.unwrap_or_default());
         assert!(said.contains(words), "{marked}: {said}");
         let column = error.location.map(|location| location.column as usize - 1);
