@@ -76,12 +76,13 @@ impl Prover<'_> {
         let (list, laws) = (&self.obligations.list, &self.obligations.encoder.program.theory.laws);
         match self.tasks[task].debt {
             Debt::Lemma(index) => (Some(Topic::Lemma(index as u32)), index),
-            Debt::Obligation(index) if let Some(check) = list[index].goal.check() => {
+            Debt::Obligation(index) => {
+                let Some(check) = list[index].goal.check() else { return (None, laws.len()) };
                 let earlier = list[..index].iter().filter(|it| it.goal == list[index].goal).count();
                 let own = laws.iter().position(|law| law.check == Some(check));
                 (Some(Topic::Path(check, earlier as u32)), own.unwrap_or(laws.len()))
             }
-            _ => (None, laws.len()),
+            Debt::Demand { .. } => (None, laws.len()),
         }
     }
 

@@ -21,16 +21,13 @@ fn all(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
 }
 
 /// Judges each clause of each loop that an entry gets to. The annotated loops must be cut.
-pub async fn written_invariants(
-    program: &Program,
-    outline: Rc<Outline>,
-    fuel: &Fuel,
-) -> Vec<WrittenInvariant> {
+pub async fn written_invariants(program: &Program, fuel: &Fuel) -> Vec<WrittenInvariant> {
     let (known, mut written) = (AnalysedProof::default(), Vec::new());
     let checks: Vec<CheckId> = program.checks.indices().collect();
     if !program.checks.iter().any(|check| check.duty == Duty::Preserved) {
         return written;
     }
+    let outline = Rc::new(Outline::new(program, fuel).await);
     let Some(mut prover) =
         Prover::under(program, outline, &known, &checks, DERIVATION_BUDGET, fuel).await
     else {

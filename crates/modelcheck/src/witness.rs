@@ -5,7 +5,7 @@
 
 use invar_base::{Fuel, Task};
 use invar_encode::{Effort, Encoder, Instantiator, Path};
-use invar_ir::{Board, CheckId, EntryId, Finding, Inputs, Program};
+use invar_ir::{Board, CheckId, EntryId, Finding, Inputs};
 use invar_smt::terms::{TermId, Terms};
 use invar_smt::{Answer, Solver};
 
@@ -58,28 +58,42 @@ pub(crate) async fn report(
         };
         let inputs = encoder.inputs(entry, paths, model);
         fuel.burn(encoder.take_work()).await;
-        if !tried.contains(&inputs) && replays(encoder.program, &inputs, check, fuel).await {
+        let (program, is_by_position) = (encoder.program, encoder.has_havocs());
+        if tried.contains(&inputs) && !is_by_position {
+            continue;
+        }
+        tried.push(inputs.clone());
+        let run = Task::new(|fuel| {
+            let (encoder, mut inputs) = (&mut *encoder, inputs);
+            async move {
+                if is_by_position {
+                    let contents = &mut |stream, earlier, offset, ty| {
+                        encoder.written_value(model, (stream, earlier), offset, ty)
+                    };
+                    inputs =
+                        invar_interp::complete(program, &inputs, check, contents, &fuel).await?;
+                }
+                invar_interp::replay(program, &inputs, check, &fuel).await.map(|_| inputs)
+            }
+        });
+        if let Some(inputs) = within_allowance(run, fuel).await {
             board.post(Finding::Violated { check, inputs });
             return true;
         }
-        tried.push(inputs);
     }
     false
 }
 
 /// Inputs from a spurious model may run for ever, and a real path runs faster than it was found.
-async fn replays(program: &Program, inputs: &Inputs, check: CheckId, fuel: &Fuel) -> bool {
+async fn within_allowance(mut run: Task<'_, Option<Inputs>>, fuel: &Fuel) -> Option<Inputs> {
     let budget = ALLOWANCE + fuel.spent() / 8;
-    let mut task = Task::new(|fuel| async move {
-        invar_interp::replay(program, inputs, check, &fuel).await.is_some()
-    });
-    while task.spent() < budget {
-        let before = task.spent();
-        let answer = task.advance(SLICE);
-        fuel.burn(task.spent() - before).await;
-        if let Some(fails) = answer {
-            return fails;
+    while run.spent() < budget {
+        let before = run.spent();
+        let answer = run.advance(SLICE);
+        fuel.burn(run.spent() - before).await;
+        if let Some(inputs) = answer {
+            return inputs;
         }
     }
-    false
+    None
 }

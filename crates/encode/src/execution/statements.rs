@@ -130,7 +130,8 @@ impl Encoder<'_> {
                 let length = self.integer(state, exprs, length);
                 self.overwrite(state, to, Some(length), Content::Byte(byte.number));
             }
-            _ if let Some(pointer) = forgotten_block(program, statement) => {
+            Statement::Havoc { to, .. } if forgotten_block(program, statement).is_some() => {
+                let pointer = forgotten_block(program, statement).unwrap_or(to);
                 let address = self.address_of(state, exprs, pointer);
                 self.forget_block(state, address);
             }

@@ -59,11 +59,10 @@ pub(super) fn operands(program: &Program, statement: &Statement) -> Vec<ExprId> 
 /// The pointer through which a statement changes a block that already exists.
 pub(super) fn changed_pointer(program: &Program, statement: &Statement) -> Option<ExprId> {
     match *statement {
-        _ if let Some(base) = forgotten_block(program, statement) => Some(base),
+        Statement::Havoc { to, .. } => forgotten_block(program, statement).or(Some(to)),
         Statement::Store { address: to, .. }
         | Statement::Copy { to, .. }
         | Statement::Fill { to, .. }
-        | Statement::Havoc { to, .. }
         | Statement::Seal(to)
         | Statement::Free(to) => Some(to),
         Statement::Print(ref print) => match print.sink {

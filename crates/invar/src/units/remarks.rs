@@ -16,6 +16,10 @@ const PROBE_BUDGET: u64 = 3_000_000;
 /// Adds to [`Work::remarks`], once the engines are through.
 pub(crate) async fn remark(work: Rc<Work>, fuel: Fuel) {
     let first = Rc::clone(&work.views.borrow()[0].findings);
+    if first.options.as_written {
+        let written = invar_deduction::written_invariants(&first.program, &fuel).await;
+        work.remarks.borrow_mut().written = written;
+    }
     for entry in first.program.entries.indices() {
         let warning = empty_precondition(&first, entry, &fuel).await;
         work.remarks.borrow_mut().warnings.extend(warning);
