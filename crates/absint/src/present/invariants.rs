@@ -66,22 +66,22 @@ impl Invariants {
         is_visible: &dyn Fn(Place) -> bool,
     ) -> Knowledge {
         let Some(state) = self.state(spot) else { return Knowledge::NeverReached };
-        // The inequalities that this join alone has thought up are true, and prove nothing.
-        let sources = self.states.iter().filter_map(|states| states.get(&spot)).flatten();
-        let used: BTreeSet<_> =
-            sources.flat_map(|source| source.numbers.relations()).map(|(form, _)| form).collect();
         let facts = |state: &State<Numbers>| {
-            let mut relations = state.numbers.relations();
+            let seen = sight::look(program, state, shown);
+            let dimensions: Vec<_> = seen.iter().filter_map(|it| it.dimension).collect();
+            let about = |state: &State<Numbers>| state.numbers.product.about(&dimensions);
+            // The inequalities that this join alone has thought up are true, and prove nothing.
+            let sources = self.states.iter().filter_map(|states| states.get(&spot)).flatten();
+            let used: BTreeSet<_> = sources.flat_map(|it| about(it).1).map(|it| it.0).collect();
+            let (mut constraints, mut relations) = about(state);
             relations.retain(|(form, range)| range.as_point().is_some() || used.contains(form));
             drop_implied(&state.numbers, &mut relations);
-            let mut constraints = state.numbers.constraints();
             constraints.retain(|constraint| match constraint {
                 Constraint::Linear(..) => false,
                 Constraint::Congruent(..) => true,
                 Constraint::Among(dimension, pieces) => has_gap(&state.numbers, *dimension, pieces),
             });
             constraints.extend(relations.into_iter().map(|it| Constraint::Linear(it.0, it.1)));
-            let seen = sight::look(program, state, shown);
             Knowledge::Facts(wording::facts(program, &seen, &constraints, is_visible))
         };
         let cases = self.states.as_ref().and_then(|states| states.get(&spot));

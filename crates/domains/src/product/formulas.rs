@@ -1,15 +1,21 @@
-//! A product as a formula and back: what evidence needs, and what the best transformers do (Reps,
-//! Sagiv and Yorsh, 2004; Thakur, Elder and Reps, "Bilateral algorithms for symbolic abstraction",
-//! 2012).
+//! A product as a formula and back, which is what evidence and the best transformers need.
+
+use std::ops::RangeInclusive;
 
 use super::Product;
+use crate::term::distinct;
 use crate::*;
 
 impl Product {
-    pub(super) fn linear_constraints(&self, is_for_show: bool) -> Vec<Relation> {
+    /// The relations that mention a dimension, or all. Two on one form are given as one.
+    pub(super) fn linear_constraints(
+        &self,
+        mentioning: Option<Dimension>,
+        is_for_show: bool,
+    ) -> Vec<Relation> {
         let mut all: Vec<Relation> = Vec::new();
         for (index, factor) in self.factors.iter().enumerate() {
-            let mut relations = factor.relations(None);
+            let mut relations = factor.relations(mentioning);
             if let Some(is_extent) = self.plan.is_extent
                 && is_for_show
                 && index == self.selected().len()
@@ -25,6 +31,38 @@ impl Product {
             }
         }
         all
+    }
+
+    /// The gaps and congruences of some dimensions.
+    pub(super) fn scalar_constraints(&self, among: RangeInclusive<u64>) -> Vec<Constraint> {
+        let mut all = Vec::new();
+        for (dimension, values) in self.numbers.entries(among) {
+            let Some(values) = values.meet(&self.range(dimension).into()) else { continue };
+            if values.pieces().len() > 1 {
+                all.push(Constraint::Among(dimension, values.pieces().to_vec()));
+            }
+            let congruence = values.congruence();
+            all.extend(congruence.map(|it| Constraint::Congruent(dimension, it.0, it.1)));
+        }
+        all
+    }
+
+    /// What is worth showing of some dimensions and no others: their gaps and congruences, and
+    /// their relations. It costs nothing for the rest of a large state.
+    pub fn about(&self, dimensions: &[Dimension]) -> (Vec<Constraint>, Vec<Relation>) {
+        let dimensions = distinct(dimensions.to_vec());
+        let (mut scalar, mut relations) = (Vec::new(), Vec::new());
+        for &dimension in &dimensions {
+            scalar.extend(self.scalar_constraints(dimension.0..=dimension.0));
+            let is_inside = |(form, _): &Relation| {
+                form.dimensions().last() == Some(dimension)
+                    && form.dimensions().all(|each| dimensions.binary_search(&each).is_ok())
+            };
+            relations.extend(
+                self.linear_constraints(Some(dimension), true).into_iter().filter(is_inside),
+            );
+        }
+        (scalar, relations)
     }
 
     /// All that it knows, ranges first.
@@ -73,40 +111,5 @@ impl Product {
             Constraint::Among(_, ranges) => allowed.pieces() == ranges,
         };
         is_exact && self.values(&term).is_within(&allowed)
-    }
-
-    /// The abstract consequences of this value that `upper` lacks and can express. Where both have
-    /// a bound, the consequence lies halfway, so that either answer of a solver halves the gap.
-    pub fn consequences(&self, upper: &Self) -> Vec<Constraint> {
-        let is_news = |constraint: &Constraint| {
-            let mut refined = upper.clone();
-            !upper.entails(constraint)
-                && refined.constrain(constraint).is_ok()
-                && refined.entails(constraint)
-        };
-        let mut found = Vec::new();
-        for constraint in self.formula().into_iter().filter(|it| !upper.entails(it)) {
-            let before = found.len();
-            if let Constraint::Linear(form, range) = &constraint {
-                let known = upper.bound(&upper.spell(&constraint).0);
-                let halfway = |near: i128, far: i128| {
-                    if far == INFINITY || far <= near {
-                        near
-                    } else {
-                        near.midpoint(far - 1).max(near)
-                    }
-                };
-                let [lows, highs] = [(-range.low(), -known.low()), (range.high(), known.high())]
-                    .map(|(near, far)| [halfway(near, far), near].map(Interval::at_most));
-                for side in [lows.map(|bound| -bound), highs] {
-                    let candidates = side.map(|range| Constraint::Linear(form.clone(), range));
-                    found.extend(candidates.into_iter().find(is_news));
-                }
-            }
-            if found.len() == before && is_news(&constraint) {
-                found.push(constraint);
-            }
-        }
-        found
     }
 }

@@ -289,21 +289,13 @@ impl Numeric for Product {
     }
 
     fn relations(&self) -> Vec<Relation> {
-        self.linear_constraints(true)
+        self.linear_constraints(None, true)
     }
 
     fn constraints(&self) -> Vec<Constraint> {
-        let linear = self.linear_constraints(false).into_iter();
-        let mut all: Vec<_> = linear.map(|(form, range)| Constraint::Linear(form, range)).collect();
-        for (dimension, values) in self.numbers.entries(0..=u64::MAX) {
-            let Some(values) = values.meet(&self.range(dimension).into()) else { continue };
-            if values.pieces().len() > 1 {
-                all.push(Constraint::Among(dimension, values.pieces().to_vec()));
-            }
-            let congruence = values.congruence();
-            all.extend(congruence.map(|it| Constraint::Congruent(dimension, it.0, it.1)));
-        }
-        all
+        let linear = self.linear_constraints(None, false).into_iter();
+        let linear = linear.map(|(form, range)| Constraint::Linear(form, range));
+        linear.chain(self.scalar_constraints(0..=u64::MAX)).collect()
     }
 
     fn take_work(&self) -> u64 {

@@ -15,6 +15,8 @@ use crate::*;
 
 /// How many dimensions one guard passes its news on from.
 const MOST_PROPAGATIONS: usize = 16;
+/// How many slopes one merge tries.
+const MOST_SLOPES: usize = 12;
 /// How many dimensions a form may have.
 const LONGEST: usize = 4;
 
@@ -110,9 +112,9 @@ pub(super) fn motions(merging: &Merging) -> Vec<Motion> {
 
 /// Edges of the planar hulls of two states: how each bound moves against a quantity that goes from
 /// one constant to another. So `sum` in `[0, 100]` after one round gives `sum <= 100 * i`.
-pub(super) fn slopes(motions: &[Motion]) -> Vec<Relation> {
+pub(super) fn slopes(motions: &[Motion], most: usize) -> Vec<Relation> {
     const MOST_PIVOTS: usize = 3;
-    const MOST_SLOPES: usize = 12;
+
     let step = |from: i128, to: i128| {
         let step = i32::try_from(to.checked_sub(from)?).ok().filter(|&step| step != 0)?;
         Some(i64::from(step))
@@ -136,7 +138,7 @@ pub(super) fn slopes(motions: &[Motion]) -> Vec<Relation> {
                     .filter(|line| (2..=3 + usize::from(is_exact)).contains(&line.size()));
                 slopes.extend(line.map(|line| (line, a.join(&b))));
             }
-            if slopes.len() >= MOST_SLOPES {
+            if slopes.len() >= most {
                 return slopes;
             }
         }
@@ -259,7 +261,7 @@ impl Relations {
             for (form, _) in other.known.iter().filter(|it| self.remembered(&it.0).is_none()) {
                 bounds.push((form.clone(), self.bound(ours, form), other.bound_form(theirs, form)));
             }
-            lines = slopes(&[motions(merging), bounds.clone()].concat());
+            lines = slopes(&[motions(merging), bounds.clone()].concat(), MOST_SLOPES);
         }
         let mut merged = Self::new(self.capacity);
         for (form, a, b) in bounds {

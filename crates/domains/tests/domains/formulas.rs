@@ -5,38 +5,34 @@ use invar_domains::*;
 use invar_report::Domain::{self, *};
 
 use crate::papers::Run;
-use crate::valuations::{Valuation, assert_contains, holds};
+use crate::valuations::{Valuation, assert_contains};
 use crate::{Subject, top};
 
-/// The bilateral algorithm, with a few points for a solver: it ends, and both bounds hold them all.
-pub fn check_best_abstraction(subject: &Subject) {
+/// The join of some models has them all, and its formula leads back to it.
+pub fn check_formulas(subject: &Subject) {
     let mut rng = Rng::with_seed(9);
     let of_point = |point: &Valuation| {
         subject.top.of_model(&Vec::from_iter((0..).map(Dimension).zip(point.iter().copied())))
     };
-    for _ in 0..120 / subject.cost {
+    for _ in 0..240 / subject.cost {
         let mut point = || {
             let (x, y) = (rng.i128(-9..9), 3 * rng.i128(0..9));
             [x, y, x + y, 7]
         };
-        let points = [(); 5].map(|()| point());
-        let (mut lower, mut upper) = (of_point(&points[0]), subject.top.top());
-        let mut confirmed = Vec::new();
-        for round in 0.. {
-            assert!(round < 300, "{lower:?} {upper:?}");
-            let mut open = lower.consequences(&upper).into_iter();
-            let Some(consequence) = open.find(|it| !confirmed.contains(it)) else { break };
-            match points.iter().find(|point| !holds(&consequence, *point)) {
-                Some(model) => lower = lower.join(&of_point(model)),
-                None => {
-                    assert_eq!(upper.constrain(&consequence), Ok(()));
-                    confirmed.push(consequence);
-                }
-            }
+        let points = [(); 4].map(|()| point());
+        let joined = points.iter().map(of_point).reduce(|a, b| a.join(&b)).unwrap();
+        assert_contains(&joined, &points);
+        let mut copy = joined.top();
+        for constraint in joined.formula() {
+            assert!(joined.entails(&constraint), "{joined:?} {constraint:?}");
+            assert_eq!(copy.constrain(&constraint), Ok(()));
         }
-        assert_contains(&upper, &points);
+        assert_contains(&copy, &points);
+        for dimension in (0..4).map(Dimension) {
+            assert!(copy.range(dimension).is_within(&joined.range(dimension)), "{joined:?} {copy:?}");
+        }
         let hull = points.iter().map(|point| Interval::point(point[0])).reduce(|a, b| a.join(&b));
-        assert!(Some(upper.range(Dimension(0))) == hull || !subject.has_intervals);
+        assert!(Some(joined.range(Dimension(0))) == hull || !subject.has_intervals);
     }
 }
 

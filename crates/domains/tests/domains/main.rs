@@ -81,7 +81,7 @@ macro_rules! suite {
 
             #[test]
             fn states_itself() {
-                formulas::check_best_abstraction(&subject());
+                formulas::check_formulas(&subject());
             }
         }
     )*};

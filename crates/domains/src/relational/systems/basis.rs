@@ -4,7 +4,7 @@
 //! interval arithmetic bounds. The *linear explorer* visits as many bases as there are variables:
 //! each in turn enters, in place of the one that has been basic longest.
 
-use super::reduction::dimensions_of;
+use super::problem::Problem;
 use crate::linear::{cancel, normalize};
 use crate::relational::Base;
 use crate::*;
@@ -17,21 +17,15 @@ const MOST_WORK: u64 = 100_000;
 /// A basic variable, and a form with it that is zero.
 type Row = (Dimension, Relation);
 
-pub(super) fn explore(base: &Base, constraints: &[&Relation], goal: &Linear) -> Interval {
+pub(super) fn explore(base: &Base, problem: &Problem, goal: &Linear) -> Interval {
     // The variables are numbered: the dimensions, a slack variable for each constraint, the goal.
-    let goal = (goal.clone(), Interval::ALL);
-    let constraints = [constraints, &[&goal]].concat();
-    let dimensions = dimensions_of(&constraints);
     let variable = |index: usize| Dimension(index as u64);
-    let mut ranges: Vec<Interval> = dimensions.iter().map(|&each| base.range(each)).collect();
-    let mut rows: Vec<Row> = Vec::new();
-    for (form, range) in constraints {
+    let (mut ranges, mut rows) = (problem.ranges.clone(), Vec::<Row>::new());
+    for (form, range) in problem.constraints.iter().chain([&(goal.clone(), Interval::ALL)]) {
         let slack = variable(ranges.len());
-        let place = |each| variable(dimensions.partition_point(|&other| other < each));
-        let summands = form.summands().iter().map(|&(each, factor)| (place(each), factor));
-        rows.extend(
-            Linear::new(summands.chain([(slack, -1)])).map(|it| (slack, (it, Interval::ZERO))),
-        );
+        let summands = form.summands().iter().map(|it| (variable(problem.place(it.0)), it.1));
+        let row = Linear::new(summands.chain([(slack, -1)]));
+        rows.extend(row.map(|row| (slack, (row, Interval::ZERO))));
         ranges.push(*range);
     }
     let (last, deadline) = (ranges.len() - 1, base.work.get() + MOST_WORK);

@@ -9,7 +9,7 @@ use crate::relational::table::Table;
 use crate::relational::{Base, Merging, pairs};
 use crate::*;
 
-/// How many of the program's forms one merge tries.
+/// How many of the program's forms one merge tries, beside two for each dimension that differs.
 const MOST_FORMS: usize = 48;
 /// How many dimensions are tried in pairs.
 const MOST_DIMENSIONS: usize = 6;
@@ -18,14 +18,15 @@ const STEEPEST: u64 = 1 << 16;
 
 /// The conditions and annotations that mention a dimension on which the operands differ.
 pub(super) fn of_program(forms: &Table, changed: &[Dimension]) -> Vec<Linear> {
-    let mut found: Vec<Linear> = Vec::new();
-    for (form, _) in changed.iter().flat_map(|&each| forms.mentioning(each)) {
-        if found.len() == MOST_FORMS {
-            break;
-        }
-        if !found.contains(form) {
-            found.push(form.clone());
-        }
+    let mut found = Vec::new();
+    for &dimension in changed {
+        let is_first = |form: &Linear| {
+            form.dimensions()
+                .take_while(|&it| it < dimension)
+                .all(|it| changed.binary_search(&it).is_err())
+        };
+        let own = forms.mentioning(dimension).map(|hint| &hint.0).filter(|form| is_first(form));
+        found.extend(own.take(MOST_FORMS + 2 * changed.len() - found.len()).cloned());
     }
     found
 }

@@ -11,6 +11,7 @@ mod chernikova;
 mod hints;
 mod neighbourhood;
 mod polyhedra;
+mod problem;
 mod reduction;
 mod subpolyhedra;
 

@@ -7,10 +7,12 @@
 use super::System;
 use crate::linear::cancel;
 use crate::relational::Base;
+use crate::relational::table::Table;
 use crate::*;
 
-/// A dimension in more equalities only brings in those that lead to an inequality.
-const MOST_ROWS: usize = 32;
+/// A dimension in more equalities or inequalities than this brings in only a sample of them.
+const HUB: usize = 40;
+const SAMPLE: usize = 2;
 /// How long the sum of a path may get.
 const LONGEST_SUM: usize = 16;
 
@@ -38,17 +40,18 @@ impl System {
         let mut found =
             Neighbourhood { constraints: Vec::new(), is_complete: true, is_connected: false };
         let mut reached: Vec<(Dimension, Dimension)> = seeds.iter().map(|&it| (it, it)).collect();
-        let (rows, mut next) = (&self.equalities.rows, 0);
+        let (rows, slacks, mut next) = (&self.equalities.rows, &self.slacks, 0);
         while let Some(&(dimension, seed)) = reached.get(next) {
             next += 1;
             base.charge(10);
-            let is_hub = rows.degree(dimension) > MOST_ROWS;
-            found.is_complete &= !is_hub;
-            let bounded =
-                self.slacks.dimensions(0..=u64::MAX).take(if is_hub { 4 * MOST_ROWS } else { 0 });
-            let leading = bounded.inspect(|_| base.charge(4)).filter_map(|basic| rows.row(basic.0));
-            let near = (rows.mentioning(dimension).take(if is_hub { 2 } else { MOST_ROWS }))
-                .chain(self.slacks.mentioning(dimension))
+            let share = |table: &Table| if table.degree(dimension) > HUB { SAMPLE } else { HUB };
+            found.is_complete &= rows.degree(dimension).max(slacks.degree(dimension)) <= HUB;
+            // Of its many equalities, those matter most that lead to an inequality.
+            let scanned = if rows.degree(dimension) > HUB { 2 * HUB } else { 0 };
+            let bounded = slacks.dimensions(0..=u64::MAX).take(scanned).inspect(|_| base.charge(4));
+            let leading = bounded.filter_map(|basic| rows.row(basic.0));
+            let near = (rows.mentioning(dimension).take(share(rows)))
+                .chain(slacks.mentioning(dimension).take(share(slacks)))
                 .chain(leading.filter(|row| row.0.mentions(dimension)));
             for constraint in near {
                 base.charge(6 + found.constraints.len() / 8);

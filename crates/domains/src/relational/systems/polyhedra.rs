@@ -11,7 +11,7 @@ use invar_simplex::Rational;
 
 use super::System;
 use super::chernikova::{Cone, Vector, product};
-use super::reduction::dimensions_of;
+use super::problem::dimensions_of;
 use crate::relational::factor::tame;
 use crate::relational::{Base, Merging};
 use crate::term::distinct;

@@ -7,6 +7,7 @@
 use invar_report::Reduction;
 use invar_simplex::{Optimum, Rational, Side, Simplex, Variable};
 
+use super::problem::Problem;
 use super::{System, basis};
 use crate::linear::scale;
 use crate::relational::Base;
@@ -15,7 +16,7 @@ use crate::term::distinct;
 use crate::*;
 
 /// The largest component that is reduced as a whole.
-const MOST_CONSTRAINTS: usize = 64;
+const MOST_CONSTRAINTS: usize = 48;
 /// In a larger one, this many count for a question about one dimension, whose range is mostly as
 /// good as it gets.
 const FEW_CONSTRAINTS: usize = 6;
@@ -37,13 +38,18 @@ impl<'a> Reducer<'a> {
         Self { system, base, answers: Table::default(), tableau: None }
     }
 
+    /// The bounds without a reduction.
+    pub fn glance(&self, form: &Linear) -> Interval {
+        let plain = self.base.evaluate(form);
+        self.system.slacks.bounds(form).map_or(plain, |slack| plain.clamp(slack))
+    }
+
     pub fn bound(&mut self, form: &Linear) -> Interval {
-        let (system, base) = (self.system, self.base);
-        let plain = base.evaluate(form);
+        let (system, base, plain) = (self.system, self.base, self.glance(form));
         if plain.as_point().is_some() || !form.dimensions().any(|each| system.is_related(each)) {
             return plain;
         }
-        let plain = system.slacks.bounds(form).map_or(plain, |slack| plain.clamp(slack));
+
         let rewriting = system.equalities.rewrite(base, form);
         let (solved, factor) = rewriting.form().clone().normalize();
         let range = match self.answers.bounds(&solved) {
@@ -77,19 +83,20 @@ impl<'a> Reducer<'a> {
             near.constraints.truncate(FEW_CONSTRAINTS * seeds.size());
         }
         let constraints: Vec<&Relation> = near.constraints.into_iter().chain(&shortcuts).collect();
-        if system.method.options.reduction == Reduction::Basis {
-            return basis::explore(base, &constraints, solved);
+        let whole = Problem::new(base, &constraints, solved);
+        let mut core = whole.clone();
+        core.peel(base, solved);
+        match &core.constraints[..] {
+            [] => core.evaluate(solved),
+            _ if system.method.options.reduction == Reduction::Basis => {
+                basis::explore(base, &core, solved)
+            }
+            left if near.is_complete && 2 * left.len() > whole.constraints.len() => {
+                self.tableau.insert(Tableau::new(base, &whole, solved)).bound(base, solved)
+            }
+            _ => Tableau::new(base, &core, solved).bound(base, solved),
         }
-        let mut tableau = Tableau::new(base, &constraints);
-        let range = tableau.bound(base, solved);
-        self.tableau = near.is_complete.then_some(tableau);
-        range
     }
-}
-
-/// The dimensions of some constraints, in order.
-pub(super) fn dimensions_of(constraints: &[&Relation]) -> Vec<Dimension> {
-    distinct(constraints.iter().flat_map(|constraint| constraint.0.dimensions()).collect())
 }
 
 struct Tableau {
@@ -99,15 +106,16 @@ struct Tableau {
 }
 
 impl Tableau {
-    fn new(base: &Base, constraints: &[&Relation]) -> Self {
-        let mut tableau =
-            Self { simplex: Simplex::default(), dimensions: dimensions_of(constraints) };
-        base.charge(60 + 25 * tableau.dimensions.len() + 50 * constraints.len());
+    fn new(base: &Base, problem: &Problem, goal: &Linear) -> Self {
+        let forms = problem.constraints.iter().map(|constraint| &constraint.0).chain([goal]);
+        let dimensions = distinct(forms.flat_map(Linear::dimensions).collect());
+        base.charge(60 + 25 * dimensions.len() + 50 * problem.constraints.len());
+        let mut tableau = Self { simplex: Simplex::default(), dimensions };
         for index in 0..tableau.dimensions.len() {
             let variable = tableau.simplex.variable();
-            tableau.confine(variable, base.range(tableau.dimensions[index]));
+            tableau.confine(variable, problem.ranges[problem.place(tableau.dimensions[index])]);
         }
-        for (form, range) in constraints {
+        for (form, range) in &problem.constraints {
             let slack = tableau.define(form);
             tableau.confine(slack, *range);
         }

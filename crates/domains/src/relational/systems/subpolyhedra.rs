@@ -20,6 +20,9 @@ use crate::relational::{Base, Merging};
 use crate::term::distinct;
 use crate::*;
 
+/// How many slopes one merge tries, beside one for each range that moves.
+const MOST_SLOPES: usize = 12;
+
 /// A merge in progress.
 struct Merger<'a> {
     merging: &'a Merging<'a>,
@@ -83,8 +86,18 @@ pub(super) fn merge<'a>(
 }
 
 impl Merger<'_> {
-    fn bounds(&mut self, form: &Linear) -> [Interval; 2] {
-        self.reducers.each_mut().map(|reducer| reducer.bound(form))
+    /// The bounds of a form in both operands. The one that looks tighter is only reduced if that
+    /// can improve the result.
+    fn bounds(&mut self, base: &Base, form: &Linear) -> [Interval; 2] {
+        let mut bounds = self.reducers.each_ref().map(|reducer| reducer.glance(form));
+        let looser = usize::from(tame(bounds[0]).is_within(&tame(bounds[1])));
+        bounds[looser] = self.reducers[looser].bound(form);
+        let is_settled = bounds[1 - looser].is_within(&bounds[looser])
+            || base.evaluate(form).is_within(&bounds[looser]);
+        if !is_settled {
+            bounds[1 - looser] = self.reducers[1 - looser].bound(form);
+        }
+        bounds
     }
 
     /// Notes a form, and returns whether it is a new one that the equalities do not reduce to a
@@ -108,7 +121,7 @@ impl Merger<'_> {
     ) {
         let stored = operands.map(|system| system.slacks.bounds(&form));
         self.is_new(base, &form);
-        let [a, b] = self.bounds(&form);
+        let [a, b] = self.bounds(base, &form);
         // Where the reduced bound still grows, the stored one may be stable.
         let stable = self.merging.bounds(stored[0].unwrap_or(Interval::ALL), b);
         let range = stable.clamp(self.merging.bounds(a, b));
@@ -132,7 +145,7 @@ impl Merger<'_> {
         if !self.is_new(base, &form) {
             return;
         }
-        let [a, b] = self.bounds(&form);
+        let [a, b] = self.bounds(base, &form);
         let range = tame(self.merging.bounds(a, b));
         if is_favoured {
             self.motions.push((form.clone(), a, b));
@@ -151,12 +164,16 @@ impl Merger<'_> {
             forms.extend(hints::templates(&moved));
         }
         if method.uses(Hint::Hulls) {
-            let boxes: Vec<_> =
-                moved.iter().map(|&it| (it, self.bounds(&Linear::of(it)))).collect();
+            let boxes: Vec<_> = moved
+                .iter()
+                .map(|&it| (it, self.reducers.each_mut().map(|each| each.bound(&Linear::of(it)))))
+                .collect();
             forms.extend(hints::planar_hulls(&boxes));
             let mut all = motions(self.merging);
             all.append(&mut self.motions);
-            forms.extend(slopes(&all).into_iter().map(|line| line.0));
+            forms.extend(
+                slopes(&all, MOST_SLOPES + self.merging.moved.len()).into_iter().map(|line| line.0),
+            );
         }
         forms.into_iter().for_each(|form| self.try_hint(base, form, false));
     }
