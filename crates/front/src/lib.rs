@@ -5,7 +5,6 @@
 
 mod constant;
 pub mod library;
-#[allow(dead_code)]
 mod logic;
 mod lower;
 mod misspelling;

@@ -7,14 +7,14 @@
 use std::rc::Rc;
 
 use invar_base::{HashMap, IndexVec, Int};
-use invar_ir::{Access, CheckKind, FileId, Sources, Span, UnknownEffect};
+use invar_ir::{Access, FileId, Sources, Span, UnknownEffect};
 use invar_report::Diagnostic;
 
 use crate::library::{Library, Lookup, canonical_name};
 use crate::logic::{Contract, DefinitionId, Theory};
 use crate::predicates::Given;
 use crate::syntax::Environment;
-use crate::tree::{Body, Clause, GlobalId, RoutineId, Term, TermKind};
+use crate::tree::{Body, GlobalId, RoutineId, Term, TermKind};
 use crate::types::{Type, Types};
 use crate::typing;
 
@@ -29,8 +29,6 @@ pub struct Module<'a> {
     pub externals: HashMap<(Side, String), External>,
     /// Equal string literals are one object, as gcc makes them.
     pub strings: HashMap<(Type, Rc<[u8]>), GlobalId>,
-    /// Annotations that belong to no function, such as type invariants.
-    pub clauses: Vec<Clause>,
     pub theory: Theory,
     /// By fingerprint, the first definition of each annotation, and the one of each `\sum`.
     pub known_logic: HashMap<Vec<u8>, DefinitionId>,
@@ -125,24 +123,12 @@ pub struct Routine {
     pub never_returns: bool,
     /// A header of the C library declares it.
     pub is_standard: bool,
-    pub contract: Vec<Clause>,
-    pub specification: Rc<Contract>,
+    pub contract: Rc<Contract>,
     /// The last clause of each declaration that has gone into it.
     pub contract_spans: Vec<Span>,
     pub body: Option<Rc<Body>>,
     /// The function that its `alias` attribute names.
     pub alias: Option<RoutineId>,
-}
-
-impl Routine {
-    /// Its contract, in both spellings.
-    pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
-        self.contract.iter().chain(self.body.iter().flat_map(|body| &body.contract))
-    }
-
-    pub fn clause(&self, kind: CheckKind) -> Option<Clause> {
-        self.clauses().find(|clause| clause.kind == kind).cloned()
-    }
 }
 
 impl Global {
@@ -172,7 +158,6 @@ impl<'a> Module<'a> {
             routines: IndexVec::new(),
             externals: HashMap::default(),
             strings: HashMap::default(),
-            clauses: Vec::new(),
             theory: Theory::default(),
             known_logic: HashMap::default(),
             ghosts: Vec::new(),

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use invar_base::{IndexVec, Int};
-use invar_ir::{BinaryOp, CheckKind, Comparison, Span, UnaryOp, UnknownEffect};
+use invar_ir::{BinaryOp, Comparison, Span, UnaryOp, UnknownEffect};
 
 use crate::logic::{self, LoopContract};
 use crate::types::Type;
@@ -333,7 +333,6 @@ pub enum StatementKind {
     Break,
     Continue,
     Return(Option<Term>),
-    Clause(Clause),
     /// `assert`, `check` or `admit`, or a claim about a statement that Invar cannot check.
     Assertion(Box<logic::Clause>),
 }
@@ -361,15 +360,6 @@ pub struct Switch {
     pub cases: Vec<(Int, Int, LabelId)>,
     pub default: Option<LabelId>,
     pub body: Block,
-}
-
-/// A clause of a contract or another annotation.
-#[derive(Clone, Debug)]
-pub struct Clause {
-    pub kind: CheckKind,
-    /// As the user wrote it: `requires`, `loop invariant`.
-    pub keyword: String,
-    pub span: Span,
 }
 
 #[derive(Debug)]
@@ -432,6 +422,4 @@ pub struct Body {
     pub closing_brace: Span,
     /// It plainly cannot return without a value.
     pub always_gives_value: bool,
-    /// The clauses among its statements that are a contract written as code.
-    pub contract: Vec<Clause>,
 }

@@ -9,7 +9,7 @@ use invar_base::{HashMap, IndexSet};
 use super::Lowerer;
 use crate::library::has_model;
 use crate::module::{External, Side};
-use crate::tree::RoutineId;
+use crate::tree::{GlobalId, RoutineId};
 use crate::types::{Kind, Type};
 
 impl Lowerer<'_, '_> {
@@ -31,6 +31,13 @@ impl Lowerer<'_, '_> {
                 self.module.globals[id].escapes = true;
             }
         }
+    }
+
+    /// Whether the caller of an entry can have a pointer to a global.
+    pub(super) fn may_be_pointed_to(&self, id: GlobalId) -> bool {
+        let global = &self.module.globals[id];
+        let linked = global.name.as_ref().and_then(|name| self.module.external(Side::User, name));
+        global.side == Side::User && (global.escapes || linked == Some(External::Global(id)))
     }
 
     /// An assembler name can make two declarations one thing, which only the linker would see.

@@ -411,7 +411,7 @@ impl Builder {
     }
 
     /// A pointer as another and a number of bytes.
-    fn constant_offset(&self, mut pointer: ExprId) -> (ExprId, Int) {
+    pub fn constant_offset(&self, mut pointer: ExprId) -> (ExprId, Int) {
         let mut offset = Int::ZERO;
         while let ExprKind::Element { base, index, stride } = self.exprs[pointer].kind
             && let Some(index) = self.as_int(index)

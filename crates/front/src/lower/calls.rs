@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use invar_ir::{
-    Callee, CheckId, CheckKind, ExprId, ExprKind, Origin, PointerFact, Scalar, Statement,
-    UnknownEffect,
+    Callee, CheckId, CheckKind, Comparison, ExprId, ExprKind, NodeId, Origin, PointerFact, Scalar,
+    Statement, UnknownEffect,
 };
 
 use super::externals::Target;
@@ -39,6 +39,8 @@ impl Usage {
 /// What the callee takes and gives.
 struct Convention {
     callee: Callee,
+    /// The function of the source, unless it is called through a pointer.
+    routine: Option<RoutineId>,
     fixed: usize,
     is_variadic: bool,
     result: Type,
@@ -58,7 +60,9 @@ impl Lowerer<'_, '_> {
         let Some(routine) = callee.as_routine() else {
             return self.call_through_pointer(call, callee, arguments, is_used);
         };
-        if let Some(result) = self.formatted_call(routine, call, arguments, usage) {
+        if self.contract_of(routine).is_none()
+            && let Some(result) = self.formatted_call(routine, call, arguments, usage)
+        {
             return result;
         }
         match self.call_target(routine, arguments) {
@@ -131,9 +135,11 @@ impl Lowerer<'_, '_> {
         for (argument, &(_, ty)) in arguments.iter_mut().zip(&body.parameters) {
             *argument = Argument { value: self.cast(argument.value, ty, call.span), ty };
         }
-        self.clause_at(self.module.routines[routine].clause(CheckKind::Precondition), call.span);
+        let values: Vec<_> = arguments.iter().map(|argument| argument.value).collect();
+        self.check_precondition(routine, &values, call.span);
         let convention = Convention {
             callee: Callee::Direct(self.function(routine, site)),
+            routine: Some(routine),
             fixed: body.parameters.len(),
             is_variadic: body.rest.is_some(),
             result: body.result,
@@ -187,12 +193,74 @@ impl Lowerer<'_, '_> {
             .expect("it is a function");
         let convention = Convention {
             callee: Callee::Pointer { target, mismatch },
+            routine: None,
             fixed: signature.parameters.as_ref().map_or(arguments.len(), Vec::len),
             is_variadic: signature.is_variadic,
             result: signature.result,
             always_gives_value: false,
         };
-        self.invoke(&convention, call, &arguments, is_used)
+        let candidates = self.contracted_targets(&convention, &arguments);
+        if candidates.is_empty() {
+            return self.invoke(&convention, call, &arguments, is_used);
+        }
+        let (result, done) = (self.temporary(self.scalar(call.ty)), self.new_node());
+        for candidate in candidates.into_iter().map(Some).chain([None]) {
+            let next = self.new_node();
+            let value = match candidate {
+                Some(routine) => {
+                    self.call_if_target(routine, target, next, call, &arguments, is_used)
+                }
+                None => self.invoke(&convention, call, &arguments, is_used),
+            };
+            if is_used {
+                self.emit(Statement::Assign(result, value));
+            }
+            self.go_to(done);
+            self.resume(next);
+        }
+        self.resume(done);
+        self.read_variable(result)
+    }
+
+    /// The functions with contracts that a pointer may call with these arguments.
+    fn contracted_targets(
+        &self,
+        convention: &Convention,
+        arguments: &[Argument],
+    ) -> Vec<RoutineId> {
+        let given = || arguments[..convention.fixed].iter().map(|it| self.build.ty(it.value));
+        let takes_them = |&routine: &RoutineId| {
+            let signature = self.types().signature(self.module.routines[routine].ty);
+            let parameters = signature.and_then(|signature| signature.parameters.clone());
+            parameters.is_none_or(|types| types.into_iter().map(|ty| self.scalar(ty)).eq(given()))
+        };
+        self.contracts.addressed.iter().copied().filter(takes_them).collect()
+    }
+
+    /// Calls a function by its name if a pointer points to it, so that its contract applies.
+    fn call_if_target(
+        &mut self,
+        routine: RoutineId,
+        target: ExprId,
+        otherwise: NodeId,
+        call: &Term,
+        arguments: &[Argument],
+        is_used: bool,
+    ) -> ExprId {
+        let (address, then) = (self.function_address(routine, call.span), self.new_node());
+        let is_it = self.build.compare(Comparison::Equal, target, address);
+        self.branch_on(is_it, then, otherwise);
+        self.resume(then);
+        match self.target(routine) {
+            Target::Body(defined) => {
+                let site = self.site_for(defined, routine, call.span, Usage::Value(None));
+                self.call_body(defined, site, call, arguments.to_vec(), is_used)
+            }
+            Target::External(_) => {
+                let name = self.module.routines[routine].name.clone();
+                self.call_undefined(routine, name, call, arguments)
+            }
+        }
     }
 
     /// A callback that an entry is given may do anything, and so may a jump into data. Both look
@@ -214,7 +282,8 @@ impl Lowerer<'_, '_> {
         given: &[Argument],
         is_used: bool,
     ) -> ExprId {
-        let &Convention { callee, fixed, is_variadic, result, always_gives_value } = convention;
+        let &Convention { callee, routine, fixed, is_variadic, result, always_gives_value } =
+            convention;
         let record = self.types().is_aggregate(result).then(|| self.temporary_object(result));
         let mut arguments: Vec<_> =
             record.into_iter().chain(given[..fixed].iter().map(|it| it.value)).collect();
@@ -224,6 +293,8 @@ impl Lowerer<'_, '_> {
         let ty = self.scalar(if self.types().is_void(result) { call.ty } else { result });
         let result = (is_used && record.is_none()).then(|| self.temporary(ty));
         let span = self.frame.site.as_ref().map_or(call.span, |site| site.span);
+        let called = routine.map(|routine| (routine, given.iter().map(|it| it.value).collect()));
+        self.note_call(callee, called, span);
         self.emit(Statement::Call { result, callee, arguments, span });
         let Some(result) = result else { return record.unwrap_or_else(|| self.no_value()) };
         let is_model = matches!(callee, Callee::Direct(id) if self.program.functions[id].origin == Origin::Model);

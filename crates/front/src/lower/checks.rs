@@ -6,7 +6,6 @@ use invar_ir::{
 
 use super::Lowerer;
 use crate::Purpose;
-use crate::tree::Clause;
 
 /// The operator, access or call that a check is about, and the expression around it.
 #[derive(Clone, Copy)]
@@ -32,14 +31,25 @@ impl Lowerer<'_, '_> {
 
     /// The check of this kind at this place; in a model, at the user's call.
     pub(super) fn check_at(&mut self, kind: CheckKind, at: At, mut claim: String) -> CheckId {
+        if let Some((site, promise)) = self.frame.site.as_ref().zip(promise_of_model(kind)) {
+            claim = format!("`{}` {promise}", site.name);
+        }
+        self.numbered_check(kind, at, 0, claim)
+    }
+
+    /// One of several checks of one kind at one place.
+    pub(super) fn numbered_check(
+        &mut self,
+        kind: CheckKind,
+        at: At,
+        number: u32,
+        claim: String,
+    ) -> CheckId {
         let (function, At { span, extent }) = match &self.frame.site {
             Some(site) => (site.function, site.span.into()),
             None => (self.frame.id, at),
         };
-        *self.checks.entry((function, kind, span, extent)).or_insert_with(|| {
-            if let Some((site, promise)) = self.frame.site.as_ref().zip(promise_of_model(kind)) {
-                claim = format!("`{}` {promise}", site.name);
-            }
+        *self.checks.entry((function, kind, span, extent, number)).or_insert_with(|| {
             self.program.checks.push(Check {
                 kind,
                 function,
@@ -116,26 +126,6 @@ impl Lowerer<'_, '_> {
     pub(super) fn unsupported(&mut self, span: Span, reason: String, effect: UnknownEffect) {
         let check = self.check_at(CheckKind::Unsupported, span.into(), reason);
         self.emit(Statement::Unsupported { check, effect });
-    }
-
-    /// A clause that is checked at a call or a write is unknown there too.
-    pub(super) fn clause_at(&mut self, clause: Option<Clause>, span: Span) {
-        if let Some(clause) = clause {
-            self.clause(&Clause { span, ..clause }, UnknownEffect::Nothing);
-        }
-    }
-
-    /// A clause is a check that stays unknown, and that no concrete run gets past.
-    pub(super) fn clause(&mut self, clause: &Clause, effect: UnknownEffect) {
-        if self.is_thorough() {
-            let kind = if self.makes(clause.kind) { clause.kind } else { CheckKind::Unsupported };
-            let check = self.check_at(
-                kind,
-                clause.span.into(),
-                format!("Invar cannot check `{}` clauses", clause.keyword),
-            );
-            self.emit(Statement::Unsupported { check, effect });
-        }
     }
 }
 

@@ -12,7 +12,7 @@ use super::externals::Target;
 use crate::Purpose;
 use crate::module::{External, Outcome, Provision, Side};
 use crate::syntax::nearest;
-use crate::tree::{Local, RoutineId, Term, TermKind};
+use crate::tree::{GlobalId, Local, RoutineId, Term, TermKind};
 
 /// The most arguments that `main` gets where it reads them, and the most characters in each.
 const MOST_ARGUMENTS: u32 = 1000;
@@ -57,12 +57,16 @@ impl Lowerer<'_, '_> {
         // Which globals an entry must choose is known only once all code has been seen.
         self.drain_queue();
         let has_others = subjects.iter().any(|&id| self.module.routines[id].name != "main");
-        let any_state = has_others.then(|| self.any_state(self.module.routines[subjects[0]].span));
+        let (name, span) = ("choice of globals", self.module.routines[subjects[0]].span);
+        let any_state =
+            has_others.then(|| self.add_function(name.into(), Origin::Generated, span, None));
         for routine in subjects {
             let entry = self.start(routine, &constructors, any_state);
             self.program.entries.push(entry);
         }
         self.drain_queue();
+        self.complete_contracts();
+        any_state.into_iter().for_each(|function| self.any_state(function));
         Ok(())
     }
 
@@ -85,7 +89,7 @@ impl Lowerer<'_, '_> {
         let main = named("main");
         let is_entry = |&id: &RoutineId| {
             let routine = &routines[id];
-            let has_contract = routine.clauses().next().is_some();
+            let has_contract = !routine.contract.is_empty();
             Some(id) != main && (has_contract || main.is_none() && !routine.is_static)
         };
         let mut subjects: Vec<_> =
@@ -130,9 +134,6 @@ impl Lowerer<'_, '_> {
             if is_main {
                 this.check_initializers();
             }
-            for clause in this.module.clauses.clone() {
-                this.clause(&clause, UnknownEffect::Nothing);
-            }
         });
         match any_state.filter(|_| !is_main) {
             Some(function) => self.emit(Statement::Call {
@@ -141,17 +142,14 @@ impl Lowerer<'_, '_> {
                 arguments: Vec::new(),
                 span,
             }),
-            None => self.choose_globals(true),
+            None => self.choose_globals(true, &InputSource::Global),
         }
 
         let locals = &body.declarations.locals;
         let parameters: Vec<&Local> =
             body.parameters.iter().map(|&(local, _)| &locals[local]).collect();
-        let mut arguments = if is_main { self.command_line(&parameters, span) } else { Vec::new() };
-        for (position, parameter) in (0..).zip(&parameters).skip(arguments.len()) {
-            let unknown = Term::new(TermKind::Operand, parameter.ty, parameter.span);
-            arguments.push(self.any_value(&unknown, InputSource::Parameter(position)));
-        }
+        let known = if is_main { self.command_line(&parameters, span) } else { Vec::new() };
+        let arguments = self.allowed_arguments(routine, subject, &body, known);
         let types = body.parameters.iter().map(|&(_, ty)| ty);
         let mut arguments: Vec<_> = arguments
             .into_iter()
@@ -175,6 +173,7 @@ impl Lowerer<'_, '_> {
         }
         // The result of another entry is its caller's, and cannot leak.
         let result = self.types().scalar(body.result).map(|ty| self.temporary(ty));
+        self.note_call(Callee::Direct(subject), None, span);
         self.emit(Statement::Call { result, callee: Callee::Direct(subject), arguments, span });
         if is_main {
             let status = result.map(|result| self.read_variable(result));
@@ -245,23 +244,26 @@ impl Lowerer<'_, '_> {
         });
     }
 
-    /// The function that chooses the globals for all entries other than `main`.
-    fn any_state(&mut self, span: Span) -> FunctionId {
-        let function = self.add_function("choice of globals".into(), Origin::Generated, span, None);
+    /// Fills the function that chooses the globals for all entries other than `main`.
+    fn any_state(&mut self, function: FunctionId) {
         self.open_frame(function, None);
-        self.choose_globals(false);
+        self.choose_globals(false, &InputSource::Global);
         self.close(Exit::Return(None));
         self.close_frame();
-        function
+    }
+
+    /// Whether a global has any value at an entry other than `main`.
+    pub(super) fn is_any_on_entry(&self, id: GlobalId) -> bool {
+        let global = &self.module.globals[id];
+        let is_shared = global.side == Side::User || global.name.as_deref() == Some(ERRNO);
+        !global.is_defined || is_shared && !self.module.is_read_only(id)
     }
 
     /// An object that no file defines is arbitrary. So is all that can change, except at `main`.
-    fn choose_globals(&mut self, is_main: bool) {
+    pub(super) fn choose_globals(&mut self, is_main: bool, source: &InputSource) {
         for (id, place) in self.globals.clone() {
             let global = &self.module.globals[id];
-            let is_shared = global.side == Side::User || global.name.as_deref() == Some(ERRNO);
-            let is_mutable = is_shared && !self.module.is_read_only(id);
-            if global.is_defined && (is_main || !is_mutable) {
+            if global.is_defined && is_main || !self.is_any_on_entry(id) {
                 continue;
             }
             let (name, span) = (global.name.clone(), global.span);
@@ -273,11 +275,10 @@ impl Lowerer<'_, '_> {
             let statement = match place {
                 Place::Variable(variable) => {
                     let ty = self.program.variables[variable].ty;
-                    Statement::Input(variable, self.input_site(ty, None, InputSource::Global, span))
+                    Statement::Input(variable, self.input_site(ty, None, source.clone(), span))
                 }
                 Place::Object(object) => {
-                    let input =
-                        self.input_site(Scalar::unsigned(8), None, InputSource::Global, span);
+                    let input = self.input_site(Scalar::unsigned(8), None, source.clone(), span);
                     Statement::Havoc { to: self.build.object(object), length: None, input }
                 }
             };

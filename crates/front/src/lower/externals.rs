@@ -8,7 +8,7 @@ use invar_ir::{
 };
 
 use super::Lowerer;
-use super::calls::Usage;
+use super::calls::{Argument, Usage};
 use super::conditions::Demand;
 use super::places::Memory;
 use crate::Purpose;
@@ -71,6 +71,7 @@ impl Lowerer<'_, '_> {
             "alloca" => External::Intrinsic(Intrinsic::AllocateOnStack),
             "abort" => External::Intrinsic(Intrinsic::Abort),
             "exit" if !self.uses_exit_handlers() => External::Intrinsic(Intrinsic::Exit),
+            _ if self.contract_of(id).is_some() => External::Undefined,
             name if name == "unknown" || name.starts_with("__VERIFIER_nondet_") => {
                 External::Nondeterministic
             }
@@ -174,8 +175,11 @@ impl Lowerer<'_, '_> {
             {
                 return self.intrinsic(Intrinsic::AllocateOnStack, call, arguments, usage);
             }
-            (External::Intrinsic(Intrinsic::Abort | Intrinsic::Exit), _) => {
+            (External::Intrinsic(ending @ (Intrinsic::Abort | Intrinsic::Exit)), _) => {
                 let status = self.arguments(arguments).first().map(|status| status.value);
+                if ending == Intrinsic::Exit {
+                    self.note_exit();
+                }
                 self.close(Exit::Halt(status.filter(|&status| self.build.ty(status).is_integer())));
             }
             (External::Nondeterministic, [to, size])
@@ -209,7 +213,10 @@ impl Lowerer<'_, '_> {
                     call.span,
                 );
             }
-            (External::Undefined, _) => return self.call_undefined(routine, name, call, arguments),
+            (External::Undefined, _) => {
+                let arguments = self.arguments(arguments);
+                return self.call_undefined(routine, name, call, &arguments);
+            }
             (External::Unmodelled { effect, reason }, _) => {
                 let result = self.unmodelled(call, arguments, &reason, effect);
                 if self.module.routines[routine].never_returns {
@@ -241,49 +248,62 @@ impl Lowerer<'_, '_> {
         self.close(Exit::Halt(None));
     }
 
-    fn call_undefined(
+    pub(super) fn call_undefined(
         &mut self,
         routine: RoutineId,
         name: String,
         call: &Term,
-        terms: &[Term],
+        arguments: &[Argument],
     ) -> ExprId {
-        let arguments = self.arguments(terms);
-        self.clause_at(self.module.routines[routine].clause(CheckKind::Precondition), call.span);
-        for clause in self.module.routines[routine].contract.clone() {
-            self.clause(&clause, UnknownEffect::Memory);
+        let named = self.module.routines[routine].alias.unwrap_or(routine);
+        if self.contract_of(named).is_some() {
+            return self.call_by_contract(named, call, arguments);
         }
-        let is_writable = |ty: Type| {
-            let target = self.types().pointee(ty).filter(|_| self.options.property.is_none());
-            target.is_some_and(|target| {
-                !self.types().is_read_only(target) && !self.types().is_function(target)
-            })
-        };
-        let mut written: Vec<_> =
-            (0..).zip(arguments).filter(|(_, argument)| is_writable(argument.ty)).collect();
-        for (_, argument) in &mut written {
-            argument.value = self.protect(argument.value, Footprint::MEMORY);
-        }
-        for &(position, argument) in &written {
-            let source = InputSource::Written(name.clone(), position);
-            let input = self.input_site(Scalar::unsigned(8), None, source, call.span);
-            self.emit(Statement::Havoc { to: argument.value, length: None, input });
-        }
+        let written = self.havoc_arguments(&name, arguments, call.span, true);
         let never_returns = self.module.routines[routine].never_returns;
-        let effect = match (never_returns, self.types().is_void(call.ty), written.is_empty()) {
+        let effect = match (never_returns, self.types().is_void(call.ty), !written) {
             (true, ..) => "ends the execution",
             (_, true, true) => "does nothing",
             (_, true, false) => "may write through its pointer arguments, and does nothing else",
             (_, false, true) => "returns any value, and does nothing else",
             (_, false, false) => "returns any value, and may write through its pointer arguments",
         };
-        if !self.is_thorough() || self.module.routines[routine].contract.is_empty() {
-            self.note_assumption(format!("`{name}`, which has no body, {effect}"));
-        }
+        self.note_assumption(format!("`{name}`, which has no body, {effect}"));
         if never_returns {
             self.close(Exit::Halt(None));
         }
         self.any_value(call, InputSource::Result(name))
+    }
+
+    /// Writes through the pointers that a function with no body may write through, and says whether
+    /// there are any. With `is_noted`, each write is held against the frames.
+    pub(super) fn havoc_arguments(
+        &mut self,
+        name: &str,
+        arguments: &[Argument],
+        span: Span,
+        is_noted: bool,
+    ) -> bool {
+        let is_writable = |ty: Type| {
+            let target = self.types().pointee(ty).filter(|_| self.options.property.is_none());
+            target.is_some_and(|target| {
+                !self.types().is_read_only(target) && !self.types().is_function(target)
+            })
+        };
+        let written = (0..).zip(arguments).filter(|(_, argument)| is_writable(argument.ty));
+        let mut written: Vec<_> = written.map(|(position, it)| (position, it.value)).collect();
+        for (_, pointer) in &mut written {
+            *pointer = self.protect(*pointer, Footprint::MEMORY);
+        }
+        for &(position, to) in &written {
+            if is_noted {
+                self.note_memory_write(to, None, false, span);
+            }
+            let source = InputSource::Written(name.into(), position);
+            let input = self.input_site(Scalar::unsigned(8), None, source, span);
+            self.emit(Statement::Havoc { to, length: None, input });
+        }
+        !written.is_empty()
     }
 
     /// An input that is named after the call at `span`, or after the user's call of a model.

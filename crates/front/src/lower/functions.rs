@@ -5,8 +5,8 @@ use std::rc::Rc;
 use invar_base::IndexVec;
 use invar_base::index_vec::index_vec;
 use invar_ir::{
-    CheckKind, ExprId, ExprKind, Function, FunctionId, MAX_EXPR_SIZE, Origin, Place, Role, Scalar,
-    Span, UnknownEffect, VarId, Variable, VariableStorage,
+    ExprId, ExprKind, Function, FunctionId, MAX_EXPR_SIZE, Origin, Place, Role, Scalar, Span,
+    VarId, Variable, VariableStorage,
 };
 
 use super::calls::Usage;
@@ -163,7 +163,6 @@ impl Lowerer<'_, '_> {
             block,
             closing_brace: span,
             always_gives_value: true,
-            contract: Vec::new(),
         }
     }
 
@@ -186,6 +185,7 @@ impl Lowerer<'_, '_> {
         self.frame.labels = index_vec![None; body.declarations.labels.len()];
         self.frame.is_main = self.module.routines[routine].name == "main";
         self.frame.body = Some(body.clone());
+        let first = (self.contracts.is_on && self.frame.site.is_none()).then(|| self.hole());
 
         if self.types().is_aggregate(body.result) {
             let address = self.hidden_parameter(Scalar::Pointer);
@@ -207,14 +207,8 @@ impl Lowerer<'_, '_> {
             self.make_visible(place);
         }
         self.node().scope = self.frame.scope;
-        if self.frame.site.is_none() {
-            self.frame.assigns = self.module.routines[routine].clause(CheckKind::Assigns);
-            let contract = self.module.routines[routine].contract.iter().cloned();
-            let on_entry: Vec<_>;
-            (self.frame.postconditions, on_entry) = contract.partition(|clause| {
-                clause.kind == CheckKind::Postcondition && clause.keyword != "exits"
-            });
-            on_entry.iter().for_each(|clause| self.clause(clause, UnknownEffect::Nothing));
+        if let Some(first) = first {
+            self.begin_contract(routine, &body, first);
         }
 
         self.enter_block(body.block.id);
@@ -283,6 +277,9 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn close_frame(&mut self) {
+        if self.contracts.is_on {
+            return self.put_aside();
+        }
         let mut nodes: IndexVec<_, _> = std::mem::take(&mut self.frame.nodes);
         let mut loops = std::mem::take(&mut self.frame.loops);
         written::drop_needless_checks(&mut nodes, &self.build.exprs, &self.program.variables);

@@ -9,10 +9,11 @@ use invar_ir::{
     VariableStorage,
 };
 
+use super::contracts::Ledger;
 use super::scopes::OpenBlock;
 use super::statements::JumpTargets;
 use super::{Lowerer, Site};
-use crate::tree::{Body, Clause, Footprint, LabelId, LocalId};
+use crate::tree::{Body, Footprint, LabelId, LocalId};
 use crate::types::Type;
 
 /// A value that is larger goes into a temporary. A statement holds at most three, and some glue.
@@ -43,9 +44,7 @@ pub struct Frame {
     pub update: Option<(ExprId, ExprId)>,
     /// Where a record is returned to.
     pub result_address: Option<ExprId>,
-    pub postconditions: Vec<Clause>,
-    /// The `assigns` clause that limits what the function may write.
-    pub assigns: Option<Clause>,
+    pub ledger: Ledger,
     pub is_main: bool,
     /// A formula is being made: nothing is checked, and no statement is emitted.
     pub is_pure: bool,
@@ -70,8 +69,7 @@ impl Default for Frame {
             temporaries: Vec::new(),
             update: None,
             result_address: None,
-            postconditions: Vec::new(),
-            assigns: None,
+            ledger: Ledger::default(),
             is_main: false,
             is_pure: false,
         }

@@ -98,7 +98,10 @@ impl Lowerer<'_, '_> {
         let (span, ty) = (call.span, self.scalar(call.ty));
         match (intrinsic, values) {
             (Intrinsic::Abort, []) => self.close(Exit::Halt(None)),
-            (Intrinsic::Exit, &[status]) => self.close(Exit::Halt(Some(status))),
+            (Intrinsic::Exit, &[status]) => {
+                self.note_exit();
+                self.close(Exit::Halt(Some(status)));
+            }
             (Intrinsic::Allocate, &[size]) => return Some(self.allocate_on_heap(size, span)),
             (Intrinsic::AllocateOnStack, &[size]) => {
                 return Some(self.allocate(size, Lifetime::Call, span, usage.element()));

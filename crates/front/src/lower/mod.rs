@@ -9,12 +9,14 @@ mod builder;
 mod calls;
 mod checks;
 mod conditions;
+mod contracts;
 mod entries;
 mod externals;
 mod format;
 mod functions;
 mod graph;
 mod intrinsics;
+mod logic;
 mod places;
 mod room;
 mod scopes;
@@ -55,8 +57,10 @@ struct Lowerer<'m, 'a> {
     functions: HashMap<(RoutineId, Option<u32>), FunctionId>,
     sites_made: u32,
     globals: IndexMap<GlobalId, Place>,
-    /// Check statements of one kind at one place serve one check.
-    checks: HashMap<(FunctionId, CheckKind, Span, Span), CheckId>,
+    /// Check statements of one kind at one place serve one check, unless they are numbered apart.
+    checks: HashMap<(FunctionId, CheckKind, Span, Span, u32), CheckId>,
+    contracts: contracts::Contracts,
+    logic: logic::Translation,
     source_types: HashMap<Type, TypeId>,
     /// The writes that may change each variable. Nothing changes a temporary while it is in use.
     footprints: IndexVec<VarId, Footprint>,
@@ -97,12 +101,16 @@ pub fn lower(module: &mut Module, options: &Options, purpose: Purpose) -> Outcom
         sites_made: 0,
         globals: IndexMap::default(),
         checks: HashMap::default(),
+        contracts: contracts::Contracts::default(),
+        logic: logic::Translation::default(),
         source_types: HashMap::default(),
         footprints: IndexVec::new(),
         assumptions: IndexSet::default(),
         error: None,
     };
+    lowerer.survey_contracts();
     lowerer.lower_entries()?;
+    lowerer.close_contracts();
     lowerer.finish()
 }
 

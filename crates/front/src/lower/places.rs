@@ -208,7 +208,6 @@ impl Lowerer<'_, '_> {
     }
 
     /// Checks an access of `length` bytes. One of no bytes is always valid.
-    #[inline(never)]
     pub(super) fn check_access(
         &mut self,
         memory: &Memory,
@@ -216,6 +215,14 @@ impl Lowerer<'_, '_> {
         span: Span,
         is_write: bool,
     ) {
+        self.check_validity(memory, length, span, is_write);
+        if is_write {
+            self.note_memory_write(memory.address, Some(length), false, span);
+        }
+    }
+
+    #[inline(never)]
+    fn check_validity(&mut self, memory: &Memory, length: ExprId, span: Span, is_write: bool) {
         let is_some = self.build.is_nonzero(length);
         let is_empty = self.build.not(is_some);
         if !memory.is_named {
@@ -234,7 +241,15 @@ impl Lowerer<'_, '_> {
 
     /// Checks an access to an lvalue, and gives the same place with nothing left to check of that.
     pub(super) fn checked(&mut self, location: Location, term: &Term, is_write: bool) -> Location {
-        let Location::Memory(memory) = location else { return location };
+        let memory = match location {
+            Location::Memory(memory) => memory,
+            Location::Variable { variable, .. } => {
+                if is_write {
+                    self.note_variable_write(variable, term.span);
+                }
+                return location;
+            }
+        };
         let length = match self
             .types()
             .access(term.ty, memory.first_bit)
@@ -243,7 +258,11 @@ impl Lowerer<'_, '_> {
             Some(bit_field) => self.build.size(bit_field.bytes(self.types().model).into()),
             None => self.size_of(term.ty),
         };
-        self.check_access(&memory, length, term.span, is_write);
+        self.check_validity(&memory, length, term.span, is_write);
+        if is_write {
+            let is_scalar = !self.types().is_aggregate(term.ty);
+            self.note_memory_write(memory.address, Some(length), is_scalar, term.span);
+        }
         let is_writable = memory.is_writable || is_write;
         Location::Memory(Memory { is_named: true, is_inside: true, is_writable, ..memory })
     }

@@ -1,6 +1,6 @@
 //! Statements. Each that the user wrote starts a node, and so does each condition.
 
-use invar_ir::{Case, CheckKind, Exit, Failure, NodeId, Role, Span, UnknownEffect};
+use invar_ir::{Case, CheckKind, Exit, Failure, NodeId, Role, Span};
 
 use super::Lowerer;
 use super::conditions::Demand;
@@ -38,7 +38,7 @@ impl Lowerer<'_, '_> {
                 false
             }
             StatementKind::If(..) | StatementKind::Loop(_) | StatementKind::Switch(_) => false,
-            StatementKind::Clause(_) => self.is_thorough(),
+            StatementKind::Assertion(_) => self.contracts.is_on,
             _ => true,
         };
         if is_step {
@@ -62,6 +62,7 @@ impl Lowerer<'_, '_> {
                 let node = self.label_node(*label);
                 self.flow_into(node);
                 self.node().span = *span;
+                self.note_label(*label, *span);
             }
             StatementKind::Goto(label) => {
                 self.jump(*label);
@@ -71,8 +72,8 @@ impl Lowerer<'_, '_> {
             StatementKind::Break => self.leave_to(self.frame.targets.on_break),
             StatementKind::Continue => self.leave_to(self.frame.targets.on_continue),
             StatementKind::Return(value) => self.return_from_function(value.as_ref(), *span),
+            StatementKind::Assertion(clause) if self.contracts.is_on => self.assertion(clause),
             StatementKind::Assertion(_) => {}
-            StatementKind::Clause(clause) => self.clause(clause, UnknownEffect::Nothing),
         }
         self.end_temporaries(temporaries);
     }
@@ -136,15 +137,14 @@ impl Lowerer<'_, '_> {
 
     #[inline(never)]
     fn repetition(&mut self, repetition: &Loop, header: Span) {
-        let Loop { condition, step, body, tests_first, .. } = repetition;
-        let [head, start, next, done] = [(); 4].map(|()| self.new_node());
-        self.flow_into(head);
-        if condition
-            .as_ref()
-            .is_none_or(|term| self.module.evaluator(false).truth(term) != Some(false))
-        {
+        let Loop { condition, step, body, tests_first, contract } = repetition;
+        let [head, start, next, again, done] = [(); 5].map(|()| self.new_node());
+        let open = self.begin_loop(repetition, head, header);
+        let is_once = |term| self.module.evaluator(false).truth(term) == Some(false);
+        let position = (!condition.as_ref().is_some_and(is_once)).then(|| {
             self.frame.loops.push(invar_ir::Loop { head, header, contract: None });
-        }
+            self.frame.loops.len() - 1
+        });
         if *tests_first {
             self.loop_test(condition.as_ref(), header, start, done);
             self.resume(start);
@@ -162,8 +162,13 @@ impl Lowerer<'_, '_> {
             self.end_temporaries(kept);
         }
         match tests_first {
-            true => self.go_to(head),
-            false => self.loop_test(condition.as_ref(), header, head, done),
+            true => self.go_to(again),
+            false => self.loop_test(condition.as_ref(), header, again, done),
+        }
+        self.resume(again);
+        let contract = self.end_round(contract, head, open);
+        if let Some(position) = position {
+            self.frame.loops[position].contract = contract;
         }
         self.resume(done);
     }
@@ -276,9 +281,8 @@ impl Lowerer<'_, '_> {
             value = value.map(|value| self.protect(value, Footprint::EVERYTHING));
             self.leave_blocks(0, false);
         }
-        for clause in self.frame.postconditions.clone() {
-            self.clause(&clause, UnknownEffect::Nothing);
-        }
+        let is_closing_brace = self.frame.body.as_ref().is_some_and(|it| it.closing_brace == span);
+        let value = self.end_contract(value, is_closing_brace);
         self.close(Exit::Return(value));
     }
 }

@@ -25,6 +25,9 @@ pub fn simplify(mut nodes: Nodes, loops: &mut Vec<Loop>, keeps_dead_code: bool) 
             mark(&nodes, id, &mut is_kept);
         }
     }
+    for havoc in loops.iter().filter_map(|it| it.contract.as_ref()?.havoc) {
+        is_kept[havoc] = true;
+    }
     let mut predecessors = index_vec![0_u32; nodes.len()];
     for (node, _) in nodes.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept) {
         node.exit.successors().for_each(|next| predecessors[next] += 1);
@@ -37,7 +40,10 @@ pub fn simplify(mut nodes: Nodes, loops: &mut Vec<Loop>, keeps_dead_code: bool) 
         renamed[old] = NodeId::new(new);
     }
     // A head with one way in starts no second round, and may have been merged away.
-    loops.retain_mut(|Loop { head, .. }| {
+    loops.retain_mut(|Loop { head, contract, .. }| {
+        if let Some(havoc) = contract.as_mut().and_then(|it| it.havoc.as_mut()) {
+            *havoc = renamed[*havoc];
+        }
         let old = forward[*head];
         *head = renamed[old];
         is_kept[old] && predecessors[old] > 1
@@ -138,6 +144,13 @@ fn visit_checks(program: &mut Program, mut visit: impl FnMut(&mut CheckId)) {
         {
             visit(check);
         }
+    }
+    let loops = program.functions.iter_mut().flat_map(|function| &mut function.loops);
+    for part in loops.flat_map(|it| &mut it.contract).flat_map(|it| &mut it.invariants) {
+        [&mut part.established, &mut part.preserved].into_iter().for_each(&mut visit);
+    }
+    for (check, premise) in &mut program.premises {
+        [check, premise].into_iter().for_each(&mut visit);
     }
     for site in &mut program.allocations {
         if let Lifetime::Heap { leak: Some(check) } = &mut site.lifetime {

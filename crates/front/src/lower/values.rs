@@ -3,7 +3,11 @@
 //! A value is a pure expression that is right until the next side effect. Operands are evaluated
 //! from left to right, and one is kept in a temporary only if a later one may write what it reads.
 
-use invar_ir::{BinaryOp, ExprId, ExprKind, InputSource, Role, Scalar, Statement, UnknownEffect};
+use invar_ir::{
+    BinaryOp, Comparison, ExprId, ExprKind, InputSource, Role, Scalar, Span, Statement,
+    UnknownEffect,
+};
+use invar_report::WarningKind;
 
 use super::Lowerer;
 use super::arithmetic::Operation;
@@ -160,6 +164,7 @@ impl Lowerer<'_, '_> {
             TermKind::Compare { comparison, is_mirrored, .. } => {
                 let (left, right) = if *is_mirrored { (second, first) } else { (first, second) };
                 let holds = self.build.compare(*comparison, left, right);
+                self.warn_of_float_equality(holds, term.span);
                 self.build.convert(holds, self.scalar(term.ty))
             }
             TermKind::Offset { pointer, is_backward, .. } => {
@@ -172,6 +177,26 @@ impl Lowerer<'_, '_> {
                 Operation { ty: term.ty, at: term.span.into() },
             ),
             _ => unreachable!("it has two operands"),
+        }
+    }
+
+    /// `x != x` asks for a NaN, and is meant.
+    fn warn_of_float_equality(&mut self, holds: ExprId, span: Span) {
+        if let ExprKind::Compare(Comparison::Equal | Comparison::NotEqual, left, right) =
+            self.build.exprs[holds].kind
+            && matches!(self.build.ty(left), Scalar::Float(_))
+            && left != right
+            && self.is_thorough()
+            && self.frame.site.is_none()
+            && !self.frame.is_pure
+            && !self.module.is_built_in(span.file)
+        {
+            let message = format!(
+                "`{}` tests floating values for equality, which rounding can change: compare their difference with a tolerance",
+                self.excerpt(span)
+            );
+            let function = self.program.functions[self.frame.id].name.clone();
+            self.warn(WarningKind::FloatEquality, &function, span, message);
         }
     }
 
@@ -202,9 +227,6 @@ impl Lowerer<'_, '_> {
 
     /// Writes a value, and gives it as the result of an assignment.
     fn store(&mut self, location: Location, target: &Term, value: ExprId, is_used: bool) -> ExprId {
-        if !matches!(target.root().kind, TermKind::Local(_)) {
-            self.clause_at(self.frame.assigns.clone(), target.span);
-        }
         let ty = target.ty;
         let (location, value, result) = match location {
             Location::Variable { variable, .. } => (location, value, self.read_variable(variable)),

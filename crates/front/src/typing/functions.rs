@@ -89,7 +89,6 @@ impl Typer<'_, '_> {
             block,
             closing_brace,
             always_gives_value,
-            contract: Vec::new(),
         };
 
         let routine = &mut self.module.routines[id];

@@ -61,7 +61,7 @@ impl Typer<'_, '_> {
             return Ok(());
         }
         routine_so_far.contract_spans.push(span);
-        let mut contract = Rc::unwrap_or_clone(std::mem::take(&mut routine_so_far.specification));
+        let mut contract = Rc::unwrap_or_clone(std::mem::take(&mut routine_so_far.contract));
         let mut logician = Logician::new(self, Site::Entry);
         (logician.is_code, logician.result) = (is_code, Some(result));
         for (position, &(name, ty)) in parameters.iter().enumerate() {
@@ -74,7 +74,7 @@ impl Typer<'_, '_> {
             [Site::Entry, Site::Frame, Site::Postcondition],
             &mut contract,
         )?;
-        self.module.routines[routine].specification = contract.into();
+        self.module.routines[routine].contract = contract.into();
         Ok(())
     }
 
@@ -117,7 +117,7 @@ impl Logician<'_, '_, '_> {
                     .typer
                     .error(written.span, "`for` can be used only inside a function"));
             };
-            let all = &self.typer.module.routines[routine].specification.behaviors;
+            let all = &self.typer.module.routines[routine].contract.behaviors;
             let mut cases = Vec::new();
             for name in &written.behaviors {
                 cases.push(assumed_at(
