@@ -3,6 +3,7 @@
 //! runs ([`run()`]), traces ([`Tracer`]) and a window on executions for testing other engines
 //! ([`observe()`]).
 
+mod arrival;
 mod calls;
 mod code;
 mod complete;
@@ -22,6 +23,7 @@ mod trace;
 mod value;
 mod words;
 
+pub use arrival::{Arrival, Home, PassedBlock, PassedPointer, Region};
 pub use complete::{Contents, complete};
 pub use observe::{View, observe};
 pub use replay::{Draw, DrawnCell, Holder, Violation, replay};

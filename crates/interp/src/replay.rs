@@ -4,6 +4,7 @@ use invar_base::{Fuel, HashSet, IndexMap};
 use invar_ir::*;
 use invar_report::{Call, Input};
 
+use crate::arrival::{Arrival, arrival};
 use crate::code::{Code, Marks};
 use crate::execution::{Cause, advance, is_robust};
 use crate::liveness::Liveness;
@@ -26,6 +27,8 @@ pub struct Violation {
     /// The values that the run drew, in the order of execution. Past the first million, only the
     /// order within each stream is exact, and no draw has a cell.
     pub consumed: Vec<Draw>,
+    pub arrival: Arrival,
+    pub is_of_contract: bool,
 }
 
 /// One value that a run drew, or several equal integers or floats in a row that were for no cell.
@@ -48,7 +51,7 @@ pub struct DrawnCell {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
     Object(ObjectId),
-    Allocated,
+    Allocated(AllocationId),
     /// The block that this non-null pointer draw of the run made, counted from 0.
     Given(u32),
 }
@@ -74,7 +77,7 @@ impl Environment for Logger<'_> {
             |Location { kind, offset, access, .. }| {
                 let holder = match kind {
                     Kind::Object(object) => Holder::Object(object),
-                    Kind::Allocated(_) => Holder::Allocated,
+                    Kind::Allocated(site) => Holder::Allocated(site),
                     Kind::Given { index, .. } => Holder::Given(index),
                     Kind::Nothing | Kind::Function(_) => return None,
                 };
@@ -132,6 +135,7 @@ pub async fn replay(
     {
         return None;
     }
+    machine.arrival = arrival(program, &code, inputs);
     let Logger { mut consumed, latest, .. } = logger;
     for (stream, last) in latest {
         consumed[last].repeat.count -= unused(&machine.state, stream);
@@ -140,7 +144,9 @@ pub async fn replay(
         words::describe(Names::new(&machine), inputs.entry, &consumed, program.checks[check].span);
     // A leak is reported where its block was allocated, and not where the run now is.
     let calls = if matches!(cause, Cause::Fault(_)) { calls(&machine) } else { Vec::new() };
-    Some(Violation { message: words::explain(&machine, check, cause), inputs, calls, consumed })
+    let message = words::explain(&machine, check, cause);
+    let is_of_contract = matches!(cause, Cause::Fault(fault) if matches!(program.failures[fault.failure], Failure::Clause { .. }));
+    Some(Violation { message, inputs, calls, consumed, is_of_contract, arrival: machine.arrival })
 }
 
 fn calls(machine: &Machine) -> Vec<Call> {

@@ -5,6 +5,7 @@
 
 mod library;
 mod literal;
+mod passed;
 
 use std::fmt::Write;
 
@@ -31,6 +32,8 @@ struct Harness<'a> {
     preparation: String,
     /// Inputs that C gives no way to set.
     gaps: IndexSet<String>,
+    /// The program's globals that the harness names.
+    globals: IndexSet<&'a String>,
 }
 
 pub(crate) fn write(
@@ -42,8 +45,13 @@ pub(crate) fn write(
     let mut harness = Harness::new(program, &violation.consumed);
     harness.define_what_is_missing();
     harness.replace_library_inputs();
+    harness.make_passed_blocks(&violation.arrival);
     harness.fill_memory();
-    harness.start(program.entries[entry].subject);
+    let pointers = harness.set_passed_pointers(&violation.arrival);
+    for name in &harness.globals {
+        let _ = writeln!(harness.definitions, "\nextern char {name}[];");
+    }
+    harness.start(program.entries[entry].subject, &pointers);
 
     let Harness { definitions, preparation, gaps, .. } = harness;
     let Check { kind, span, .. } = program.checks[check];
@@ -57,6 +65,9 @@ pub(crate) fn write(
     );
     if kind == CheckKind::Uninitialized {
         text += "\n   gcc has no sanitizer for uninitialised reads: use Valgrind, or clang's -fsanitize=memory.\n";
+    }
+    if violation.is_of_contract {
+        text += "\n   A compiler does not check contracts. The harness makes the run that breaks this one,\n   for you to follow in a debugger.\n";
     }
     for gap in gaps {
         let _ = writeln!(text, "\n   The harness cannot set {}.", comment(&gap));
@@ -95,7 +106,14 @@ impl<'a> Harness<'a> {
                 "\n/* The memory that input pointers point to. */\nstatic void *invar_block[{blocks}];\n"
             ),
         };
-        Self { program, draws, definitions, preparation, gaps: IndexSet::default() }
+        Self {
+            program,
+            draws,
+            definitions,
+            preparation,
+            gaps: IndexSet::default(),
+            globals: IndexSet::default(),
+        }
     }
 
     fn site(&self, draw: &Draw) -> Option<&'a InputSite> {
@@ -201,7 +219,6 @@ impl<'a> Harness<'a> {
 
     /// Sets the globals, and the blocks behind input pointers.
     fn fill_memory(&mut self) {
-        let mut globals = IndexSet::default();
         for (draw, value) in &self.draws {
             let site = self.site(draw);
             let (base, offset) = match (draw.cell.as_ref(), site.map(|site| &site.source)) {
@@ -209,9 +226,15 @@ impl<'a> Harness<'a> {
                     Some(&invar_interp::DrawnCell { holder: Holder::Given(block), offset, .. }),
                     _,
                 ) => (format!("invar_block[{block}]"), offset),
+                (
+                    Some(&invar_interp::DrawnCell {
+                        holder: Holder::Allocated(block), offset, ..
+                    }),
+                    Some(InputSource::Given),
+                ) => (passed::block_name(block), offset),
                 (cell, Some(InputSource::Global)) => {
                     let name = &site.expect("it has a source").name;
-                    globals.insert(name);
+                    self.globals.insert(name);
                     (name.clone(), cell.map_or(0, |cell| cell.offset))
                 }
                 (_, Some(InputSource::Environment)) => {
@@ -239,13 +262,10 @@ impl<'a> Harness<'a> {
                 ),
             };
         }
-        for name in globals {
-            let _ = writeln!(self.definitions, "\nextern char {name}[];");
-        }
     }
 
     /// Calls the entry function, unless that is a `main` that needs no arguments.
-    fn start(&mut self, subject: FunctionId) {
+    fn start(&mut self, subject: FunctionId, pointers: &[(usize, String)]) {
         let Function { name, parameters, result, .. } = &self.program.functions[subject];
         let has_arguments = self.from(&InputSource::Parameter(0)).next().is_some();
         if name == "main" {
@@ -258,7 +278,9 @@ impl<'a> Harness<'a> {
         for (position, &parameter) in (0..).zip(parameters) {
             let variable = &self.program.variables[parameter];
             let source = InputSource::Parameter(position);
-            let drawn = self.from(&source).next().map(|(_, value)| value.clone());
+            let passed =
+                pointers.iter().find(|(at, _)| *at == position as usize).map(|(_, value)| value);
+            let drawn = passed.or(self.from(&source).next().map(|(_, value)| value)).cloned();
             let is_record = self
                 .program
                 .inputs

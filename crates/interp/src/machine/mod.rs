@@ -18,6 +18,7 @@ use invar_ir::*;
 pub(crate) use probes::{Probes, Side};
 pub(crate) use state::{Activation, Snapshot, State};
 
+use crate::arrival::Arrival;
 use crate::code::{Code, Group, Instruction, Op};
 use crate::eval::{Evaluator, MAX_FORMULA_WORK, Split};
 use crate::memory::{Byte, Kind, Memory, Placement, Storage};
@@ -118,6 +119,8 @@ pub(crate) struct Machine<'a> {
     /// While there are probes, each comparison leaves its operands in them.
     pub probes: Option<Probes>,
     pub marks_to_skip: u64,
+    /// Gives names to the caller's memory, in a run that is put into words.
+    pub arrival: Arrival,
     /// A run whose state grows past this many bytes is cut short, as if out of time.
     pub allowance: u64,
     /// The nodes that the formulas of one statement may take, and what is left of them.
@@ -147,6 +150,7 @@ impl<'a> Machine<'a> {
             met: program.checks.iter().map(|_| false).collect(),
             probes: None,
             marks_to_skip: 0,
+            arrival: Arrival::default(),
             allowance: u64::MAX,
             formula_work: MAX_FORMULA_WORK,
             formula_work_left: MAX_FORMULA_WORK,

@@ -103,6 +103,8 @@ enum Style {
     /// From 0 up to this.
     Small(u32),
     SmallSigned,
+    /// No further than this from 0.
+    Near(u32),
     Boundary,
     /// Near one of the program's constants.
     Constant,
@@ -113,6 +115,11 @@ enum Style {
     Recent,
     /// A value that has helped this stream before.
     Learned,
+    /// The last value of its stream, and then a step of this much or a little more the same way.
+    Sorted {
+        step: i8,
+        is_falling: bool,
+    },
     Mixed,
 }
 
@@ -129,6 +136,10 @@ pub(super) struct Values<'a> {
     recent: Vec<i128>,
     /// Whether a stream that runs out repeats its own values.
     echoes: bool,
+    /// Whether entries have memory that must pass a precondition.
+    has_preconditions: bool,
+    /// If this run keeps to small sizes and values, how small.
+    scale: Option<u32>,
 }
 
 /// An index that is the same on 32-bit and 64-bit hosts.
@@ -181,12 +192,17 @@ impl<'a> Values<'a> {
             styles,
             recent: Vec::new(),
             echoes: false,
+            has_preconditions: program.allocations.iter().any(|site| site.given.is_some()),
+            scale: None,
         }
     }
 
     pub fn begin_run(&mut self) {
         self.theme = self.random.bool().then(|| self.style());
         self.echoes = one_in(&mut self.random, 3);
+        let is_small = self.has_preconditions && !one_in(&mut self.random, 8);
+        self.scale = is_small.then(|| [1, 2, 3, 3, 4, 6, 9, 17][below(&mut self.random, 8)]);
+        self.echoes &= !is_small;
         self.styles.clear();
         self.recent.clear();
     }
@@ -208,6 +224,28 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// A style that is likely to pass a precondition: short arrays that are apart or overlap
+    /// closely, with elements that are few or in order.
+    fn modest_style(&mut self, stream: Stream, scale: u32) -> Style {
+        let source = match stream {
+            Stream::Site(input) => Some(&self.program.inputs[input].source),
+            _ => None,
+        };
+        match (source, self.random.u32(..12)) {
+            (Some(InputSource::Layout), 0..=4) => Style::Small(0),
+            (Some(InputSource::Layout), 5..=7) => Style::Bit,
+            (Some(InputSource::Layout), 8) => Style::Near(scale),
+            (Some(InputSource::Layout), _) => Style::Small(scale),
+            (Some(InputSource::Given), choice @ 0..=4) => {
+                Style::Sorted { step: self.random.i8(0..2), is_falling: choice == 0 }
+            }
+            (_, 0..=7) => Style::Small(scale),
+            (_, 8) => Style::Near(scale),
+            (_, 9) => Style::Recent,
+            _ => self.style(),
+        }
+    }
+
     /// The next repeat of a stream that has had the `earlier` ones.
     pub fn next(&mut self, stream: Stream, domain: &Domain, earlier: &[Repeat]) -> Repeat {
         // What took a loop this far is likely to take it round again.
@@ -222,12 +260,20 @@ impl<'a> Values<'a> {
             {
                 Style::MostlyZero(self.random.u32(1..12))
             }
+            _ if self.scale.is_some() => self.modest_style(stream, self.scale.unwrap_or(1)),
             (_, Some(theme)) if !one_in(&mut self.random, 8) => theme,
             _ => self.style(),
         });
         self.styles.insert(stream, style);
-        let is_constant = known.is_none() && one_in(&mut self.random, 6);
-        let value = self.styled(stream, domain, style);
+        let is_constant =
+            known.is_none() && one_in(&mut self.random, if self.scale.is_some() { 24 } else { 6 });
+        let value = match (style, earlier.last()) {
+            (Style::Sorted { step, is_falling }, Some(last)) if domain.ty != Scalar::Pointer => {
+                let step = i128::from(step + self.random.i8(0..2));
+                domain.add(&last.value, if is_falling { -step } else { step })
+            }
+            _ => self.styled(stream, domain, style),
+        };
         let longest = 1 << (earlier.len() / SINGLE_DRAWS * 2).min(40);
         Repeat { value, count: if is_constant { 1 << 60 } else { self.random.u64(1..=longest) } }
     }
@@ -303,6 +349,7 @@ impl<'a> Values<'a> {
             Style::MostlyOne(odds) => (!one_in(random, 1 << odds)).into(),
             Style::MostlyZero(odds) => one_in(random, 1 << odds).into(),
             Style::Small(most) => random.u32(..=most).into(),
+            Style::Near(most) => i128::from(random.u32(..=2 * most)) - i128::from(most),
             Style::Boundary => {
                 let ((least, greatest), inward) = (limits(), [0, 0, 0, 1, 2][below(random, 5)]);
                 match random.u32(..8) {

@@ -16,6 +16,7 @@ use invar_base::Fuel;
 use invar_ir::*;
 use invar_report::{Outline, TraceStep};
 
+use crate::arrival::arrival;
 use crate::code::{Code, Group, Marks};
 use crate::execution::{Cause, advance, pay};
 use crate::liveness::Liveness;
@@ -180,7 +181,8 @@ impl Tracer {
 
 impl<'a> Player<'a> {
     fn new(program: &'a Program, code: &'a Code, inputs: &'a Inputs, fuel: &'a Fuel) -> Self {
-        let machine = Machine::new(program, code, Variation::default());
+        let mut machine = Machine::new(program, code, Variation::default());
+        machine.arrival = arrival(program, code, inputs);
         fuel.charge(machine.cost());
         let stage = Stage {
             inputs,

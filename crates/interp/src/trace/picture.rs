@@ -241,7 +241,13 @@ impl Painter<'_> {
         });
         let is_allocated = |&id: &BlockId| matches!(blocks[id].kind, Kind::Allocated(_));
         self.targets.extend(lost.into_iter().chain(changed.filter(is_allocated)));
-        let mut others = blocks.indices().filter(|id| is_allocated(id) && blocks[*id].is_live);
+        // An entry's start makes a block for each pointer, even for one that then points elsewhere.
+        let (program, names) = (self.program, self.names);
+        let is_spare = |kind| matches!(kind, Kind::Allocated(site) if program.allocations[site].given.is_some() && names.passed(kind).is_none());
+        self.targets.retain(|&id| !is_spare(blocks[id].kind));
+        let mut others = blocks
+            .indices()
+            .filter(|id| is_allocated(id) && blocks[*id].is_live && !is_spare(blocks[*id].kind));
         let (mut heap, mut next) = (Vec::new(), 0);
         while heap.len() < MAX_HEAP_BLOCKS {
             let target = self.targets.get_index(next).copied();
@@ -250,7 +256,7 @@ impl Painter<'_> {
             if !self.drawn.contains(&id) {
                 let block = &blocks[id];
                 let name = match (self.names.root(block.kind), block.kind) {
-                    (Some(name), Kind::Given { .. }) => format!("*{name}"),
+                    (Some(name), Kind::Given { .. } | Kind::Allocated(_)) => format!("*{name}"),
                     (name, _) => {
                         name.unwrap_or_else(|| self.names.label(self.machine, &Pointer::to(id)))
                     }

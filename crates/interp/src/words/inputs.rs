@@ -4,6 +4,7 @@ use invar_base::{HashSet, IndexMap, Int};
 use invar_ir::*;
 use invar_report::Input;
 
+use super::arguments::{add_pointers, shown_element};
 use super::{Contents, Names, character, count, is_text};
 use crate::calls::nodes_from;
 use crate::memory::Kind;
@@ -28,6 +29,10 @@ pub(crate) fn describe(names: Names, entry: EntryId, draws: &[Draw], fallback: S
     let mut streams = name_cells(names, draws);
     let unused = unused_globals(program, entry);
     streams.retain(|stream, _| !matches!(stream, Stream::Site(input) if unused.contains(input)));
+    for (stream, draws) in &mut streams {
+        let is_layout = matches!(stream, Stream::Site(input) if program.inputs[*input].source == InputSource::Layout);
+        draws.retain(|it| !is_layout && shown_element(names, it.draw).is_none());
+    }
     let mut inputs = Vec::new();
     for (stream, draws) in streams {
         let (name, span) = names.stream(stream);
@@ -55,6 +60,7 @@ pub(crate) fn describe(names: Names, entry: EntryId, draws: &[Draw], fallback: S
             add(name, fold(&cells, spell));
         }
     }
+    add_pointers(names, draws, &mut inputs);
     inputs
 }
 
@@ -65,18 +71,19 @@ fn name_cells<'a>(names: Names, draws: &'a [Draw]) -> IndexMap<Stream, Vec<Named
     for draw in draws {
         let named = streams.entry(draw.stream).or_default();
         let name = |DrawnCell { holder, offset, access }| {
-            let (root, contents) = match holder {
-                Holder::Object(id) => {
-                    (names.root(Kind::Object(id))?, names.contents(Kind::Object(id)))
+            let kind = match holder {
+                Holder::Object(object) => Kind::Object(object),
+                Holder::Allocated(site) => Kind::Allocated(site),
+                Holder::Given(index) => {
+                    let (root, contents) = given.get(index as usize)?.clone()?;
+                    let (path, c_type) = names.path_in(contents, false, &offset.into(), access)?;
+                    return Some((root + &path, c_type));
                 }
-                Holder::Given(index) => given.get(index as usize)?.clone()?,
-                Holder::Allocated => return None,
             };
-            let (path, c_type) =
-                names.path_in(contents, matches!(holder, Holder::Object(_)), offset, access)?;
+            let (root, (path, c_type)) = (names.root(kind)?, names.path(kind, offset, access)?);
             Some((root + &path, c_type))
         };
-        let cell = draw.cell.filter(|_| named.len() <= 2 * MAX_NAMED_CELLS).and_then(name);
+        let cell = draw.cell.filter(|_| named.len() <= 4 * MAX_NAMED_CELLS).and_then(name);
         if draw.ty == Scalar::Pointer && !draw.repeat.value.is_zero() {
             given.push(match (&cell, draw.cell) {
                 (Some((name, c_type)), _) => Some((name.clone(), names.behind(*c_type))),

@@ -1,5 +1,6 @@
 //! Puts values, blocks and failures into the user's terms.
 
+mod arguments;
 mod failure;
 mod inputs;
 mod witnesses;
@@ -12,6 +13,7 @@ use invar_base::Int;
 use invar_base::int_ops::RemEuclid;
 use invar_ir::*;
 
+use crate::arrival::{Arrival, PassedBlock};
 use crate::machine::Machine;
 use crate::memory::Kind;
 use crate::value::{NOWHERE, NULL, Pointer, Value};
@@ -63,13 +65,28 @@ pub(crate) struct Names<'a> {
     pub program: &'a Program,
     /// The function that the execution is for.
     pub subject: FunctionId,
+    arrival: &'a Arrival,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(machine: &Machine<'a>) -> Self {
+    pub fn new(machine: &'a Machine<'a>) -> Self {
         let (program, start) = (machine.program, machine.state.frames[0].function);
         let entry = program.entries.iter().find(|entry| entry.start == start);
-        Self { program, subject: entry.map_or(start, |entry| entry.subject) }
+        Self {
+            program,
+            subject: entry.map_or(start, |entry| entry.subject),
+            arrival: &machine.arrival,
+        }
+    }
+
+    /// A block that the entry's caller has made.
+    pub fn passed(&self, kind: Kind) -> Option<&'a PassedBlock> {
+        self.arrival.blocks.iter().find(|block| kind == Kind::Allocated(block.site))
+    }
+
+    /// The offset of the element that has the index 0.
+    fn anchor(&self, kind: Kind) -> Int {
+        self.passed(kind).map_or(Int::ZERO, |block| block.anchor.clone())
     }
 
     pub fn line(&self, span: Span) -> u32 {
@@ -172,13 +189,18 @@ impl<'a> Names<'a> {
                 Some(self.program.objects[object].declaration.as_ref()?.name.clone())
             }
             Kind::Given { stream, is_nested: false, .. } => Some(self.stream(stream).0),
-            _ => None,
+            _ => self.passed(kind).map(|block| block.name.clone()),
         }
     }
 
     /// The path from the start of a block to the scalar that an access reads, and its type.
     pub fn path(&self, kind: Kind, offset: u64, access: Access) -> Option<(String, TypeId)> {
-        self.path_in(self.contents(kind), matches!(kind, Kind::Object(_)), offset, access)
+        self.path_in(
+            self.contents(kind),
+            matches!(kind, Kind::Object(_)),
+            &(offset - self.anchor(kind)),
+            access,
+        )
     }
 
     /// Unless it `is_object`, the path starts from a pointer.
@@ -186,22 +208,31 @@ impl<'a> Names<'a> {
         &self,
         contents: Contents,
         is_object: bool,
-        offset: u64,
+        offset: &Int,
         access: Access,
     ) -> Option<(String, TypeId)> {
+        let symbols = &self.program.symbols;
         match contents {
-            Contents::One(c_type) => self.program.symbols.scalar_path(c_type, offset, access),
+            Contents::One(c_type) => symbols.scalar_path(c_type, offset.try_into().ok()?, access),
             Contents::Many(element) => {
-                let size = self.size(element)?;
-                let (path, c_type) =
-                    self.program.symbols.scalar_path(element, offset % size, access)?;
+                let (index, inside) = self.element_at(element, offset)?;
+                let (path, c_type) = symbols.scalar_path(element, inside, access)?;
                 Some(match path.strip_prefix('.') {
-                    Some(member) if offset < size && !is_object => (format!("->{member}"), c_type),
-                    _ => (format!("[{}]{path}", offset / size), c_type),
+                    Some(member) if index.is_zero() && !is_object => {
+                        (format!("->{member}"), c_type)
+                    }
+                    _ => (format!("[{index}]{path}"), c_type),
                 })
             }
             Contents::Bytes => None,
         }
+    }
+
+    /// The index of the element that an offset lies in, and the offset inside that.
+    fn element_at(&self, element: TypeId, offset: &Int) -> Option<(Int, u64)> {
+        let size = self.size(element)?;
+        let inside = u64::try_from(offset.rem_euclid(Int::from(size))).ok()?;
+        Some(((offset - inside) / size, inside))
     }
 
     /// `a[2].x`, for the scalar that an access reads.
@@ -221,12 +252,18 @@ impl<'a> Names<'a> {
                     (None, _) => "an unnamed object".into(),
                 }
             }
-            Kind::Allocated(site) => {
-                format!(
+            Kind::Allocated(site) => match self.passed(kind) {
+                Some(PassedBlock { name, anchor, .. }) => {
+                    format!(
+                        "the memory that `{name}` points {}",
+                        if anchor.is_zero() { "to" } else { "into" }
+                    )
+                }
+                None => format!(
                     "the block allocated on line {}",
                     self.line(self.program.allocations[site].span)
-                )
-            }
+                ),
+            },
             Kind::Given { stream, is_nested, .. } => {
                 let verb = if is_nested { "leads" } else { "points" };
                 format!("the memory that `{}` {verb} to", self.stream(stream).0)
@@ -240,7 +277,8 @@ impl<'a> Names<'a> {
 
     /// A pointer as C, where C has words for it. `target` is the type that it points to.
     pub fn pointer(&self, machine: &Machine, pointer: &Pointer, target: Option<TypeId>) -> String {
-        let (block, offset) = (&machine.state.memory.blocks[pointer.base], &pointer.offset);
+        let block = &machine.state.memory.blocks[pointer.base];
+        let offset = &(&pointer.offset - self.anchor(block.kind));
         let displaced = |start: String| match offset.cmp(&Int::ZERO) {
             std::cmp::Ordering::Equal => start,
             std::cmp::Ordering::Greater => format!("{start} + {}", count(offset, "byte")),
@@ -267,16 +305,18 @@ impl<'a> Names<'a> {
                 .ok()
                 .and_then(|offset| inner(c_type, offset))
                 .map(|path| format!("&{root}{path}")),
-            Contents::Many(element) => self.size(element).and_then(|size| {
-                let inside = offset.rem_euclid(Int::from(size));
-                let inside = u64::try_from(inside).ok()?;
-                let (index, path) = ((offset - inside) / size, inner(element, inside)?);
-                Some(match path.strip_prefix('.') {
-                    None if offset.is_zero() && path.is_empty() && !is_named => root.clone(),
-                    Some(member) if index.is_zero() && !is_object => format!("&{root}->{member}"),
-                    _ => format!("&{root}[{index}]{path}"),
+            Contents::Many(element) => {
+                self.element_at(element, offset).and_then(|(index, inside)| {
+                    let path = inner(element, inside)?;
+                    Some(match path.strip_prefix('.') {
+                        None if offset.is_zero() && path.is_empty() && !is_named => root.clone(),
+                        Some(member) if index.is_zero() && !is_object => {
+                            format!("&{root}->{member}")
+                        }
+                        _ => format!("&{root}[{index}]{path}"),
+                    })
                 })
-            }),
+            }
             Contents::Bytes => None,
         };
         text.unwrap_or_else(|| displaced(if is_object { format!("&{root}") } else { root }))

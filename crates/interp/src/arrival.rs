@@ -1,0 +1,203 @@
+//! Where the pointers point when an entry's function is called.
+//!
+//! The start function builds the caller's memory out of inputs that mean nothing to a user: sizes,
+//! and choices among blocks. What they come to is read off here, by running as far as the call.
+
+use invar_base::Int;
+use invar_ir::*;
+
+use crate::code::Code;
+use crate::machine::{Drawn, Environment, Event, Machine, Request, Variation};
+use crate::memory::Kind;
+use crate::tape::Playback;
+use crate::value::{BlockId, Pointer, Value};
+use crate::words::Names;
+
+/// A start function that takes more groups than this is not described.
+const MAX_STEPS: u32 = 20_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Arrival {
+    /// The blocks that the caller has made, and that some pointer leads to.
+    pub blocks: Vec<PassedBlock>,
+    pub pointers: Vec<PassedPointer>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PassedBlock {
+    pub site: AllocationId,
+    pub size: u64,
+    /// The pointer that it is named after, and the offset that that has.
+    pub name: String,
+    pub anchor: Int,
+}
+
+#[derive(Clone, Debug)]
+pub struct PassedPointer {
+    pub name: String,
+    pub home: Home,
+    /// Absent for an address at which there is no object.
+    pub target: Option<Region>,
+    pub offset: Int,
+    /// Its value in the user's names.
+    pub text: String,
+}
+
+/// Where a pointer is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Parameter(usize),
+    Global(VarId),
+    Cell(Region, u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Object(ObjectId),
+    Passed(AllocationId),
+}
+
+impl Region {
+    fn of(kind: Kind) -> Option<Self> {
+        match kind {
+            Kind::Object(object) => Some(Self::Object(object)),
+            Kind::Allocated(site) => Some(Self::Passed(site)),
+            _ => None,
+        }
+    }
+}
+
+struct Watcher<'a> {
+    playback: Playback<'a>,
+    events: Vec<Event>,
+}
+
+impl Environment for Watcher<'_> {
+    fn draw(&mut self, request: &Request) -> Drawn {
+        self.playback.draw(request)
+    }
+
+    fn note(&mut self, event: Event) {
+        if !self.events.contains(&event) {
+            self.events.push(event);
+        }
+    }
+}
+
+/// Nothing, unless the program builds memory for its entries.
+pub(crate) fn arrival(program: &Program, code: &Code, inputs: &Inputs) -> Arrival {
+    if program.allocations.iter().all(|site| site.given.is_none()) {
+        return Arrival::default();
+    }
+    let (mut machine, subject) =
+        (Machine::new(program, code, Variation::default()), program.entries[inputs.entry].subject);
+    machine.start(inputs.entry);
+    let mut watcher = Watcher { playback: Playback::new(inputs), events: Vec::new() };
+    for _ in 0..MAX_STEPS {
+        if machine.state.frames.last().is_some_and(|frame| frame.function == subject) {
+            return survey(machine, subject, &watcher.events);
+        }
+        if let Some(crate::machine::Stop::Ended(_)) = machine.step(&mut watcher) {
+            break;
+        }
+    }
+    Arrival::default()
+}
+
+fn survey(mut machine: Machine, subject: FunctionId, events: &[Event]) -> Arrival {
+    let program = machine.program;
+    let parameters = program.functions[subject]
+        .parameters
+        .iter()
+        .enumerate()
+        .map(|(position, &it)| (Home::Parameter(position), it));
+    let globals = events.iter().filter_map(|event| match *event {
+        Event::Assigned { variable, .. }
+            if program.symbols.globals.contains(&Place::Variable(variable)) =>
+        {
+            Some((Home::Global(variable), variable))
+        }
+        _ => None,
+    });
+    let mut found = Vec::new();
+    for (home, variable) in
+        parameters.chain(globals).filter(|(_, it)| program.variables[*it].ty == Scalar::Pointer)
+    {
+        let value = machine
+            .decode(machine.cells[machine.code.variables[variable] as usize], Scalar::Pointer);
+        if let (Some(Value::Pointer(pointer)), Some(declaration)) =
+            (value, &program.variables[variable].declaration)
+        {
+            found.push((declaration.name.clone(), home, pointer));
+        }
+    }
+    name_blocks(&mut machine, &found);
+    // A pointer is stored after those that lead to it.
+    for event in events {
+        if let Event::Stored {
+            block,
+            offset,
+            access: Some(access @ Access { ty: Scalar::Pointer, .. }),
+            ..
+        } = *event
+            && let Some(cell) = stored(&machine, block, offset, access)
+        {
+            found.push(cell);
+            name_blocks(&mut machine, &found[found.len() - 1..]);
+        }
+    }
+    let names = Names::new(&machine);
+    let pointers = found.into_iter().filter_map(|(name, home, pointer)| {
+        let kind = machine.state.memory.blocks[pointer.base].kind;
+        let (text, is_foreign) =
+            (names.pointer(&machine, &pointer, None), matches!(kind, Kind::Given { .. }));
+        (!is_foreign).then_some(PassedPointer {
+            name,
+            home,
+            target: Region::of(kind),
+            offset: pointer.offset,
+            text,
+        })
+    });
+    Arrival { pointers: pointers.collect(), ..machine.arrival.clone() }
+}
+
+fn stored(
+    machine: &Machine,
+    block: BlockId,
+    offset: u64,
+    access: Access,
+) -> Option<(String, Home, Pointer)> {
+    let entry = Some(&machine.state.memory.blocks[block]).filter(|it| it.is_live)?;
+    let Value::Pointer(pointer) = machine.look().read(block, offset, access).ok()? else {
+        return None;
+    };
+    Some((
+        Names::new(machine).cell(entry.kind, offset, access)?,
+        Home::Cell(Region::of(entry.kind)?, offset),
+        pointer,
+    ))
+}
+
+/// Names a block after the pointer that it was made for, or else after the first that is in it.
+fn name_blocks(machine: &mut Machine, pointers: &[(String, Home, Pointer)]) {
+    for is_own in [true, false] {
+        for (name, _, pointer) in pointers {
+            let block = &machine.state.memory.blocks[pointer.base];
+            if let Kind::Allocated(site) = block.kind
+                && machine.program.allocations[site]
+                    .given
+                    .as_ref()
+                    .is_some_and(|given| (given == name) == is_own)
+                && machine.arrival.blocks.iter().all(|known| known.site != site)
+            {
+                machine.arrival.blocks.push(PassedBlock {
+                    site,
+                    size: block.size,
+                    name: name.clone(),
+                    anchor: pointer.offset.clone(),
+                });
+            }
+        }
+    }
+}
