@@ -237,6 +237,7 @@ impl Lowerer<'_, '_> {
                 given.formulas.push(formula);
             }
         }
+        self.frame.is_pure = false;
     }
 
     fn hidden_parameter(&mut self, ty: Scalar) -> VarId {

@@ -149,6 +149,7 @@ fn visit_checks(program: &mut Program, mut visit: impl FnMut(&mut CheckId)) {
     for part in loops.flat_map(|it| &mut it.contract).flat_map(|it| &mut it.invariants) {
         [&mut part.established, &mut part.preserved].into_iter().for_each(&mut visit);
     }
+    program.theory.laws.iter_mut().flat_map(|law| &mut law.check).for_each(&mut visit);
     for (check, premise) in &mut program.premises {
         [check, premise].into_iter().for_each(&mut visit);
     }
