@@ -1,8 +1,9 @@
-// No single condition bounds x or y. The solver
-// finds the smallest box around all four.
+// No one condition bounds x or y. The
+// solver finds the best box for all four.
 #include <assert.h>
 
-/*@ requires 4 <= x + y <= 12 && -3 <= x - y <= 3; */
+/*@ requires 4 <= x + y <= 12
+        && -3 <= x - y <= 3; */
 void inside(int x, int y) {
     assert(x >= 1 && x <= 7);
 }

@@ -1,5 +1,5 @@
-// The hare takes one to three steps for each of
-// the tortoise's. No box or octagon holds that.
+// The hare is one to three times as fast.
+// It takes a polyhedron to say so.
 #include <assert.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-// The contract says what each call must get back.
+// The contract says what a call gets back.
 
 /*@ requires n > 0;
     requires \valid_read(a + (0 .. n - 1));

@@ -1,4 +1,4 @@
-// No contracts yet. Add those that Invar offers.
+// No contracts yet. Add those on offer.
 
 void swap(int *a, int *b) {
     int first = *a;

@@ -75,9 +75,9 @@ test("a proved check names its rung", async () => {
 
 test("unknown checks are ranked and filtered, and a link keeps the filter", async () => {
   const code = `int cells[10];
-int f(int a, unsigned char i) {
-    int sum = a + 1;
-    return cells[i % 11] / 2 + sum / 4;
+void f(int n) {
+    cells[0] = n + 1;
+    for (int i = 0; i <= 10; i++) cells[i] = 0;
 }`;
   const tab = await open(linkTo({ code, options: { engine: "absint" } }));
   await tab.expectVerdict("unknown");

@@ -33,7 +33,7 @@ test("Steps follows the delay, the thresholds, narrowing, and no widening at all
   );
   const firstWidening = async (expected) => {
     await settled(tab);
-    await tab.click("First step");
+    await tab.page.keyboard.press("Home");
     await tab.click("Next widening");
     await tab.sees(".binding.changed", expected);
   };
@@ -99,7 +99,7 @@ test("a best transformer shows each model, and the value growing", async () => {
   const tab = await open();
   await tab.openExample("The best box");
   await tab.sees("ol.models .changed", /x = \d.*y = \d/);
-  await tab.sees(".plot path.models");
+  assert.equal(await tab.page.locator(".plot path.models").count(), 1);
   await tab.click("Last step");
   await tab.sees(".binding", "[1, 7]");
 });

@@ -43,14 +43,16 @@ test("each example gets the verdict of its group, and each fix is proved", async
     entries.map((entry) => {
       let heading = entry;
       while (!heading.matches("h2")) heading = heading.previousElementSibling;
-      return [entry.firstChild.textContent, heading.classList[1]];
+      return [entry.firstChild.textContent, heading.firstChild.classList[1].replace("icon-", "")];
     }),
   );
   await tab.page.keyboard.press("Escape");
   assert.ok(examples.length > 12);
-  for (const [title, verdict] of examples) {
+  for (const [title, symbol] of examples) {
     await tab.openExample(title);
-    await tab.expectVerdict(verdict);
+    // The groups about contracts and domains have other symbols, and tests of their own.
+    if (!["violated", "proved", "unknown"].includes(symbol)) continue;
+    await tab.expectVerdict(symbol);
     if (await tab.button("Try the fix").count()) {
       await tab.click("Try the fix");
       await tab.expectVerdict("proved");

@@ -20,7 +20,10 @@ export function download(name: string, text: string) {
 export function keepInView(frame: Element, selector: string) {
   const inner = frame.querySelector(selector)?.getBoundingClientRect();
   if (!inner) return;
-  const outer = frame.getBoundingClientRect();
+  const { top, left, bottom, right } = frame.getBoundingClientRect();
+  // What sticks to the top hides that much.
+  const hidden = parseFloat(getComputedStyle(frame).scrollPaddingTop) || 0;
+  const outer = { top: top + hidden, left, bottom, right };
   const shift = (start: "top" | "left", end: "bottom" | "right") =>
     inner[start] >= outer[start] && inner[end] <= outer[end]
       ? 0

@@ -8,8 +8,8 @@ import { CLAUSE_WORDS, C_TYPES, LABELS, MACROS, TYPES } from "./acsl";
 
 interface Annotation {
   isBlock: boolean;
-  /** No word of the current clause has come yet but those that name it. */
-  isHeading: boolean;
+  /** The last word of the clause's heading: empty before the first, and null once past them all. */
+  heading: string | null;
   /** The column of its first word, under which the next lines start. */
   margin: number | null;
 }
@@ -34,12 +34,21 @@ const tokenTable = {
   contractLiteral: tags.literal,
 };
 
+/** What the name of a clause can come after. */
+const OPENINGS = new Set<string | null>([
+  ...["", "loop", "type", "global", "complete", "disjoint"],
+  ...["behavior", "for", "check", "admit"],
+]);
+
 function word(stream: StringStream, annotation: Annotation) {
   const text = stream.current();
   // A variable may well be called `check` or `type`.
-  if (annotation.isHeading && CLAUSE_WORDS.has(text)) return "contractClause";
-  if (annotation.isHeading && stream.match(/^\s*:/)) return "contractLabel";
-  annotation.isHeading = false;
+  if (OPENINGS.has(annotation.heading) && CLAUSE_WORDS.has(text)) {
+    annotation.heading = text;
+    return "contractClause";
+  }
+  if (annotation.heading !== null && stream.match(/^\s*:/)) return "contractLabel";
+  annotation.heading = null;
   if (Object.hasOwn(LABELS, text)) return "contractLabel";
   const isBuiltIn = text.startsWith("\\") || Object.hasOwn(TYPES, text) || C_TYPES.has(text);
   return isBuiltIn ? "contractTerm" : "contract";
@@ -56,13 +65,13 @@ function inAnnotation(stream: StringStream, state: State, annotation: Annotation
   annotation.margin ??= stream.column();
   if (stream.match(/^\\\w*|^[A-Za-z_]\w*/)) return word(stream, annotation);
   const isLiteral = stream.match(/^\d\w*(\.\d\w*)?|^'(\\.|[^\\'])'/);
-  annotation.isHeading = !isLiteral && /[;{}]/.test(stream.next() ?? "");
+  annotation.heading = !isLiteral && /[;{}]/.test(stream.next() ?? "") ? "" : null;
   return isLiteral ? "contractLiteral" : "contract";
 }
 
 function inCode(stream: StringStream, state: State) {
   if (!state.c.tokenize && stream.match(/^\/[/*]@/)) {
-    state.annotation = { isBlock: stream.current() === "/*@", isHeading: true, margin: null };
+    state.annotation = { isBlock: stream.current() === "/*@", heading: "", margin: null };
     return "contractMark";
   }
   const style = c.token(stream, state.c);

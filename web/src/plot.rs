@@ -1,6 +1,6 @@
 //! The geometry of the plot: which state it shows, through which window, and as which polygons.
 
-use invar_report::{FixpointStep, Piece, Point};
+use invar_report::{FixpointStep, Piece, Point, StepKind};
 
 use crate::state::steps::{Moment, is_search};
 
@@ -25,7 +25,7 @@ const SHORTEST: f64 = 12.0;
 pub struct Scene<'a> {
     pub point: &'a Point,
     pub step: &'a FixpointStep,
-    /// The point's last shape that differs from this one.
+    /// The point's last shape that differs from this one, but for those from above.
     pub before: &'a [Piece],
     so_far: Vec<&'a FixpointStep>,
     all: Vec<&'a FixpointStep>,
@@ -40,8 +40,11 @@ impl<'a> Scene<'a> {
         let head = history.clone().rfind(|step| point_of(step).is_loop_head);
         let step = head.filter(|_| !follows && !is_search(moment.step)).unwrap_or(moment.step);
         let is_here = |other: &&FixpointStep| other.point == step.point;
-        let is_shown = |other: &&FixpointStep| follows || is_here(other);
-        let before = history.clone().filter(is_here).rfind(|other| other.shadow != step.shadow);
+        // A best transformer's bounds may close in from very far away.
+        let is_inner = |other: &&FixpointStep| other.kind != StepKind::Bound;
+        let is_shown = |other: &&FixpointStep| is_inner(other) && (follows || is_here(other));
+        let mut earlier = history.clone().filter(is_here).filter(is_inner);
+        let before = earlier.rfind(|other| other.shadow != step.shadow);
         Self {
             point: point_of(step),
             step,

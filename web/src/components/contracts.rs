@@ -116,8 +116,7 @@ pub fn gap(ui: &Ui, Gap { message, states }: &Gap) -> Html {
         html!(<th scope="col"><span>{prose(title)}</span>{" "}{place_link(ui, location)}</th>)
     });
     html! {
-        <section class="shortfall">
-            <h2 class="heading">{"Where the annotations fall short"}</h2>
+        <div class="shortfall">
             {paragraph("", &sentence(message))}
             if !names.is_empty() {
                 <div class="states" tabindex="0" role="group" aria-label="States">
@@ -128,6 +127,6 @@ pub fn gap(ui: &Ui, Gap { message, states }: &Gap) -> Html {
                 </div>
                 <p class="footnote">{"The annotations allow this. It need not happen in any real execution."}</p>
             }
-        </section>
+        </div>
     }
 }

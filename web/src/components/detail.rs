@@ -94,14 +94,17 @@ fn unknown(ui: &Ui, check: &Check) -> Html {
         <>
             <div class={classes!("card", tone)}>
                 <h2>{icon(tone)}{title}{place_link(ui, &check.location)}</h2>
-                {paragraph("message", &sentence(&check.message))}
+                if let Some(gap) = &check.gap {
+                    {contracts::gap(ui, gap)}
+                } else {
+                    {paragraph("message", &sentence(&check.message))}
+                }
                 <p class="muted">
                     {"This is no bug report: the code may well be right. "}
                     if check.suppressed { {"A comment suppresses it. "} }
                     {rank(check)}
                 </p>
             </div>
-            {for check.gap.iter().map(|gap| contracts::gap(ui, gap))}
             {for check.hint.iter().filter(|_| tone != "running").map(|hint| section("One thing to try", paragraph("", &sentence(hint))))}
             {contracts::offers(ui, check)}
             {condition::view(ui)}
@@ -136,7 +139,7 @@ fn proof(ui: &Ui, check: &Check) -> Html {
                 {paragraph("muted", &format!("This holds {scope}."))}
             </div>
             {for check.never_reached.iter().map(|cause| section("Why nothing gets here", paragraph("", &sentence(cause))))}
-            {for check.gap.iter().map(|gap| contracts::gap(ui, gap))}
+            {for check.gap.iter().map(|gap| section("Where the annotations alone fall short", contracts::gap(ui, gap)))}
             {condition::invariants(ui)}
             {for check.invariant.iter().map(|it| section(role, html!(<pre class="formula">{it}</pre>)))}
             {section("Evidence", evidence)}

@@ -104,6 +104,15 @@ fn Figure(SideProps { ui, side }: &SideProps) -> Html {
     use_effect_with(shown, move |_| {
         frame.cast::<Element>().iter().for_each(|frame| glue::keep_in_view(frame, ".active"));
     });
+    let has_axes =
+        steps.recording().is_some_and(|it| it.sides.iter().all(|it| it.0.axes.is_some()));
+    let is_drawn = has_axes && ui.view == View::Plot;
+    // On a phone the plot would start below the fold.
+    let frame = figure.clone();
+    use_effect_with((is_drawn, ui.workspace.program), move |it| {
+        let panel = frame.cast::<Element>().and_then(|frame| frame.closest("#panel").ok()?);
+        panel.iter().filter(|_| it.0).for_each(|panel| glue::keep_in_view(panel, ".plot"));
+    });
     let moments = steps.moments();
     let content = moments.get(*side).map(|moment| match ui.view {
         View::Equations => table::equations(moment),
@@ -150,9 +159,14 @@ fn state(moment: &Moment) -> Html {
             </div>
         }
     };
+    let title = match moment.step.kind {
+        StepKind::Model => "From below, at ",
+        StepKind::Bound => "From above, at ",
+        _ => "State at ",
+    };
     html! {
         <div class="state" tabindex="0" role="group" aria-label="State">
-            <h2 class="heading">{"State at "}{&moment.point().name}</h2>
+            <h2 class="heading">{title}{&moment.point().name}</h2>
             <p class="context"><code>{&moment.step.context}</code></p>
             {match moment.step.state.as_deref() {
                 None => paragraph("muted", "⊥: no execution gets here."),

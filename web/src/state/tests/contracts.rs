@@ -52,8 +52,9 @@ fn the_example_of_a_gap_opens_on_it_and_its_invariant_leads_there_too() {
 
 #[test]
 fn the_next_problem_is_never_one_that_the_filter_hides() {
-    let mut link =
-        link_for("int a[10]; int f(int n, unsigned i) { return a[i % 11] / 2 + (n + 1) / 4; }");
+    let mut link = link_for(
+        "int a[10]; void f(int n) { a[0] = n + 1; for (int i = 0; i <= 10; i++) a[i] = 0; }",
+    );
     link.options.engine = Some(Engine::Absint);
     let mut tab = Tab::showing(&link);
     let mut visited = |least| {
