@@ -3,8 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::Product;
+use crate::relational::{Base, beyond, search};
 use crate::term::distinct;
 use crate::*;
+
+/// More relations than this are shown as they are.
+const MOST_COMPARED: usize = 48;
 
 impl Product {
     /// The relations that mention a dimension, or all. Two on one form are given as one.
@@ -62,7 +66,32 @@ impl Product {
                 self.linear_constraints(Some(dimension), true).into_iter().filter(is_inside),
             );
         }
+        if self.plan.is_lazy {
+            self.drop_implied(&mut relations);
+        }
         (scalar, relations)
+    }
+
+    /// A closure or a hint gives bounds that follow from others. The least plain go first.
+    fn drop_implied(&self, relations: &mut Vec<Relation>) {
+        let weight = |(form, range): &Relation| {
+            let sizes = form.summands().iter().map(|summand| summand.1.unsigned_abs());
+            (sizes.sum::<u64>(), range.low().abs().min(range.high().abs()))
+        };
+        let (mut open, unpaid) = (
+            Vec::from_iter(0..relations.len()),
+            Base { work: Default::default(), ..self.base.clone() },
+        );
+        open.retain(|&index| {
+            relations[index].1.as_point().is_none() && relations.len() <= MOST_COMPARED
+        });
+        while let Some(place) = (0..open.len()).max_by_key(|&place| weight(&relations[open[place]]))
+        {
+            let index = open.remove(place);
+            let range = std::mem::replace(&mut relations[index].1, Interval::ALL);
+            relations[index].1 = beyond(search(&unpaid, relations, &relations[index].0), range);
+        }
+        relations.retain(|relation| relation.1 != Interval::ALL);
     }
 
     /// All that it knows, ranges first.

@@ -90,7 +90,7 @@ impl Base {
 }
 
 /// The sides of `range` that cut something off `known`.
-pub(super) fn beyond(known: Interval, range: Interval) -> Interval {
+pub(crate) fn beyond(known: Interval, range: Interval) -> Interval {
     let low = if range.low() > known.low() { range.low() } else { -INFINITY };
     Interval::new(low, if range.high() < known.high() { range.high() } else { INFINITY })
 }

@@ -11,7 +11,7 @@ mod table;
 
 pub(crate) use equalities::Equalities;
 pub(crate) use extents::Extents;
-pub(crate) use factor::{Base, Factor, Merging};
+pub(crate) use factor::{Base, Factor, Merging, beyond};
 pub(crate) use pairs::{OCTAGONS, PENTAGONS, Pairs};
 pub(crate) use relations::Relations;
 pub(crate) use search::search;

@@ -29,7 +29,10 @@ pub fn check_formulas(subject: &Subject) {
         }
         assert_contains(&copy, &points);
         for dimension in (0..4).map(Dimension) {
-            assert!(copy.range(dimension).is_within(&joined.range(dimension)), "{joined:?} {copy:?}");
+            assert!(
+                copy.range(dimension).is_within(&joined.range(dimension)),
+                "{joined:?} {copy:?}"
+            );
         }
         let hull = points.iter().map(|point| Interval::point(point[0])).reduce(|a, b| a.join(&b));
         assert!(Some(joined.range(Dimension(0))) == hull || !subject.has_intervals);

@@ -2,7 +2,8 @@
 //!
 //! Solved for a basis, the equalities give each basic variable as a sum of the others, which
 //! interval arithmetic bounds. The *linear explorer* visits as many bases as there are variables:
-//! each in turn enters, in place of the one that has been basic longest.
+//! each in turn enters, in place of the one that has been basic longest. Since that is blind to
+//! the goal, the caller also tries the few bases that a short search finds from there.
 
 use super::problem::Problem;
 use crate::linear::{cancel, normalize};

@@ -13,8 +13,13 @@ use crate::*;
 const MOST_FORMS: usize = 48;
 /// How many dimensions are tried in pairs.
 const MOST_DIMENSIONS: usize = 6;
-/// Steeper edges of a hull are accidents of the constants at hand.
-const STEEPEST: u64 = 1 << 16;
+/// In a guess, only one coefficient may be larger.
+const PLAIN: u64 = 4;
+
+/// Whether a slope could be a rate of the program, and is no accident of the constants at hand.
+pub(super) fn is_plain(form: &Linear) -> bool {
+    form.summands().iter().filter(|summand| summand.1.unsigned_abs() > PLAIN).nth(1).is_none()
+}
 
 /// The conditions and annotations that mention a dimension on which the operands differ.
 pub(super) fn of_program(forms: &Table, changed: &[Dimension]) -> Vec<Linear> {
@@ -75,9 +80,7 @@ pub(super) fn planar_hulls(boxes: &[(Dimension, [Interval; 2])]) -> Vec<Linear> 
                     gains(up).into_iter().filter(|it| it.1.signum() * x_gain.signum() < 0);
                 forms.extend(opposed.filter_map(|(y_sign, y_gain)| {
                     let normal = [(x, x_sign * y_gain.abs()), (y, y_sign * x_gain.abs())];
-                    let form = Linear::new(normal)?.normalize().0;
-                    let is_plain = form.summands().iter().all(|it| it.1.unsigned_abs() <= STEEPEST);
-                    is_plain.then_some(form)
+                    Linear::new(normal)
                 }));
             }
         }

@@ -18,7 +18,8 @@ use crate::term::distinct;
 use crate::*;
 
 const MOST_DIMENSIONS: usize = 24;
-const MOST_CONSTRAINTS: usize = 80;
+const MOST_CONSTRAINTS: usize = 64;
+const MOST_FACETS: usize = 40;
 
 /// Adds the facets of the hull to `merged`, or in a widening those that stay. Returns whether it
 /// could.
@@ -50,7 +51,8 @@ pub(super) fn merge(
     let Some(mut both) = generators(&given[1]) else { return false };
     both.lines.extend(earlier.lines.iter().cloned());
     both.rays.splice(0..0, earlier.rays.iter().cloned());
-    let Some(mut hull) = both.dual(base, length) else { return false };
+    let hull = both.dual(base, length).filter(|hull| hull.rays.len() <= MOST_FACETS);
+    let Some(mut hull) = hull else { return false };
     if !matches!(merging.how, Merge::Join) {
         widen(base, &mut hull, &given[0], &earlier);
     }

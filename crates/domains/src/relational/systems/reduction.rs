@@ -10,8 +10,8 @@ use invar_simplex::{Optimum, Rational, Side, Simplex, Variable};
 use super::problem::Problem;
 use super::{System, basis};
 use crate::linear::scale;
-use crate::relational::Base;
 use crate::relational::table::Table;
+use crate::relational::{Base, search};
 use crate::term::distinct;
 use crate::*;
 
@@ -89,7 +89,7 @@ impl<'a> Reducer<'a> {
         match &core.constraints[..] {
             [] => core.evaluate(solved),
             _ if system.method.options.reduction == Reduction::Basis => {
-                basis::explore(base, &core, solved)
+                basis::explore(base, &core, solved).clamp(search(base, &whole.constraints, solved))
             }
             left if near.is_complete && 2 * left.len() > whole.constraints.len() => {
                 self.tableau.insert(Tableau::new(base, &whole, solved)).bound(base, solved)

@@ -23,6 +23,14 @@ use crate::*;
 /// How many slopes one merge tries, beside one for each range that moves.
 const MOST_SLOPES: usize = 12;
 
+/// A hint is not tried if two of its dimensions are in this many slack variables. State machines
+/// would otherwise tie all their flags together, and every question would be about all of them.
+const CROWD: usize = 5;
+/// The same for a slack variable that only one operand has.
+const LARGE_CROWD: usize = 12;
+/// A longer equality that a join drops is mostly an accident of several constants.
+const LONGEST_RECOVERED: usize = 5;
+
 /// A merge in progress.
 struct Merger<'a> {
     merging: &'a Merging<'a>,
@@ -74,10 +82,11 @@ pub(super) fn merge<'a>(
     }
     if method.uses(Hint::Program) && !(is_hull && is_join) {
         let forms = hints::of_program(&method.hints, &changed);
-        forms.into_iter().for_each(|form| merger.try_hint(base, form, true));
+        forms.into_iter().for_each(|form| merger.try_hint(base, form, LARGE_CROWD, true));
     }
     if method.uses(Hint::Dropped) && !is_hull {
-        dropped.into_iter().for_each(|form| merger.try_hint(base, form, true));
+        dropped.retain(|form| form.size() <= LONGEST_RECOVERED);
+        dropped.into_iter().for_each(|form| merger.try_hint(base, form, CROWD, true));
     }
     if !is_hull {
         merger.guess(base);
@@ -100,6 +109,11 @@ impl Merger<'_> {
         bounds
     }
 
+    fn is_crowded(&self, base: &Base, form: &Linear, crowd: usize) -> bool {
+        base.charge(3 * form.size());
+        form.dimensions().filter(|&each| self.merged.slacks.degree(each) >= crowd).nth(1).is_some()
+    }
+
     /// Notes a form, and returns whether it is a new one that the equalities do not reduce to a
     /// single dimension.
     fn is_new(&mut self, base: &Base, form: &Linear) -> bool {
@@ -120,6 +134,9 @@ impl Merger<'_> {
         is_covered: bool,
     ) {
         let stored = operands.map(|system| system.slacks.bounds(&form));
+        if stored.contains(&None) && self.is_crowded(base, &form, LARGE_CROWD) {
+            return;
+        }
         self.is_new(base, &form);
         let [a, b] = self.bounds(base, &form);
         // Where the reduced bound still grows, the stored one may be stable.
@@ -131,18 +148,20 @@ impl Merger<'_> {
             Interval::new(low, if given.high() < INFINITY { range.high() } else { wanted.high() })
         });
         self.motions.push((form.clone(), a, b));
-        if is_covered {
-            self.merged.store_if_news(base, (form, wanted));
-        } else {
-            self.merged.store(base, (form, wanted), stored.iter().all(Option::is_some)).ok();
+        let slack = (form, wanted);
+        match self.merged.equalities.reduce(base, &slack) {
+            // Where the equalities stay, a range says it all.
+            Some(solved) if solved.0.size() < 2 => drop(base.admit(solved)),
+            _ if is_covered => self.merged.store_if_news(base, slack),
+            _ => drop(self.merged.store(base, slack, !stored.contains(&None))),
         }
     }
 
     /// One that `is_favoured` is kept even if it follows from others, since a widening may take
     /// those away.
-    fn try_hint(&mut self, base: &mut Base, form: Linear, is_favoured: bool) {
+    fn try_hint(&mut self, base: &mut Base, form: Linear, crowd: usize, is_favoured: bool) {
         let form = form.normalize().0;
-        if !self.is_new(base, &form) {
+        if self.is_crowded(base, &form, crowd) || !self.is_new(base, &form) {
             return;
         }
         let [a, b] = self.bounds(base, &form);
@@ -175,6 +194,8 @@ impl Merger<'_> {
                 slopes(&all, MOST_SLOPES + self.merging.moved.len()).into_iter().map(|line| line.0),
             );
         }
-        forms.into_iter().for_each(|form| self.try_hint(base, form, false));
+        for form in forms.into_iter().map(|form| form.normalize().0).filter(hints::is_plain) {
+            self.try_hint(base, form, CROWD, false);
+        }
     }
 }
