@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::{AnsiColor, Style};
 use invar::{
     Call, Check, CheckKind, Diagnostic, Engine, Gap, Integers, Location, Rank, Report, State,
-    Status, Warning, WrittenInvariant,
+    Status, Suggestion, SuggestionKind, Warning, WrittenInvariant,
 };
 
 /// More than this many unknown checks would only scroll by.
@@ -73,6 +73,36 @@ fn warning(warning: &Warning, line: Option<&str>) -> String {
     Renderer::styled().render(&[place(Group::with_title(title), &warning.location, line, None)])
 }
 
+/// Whether the failures that it answers come only from a pointer that nothing constrains.
+fn is_need(suggestion: &Suggestion) -> bool {
+    suggestion.clause.contains("\\valid") && !suggestion.checks.is_empty()
+}
+
+/// The clauses on offer at one place, with how many failures they stand for.
+fn offer(suggestions: &[&Suggestion], failures: usize, line: Option<&str>) -> String {
+    let Suggestion { function, kind, location, .. } = suggestions[0];
+    let title = match (failures, kind) {
+        (1.., _) => Level::ERROR.with_name("needs a precondition").primary_title(format!(
+            "nothing says that the pointers which `{function}` uses are valid"
+        )),
+        (_, SuggestionKind::TypeInvariant) => Level::HELP.primary_title("a type invariant"),
+        (_, SuggestionKind::LoopInvariant) => Level::HELP.primary_title("annotations for a loop"),
+        _ => Level::HELP.primary_title(format!("for the contract of `{function}`")),
+    };
+    let mut group = place(Group::with_title(title), location, line, None);
+    for (at, Suggestion { clause, reason, .. }) in suggestions.iter().enumerate() {
+        group = group.element(Level::NOTE.with_name("add").message(printable(clause)));
+        if suggestions.get(at + 1).is_none_or(|next| next.reason != *reason) {
+            group = group.element(Level::NOTE.with_name("why").message(printable(reason)));
+        }
+    }
+    if failures > 1 {
+        let note = format!("{failures} checks may fail for this reason; `--verbose` lists them");
+        group = group.element(Level::NOTE.message(note));
+    }
+    Renderer::styled().render(&[group])
+}
+
 fn written(invariant: &WrittenInvariant) -> String {
     let WrittenInvariant { location: Location { file, line, .. }, text, .. } = invariant;
     let duties = [
@@ -104,6 +134,11 @@ pub fn report<'a>(
     let is_shown =
         |check: &&Check| check.status <= last_shown && !check.suppressed && !is_filtered(check);
     let mut shown: Vec<&Check> = report.checks.iter().filter(is_shown).collect();
+    let (needs, offers): (Vec<_>, Vec<_>) = report.suggestions.iter().partition(|it| is_need(it));
+    let answers = |needs: &[&Suggestion], check: &Check| {
+        check.status != Status::Proved && needs.iter().any(|it| it.checks.contains(&check.id))
+    };
+    shown.retain(|check| is_verbose || !answers(&needs, check));
     let filtered = report.checks.iter().filter(|it| !it.suppressed && is_filtered(it)).count();
     // A terminal shows the end of the output, so that is where the bugs go.
     shown.sort_by_key(|check| (std::cmp::Reverse(check.status), check.rank));
@@ -122,11 +157,23 @@ pub fn report<'a>(
             files.entry(file).or_insert_with(|| source(file).unwrap_or_default().lines().collect());
         lines.get(*line as usize - 1).copied()
     };
+    // A precondition or a type invariant answers a failure. The others are an aside.
+    let (offers, hidden): (Vec<_>, Vec<_>) = offers.into_iter().partition(|it| {
+        is_verbose || matches!(it.kind, SuggestionKind::Precondition | SuggestionKind::TypeInvariant)
+    });
     for each in &report.warnings {
         writeln!(out, "{}\n", warning(each, line_at(&each.location)))?;
     }
     for each in shown {
         writeln!(out, "{}\n", check(each, line_at(&each.location)))?;
+    }
+    let groups = needs.chunk_by(|a, b| a.function == b.function);
+    for group in groups.chain(offers.chunk_by(|a, b| a.location == b.location)) {
+        let failures = report.checks.iter().filter(|it| is_need(group[0]) && answers(group, it));
+        writeln!(out, "{}\n", offer(group, failures.count(), line_at(&group[0].location)))?;
+    }
+    if !hidden.is_empty() && report.verdict == Status::Unknown {
+        writeln!(out, "{bold}note{bold:#}: `--verbose` suggests postconditions and invariants")?;
     }
     for each in &report.written {
         let is_sound = [each.established, each.preserved, each.sufficient] == [Some(true); 3];

@@ -8,18 +8,18 @@ mod unreached;
 mod views;
 
 use invar_ir::{CheckId, CheckKind, ClauseKind, Origin, Program};
-use invar_report::{Check, Engine, Report, Status};
+use invar_report::{Check, Engine, Report, Status, Suggestion, SuggestionKind};
 use invar_transform::checks_from;
 
 pub(crate) use self::answers::{Answers, Visitor};
 use self::suppression::Suppressions;
 pub(crate) use self::views::of_unit;
-use crate::units::{Unit, Units, Whole, trusts_callees};
+use crate::units::{Unit, Units, Whole};
 
 pub(crate) fn report(units: &Units) -> Report {
     let Whole { program, options, .. } = &*units.whole;
     let parts: Vec<_> = units.all.iter().map(Unit::answers).collect();
-    let Answers { checks, loops, written, suggestions, mut warnings, .. } =
+    let Answers { checks, loops, written, mut suggestions, mut warnings, .. } =
         Answers::of_all(parts.iter().map(|part| &**part));
     let mut checks = all_checks(&units.whole, checks);
 
@@ -36,14 +36,12 @@ pub(crate) fn report(units: &Units) -> Report {
         suppressed += usize::from(check.suppressed);
     }
 
-    let mut assumptions = program.assumptions.clone();
-    if trusts_callees(options) && program.functions.iter().any(|it| it.contract.is_some()) {
-        assumptions.push("the functions that are judged by their contracts keep them".into());
-    }
+    suggestions.extend(type_invariants(&units.whole, &suggestions));
+
     Report {
         verdict: checks.iter().map(|check| check.status).min().unwrap_or(Status::Proved),
         checks,
-        assumptions,
+        assumptions: program.assumptions.clone(),
         suggestions: suggestions.into_iter().filter(|it| is_chosen(&it.function)).collect(),
         warnings,
         suppressed: suppressed as u32,
@@ -54,6 +52,20 @@ pub(crate) fn report(units: &Units) -> Report {
         data_model: options.data_model,
         integers: options.integers,
     }
+}
+
+/// A type invariant depends on all functions, so no unit can offer one. It is looked for only where
+/// some function needs something of a struct.
+fn type_invariants(whole: &Whole, others: &[Suggestion]) -> Vec<Suggestion> {
+    let needs = others.iter().filter(|it| it.kind == SuggestionKind::Precondition);
+    let mut names: Vec<_> = needs.filter(|it| it.clause.contains("->")).map(|it| &*it.function).collect();
+    names.dedup();
+    let known = &mut *whole.type_invariants.borrow_mut();
+    if let Some(inference) = whole.inference().filter(|_| known.0 != names) {
+        let found = (inference.type_invariants)(&whole.program, &names);
+        *known = (names.into_iter().map(String::from).collect(), found);
+    }
+    known.1.clone()
 }
 
 /// Adds the checks that no unit has, and puts all in the order of the source.

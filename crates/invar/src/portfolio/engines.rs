@@ -11,13 +11,14 @@ use invar_report::Engine;
 
 use super::Findings;
 use super::referee::Claim;
-use crate::units::{Work, remarks};
+use crate::units::{Inference, Work, remarks};
 
 /// Which engines a [`crate::Session`] has.
 #[derive(Clone, Copy)]
 pub struct Roster {
     pub(crate) verify: fn(Rc<Findings>) -> Task<'static, ()>,
     pub(crate) remark: fn(Rc<Work>) -> Task<'static, ()>,
+    pub(crate) inference: Option<Inference>,
     pub(crate) name: &'static str,
 }
 
@@ -25,12 +26,14 @@ impl Roster {
     pub const FULL: Self = Self {
         verify: |findings| Task::new(|fuel| super::run_all(findings, fuel)),
         remark: |work| Task::new(|fuel| remarks::remark(work, fuel)),
+        inference: Some(Inference::ALL),
         name: "full",
     };
     /// Concrete runs and the cheap domains, with no proof re-checked.
     pub const QUICK: Self = Self {
         verify: |findings| Task::new(|fuel| super::run_quick(findings, fuel)),
         remark: |_| Task::new(|_| std::future::ready(())),
+        inference: None,
         name: "quick",
     };
 }

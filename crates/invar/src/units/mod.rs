@@ -3,6 +3,7 @@
 //! Units never hear of each other. So what one finds depends only on its own views and on how much
 //! fuel it is given, and that is what lets a cache stand in for it.
 
+mod inference;
 pub(crate) mod remarks;
 mod unit;
 mod views;
@@ -14,8 +15,9 @@ use std::rc::Rc;
 use invar_ir::{EntryId, Program};
 use invar_report::DEFAULT_FUEL;
 
+pub(crate) use self::inference::Inference;
 pub(crate) use self::unit::Unit;
-pub(crate) use self::views::{View, Whole, trusts_callees};
+pub(crate) use self::views::{View, Whole};
 pub(crate) use self::work::Work;
 use crate::cache::Cache;
 

@@ -1,16 +1,20 @@
 //! The versions of a program that engines work on, and each unit's part of them.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use invar_base::{HashMap, IndexVec};
 use invar_ir::{Check, CheckId, Duty, EntryId, FunctionId, Program};
-use invar_report::{Options, Status};
+use invar_report::{Options, Status, Suggestion};
 use invar_transform::{
     Calls, Extract, Fingerprint, LineTable, Loops, Mode, Modular, checks_from, extract, modular,
 };
 
+use super::inference::{Inference, Strengthening};
 use crate::portfolio::{Evidence, Findings, Role, Roster};
+
+/// How many of a unit's callees are asked for inferred postconditions.
+const MOST_PROMISES: usize = 8;
 
 /// The program, and what all of its units share.
 pub(crate) struct Whole {
@@ -22,11 +26,17 @@ pub(crate) struct Whole {
     /// Whether the user wants to hear of each check.
     pub(crate) is_wanted: IndexVec<CheckId, bool>,
     lines: LineTable,
+    /// What has been inferred and proved of the functions that callers have asked about.
+    promises: RefCell<HashMap<FunctionId, Option<Strengthening>>>,
+    /// The type invariants on offer, and the functions whose needs they were inferred for.
+    pub(crate) type_invariants: RefCell<(Vec<String>, Vec<Suggestion>)>,
 }
 
 struct Abstraction {
     role: Role,
-    modular: Modular,
+    modular: Rc<Modular>,
+    /// Whether stand-ins also keep the postconditions that are inferred for their functions.
+    is_inferred: bool,
     /// Whether each function is otherwise in the next version.
     differs: IndexVec<FunctionId, bool>,
     /// Whether there is a check that it cannot speak for, whatever is proved of it.
@@ -52,9 +62,24 @@ fn abstractions(program: &Program, options: &Options) -> Vec<Rc<Abstraction>> {
             differs[contract.stand_in] |= loops != Loops::Annotated;
         }
         let is_partial = program.checks.indices().any(|it| !modular.speaks_despite(it, &[]));
-        modular.differs().then(|| Rc::new(Abstraction { role, modular, differs, is_partial }))
+        let (modular, is_inferred) = (Rc::new(modular), false);
+        let is_needed = modular.differs();
+        is_needed.then(|| Rc::new(Abstraction { role, modular, is_inferred, differs, is_partial }))
     };
-    steps.into_iter().flatten().filter_map(make).collect()
+    let mut all: Vec<_> = steps.into_iter().flatten().filter_map(make).collect();
+    if let [first, .., last] | [first @ last] = &all[..]
+        && last.role == Role::Modular
+        && calls == Calls::WherePossible
+    {
+        all.push(Rc::new(Abstraction {
+            role: Role::Annotated,
+            modular: Rc::clone(&first.modular),
+            is_inferred: true,
+            differs: last.differs.clone(),
+            is_partial: first.is_partial,
+        }));
+    }
+    all
 }
 
 /// What some entries can run of one version, as a program of its own.
@@ -78,14 +103,37 @@ impl Whole {
         let is_wanted = checks.map(|check| {
             !check.duty.is_side_condition() && is_chosen(&program.functions[check.function].name)
         });
-        let mut is_wanted: IndexVec<CheckId, bool> = is_wanted.collect();
-        if let Some(first) = abstractions.first().filter(|_| trusts_callees(options)) {
-            let own =
-                checks_from(&first.modular.program, &Vec::from_iter(program.entries.indices()));
-            is_wanted.iter_mut_enumerated().for_each(|(id, it)| *it &= own.contains(&id));
-        }
+        let is_wanted = is_wanted.collect();
         let (lines, options) = (LineTable::new(&program.sources), Rc::new(options.clone()));
-        Self { program: Rc::new(program), options, roster, abstractions, is_wanted, lines }
+        let (program, (promises, type_invariants)) = (Rc::new(program), Default::default());
+        Self { program, options, roster, abstractions, is_wanted, lines, promises, type_invariants }
+    }
+
+    /// Nothing is inferred for a question of yes or no, or for an exercise in Hoare logic.
+    pub(crate) fn inference(&self) -> Option<Inference> {
+        self.roster.inference.filter(|_| self.options.property.is_none() && !self.options.as_written)
+    }
+
+    /// Adds inferred postconditions to the stand-ins of an extract. Tells whether there are any.
+    fn strengthen(&self, extract: &mut Program, functions: &[FunctionId]) -> bool {
+        let Some(inference) = self.inference() else { return false };
+        let callees = self.program.functions.iter_enumerated().filter_map(|(id, function)| {
+            let stand_in = function.contract.as_ref()?.stand_in;
+            functions.contains(&stand_in).then(|| (id, &self.program.functions[stand_in]))
+        });
+        let mut has_any = false;
+        for (id, stand_in) in callees.take(MOST_PROMISES) {
+            let infer = || (inference.strengthen)(&self.program, id, &self.options);
+            let promise = self.promises.borrow_mut().entry(id).or_insert_with(infer).clone();
+            let own = extract.functions.position(|it| {
+                (&it.name, it.origin, it.span) == (&stand_in.name, stand_in.origin, stand_in.span)
+            });
+            if let Some((add, own)) = promise.zip(own) {
+                add(extract, own);
+                has_any = true;
+            }
+        }
+        has_any
     }
 
     pub(crate) fn view(&self, entries: &[EntryId], version: usize) -> View {
@@ -97,7 +145,11 @@ impl Whole {
                 (Rc::clone(&self.program), Vec::new(), source.checks.indices().map(Some).collect())
             }
             false => {
-                let Extract { program, functions, checks } = extract(source, entries);
+                let Extract { mut program, functions, checks } = extract(source, entries);
+                let is_inferred = abstraction.is_some_and(|it| it.is_inferred);
+                if is_inferred && !self.strengthen(&mut program, &functions) {
+                    return self.view(entries, version + 1);
+                }
                 (Rc::new(program), functions, checks)
             }
         };
@@ -139,11 +191,6 @@ impl Whole {
         Rc::get_mut(&mut view.findings).expect("it is new").role = Role::Tested;
         view
     }
-}
-
-/// Whether callees are taken to keep their contracts, as nothing verifies them.
-pub(crate) fn trusts_callees(options: &Options) -> bool {
-    options.entry.is_some() && (options.modular || options.as_written)
 }
 
 impl View {

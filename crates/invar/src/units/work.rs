@@ -14,6 +14,8 @@ use crate::reporting::Answers;
 const TURN: u64 = 50_000;
 /// The fuel that each view has to itself before the next one joins in.
 const HEAD_START: u64 = 2_000_000;
+/// A hard unit may never be through, so it makes its suggestions after this much fuel as well.
+const FIRST_SUGGESTIONS: u64 = 8_000_000;
 
 /// What a unit's task shares with those who ask about it.
 pub(crate) struct Work {
@@ -89,12 +91,22 @@ impl Work {
         Some(view)
     }
 
+    async fn suggest(self: &Rc<Self>, fuel: &Fuel) {
+        let Some(inference) = self.whole.inference() else { return };
+        let mut task = (inference.suggest)(Rc::clone(self));
+        while take_turn(&mut task, TURN, fuel).await.is_none() {}
+    }
+
     pub(super) async fn run(self: Rc<Self>, fuel: Fuel) {
         let roster = self.whole.roster;
         let start = |view: Rc<View>| ((roster.verify)(Rc::clone(&view.findings)), view);
         let first = Rc::clone(&self.views.borrow()[0]);
         let (has_others, mut running) = (first.next.is_some(), vec![start(first)]);
+        let mut has_suggested = false;
         while !running.is_empty() {
+            if fuel.spent() >= FIRST_SUGGESTIONS && !std::mem::replace(&mut has_suggested, true) {
+                self.suggest(&fuel).await;
+            }
             let mut is_due = true;
             for (mut task, view) in std::mem::take(&mut running) {
                 let before = view.findings.revision.get();
@@ -107,6 +119,7 @@ impl Work {
             }
             running.extend(is_due.then(|| self.deepen()).flatten().map(start));
         }
+        self.suggest(&fuel).await;
         let mut remarks: Task<()> = (roster.remark)(self);
         while take_turn(&mut remarks, TURN, &fuel).await.is_none() {}
     }
