@@ -9,7 +9,7 @@ int counter;
 int zero(void) { return 0; }
 
 //@ requires p == \null; assigns \nothing;
-void release(int *p) { free(p); }
+void release(int *p) { free(p); } // unknown
 
 //@ requires counter == 1;
 void after_no_frame(void) {

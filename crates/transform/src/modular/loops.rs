@@ -157,7 +157,7 @@ impl Surgeon<'_> {
         if frame.is_none() {
             writer.memory(effects);
         }
-        writer.unknown(effects, "an invariant cannot say what this loop frees or calls");
+        writer.unknown(effects, "no loop that is cut frees memory or has what Invar cannot model");
         let first = writer.statements;
         if first.is_empty() { next } else { self.add(first, Exit::Goto(next)) }
     }

@@ -91,7 +91,8 @@ impl Modular {
         match self.coverage.get(check) {
             Some(Coverage::Whole) => true,
             Some(Coverage::ByOwnEntry) => open.iter().all(|&side| {
-                side == Duty::FrameIsCovered && self.program.checks[check].duty != Duty::CallersFrame
+                side == Duty::FrameIsCovered
+                    && self.program.checks[check].duty != Duty::CallersFrame
             }),
             Some(Coverage::Partial) | None => false,
         }
@@ -168,7 +169,7 @@ fn complete_stand_in(program: &mut Program, contract: &Contract, effects: &Effec
         writer.memory(&effects);
         writer.globals(&effects);
     }
-    writer.unknown(&effects, "a contract cannot say what this function frees or calls");
+    writer.unknown(&effects, "the body frees nothing, and has nothing that Invar cannot model");
     let statements = writer.statements;
     if let Some(node) = program.functions[id].nodes.iter_mut().find(|it| it.role == Role::End) {
         node.statements.splice(..0, statements);

@@ -7,7 +7,9 @@
 use std::rc::Rc;
 
 use invar_base::{HashSet, IndexSet};
-use invar_ir::{ExprId, ExprKind, FunctionId, ObjectId, ObjectStorage, Scalar, Statement};
+use invar_ir::{
+    Comparison, ExprId, ExprKind, FunctionId, ObjectId, ObjectStorage, Scalar, Statement,
+};
 
 use crate::lower::Lowerer;
 use crate::types::{Kind, Length, Type};
@@ -20,9 +22,13 @@ const MOST_PARTS: usize = 2000;
 /// What some code does with pointers, beyond following them.
 #[derive(Clone, Default)]
 pub struct Usage {
-    /// It compares or subtracts two, or looks at an address.
-    pub sees_positions: bool,
+    /// It orders or subtracts two, frees one, or looks at an address.
+    pub sees_order: bool,
+    pub sees_addresses: bool,
+    pub sees_equality: bool,
     pub sees_null: bool,
+    /// The sizes of the elements by which it moves them.
+    pub strides: IndexSet<u64>,
     pub objects: IndexSet<ObjectId>,
     callees: Vec<FunctionId>,
     calls_pointers: bool,
@@ -34,6 +40,8 @@ pub struct Spot {
     pub offset: u64,
     /// The length and the stride of each, outermost first.
     pub arrays: Vec<(u64, u64)>,
+    /// If it is in a member, how many of the arrays are that member's.
+    pub dimensions_of_member: Option<usize>,
 }
 
 impl Lowerer<'_, '_> {
@@ -45,7 +53,10 @@ impl Lowerer<'_, '_> {
         while let Some(&function) = seen.get_index(next) {
             next += 1;
             let own = self.usage_of(function);
-            all.sees_positions |= own.sees_positions;
+            all.sees_order |= own.sees_order;
+            all.sees_addresses |= own.sees_addresses;
+            all.sees_equality |= own.sees_equality;
+            all.strides.extend(&own.strides);
             all.sees_null |= own.sees_null;
             all.objects.extend(&own.objects);
             seen.extend(&own.callees);
@@ -79,7 +90,7 @@ impl Lowerer<'_, '_> {
             for statement in &node.statements {
                 operands.extend(statement.operands());
                 match statement {
-                    Statement::Free(_) => (usage.sees_positions, usage.sees_null) = (true, true),
+                    Statement::Free(_) => (usage.sees_order, usage.sees_null) = (true, true),
                     Statement::Call { callee: invar_ir::Callee::Direct(callee), .. } => {
                         usage.callees.push(*callee)
                     }
@@ -103,15 +114,19 @@ impl Lowerer<'_, '_> {
                     apart.push(id);
                     continue;
                 }
-                ExprKind::Compare(_, left, right) if is_pointer(left) => {
+                ExprKind::Compare(Comparison::Equal | Comparison::NotEqual, left, right)
+                    if is_pointer(left) =>
+                {
                     let is_null = [left, right].iter().any(|&it| exprs[it].kind == ExprKind::Null);
                     usage.sees_null |= is_null;
-                    usage.sees_positions |= !is_null;
+                    usage.sees_equality |= !is_null;
                 }
+                ExprKind::Compare(_, left, _) if is_pointer(left) => usage.sees_order = true,
                 ExprKind::Convert(operand) if is_pointer(operand) => {
-                    (usage.sees_positions, usage.sees_null) = (true, true);
+                    (usage.sees_order, usage.sees_addresses, usage.sees_null) = (true, true, true);
                 }
-                ExprKind::Distance { .. } | ExprKind::SameBlock(..) => usage.sees_positions = true,
+                ExprKind::Distance { .. } | ExprKind::SameBlock(..) => usage.sees_order = true,
+                ExprKind::Element { stride, .. } => _ = usage.strides.insert(stride.unsigned_abs()),
                 ExprKind::Object(object) => _ = usage.objects.insert(object),
                 ExprKind::Var(variable) => {
                     if let invar_ir::VariableStorage::Global { initial } =
@@ -140,7 +155,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Types that differ only in sign or in what they point to are one here.
-    pub(super) fn is_like(&self, first: Type, second: Type) -> bool {
+    fn is_like(&self, first: Type, second: Type) -> bool {
         let types = self.types();
         match (types.kind(first), types.kind(second)) {
             (Kind::Integer(_), Kind::Integer(_)) => types.size(first) == types.size(second),
@@ -154,7 +169,7 @@ impl Lowerer<'_, '_> {
         let types = self.types();
         let everywhere = |step: u64| {
             let length = types.size(whole).unwrap_or(types.greatest_size()) / step;
-            vec![Spot { offset: 0, arrays: vec![(length, step)] }]
+            vec![Spot { offset: 0, arrays: vec![(length, step)], dimensions_of_member: None }]
         };
         if self.is_any_bytes(part) {
             return everywhere(1);
@@ -165,7 +180,10 @@ impl Lowerer<'_, '_> {
             if steps > MOST_PARTS || spots.len() > MOST_SPOTS {
                 return everywhere(types.alignment(part));
             } else if self.is_like(ty, part) {
-                spots.push(spot);
+                let is_signed = |ty| types.as_integer(ty).map(|integer| integer.signed);
+                let is_own_type =
+                    spot.dimensions_of_member.is_none() || is_signed(ty) == is_signed(part);
+                spots.extend(is_own_type.then_some(spot));
             } else if let Some((element, length)) = types.as_array(ty) {
                 let stride = types.size(element).unwrap_or(1);
                 let length = if let Length::Fixed(length @ 1..) = length {
@@ -174,8 +192,10 @@ impl Lowerer<'_, '_> {
                     self.most_elements(stride)
                 };
                 spot.arrays.push((length, stride));
+                spot.dimensions_of_member = spot.dimensions_of_member.map(|count| count + 1);
                 pending.push((element, spot));
             } else if let Some(layout) = types.layout(ty) {
+                spot.dimensions_of_member = Some(0);
                 let members =
                     layout.members.iter().rev().filter(|member| member.first_bit.is_none());
                 pending.extend(

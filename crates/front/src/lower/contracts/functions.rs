@@ -6,9 +6,12 @@ use super::clauses::{Claim, Doubt};
 use super::survey::Survey;
 use crate::logic::{Contract, Covering, TypeInvariant};
 use crate::lower::Lowerer;
-use crate::lower::logic::{Meaning, Scene, Value};
+use crate::lower::logic::{Meaning, Scene, Value, refuse};
 use crate::tree::{Body, Footprint, RoutineId};
 use crate::types::Type;
+
+/// Each pair of behaviors that must be disjoint takes a statement.
+const MOST_DISJOINT: usize = 256;
 
 /// An object that a type invariant speaks of.
 struct Subject {
@@ -31,7 +34,11 @@ impl Lowerer<'_, '_> {
     pub fn begin_contract(&mut self, routine: RoutineId, body: &Body, first: NodeId) {
         let survey = Survey::of_statements(&body.block.statements);
         let has_cleanup = body.declarations.locals.iter().any(|local| local.cleanup.is_some());
-        let changes = if has_cleanup { Footprint::EVERYTHING } else { survey.writes };
+        let mut changes = if has_cleanup { Footprint::EVERYTHING } else { survey.writes };
+        // A parameter that lives in memory is gone by the time that the postconditions are read.
+        if body.parameters.iter().any(|&(local, _)| body.declarations.locals[local].escapes) {
+            changes = changes.with(Footprint::MEMORY);
+        }
         self.frame.ledger.routine = Some(routine);
         self.frame.ledger.jumps = survey.jumps;
         self.frame.ledger.pre = self.moment("Pre", changes);
@@ -58,6 +65,12 @@ impl Lowerer<'_, '_> {
         let guards = guards.collect::<Meaning<Vec<_>>>().and_then(|guards| {
             let any = self.connect_all(false, &guards);
             Ok((self.measured(any, covering.span)?, guards))
+        });
+        let guards = guards.and_then(|guards| {
+            match covering.is_disjoint && behaviors.len() > MOST_DISJOINT {
+                true => refuse("Invar cannot compare so many behaviors", covering.span),
+                false => Ok(guards),
+            }
         });
         let (any, guards) = match guards {
             Ok(guards) => guards,
@@ -113,7 +126,7 @@ impl Lowerer<'_, '_> {
         }
         let mut known = self.conjuncts(&assumed);
         for Subject { invariant, scene, guard, .. } in self.subjects_among(routine, given) {
-            let is_there = self.conjuncts(&[guard]).iter().all(|it| known.contains(it));
+            let is_there = self.is_among(guard, &known);
             let guard = (!is_there).then_some(Ok(guard));
             let more = self.assume_clause(&invariant.clause, guard.as_ref(), &scene, Doubt::Kept);
             known.extend(self.conjuncts(&more));
@@ -176,12 +189,12 @@ impl Lowerer<'_, '_> {
         &mut self,
         routine: RoutineId,
         values: &[Callable],
-    ) -> Vec<Meaning<ExprId>> {
+    ) -> Vec<ExprId> {
         let subjects = self.subjects_among(routine, values).into_iter();
         let parts = subjects.flat_map(|it| {
             self.guarded_parts(&it.invariant.clause, Some(&Ok(it.guard)), &it.scene)
         });
-        parts.map(|part| part.holds).collect()
+        parts.filter_map(|part| part.holds.ok()).collect()
     }
 
     /// Checks what must hold on return, and gives what to return.

@@ -13,6 +13,7 @@ mod functions;
 mod graph;
 mod layout;
 mod loops;
+mod roots;
 mod stand_ins;
 mod survey;
 
@@ -153,7 +154,8 @@ impl Lowerer<'_, '_> {
         if self.frame.ledger.routine.is_some() {
             let text = self.excerpt(span);
             let name = text.split(':').next().unwrap_or_default().trim();
-            let state = self.moment(name, Footprint::EVERYTHING);
+            let state =
+                self.moment(if name.is_empty() { "Old" } else { name }, Footprint::EVERYTHING);
             self.frame.ledger.labels.insert(label, state);
         }
     }

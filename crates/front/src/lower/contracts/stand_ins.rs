@@ -2,7 +2,7 @@
 
 use invar_ir::{
     Callee, CheckId, CheckKind, ClauseKind, Duty, Exit, ExprId, FunctionId, InputSource, Origin,
-    Role, Scalar, Span, Statement,
+    Role, Scalar, Span, Statement, UnknownEffect,
 };
 
 use super::callers::Banks;
@@ -14,7 +14,7 @@ use super::graph::Graph;
 use crate::logic::{Contract, Mode};
 use crate::lower::Lowerer;
 use crate::lower::calls::Argument;
-use crate::lower::logic::Scene;
+use crate::lower::logic::{Reason, Scene};
 use crate::tree::{Footprint, RoutineId, Term};
 
 impl Lowerer<'_, '_> {
@@ -37,10 +37,16 @@ impl Lowerer<'_, '_> {
         for (span, limit) in self.limits_of(routine, &scene) {
             limits.extend(limit.map_err(|reason| self.doubt(span, &reason, None)).ok());
         }
+        if let Some(limit) =
+            limits.iter().find(|it| it.cells.iter().any(|cells| !cells.variables.is_empty()))
+        {
+            let text = "Invar cannot write just these places for a function with no body".into();
+            self.doubt(limit.span, &Reason { text, span: limit.span }, None);
+        }
+        // It may say that the function frees or allocates.
         for clause in &contract.unsupported {
-            if let Err(reason) = self.meaning(&clause.formula, &scene) {
-                self.doubt(clause.span, &reason, None);
-            }
+            let reason = format!("Invar cannot model the `{}` clause of `{name}`", clause.keyword);
+            self.unsupported(call.span, reason, UnknownEffect::Memory);
         }
         let source = InputSource::Written(name.clone(), 0);
         let has_frame = self.write_frames(&contract, &limits, &mut |this, limit| {
@@ -205,9 +211,7 @@ impl Lowerer<'_, '_> {
         let record = self.types().is_aggregate(body.result).then(|| values.remove(0));
         let mut given = self.callables(&body, &values);
         let scene = Scene::of_call(values).since(self.moment("Pre", Footprint::MEMORY));
-        let invariants = self.invariants_hold(routine, &given).into_iter();
-        let invariants: Vec<_> =
-            invariants.map(|holds| holds.unwrap_or_else(|_| self.build.truth(false))).collect();
+        let invariants = self.invariants_hold(routine, &given);
         let claim = format!("what `{name}` is given has its type's invariants");
         self.check_side_conditions(&invariants, Duty::CallIsCovered, claim);
         let limits = self.limits_of(routine, &scene).into_iter().filter_map(|(_, it)| it.ok());
@@ -250,7 +254,7 @@ impl Lowerer<'_, '_> {
             ty: body.result,
             name: String::new(),
         }));
-        for holds in self.invariants_hold(routine, &given).into_iter().flatten() {
+        for holds in self.invariants_hold(routine, &given) {
             self.assume(holds);
         }
         if value.is_some() && may_give_nothing {
