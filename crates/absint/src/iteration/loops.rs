@@ -289,6 +289,18 @@ impl Analysis<'_> {
         back.splice(0..0, fixpoint.entry.iter().cloned());
         let (_, mut narrowed) =
             paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
+        // A join that is not the least may lose a bound of the head. What is left would still
+        // be true, but perhaps not inductive, and then no proof.
+        for (key, state) in &mut narrowed {
+            let Some((head, _)) = fixpoint.heads.get(key) else { continue };
+            let is_covered = |it: &State| fixpoint.detail.key(cx, it) != *key || it.is_within(head);
+            if !state.numbers.is_within(&head.numbers) && back.iter().all(is_covered) {
+                let mut both = state.numbers.clone();
+                if both.meet(&head.numbers).is_ok() {
+                    state.numbers = both;
+                }
+            }
+        }
         forget_histories(narrowed.values_mut());
         let is_kept = |(key, (head, _)): (&u64, &(State, u32))| {
             cx.charge(MERGE_COST);

@@ -94,11 +94,12 @@ impl Product {
         relations.retain(|relation| relation.1 != Interval::ALL);
     }
 
-    /// All that it knows, ranges first.
+    /// All that the selected domains know, ranges first.
     pub fn formula(&self) -> Vec<Constraint> {
         let ranges = self.base.ranges.entries(0..=u64::MAX);
         let ranges = ranges.map(|(each, range)| Constraint::Linear(Linear::of(each), *range));
-        ranges.chain(self.constraints()).collect()
+        let relations = self.relations().into_iter().map(|it| Constraint::Linear(it.0, it.1));
+        ranges.chain(relations).chain(self.scalar_constraints(0..=u64::MAX)).collect()
     }
 
     /// The least relative that contains the valuations in which some dimensions have these values.

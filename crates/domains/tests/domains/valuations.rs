@@ -71,7 +71,7 @@ pub fn holds(constraint: &Constraint, valuation: &[i128]) -> bool {
 
 pub fn assert_contains(state: &Product, valuations: &[Valuation]) {
     let known = state.dimensions(0..=u64::MAX);
-    for constraint in state.formula() {
+    for constraint in [state.formula(), state.constraints()].concat() {
         for valuation in valuations {
             assert!(holds(&constraint, valuation), "{constraint:?} excludes {valuation:?}");
         }
