@@ -231,7 +231,7 @@ impl<N: Numeric> Writer<'_, N> {
         Some(AnyElement { address, offset, exists: connect(self.exprs, BinaryOp::And, &guards) })
     }
 
-    fn state_of_each(&mut self, guards: &[ExprId], formula: ExprId) {
+    pub(super) fn state_of_each(&mut self, guards: &[ExprId], formula: ExprId) {
         let guard = connect(self.exprs, BinaryOp::And, guards);
         let formula = self.guarded(Some(guard), formula);
         self.facts.push(Fact::Each(formula));

@@ -6,7 +6,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use invar_domains::Dimension;
-use invar_ir::{Access, DataModel, Scalar, VarId};
+use invar_ir::{Access, BoundId, DataModel, Scalar, VarId};
 
 use super::BlockName;
 
@@ -16,6 +16,7 @@ const STAGING: u64 = 1 << 32;
 const SPECIAL: u64 = (1 << 17) - 3;
 
 pub const VARIABLES: RangeInclusive<u64> = 0..=STAGING - 1;
+pub const ON_ENTRY: RangeInclusive<u64> = STAGING + (1 << 24)..=STAGING + (2 << 24) - 1;
 /// Holds a function's result while its locals go.
 pub const RESULT: Dimension = Dimension(STAGING);
 /// Holds a stored value while the cells that it overwrites go.
@@ -46,6 +47,25 @@ pub fn variable(variable: VarId) -> Dimension {
 /// Holds an argument while the caller's variables go.
 pub fn argument(position: usize) -> Dimension {
     Dimension(STAGING + 2 + position as u64)
+}
+
+/// Keeps what a parameter was when the innermost summarised call began.
+pub fn on_entry(position: usize) -> Dimension {
+    Dimension(ON_ENTRY.start() + position as u64)
+}
+
+/// A quantifier's variable, while its body is assumed.
+pub fn bound(variable: BoundId) -> Dimension {
+    Dimension(2 * STAGING + u64::from(variable.raw()))
+}
+
+/// Names one of the elements that an expression reads, in a term. No domain is told of it.
+pub fn element(number: usize) -> Dimension {
+    Dimension(3 * STAGING + number as u64)
+}
+
+pub fn named_element(Dimension(key): Dimension) -> Option<usize> {
+    (key / STAGING == 3).then_some((key % STAGING) as usize)
 }
 
 fn in_block(block: BlockName, offset: u64, code: u64) -> u64 {

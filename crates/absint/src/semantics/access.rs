@@ -78,7 +78,7 @@ impl<N: Numeric> State<N> {
         let is_inside = (offsets.range().low() >= 0
             || self.is_at_most_zero(&address.offset.clone().times(-1)))
             && self.is_at_most_zero(&address.offset.plus(length).minus(&size));
-        Truth::of_outcomes(true, !is_inside)
+        Truth::of_outcomes(true, !is_inside && !self.is_in_extent(address, name, &size, length))
     }
 
     /// The block of a target, if `length` bytes can certainly be read there.
@@ -106,7 +106,10 @@ impl<N: Numeric> State<N> {
             .block(name)
             .map_or(Truth::Unknown, |block| block.contents.is_written(offsets, access, cx.model()));
         if truth == Truth::Unknown
-            && self.is_in_written_prefix(name, address, &length_of(cx, access))
+            && (self.is_in_written_prefix(name, address, &length_of(cx, access))
+                || self
+                    .element_at(cx, address, (name, offsets), access)
+                    .is_some_and(|it| it.1.is_written))
         {
             return Truth::True;
         }
@@ -150,9 +153,14 @@ impl<N: Numeric> State<N> {
             .pointer
             .single_block()
             .and_then(|(name, offsets)| keys::cell(name, offsets.range().as_point()?, access));
-        Some(match cell {
+        let loaded = match cell {
             Some(cell) => self.held_in(cell, all?),
             None => all?.into(),
+        };
+        let block = address.pointer.single_block();
+        Some(match block.and_then(|block| self.element_at(cx, address, block, access)) {
+            Some((location, element)) => self.sharpen_load(loaded, &location, &element),
+            None => loaded,
         })
     }
 
@@ -185,7 +193,8 @@ impl<N: Numeric> State<N> {
                 .all(|&target| self.readable(&address, target, &length).is_some())
         };
         !cx.structure.reads[expr].overlaps(Reads::MEMORY)
-            || kind.operands().all(|operand| self.is_repeatable(cx, operand))
+            || !matches!(kind, ExprKind::Logic(_))
+                && kind.operands().all(|operand| self.is_repeatable(cx, operand))
                 && !matches!(*kind, ExprKind::Load(address, access) if !is_valid(address, access))
     }
 
@@ -330,6 +339,9 @@ impl<N: Numeric> State<N> {
         let kind = &cx.expr(condition).kind;
         let (address, verdicts) = self.judge_targets(cx, condition);
         self.keep_targets(cx, kind.operands().next(), &verdicts, outcome)?;
+        if let (&ExprKind::InBounds { length, .. }, true) = (kind, outcome) {
+            self.track_extent(cx, &address, length);
+        }
         let is_doubtful = verdicts.iter().any(|verdict| verdict.1 == Truth::Unknown);
         if outcome && is_doubtful && self.is_repeatable(cx, condition) {
             self.notes.add(Note::Holds(condition), cx.structure.reads[condition]);

@@ -3,11 +3,11 @@
 //! A block that certainly ends loses its name at once, and the pointers to it become dead ones. So
 //! a name can be used again without reviving them.
 
-use invar_domains::{Interval, Lattice, Numeric, Strided, Term, Truth};
-use invar_ir::{AllocationId, Initial, ObjectId, ObjectStorage, VariableStorage};
+use invar_domains::{Feasible, Interval, Lattice, Numeric, Strided, Term, Truth};
+use invar_ir::{AllocationId, ExprId, ExprKind, Initial, ObjectId, ObjectStorage, VariableStorage};
 
-use super::Context;
 use super::access::is_heap;
+use super::{Context, Evaluated};
 use crate::memory::keys::{self, Measure};
 use crate::memory::{Base, Block, BlockName, Contents, Pointer, Site, Stretch, Value};
 use crate::state::{Departures, Slot, State};
@@ -28,6 +28,9 @@ impl<N: Numeric> State<N> {
     /// The state before any code has run.
     pub fn initial(cx: &Context, numbers: N) -> Self {
         let mut state = Self::new(numbers);
+        if let Some(tools) = cx.tools.filter(|_| cx.settings.segments || cx.structure.has_extents) {
+            state.arrays = (tools.arrays)(cx.program, cx.settings.segments);
+        }
         let statics = || {
             cx.program.objects.iter_enumerated().filter_map(|(id, object)| match &object.storage {
                 ObjectStorage::Static { size, read_only, initial } => {
@@ -83,6 +86,7 @@ impl<N: Numeric> State<N> {
     }
 
     fn create(&mut self, name: BlockName, size: &Term) {
+        self.untrack_blocks(&|it| it == name, true);
         let contents = Contents::uniform(Contents::END, Stretch::UNWRITTEN);
         let range = size.range.clamp(Interval::NATURAL);
         self.blocks.insert(
@@ -90,7 +94,9 @@ impl<N: Numeric> State<N> {
             Block { size: range, may_be_freed: false, read_only: Truth::False, contents },
         );
         if range.as_point().is_none() || matches!(name.site(), Site::Allocation(_)) {
-            self.numbers.assign(keys::measure(name, Measure::Size), size);
+            let measure = keys::measure(name, Measure::Size);
+            self.track_assignment(measure, &Evaluated::Int(size.clone()));
+            self.numbers.assign(measure, size);
         }
         // Nobody fills a lone scalar in a loop.
         if range.high() > 8 {
@@ -104,6 +110,7 @@ impl<N: Numeric> State<N> {
         if cx.structure.is_hidden(old) {
             return;
         }
+        self.arrays.rename(old, new);
         self.slots.update(|_, slot| {
             cx.charge(2);
             renamed_slot(slot, old, new)
@@ -120,6 +127,7 @@ impl<N: Numeric> State<N> {
     pub(super) fn retire(&mut self, cx: &Context, name: BlockName, lives_on: bool) {
         let Some(block) = self.block(name).cloned() else { return };
         cx.charge(30);
+        self.untrack_blocks(&|it| it == name, true);
         self.blocks.remove(name.key());
         self.anchored.remove(name.key());
         self.numbers
@@ -150,7 +158,30 @@ impl<N: Numeric> State<N> {
         self.term_of(keys::STORED, size.range)
     }
 
-    pub(super) fn enter(&mut self, cx: &Context, object: ObjectId, size: Term) {
+    /// An array whose length may be negative is empty in that case, and related to it in the other.
+    pub(super) fn enter_by_cases(
+        &mut self,
+        cx: &Context,
+        object: ObjectId,
+        size: ExprId,
+    ) -> Feasible {
+        let test = cx.program.exprs.walk(size).find_map(|part| match cx.expr(part).kind {
+            ExprKind::Select(test, ..) => Some(test),
+            _ => None,
+        });
+        let enter = |state: &mut Self| state.enter(cx, object, state.integer(cx, size));
+        match test.filter(|&it| cx.settings.keeps_relations && self.truth(cx, it) == Truth::Unknown)
+        {
+            Some(test) => self
+                .either(cx, |state, case| state.assume(cx, test, case == 0).map(|()| enter(state))),
+            None => {
+                enter(self);
+                Ok(())
+            }
+        }
+    }
+
+    fn enter(&mut self, cx: &Context, object: ObjectId, size: Term) {
         let name = BlockName::of_object(object);
         let size = self.make_room(cx, name, false, size);
         self.create(name, &size);

@@ -24,9 +24,12 @@ impl<N: Numeric> State<N> {
         address: &Address,
         length: &Term,
     ) -> bool {
+        self.is_written_before(name, &address.offset.plus(length))
+    }
+
+    pub(super) fn is_written_before(&self, name: BlockName, end: &Term) -> bool {
         let written = self.measure(name, Measure::Written);
-        written.range.low() >= 0
-            && self.is_at_most_zero(&address.offset.plus(length).minus(&written))
+        written.range.low() >= 0 && self.is_at_most_zero(&end.minus(&written))
     }
 
     /// `is_certain` says that all bytes of the patch were written from `start` on.

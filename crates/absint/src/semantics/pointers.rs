@@ -209,7 +209,8 @@ impl<N: Numeric> State<N> {
         b: &Side,
     ) -> Feasible {
         if let Some(separation) = separation(&a.1, &b.1) {
-            return self.assume_difference(cx, &separation, comparison);
+            self.assume_difference(cx, &separation, comparison)?;
+            return self.track_test(&separation, comparison, &Default::default());
         }
         if matches!(comparison, Comparison::Less | Comparison::LessOrEqual) {
             return Ok(());

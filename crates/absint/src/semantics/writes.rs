@@ -10,9 +10,11 @@ use invar_domains::{Interval, Lattice, Numeric, Strided, Term, Truth, gcd};
 use invar_ir::{Access, ExprId};
 
 use super::access::valid_offsets;
-use super::{Address, Context, Evaluated};
+use super::array_writes::Payload;
+use super::{Address, Context};
 use crate::memory::keys::{self, Meaning, Measure};
 use crate::memory::{Base, Block, BlockName, Contents, Element, Stretch, Value, masks};
+use crate::segments::Stored;
 use crate::state::State;
 
 /// The longest write that is told from an endless one.
@@ -48,15 +50,16 @@ impl Patch {
     }
 
     /// Lays it over one block's contents, at offsets where at least its shortest length is valid.
+    /// At a single offset, it replaces so many `certain` bytes.
     fn apply(
         &self,
         contents: &mut Contents,
         offsets: Strided,
         room: i128,
-        is_strong: bool,
+        certain: i128,
         limit: usize,
     ) {
-        let (start, least) = (offsets.range().low(), self.length.range.low());
+        let start = offsets.range().low();
         let longest = self.contents.length().min(room - start);
         let step = if self.length.range.as_point().is_some() {
             0
@@ -67,7 +70,7 @@ impl Patch {
             return;
         }
         if offsets.stride() == 0 {
-            let certain = if is_strong { least.min(longest) } else { 0 };
+            let certain = certain.min(longest);
             if certain > 0 {
                 contents.write(start, &self.contents.slice(0..certain));
             }
@@ -134,13 +137,13 @@ impl<N: Numeric> State<N> {
         (name.is_single() && block.read_only == Truth::False).then_some(name)
     }
 
-    /// Returns the single block that it certainly went to.
-    fn write(&mut self, cx: &Context, address: &Address, patch: &Patch) -> Option<BlockName> {
+    fn write(&mut self, cx: &Context, address: &Address, patch: &Patch, payload: &Payload) {
         if patch.length.range.high() <= 0 {
-            return None;
+            return;
         }
         self.invalidate_notes_on_memory();
         let certain = self.certain_block(address, &patch.length);
+        self.track_write(cx, address, &patch.length, patch.is_written, certain, payload);
         for &(base, offsets) in address.pointer.targets() {
             match base {
                 Base::Block(name) => {
@@ -150,7 +153,6 @@ impl<N: Numeric> State<N> {
                 _ => {}
             }
         }
-        certain
     }
 
     fn write_block(
@@ -173,7 +175,14 @@ impl<N: Numeric> State<N> {
             60 + (if offsets.stride() == 0 { 3 } else { 25 }) * block.contents.count() as u64,
         );
         let room = block.size.high().min(Contents::END / 2);
-        patch.apply(&mut block.contents, offsets, room, is_certain, cx.settings.stretches);
+        let rest = || self.size_of(name, &block).minus(&address.offset);
+        let certain = match patch.length.range.as_point() {
+            _ if !is_certain => 0,
+            // Nothing reads what lies beyond the end of the block.
+            None if self.is_at_most_zero(&rest().minus(&patch.length)) => LONGEST,
+            _ => patch.length.range.low(),
+        };
+        patch.apply(&mut block.contents, offsets, room, certain, cx.settings.stretches);
         block.contents.smash(cx.settings.stretches);
         self.blocks.insert(name.key(), block);
         if !name.is_single() {
@@ -220,7 +229,12 @@ impl<N: Numeric> State<N> {
         let is_spared = |name: BlockName, block: &Block| {
             block.read_only == Truth::True || needs_pointer && cx.structure.is_hidden(name)
         };
-        for (key, block) in self.blocks.clone().iter() {
+        let blocks = self.blocks.clone();
+        self.untrack_blocks(
+            &|name| blocks.get(name.key()).is_none_or(|it| !is_spared(name, it)),
+            false,
+        );
+        for (key, block) in blocks.iter() {
             let name = BlockName::from_key(key);
             cx.charge(2);
             if is_spared(name, block) {
@@ -242,13 +256,9 @@ impl<N: Numeric> State<N> {
         }
     }
 
-    pub(super) fn store(
-        &mut self,
-        cx: &Context,
-        address: &Address,
-        access: Access,
-        value: &Evaluated,
-    ) {
+    pub(super) fn store(&mut self, cx: &Context, to: ExprId, access: Access, expr: ExprId) {
+        let (address, value) = (&self.address(cx, to), &self.evaluate(cx, expr));
+        let payload = self.payload_of_store(cx, [to, expr], address, access, value);
         let length = Term::constant(access.bytes(cx.model()).into());
         let offset = address.pointer.offsets().as_point();
         let place = offset.and_then(|offset| Some((self.certain_block(address, &length)?, offset)));
@@ -282,6 +292,7 @@ impl<N: Numeric> State<N> {
                 terminator: None,
                 access: Some(access),
             },
+            &payload,
         );
         match (cell, staged) {
             (Some((cell, _)), Some(term)) => {
@@ -294,8 +305,9 @@ impl<N: Numeric> State<N> {
     }
 
     pub(super) fn fill(&mut self, cx: &Context, to: ExprId, byte: ExprId, length: ExprId) {
-        let stretch = Stretch::of(Element::byte(self.integer(cx, byte).range));
-        self.write_bulk(cx, to, length, Patch::uniform(stretch, self.integer(cx, length)));
+        let byte = self.integer(cx, byte).range;
+        let patch = Patch::uniform(Stretch::of(Element::byte(byte)), self.integer(cx, length));
+        self.write_bulk(cx, to, length, patch, byte.as_point().map(|it| Stored::Byte(it as u8)));
     }
 
     /// Writes `length` arbitrary bytes; with no length, up to the end of the block.
@@ -306,23 +318,33 @@ impl<N: Numeric> State<N> {
             Some(target) if self.readable(address, target, &Term::constant(0)).is_some() => rest(),
             _ => Interval::NATURAL.into(),
         });
-        self.write(cx, address, &Patch::uniform(Stretch::ARBITRARY, length));
+        self.write(cx, address, &Patch::uniform(Stretch::ARBITRARY, length), &Payload::default());
     }
 
     pub(super) fn copy(&mut self, cx: &Context, to: ExprId, from: ExprId, length: ExprId) {
         let (source, amount) = (self.address(cx, from), self.integer(cx, length));
-        let patch = self
-            .copied(cx, &source, &amount)
-            .unwrap_or_else(|| Patch::uniform(Stretch::UNKNOWN, amount));
-        self.write_bulk(cx, to, length, patch);
+        let patch = self.copied(cx, &source, &amount);
+        let stored = patch.as_ref().and_then(|_| {
+            let start = self.prover()?.polynomial(&source.offset, &[]).unless_lost()?;
+            Some(Stored::Copy(source.pointer.single_block()?.0, start))
+        });
+        let patch = patch.unwrap_or_else(|| Patch::uniform(Stretch::UNKNOWN, amount));
+        self.write_bulk(cx, to, length, patch, stored);
     }
 
     /// A length that a caller passed as `n * sizeof(int)` tears no `int`.
-    fn write_bulk(&mut self, cx: &Context, to: ExprId, length: ExprId, mut patch: Patch) {
+    fn write_bulk(
+        &mut self,
+        cx: &Context,
+        to: ExprId,
+        length: ExprId,
+        mut patch: Patch,
+        stored: Option<Stored>,
+    ) {
         for spelling in self.spellings(cx, length).skip(1) {
             patch.factor = patch.factor.max(self.integer(cx, spelling).factor());
         }
-        self.write(cx, &self.address(cx, to), &patch);
+        self.write(cx, &self.address(cx, to), &patch, &self.payload_of_bulk(cx, to, stored));
     }
 
     /// What a copy reads, unless that may be invalid.
