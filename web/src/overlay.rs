@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::state::State;
 use crate::state::analysis::Phase;
+use crate::state::listing::Needs;
 use crate::state::selection::Selected;
 use crate::state::steps::summary;
 use crate::words::{self, NO_INVARIANT, mentions, shorten};
@@ -82,15 +83,18 @@ pub fn results(state: &State) -> Option<Overlay> {
     checks.sort_by_key(|it| {
         (it.location.line, it.status, it.never_reached.is_some() || it.suppressed)
     });
-    let mut overlay = Overlay::default();
+    let (mut overlay, needs) = (Overlay::default(), Needs::of(report));
     for on_line in checks.chunk_by(|a, b| a.location.line == b.location.line) {
         overlay.marks.extend(marks(state, on_line, selected));
         let (check, line) = (on_line[0], on_line[0].location.line);
         overlay.gutter.push(GutterMark { line, tone: state.analysis.tone(check) });
-        if check.status == Status::Violated {
+        let mut bugs = on_line.iter().filter(|check| check.status == Status::Violated);
+        if let Some(check) = bugs.find(|check| !needs.has(check.id)) {
             let when = if check.inputs.is_empty() { "" } else { " when" };
             let label = format!("{}{when}", words::failure(check.kind));
             overlay.notes.push(note(line, "violated", &label, &words::inputs(&check.inputs)));
+        } else if on_line.iter().any(|check| needs.starts_at(check)) {
+            overlay.notes.push(note(line, check.status.into(), "Needs a precondition", ""));
         }
     }
     // A failure in a helper is often its caller's, whose line must not look safe.

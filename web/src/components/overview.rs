@@ -9,7 +9,7 @@ use super::results::{row, success, violation};
 use super::widgets::{button, icon, paragraph, place, pressable, prose};
 use super::{Ui, contracts};
 use crate::state::Action;
-use crate::state::listing::{is_problem, needs, rank_of};
+use crate::state::listing::{Needs, is_problem, rank_of};
 use crate::state::selection::Selected;
 use crate::words::{count, sentence};
 
@@ -52,12 +52,9 @@ fn heading(title: &str, length: usize) -> Html {
 }
 
 pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
-    let needs = needs(report);
-    let mut is_needy =
-        vec![false; report.checks.iter().map(|it| it.id as usize + 1).max().unwrap_or(0)];
-    needs.iter().flat_map(|need| &need.checks).for_each(|check| is_needy[check.id as usize] = true);
+    let needs = Needs::of(report);
     let with = |tone| -> Vec<&Check> {
-        let checks = report.checks.iter().filter(|check| !is_needy[check.id as usize]);
+        let checks = report.checks.iter().filter(|check| !needs.has(check.id));
         checks.filter(|check| ui.analysis.tone(check) == tone).collect()
     };
     let list = |title, checks: &[&Check]| {
@@ -66,18 +63,16 @@ pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
     let bugs = with("violated");
     let (cards, more_bugs) = bugs.split_at(bugs.len().min(CARDS));
     let mut suggestions = Vec::from_iter(&report.suggestions);
-    suggestions.retain(|it| {
-        !cards.iter().any(|card| it.checks.contains(&card.id))
-            && !needs.iter().any(|need| need.suggestions.contains(it))
-    });
+    suggestions
+        .retain(|it| !needs.offers(it) && !cards.iter().any(|card| it.checks.contains(&card.id)));
     let Report { warnings, written, loops, assumptions, .. } = report;
     html! {
         <>
             if report.verdict == Status::Proved { {success(ui, report)} }
             {for cards.iter().map(|check| violation(ui, check))}
             {list("More bugs", more_bugs)}
-            if !needs.is_empty() {
-                <div class="needs">{growth.rows(needs.len(), CARDS, &|at| contracts::need(ui, &needs[at]))}</div>
+            if !needs.all.is_empty() {
+                <div class="needs">{growth.rows(needs.all.len(), CARDS, &|at| contracts::need(ui, &needs.all[at]))}</div>
             }
             {growth.list("Written invariants", written.len(), ROWS, &|at| contracts::written(ui, report, &written[at]))}
             {list("Still checking", &with("running"))}

@@ -9,6 +9,7 @@ use super::{Props, Ui};
 use crate::state::Action;
 use crate::state::analysis::{Analysis, Analyst, Phase};
 use crate::state::chrome::Notice;
+use crate::state::listing::summary;
 use crate::state::settings::{Chip, chips};
 use crate::words;
 
@@ -35,7 +36,9 @@ fn sentence(analysis: &Analysis) -> (&'static str, String, String) {
             let tone = if tally.violated > 0 { "violated" } else { "running" };
             match settled == Tally::default() {
                 true => fixed(tone, "Checking…"),
-                false => (tone, settled.to_string(), format!("checking {} more…", tally.unknown)),
+                false => {
+                    (tone, summary(report, settled), format!("checking {} more…", tally.unknown))
+                }
             }
         }
         (_, _, Some(report)) if is_all_proved(report) => {
@@ -52,7 +55,7 @@ fn sentence(analysis: &Analysis) -> (&'static str, String, String) {
             };
             let is_vacuous = report.verdict == Status::Proved;
             let tone = if is_vacuous { "unreached" } else { report.verdict.into() };
-            (tone, report.tally().to_string(), remark.into())
+            (tone, summary(report, report.tally()), remark.into())
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Which of a report's checks and suggestions are listed, and in which groups.
 
 use invar_report::{Check, Location, Rank, Report, Status, Suggestion, SuggestionKind};
-use invar_report::{CheckKind, WrittenInvariant};
+use invar_report::{CheckKind, Tally, WrittenInvariant};
+
+use crate::words;
 
 /// The failures of one function that come only from pointers about which nothing is required.
 pub struct Need<'a> {
@@ -10,30 +12,76 @@ pub struct Need<'a> {
     pub checks: Vec<&'a Check>,
 }
 
+/// A report's needs, each of which stands for its checks.
+pub struct Needs<'a> {
+    pub all: Vec<Need<'a>>,
+    /// By a check's number, whether it is in a need.
+    members: Vec<bool>,
+}
+
 fn constrains_pointer(suggestion: &Suggestion) -> bool {
     suggestion.kind == SuggestionKind::Precondition && suggestion.clause.contains("\\valid")
 }
 
-pub fn needs(report: &Report) -> Vec<Need<'_>> {
-    let mut needs: Vec<Need> = Vec::new();
-    for suggestion in report.suggestions.iter().filter(|it| constrains_pointer(it)) {
-        match needs.iter_mut().find(|need| need.function == suggestion.function) {
-            Some(need) => need.suggestions.push(suggestion),
-            None => needs.push(Need {
-                function: &suggestion.function,
-                suggestions: vec![suggestion],
-                checks: Vec::new(),
-            }),
+impl<'a> Needs<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let count = report.checks.iter().map(|check| check.id as usize + 1).max().unwrap_or(0);
+        let mut failures = vec![None; count];
+        for check in report.checks.iter().filter(|check| is_problem(check, None)) {
+            failures[check.id as usize] = Some(check);
+        }
+        let mut needs = Self { all: Vec::new(), members: vec![false; count] };
+        for suggestion in report.suggestions.iter().filter(|it| constrains_pointer(it)) {
+            let answered = suggestion.checks.iter().filter_map(|&id| *failures.get(id as usize)?);
+            answered.for_each(|check| needs.add(suggestion, check));
+        }
+        needs
+    }
+
+    fn add(&mut self, suggestion: &'a Suggestion, check: &'a Check) {
+        let function = &*suggestion.function;
+        let index = self.all.iter().rposition(|need| need.function == function);
+        let index = index.unwrap_or_else(|| {
+            self.all.push(Need { function, suggestions: Vec::new(), checks: Vec::new() });
+            self.all.len() - 1
+        });
+        let Need { suggestions, checks, .. } = &mut self.all[index];
+        if suggestions.last() != Some(&suggestion) {
+            suggestions.push(suggestion);
+        }
+        if !std::mem::replace(&mut self.members[check.id as usize], true) {
+            checks.insert(checks.partition_point(|it| it.location <= check.location), check);
         }
     }
-    for check in report.checks.iter().filter(|it| it.status != Status::Proved && !it.suppressed) {
-        let answers = |need: &Need| need.suggestions.iter().any(|it| it.checks.contains(&check.id));
-        if let Some(need) = needs.iter_mut().find(|need| answers(need)) {
-            need.checks.push(check);
-        }
+
+    pub fn has(&self, check: u32) -> bool {
+        self.members.get(check as usize) == Some(&true)
     }
-    needs.retain(|need| !need.checks.is_empty());
-    needs
+
+    pub fn starts_at(&self, check: &Check) -> bool {
+        let mut firsts = self.all.iter().filter_map(|need| need.checks.first());
+        self.has(check.id) && firsts.any(|first| first.id == check.id)
+    }
+
+    pub fn offers(&self, suggestion: &Suggestion) -> bool {
+        constrains_pointer(suggestion) && suggestion.checks.iter().any(|&id| self.has(id))
+    }
+}
+
+/// A report's tally as a sentence in which each need counts as one thing.
+pub fn summary(report: &Report, mut tally: Tally) -> String {
+    let needs = Needs::of(report).all;
+    for check in needs.iter().flat_map(|need| &need.checks) {
+        let is_bug = check.status == Status::Violated;
+        let count = if is_bug { &mut tally.violated } else { &mut tally.unknown };
+        *count = count.saturating_sub(1);
+    }
+    let missing = words::count(needs.len(), "missing precondition");
+    match (needs.is_empty(), tally == Tally::default()) {
+        (true, _) => tally.to_string(),
+        (false, true) => missing,
+        (false, false) => format!("{missing}, {tally}"),
+    }
 }
 
 /// A check that has no rank may be as bad as any.

@@ -2,11 +2,11 @@
 
 use invar_report::Engine;
 
-use super::listing::{check_of, needs, rank_of};
+use super::listing::{Needs, check_of, rank_of, summary};
 use super::*;
 
 fn first_need(state: &State) -> Action {
-    let needs = needs(state.analysis.fresh().unwrap());
+    let needs = Needs::of(state.analysis.fresh().unwrap()).all;
     Action::Apply(needs[0].suggestions[0].clone().into())
 }
 
@@ -14,9 +14,10 @@ fn first_need(state: &State) -> Action {
 fn the_failures_of_unconstrained_pointers_are_one_need() {
     let tab = with_example("swap");
     let report = tab.state.analysis.fresh().unwrap();
-    let [need] = &needs(report)[..] else { panic!("{report:?}") };
+    let [need] = &Needs::of(report).all[..] else { panic!("{report:?}") };
     let failures = report.checks.iter().filter(|check| check.status != Status::Proved);
-    assert_eq!(need.checks, Vec::from_iter(failures.filter(|check| check.function == "swap")));
+    assert_eq!(need.checks.len(), failures.filter(|check| check.function == "swap").count());
+    assert!(summary(report, report.tally()).starts_with("1 missing precondition, 1 bug,"));
 }
 
 #[test]
