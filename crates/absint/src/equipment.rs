@@ -10,6 +10,7 @@ use invar_report::{Domain, Options};
 
 use crate::Numbers;
 use crate::iteration::Findings;
+use crate::segments::Arrays;
 use crate::semantics::Context;
 use crate::symbolic::{Bilateral, NewOracle, Progress};
 
@@ -28,6 +29,7 @@ type Refute = for<'a> fn(
 pub(crate) struct Tools {
     pub oracle: NewOracle,
     pub product: fn(&Selection) -> Product,
+    pub arrays: fn(&Program, bool) -> Arrays,
     pub refute: Refute,
     pub start_best: fn(&Numbers, &Program, NewOracle) -> Option<Bilateral>,
     pub step_best: fn(&mut Bilateral) -> Progress,
@@ -42,6 +44,7 @@ impl Equipment {
         Self(Some(Tools {
             oracle,
             product: Product::new,
+            arrays: Arrays::new,
             refute: |cx, findings, checks, oracle, fuel| {
                 Box::pin(crate::backward::refute(cx, findings, checks, oracle, fuel))
             },

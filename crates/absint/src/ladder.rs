@@ -9,7 +9,7 @@ use invar_report::{Domain, Iteration, Options};
 
 use crate::iteration::{Alarm, Analysis, Findings};
 use crate::present::{self, Invariants};
-use crate::rungs::{Purpose, Rung};
+use crate::rungs::{Ladder, Rung};
 use crate::semantics::Context;
 use crate::settings::Settings;
 use crate::structure::{self, Structure};
@@ -72,7 +72,7 @@ impl<'a> Climber<'a> {
         let is_asked = |check| asked.binary_search(&check).is_ok();
         let top = rung.top(cx.program, self.options, self.equipment, &is_asked);
         let mut findings = Analysis::new(cx, None).run(top, self.fuel, limit, is_wanted).await?;
-        if let Some(tools) = cx.tools.filter(|_| rung.purpose == Purpose::Backward) {
+        if let Some(tools) = cx.tools.filter(|_| rung.settings.is_traced) {
             (tools.refute)(cx, &mut findings, asked, tools.oracle, self.fuel).await;
         }
         Some(findings)
@@ -114,7 +114,10 @@ pub async fn verify(
     }
     let mut unproved: Vec<CheckId> = program.checks.indices().collect();
     let (mut proved, mut is_about_numbers) = (Vec::new(), true);
-    for (index, rung) in Rung::ladder(options, equipment).iter().enumerate() {
+    let (mut ladder, mut spent) = (Ladder::new(options, equipment), fuel.spent());
+    for index in 0.. {
+        let cost = fuel.spent() - std::mem::replace(&mut spent, fuel.spent());
+        let Some(rung) = &ladder.climb(cost) else { return };
         let (is_first, settings) = (index == 0, rung.settings);
         unproved.retain(|&check| board.is_open(check));
         if !is_first && unproved.is_empty() {
@@ -129,7 +132,7 @@ pub async fn verify(
             let is_asked = |check| unproved.binary_search(&check).is_ok();
             cx.relevant = Some(structure::relevant_variables(program, &is_asked));
         }
-        let goes_to_the_end = settings.keeps_states || rung.purpose == Purpose::Backward;
+        let goes_to_the_end = settings.keeps_states || rung.settings.is_traced;
         let is_wanted = |found: &Findings<Numbers>| {
             let is_hopeful = |&check: &CheckId| {
                 board.is_open(check) && (goes_to_the_end || proves(found, check))
@@ -145,25 +148,31 @@ pub async fn verify(
             is_about_numbers = alarms.any(|alarm| is_numeric(program, alarm));
         }
         // Showing a proof takes another pass. It goes first, as posting may end the verification.
+        let explains =
+            |found: &Findings<Numbers>, first| proved[first..].iter().all(|&it| proves(found, it));
         if !goes_to_the_end && proved.len() > known && cx.work() <= COSTLIEST_SHOWN {
             let cx = climber.context(Settings { keeps_states: true, ..settings });
-            let explains = |found: &Findings<Numbers>| proved.iter().all(|&it| proves(found, it));
-            let is_wanted = |found: &_| explains(found) && cx.work() <= 3 * COSTLIEST_SHOWN;
-            shown = climber.pass(&cx, rung, &unproved, &is_wanted).await.filter(explains);
+            let is_wanted = |found: &_| explains(found, known) && cx.work() <= 3 * COSTLIEST_SHOWN;
+            shown = climber.pass(&cx, rung, &unproved, &is_wanted).await.filter(is_wanted);
         }
         let before = cx.work();
-        post(&cx, rung, findings.as_ref(), &mut unproved, board, is_first);
+        let judge = if options.domains.is_empty() { "invariants" } else { &rung.name };
+        post(&cx, [&rung.name, judge], findings.as_ref(), &mut unproved, board, is_first);
         let shown = shown.or(findings.filter(|it| settings.keeps_states && it.chaos.is_none()));
         if is_first || shown.is_some() {
-            invariants.replace(Some(Invariants::new(&cx, shown.map(|found| found.states))));
+            let is_all = settings.keeps_states || shown.as_ref().is_some_and(|it| explains(it, 0));
+            let earlier = invariants.take().filter(|_| !is_all);
+            let latest = Invariants::new(&cx, shown.map(|found| found.states));
+            invariants.replace(Some(latest.beside(earlier)));
         }
         fuel.burn(cx.work() - before + 5 * climber.size).await;
     }
 }
 
+/// `judge` is what a reason says cannot tell.
 fn post(
     cx: &Context,
-    rung: &Rung,
+    [rung, judge]: [&str; 2],
     findings: Option<&Findings<Numbers>>,
     unproved: &mut Vec<CheckId>,
     board: &Board,
@@ -185,13 +194,13 @@ fn post(
     let proved = unproved.extract_if(.., |check| findings.alarms[*check].is_none());
     let (safe, unreached): (Vec<_>, Vec<_>) = proved.partition(|&check| findings.is_reached[check]);
     if !safe.is_empty() || !unreached.is_empty() {
-        let proof = AnalysedProof { rung: rung.name.clone(), ..evidence::proof(cx, findings) };
+        let proof = AnalysedProof { rung: rung.into(), ..evidence::proof(cx, findings) };
         let proof = Rc::new(Proof::Analysed(Box::new(proof)));
         board.post(Finding::Proved { safe, unreached, proof });
     }
     for &check in unproved.iter().filter(|_| cx.settings.keeps_states) {
         if let Some(alarm) = &findings.alarms[check] {
-            let reason = present::reason(cx, &rung.name, check, alarm);
+            let reason = present::reason(cx, judge, check, alarm);
             board.post(Finding::Undecided { check, reason });
             board.post(Finding::Ranked { check, rank: ranking::rank(cx, alarm) });
         }
@@ -223,7 +232,8 @@ pub async fn invariants_of_each_pass(
     fuel: &Fuel,
 ) -> Vec<(Invariants, Vec<CheckId>)> {
     let (climber, mut passes) = (Climber::new(program, options, equipment, fuel), Vec::new());
-    for rung in Rung::ladder(options, equipment) {
+    let mut ladder = Ladder::new(options, equipment);
+    while let Some(rung) = ladder.climb(0) {
         let (invariants, unproved) = climber.survey(&rung, effort).await;
         let nothing = || Invariants::new(&climber.context(rung.settings), None);
         passes.push((invariants.unwrap_or_else(nothing), unproved));

@@ -25,6 +25,7 @@ mod present;
 mod ranking;
 mod recording;
 mod rungs;
+mod segments;
 mod semantics;
 mod settings;
 mod state;

@@ -1,5 +1,7 @@
 //! The ladder: which domains each pass has, how it iterates, and when it is worth its cost.
 
+use std::collections::VecDeque;
+
 use invar_domains::{Product, Selection};
 use invar_ir::{CheckId, Expr, ExprKind, Program};
 use invar_report::Domain::{self, *};
@@ -20,22 +22,90 @@ pub struct Rung {
     domains: Vec<Domain>,
     relations: usize,
     pub settings: Settings,
-    pub purpose: Purpose,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    General,
-    /// It only knows more about integers, which seldom tells what a pointer points to.
-    Numbers,
-    /// Its alarms go to the oracle.
-    Backward,
+/// The rungs that are left, on two sides: those that know more of each state, and those that follow
+/// more paths. Programs need one side or the other, and cannot be told apart beforehand, so the
+/// sides take turns by what they have cost.
+pub struct Ladder {
+    sides: [VecDeque<Rung>; 2],
+    spent: [u64; 2],
+    /// The side of the last rung.
+    side: usize,
+}
+
+impl Ladder {
+    pub fn new(options: &Options, equipment: Equipment) -> Self {
+        let Options { domains, best_transformers, .. } = options;
+        let sides = match domains[..] {
+            [] => [Self::domains(*best_transformers), Self::paths()],
+            _ => {
+                let rung = Rung::of_domains(domains, Iteration::default(), *best_transformers);
+                [vec![rung.apart_by_blocks()], vec![]]
+            }
+        };
+        let mut sides = sides.map(VecDeque::from);
+        if equipment.0.is_none() && domains.is_empty() {
+            sides[0].retain(|rung| !rung.is_costly() && !rung.settings.is_traced);
+        }
+        Self { sides, spent: [0; 2], side: 0 }
+    }
+
+    fn domains(is_best: bool) -> Vec<Rung> {
+        let relating =
+            Settings { best_transformers: is_best, is_traced: is_best, ..Settings::relating() };
+        let plain = Settings { keeps_states: false, ..relating };
+        let segmented = Settings { segments: true, splits_on_flags: true, ..plain };
+        let traced = Settings { is_traced: true, best_transformers: false, ..plain };
+        let followed = Settings {
+            is_traced: true,
+            paths: 1,
+            partitions: 8,
+            open_rounds: 16,
+            ..Settings::unrolled()
+        };
+        let rich = &[Congruences, Equalities];
+        vec![
+            Rung::new("intervals", &[], 0, Settings::first()),
+            Rung::new("linear bounds", &[], FORMS, relating),
+            Rung::new("congruences and disintervals", &[Congruences, Disintervals], FORMS, plain),
+            Rung::new("pentagons", &[Congruences, Pentagons], FORMS, plain),
+            Rung::new("equalities", rich, FORMS, plain),
+            Rung::new("segments", &[Congruences, Disintervals, Equalities], FORMS, segmented),
+            Rung::new("octagons", &[Congruences, Equalities, Octagons], FORMS, plain),
+            Rung::new("subpolyhedra", &[Congruences, Subpolyhedra], 0, plain),
+            Rung::new("partitions", rich, FORMS, plain.partitioned()),
+            Rung::new("polyhedra", &[Congruences, Polyhedra], 0, plain),
+            Rung::new("backward", rich, FORMS, traced),
+            Rung::new("backward", &[], FORMS, followed),
+            Rung::new("partitions of polyhedra", &[Congruences, Polyhedra], 0, plain.partitioned()),
+        ]
+    }
+
+    fn paths() -> Vec<Rung> {
+        let kinds =
+            [(FORMS, Settings::unrolled()), (FORMS, Settings::wide()), (0, Settings::exhaustive())];
+        kinds.map(|(forms, settings)| Rung::new("unrolling", &[], forms, settings)).into()
+    }
+
+    /// The next rung, after the last has cost this much fuel. A rung that follows paths waits until
+    /// the other side has spent a part of what it may cost.
+    pub fn climb(&mut self, cost: u64) -> Option<Rung> {
+        // On a small program too, a few rounds are unrolled before the costliest domains are tried.
+        const LEAST_COST: u64 = 180_000;
+        self.spent[self.side] += cost.max(LEAST_COST);
+        let is_due = |rung: &Rung| self.spent[0] > self.spent[1] + rung.settings.effort / 8;
+        let is_shown = self.sides[0].front().map(|rung| rung.settings.keeps_states);
+        self.side =
+            usize::from(is_shown.is_none_or(|it| !it && self.sides[1].front().is_some_and(is_due)));
+        self.sides[self.side].pop_front()
+    }
 }
 
 impl Rung {
     fn new(name: &str, domains: &[Domain], relations: usize, settings: Settings) -> Self {
         let (name, domains) = (name.into(), domains.into());
-        Self { name, domains, relations, settings, purpose: Purpose::General }
+        Self { name, domains, relations, settings }
     }
 
     /// One pass on the product of some domains, with nothing more.
@@ -47,12 +117,18 @@ impl Rung {
             segments: domains.contains(&Segments),
             best_transformers: is_best,
             is_traced: is_best,
-            splits_values: true,
+            keeps_relations: true,
             effort: if is_best { 100_000_000 } else { 12_000_000 },
             ..if domains.contains(&Partitions) { plain.partitioned() } else { plain }
         };
-        let purpose = if is_best { Purpose::Backward } else { Purpose::General };
-        Self { purpose, ..Self::new(&name, domains, 0, settings) }
+        Self::new(&name, domains, 0, settings)
+    }
+
+    /// Keeps the states in which an allocation has failed apart from the others. Joined, they
+    /// would leave no domain anything to say of the block's size.
+    fn apart_by_blocks(mut self) -> Self {
+        self.settings.partitions = self.settings.partitions.max(Settings::first().partitions);
+        self
     }
 
     /// The rung that serves best where there is time for only one.
@@ -63,64 +139,17 @@ impl Rung {
         Self::new("equalities", domains, FORMS, settings)
     }
 
-    /// What [`crate::verify`] climbs.
-    pub fn ladder(options: &Options, equipment: Equipment) -> Vec<Self> {
-        if !options.domains.is_empty() {
-            let Options { domains, best_transformers, .. } = options;
-            return vec![Self::of_domains(domains, Iteration::default(), *best_transformers)];
-        }
-        let (relating, unrolled) = (Settings::relating(), Settings::unrolled());
-        let hidden = Settings { keeps_states: false, ..relating };
-        let on = |purpose, name, domains, relations, settings| Self {
-            purpose,
-            ..Self::new(name, domains, relations, settings)
-        };
-        let numeric =
-            |name, domains, relations| on(Purpose::Numbers, name, domains, relations, hidden);
-        let backward =
-            |domains, settings| on(Purpose::Backward, "backward", domains, FORMS, settings);
-        let (stepped, rich) = (&[Congruences, Disintervals][..], &[Congruences, Equalities][..]);
-        let mut ladder = vec![
-            Self::new("intervals", &[], 0, Settings::first()),
-            Self::new("linear bounds", &[], FORMS, relating),
-            numeric("pentagons", &[Pentagons], FORMS),
-            numeric("congruences and disintervals", stepped, FORMS),
-            numeric("equalities", rich, FORMS),
-            Self::new("unrolling", &[], FORMS, unrolled),
-            numeric("octagons", &[Congruences, Equalities, Octagons], FORMS),
-            numeric("subpolyhedra", &[Congruences, Subpolyhedra], 0),
-            Self::new("segments", rich, FORMS, Settings { segments: true, ..hidden }),
-            Self::new("partitions", rich, FORMS, hidden.partitioned()),
-            Self::new("unrolling", &[], FORMS, Settings::wide()),
-            numeric("polyhedra", &[Congruences, Polyhedra], 0),
-            on(Purpose::Numbers, "polyhedra", &[Congruences, Polyhedra], 0, hidden.partitioned()),
-            backward(rich, hidden),
-            backward(&[], Settings { paths: 1, partitions: 8, open_rounds: 16, ..unrolled }),
-            Self::new("unrolling", &[], 0, Settings::exhaustive()),
-        ];
-        ladder.retain(|rung| {
-            let is_light = rung.domains.is_empty() && rung.purpose != Purpose::Backward;
-            is_light || equipment.0.is_some()
-        });
-        if options.best_transformers {
-            let is_plain = |rung: &&mut Self| rung.settings.certain_rounds == 0;
-            for rung in ladder.iter_mut().skip(1).filter(is_plain) {
-                (rung.settings.best_transformers, rung.purpose) = (true, Purpose::Backward);
-            }
-        }
-        ladder
-            .iter_mut()
-            .for_each(|rung| rung.settings.is_traced = rung.purpose == Purpose::Backward);
-        ladder
-    }
-
     /// Whether it can do anything that the rungs before it could not.
     pub fn suits(&self, structure: &Structure, is_about_numbers: bool) -> bool {
         let exprs = &structure.program.exprs;
         let is_index = |(_, expr): (_, &Expr)| matches!(expr.kind, ExprKind::Element { .. });
-        (is_about_numbers || self.purpose == Purpose::General && !self.is_costly())
-            && (!self.settings.segments || structure.has_cycles() && exprs.iter().any(is_index))
-            && (!self.settings.is_traced || self.is_costly() || structure.has_cycles())
+        (is_about_numbers || !self.is_costly() && !self.settings.is_traced)
+            && (!self.settings.segments
+                || !structure.program.theory.bound.is_empty()
+                || structure.has_cycles() && exprs.iter().any(is_index))
+            && (!self.settings.is_traced
+                || self.settings.certain_rounds == 0
+                || structure.has_cycles())
     }
 
     /// Whether it relates variables by more than a few forms.

@@ -21,8 +21,8 @@ pub struct Settings {
     pub splits_on_flags: bool,
     /// How many of a state's latest decisions make partitions.
     pub decisions: u8,
-    /// Whether a conditional expression is assigned arm by arm, so that each keeps its relations.
-    pub splits_values: bool,
+    /// Whether relations are followed through conditional expressions and summarised calls.
+    pub keeps_relations: bool,
     /// Whether the oracle makes the state after each block the most precise.
     pub best_transformers: bool,
     /// Whether values have histories, which are worth telling why a check fails.
@@ -54,7 +54,7 @@ impl Settings {
             partitions: 1,
             splits_on_flags: false,
             decisions: 0,
-            splits_values: false,
+            keeps_relations: false,
             best_transformers: false,
             is_traced: false,
             is_watched: false,
@@ -74,7 +74,7 @@ impl Settings {
         Self {
             partitions: 8,
             instances: 2,
-            splits_values: true,
+            keeps_relations: true,
             effort: 6_000_000,
             ..Self::first()
         }
@@ -124,7 +124,7 @@ impl Settings {
             paths: 2000,
             partitions: 2000,
             instances: 120,
-            splits_values: false,
+            keeps_relations: false,
             effort: 80_000_000,
             ..Self::wide()
         }

@@ -10,6 +10,7 @@ use invar_domains::{Lattice, Map, Merge, Numeric, Truth, Unmatched};
 use crate::iteration::Decisions;
 use crate::memory::{Block, Value};
 use crate::notes::Notes;
+use crate::segments::Arrays;
 
 /// What is known of a variable apart from its dimension.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +32,7 @@ pub struct State<N> {
     /// By name. No live block bears a name that is absent.
     pub blocks: Map<Block>,
     pub notes: Notes,
+    pub arrays: Arrays,
     /// Blocks that certainly exist and cannot be lost: those of objects, and those that a variable
     /// which is set aside points to.
     pub anchored: Map<()>,
@@ -70,6 +72,7 @@ impl<N> State<N> {
             slots: Map::default(),
             blocks: Map::default(),
             notes: Notes::default(),
+            arrays: Arrays::default(),
             anchored: Map::default(),
             departures: Departures::default(),
             decisions: Decisions::default(),
@@ -100,6 +103,7 @@ impl<N: Numeric> Lattice for State<N> {
             && is_subset(&other.anchored, &self.anchored)
             && is_subset(&theirs.certain, &ours.certain)
             && ours.possible.matches_all(&theirs.possible, |a, b| a & !b == 0)
+            && self.arrays.is_within(self, &other.arrays, other)
     }
 
     fn merge(&self, other: &Self, how: Merge) -> Self {
@@ -119,6 +123,7 @@ impl<N: Numeric> Lattice for State<N> {
                 .blocks
                 .merge(&other.blocks, Unmatched::Keep, |_, a, b| Some(a.merge(b, how))),
             notes: self.notes.merge(&other.notes, how),
+            arrays: self.arrays.merge(self, &other.arrays, other, how),
             anchored: intersect(&self.anchored, &other.anchored),
             decisions: self.decisions.shared_with(&other.decisions),
             departures: Departures {

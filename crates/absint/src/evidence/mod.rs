@@ -4,9 +4,11 @@
 //! checker derives frames itself and drops what it cannot confirm, so a fact may be left out or be
 //! too bold: that can cost a certificate, and never a verdict.
 
+mod arrays;
 mod blocks;
 mod writer;
 
+pub use arrays::instances;
 use invar_base::{HashSet, IndexMap};
 use invar_domains::Numeric;
 use invar_ir::*;
@@ -182,7 +184,7 @@ impl Export<'_> {
         let body = &self.cx.program.functions[function];
         let all = |side: usize| calls.iter().flat_map(move |call| call[side]).collect::<Vec<_>>();
         let on_entry = self.cases(&all(0), &Focus::EVERYTHING);
-        let returning = Focus { result: body.result, ..Focus::EVERYTHING };
+        let returning = Focus { result: body.result, parameters: &body.parameters, ..Focus::EVERYTHING };
         let never = Fact::Holds(self.proof.formulas.int(Scalar::BOOL, 0));
         let mut on_return = self.joined(&all(1), &returning).unwrap_or_else(|| vec![never]);
 

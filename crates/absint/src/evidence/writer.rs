@@ -30,6 +30,8 @@ pub struct Focus<'a> {
     pub has_notes: bool,
     /// The type of the result that is staged.
     pub result: Option<Scalar>,
+    /// The parameters, where they mean their values on entry.
+    pub parameters: &'a [VarId],
 }
 
 impl Focus<'_> {
@@ -41,6 +43,7 @@ impl Focus<'_> {
         has_memory: true,
         has_notes: true,
         result: None,
+        parameters: &[],
     };
 }
 
@@ -62,6 +65,8 @@ pub struct Writer<'a, N> {
     /// Those of allocated blocks, by name.
     pub anchors: IndexMap<u64, Anchor>,
     pub facts: Vec<Fact>,
+    /// The one index at which segments are described, if not at all.
+    pub index: Option<i64>,
 }
 
 impl<'a, N: Numeric> Writer<'a, N> {
@@ -71,8 +76,8 @@ impl<'a, N: Numeric> Writer<'a, N> {
         focus: &'a Focus<'a>,
         exprs: &'a mut Exprs,
     ) -> Vec<Fact> {
-        let mut writer =
-            Self { program, state, focus, exprs, anchors: IndexMap::default(), facts: Vec::new() };
+        let (anchors, facts) = Default::default();
+        let mut writer = Self { program, state, focus, exprs, anchors, facts, index: None };
         writer.find_anchors();
         let mut holders = state.numbers.dimensions(0..=u64::MAX);
         holders.extend(state.slots.iter().map(|(key, _)| Dimension(key)));
@@ -81,6 +86,7 @@ impl<'a, N: Numeric> Writer<'a, N> {
         holders.retain(|&holder| writer.matters(holder));
         holders.into_iter().for_each(|holder| writer.holder(holder));
         writer.blocks();
+        writer.arrays();
         state.numbers.constraints().iter().for_each(|constraint| writer.constraint(constraint));
         state.notes.iter().filter(|_| focus.has_notes).for_each(|note| writer.note(note));
         writer.facts
@@ -174,6 +180,11 @@ impl<'a, N: Numeric> Writer<'a, N> {
             Meaning::Staged if holder == keys::RESULT => {
                 (AnalysedProof::RESULT, self.focus.result?)
             }
+            Meaning::Staged => {
+                let mut parameters = self.focus.parameters.iter().enumerate();
+                let &parameter = parameters.find(|each| keys::on_entry(each.0) == holder)?.1;
+                (parameter, self.program.variables[parameter].ty)
+            }
             Meaning::Cell(name, offset, access) => return self.load(name, offset, access),
             Meaning::Block(name, Measure::Size) => {
                 let anchor = self.anchor(name)?;
@@ -235,7 +246,7 @@ impl<'a, N: Numeric> Writer<'a, N> {
     }
 
     /// That an integer is `origin` plus a multiple of `step`.
-    fn aligned(&mut self, expr: ExprId, origin: i128, step: i128) -> ExprId {
+    pub fn aligned(&mut self, expr: ExprId, origin: i128, step: i128) -> ExprId {
         let [origin, step, zero] = [origin, step, 0].map(|number| self.exprs.int(OFFSET, number));
         let past = self.exprs.add(OFFSET, ExprKind::Binary(BinaryOp::Subtract, expr, origin));
         let rest = self.exprs.add(OFFSET, ExprKind::Binary(BinaryOp::Remainder, past, step));

@@ -15,7 +15,6 @@ use super::{Analysis, Frame, Spot};
 use crate::Numbers;
 use crate::memory::Base;
 use crate::semantics::SetAside;
-use crate::state::join_all;
 
 /// The most nodes, callees included, that a call may have to be inlined; and in a hurry.
 const HEAVIEST_INLINED: [u64; 2] = [4000, 40];
@@ -89,7 +88,7 @@ impl<'a> Analysis<'a> {
         self.frames.push(Frame {
             function,
             plan,
-            pending: [(0, vec![state])].into(),
+            pending: Default::default(),
             node: Function::ENTRY,
             running: Vec::new(),
             calling: 0,
@@ -103,6 +102,7 @@ impl<'a> Analysis<'a> {
         if let Some(observer) = &mut self.observer {
             observer.enter(function, false);
         }
+        self.send(Function::ENTRY, state);
     }
 
     pub(super) fn call_through_pointer(&mut self, index: usize, call: &'a Statement, state: State) {
@@ -192,9 +192,9 @@ impl<'a> Analysis<'a> {
         let start = match recursion.map(|recursion| recursion.call(cx, callee, &state)) {
             None => state.clone(),
             Some(Answer::Analyse(start)) => start,
-            Some(Answer::Trust(exit, log)) => {
+            Some(Answer::Trust(exits, log)) => {
                 self.look_for_leaks(&state);
-                return self.come_back(&aside, exit.into_iter().collect(), log, true);
+                return self.come_back(&aside, exits, log, true);
             }
         };
         self.summaries.active[callee] += 1;
@@ -245,7 +245,7 @@ impl<'a> Analysis<'a> {
         if !frame.summarised.as_ref().is_some_and(|summarised| summarised.is_in_recursion) {
             return false;
         }
-        recursion.returned(self.cx, frame.function, join_all(&frame.returned));
+        recursion.returned(self.cx, frame.function, &frame.returned);
         if recursion.root != callers.len() {
             return false;
         }

@@ -140,7 +140,7 @@ impl<'a> Analysis<'a> {
             self.push_frame(entry.start, initial.clone(), None);
             while !self.frames.is_empty() {
                 self.step();
-                self.cx.charge(numbers.take_work());
+                self.cx.charge(numbers.take_work() + initial.arrays.take_work());
                 let work = self.cx.work();
                 if work - paid < SLICE {
                     continue;

@@ -160,6 +160,9 @@ impl<'a> Analysis<'a> {
         for &variable in &plan.dying[target] {
             let Variable { ty, ref declaration, .. } = cx.program.variables[variable];
             let would_hide_a_leak = cx.structure.has_leak_checks && ty == Scalar::Pointer;
+            if !would_hide_a_leak && state.is_needed_by_arrays(cx, variable) {
+                continue;
+            }
             if !cx.settings.keeps_states || declaration.is_none() || would_hide_a_leak {
                 state.forget_variable(cx, variable);
             } else if !cx.settings.is_watched {

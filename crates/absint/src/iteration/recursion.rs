@@ -1,7 +1,7 @@
 //! The fixpoint of a recursion.
 //!
 //! One call is its *root*. Below the root, each recursive function has one entry state and one exit
-//! state, and is analysed once in a round. Other calls to it widen the entry and take the exit on
+//! state (or one for each partition), and is analysed once in a round. Other calls to it widen the entry and take the exit on
 //! trust. The root runs again until a round leaves all that was trusted as it was.
 
 use invar_base::IndexMap;
@@ -11,7 +11,7 @@ use invar_ir::FunctionId;
 use super::State;
 use super::journal::LogId;
 use super::loops::schedule;
-use super::paths::MERGE_COST;
+use super::paths::{Detail, MERGE_COST, partition};
 use crate::semantics::Context;
 
 /// A state that only grows, and is widened when it has grown often.
@@ -38,7 +38,12 @@ impl Bound {
         match &mut self.state {
             Some(bound) if state.is_within(bound) => return false,
             Some(bound) => {
-                (*bound, self.growths) = (bound.merge(state, how(self.growths)), self.growths + 1)
+                let merged = bound.merge(state, how(self.growths));
+                // A domain may find in a merge what it misses in a test of inclusion.
+                if merged.is_within(bound) {
+                    return false;
+                }
+                (*bound, self.growths) = (merged, self.growths + 1)
             }
             None => self.state = Some(state.clone()),
         }
@@ -56,7 +61,8 @@ enum Progress {
 
 struct Member {
     entry: Bound,
-    exit: Bound,
+    /// By the decisions that lead to each, where those make partitions.
+    exits: IndexMap<u64, Bound>,
     progress: Progress,
 }
 
@@ -70,8 +76,8 @@ pub struct Recursion {
 pub enum Answer {
     /// The callee must be analysed from this state.
     Analyse(State),
-    /// It returns in this state, if at all. Its log counts, if it has one yet.
-    Trust(Option<State>, Option<LogId>),
+    /// It returns in one of these states, if at all. Its log counts, if it has one yet.
+    Trust(Vec<State>, Option<LogId>),
 }
 
 fn widening<'a>(cx: &'a Context, function: FunctionId) -> impl Fn(u32) -> Merge<'a> {
@@ -87,7 +93,7 @@ impl Recursion {
     pub fn call(&mut self, cx: &Context, callee: FunctionId, state: &State) -> Answer {
         let new = || Member {
             entry: Bound::default(),
-            exit: Bound::default(),
+            exits: IndexMap::default(),
             progress: Progress::Waiting,
         };
         let member = self.members.entry(callee).or_insert_with(new);
@@ -106,14 +112,19 @@ impl Recursion {
             Progress::Done(log) => Some(log),
         };
         self.is_stable &= !has_grown;
-        Answer::Trust(member.exit.state.clone(), log)
+        Answer::Trust(member.exits.values().filter_map(|exit| exit.state.clone()).collect(), log)
     }
 
-    /// Takes in the join of the states in which an analysed function has returned.
-    pub fn returned(&mut self, cx: &Context, function: FunctionId, exit: Option<State>) {
-        let member = &mut self.members[&function];
-        let has_grown =
-            exit.is_some_and(|exit| member.exit.cover(cx, &exit, widening(cx, function)));
+    /// Takes in the states in which an analysed function has returned.
+    pub fn returned(&mut self, cx: &Context, function: FunctionId, states: &[State]) {
+        const MOST_EXITS: usize = 6;
+        let (member, mut has_grown) = (&mut self.members[&function], false);
+        let detail = if cx.settings.decisions > 0 { Detail::finest(cx) } else { Detail::Nothing };
+        for (key, exit) in partition(cx, states, detail, MOST_EXITS).1 {
+            let has_room = member.exits.len() < MOST_EXITS || member.exits.contains_key(&key);
+            let bound = member.exits.entry(if has_room { key } else { 0 }).or_default();
+            has_grown |= bound.cover(cx, &exit, widening(cx, function));
+        }
         self.is_stable &= !(has_grown && member.progress == Progress::Running { is_trusted: true });
     }
 

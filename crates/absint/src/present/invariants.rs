@@ -22,6 +22,8 @@ const MOST_CASES: usize = 12;
 pub struct Invariants {
     /// `None` if the analysis found out nothing.
     states: Option<IndexMap<Spot, Vec<State<Numbers>>>>,
+    /// What an earlier pass knew, if it proved something that this one does not.
+    earlier: Option<Box<Invariants>>,
     /// Whether the states at a point were kept apart on purpose, and are shown so.
     is_partitioned: bool,
     /// The conditions of the statements that serve each check.
@@ -37,17 +39,28 @@ impl Invariants {
         for statement in program.functions.iter().flat_map(statements) {
             if let Statement::Check { check, holds, failure } = *statement {
                 conditions.entry(check).or_default().push(match program.failures[failure] {
-                    Failure::Assertion { condition } => condition,
+                    Failure::Assertion { condition } | Failure::Clause { condition, .. } => {
+                        condition
+                    }
                     _ => holds,
                 });
             }
         }
         Self {
             states,
+            earlier: None,
             is_partitioned: cx.settings.decisions > 0,
             conditions,
             used: program.functions.iter().map(|_| OnceCell::new()).collect(),
         }
+    }
+
+    pub(crate) fn beside(self, earlier: Option<Self>) -> Self {
+        Self { earlier: earlier.map(Box::new), ..self }
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |layer| layer.earlier.as_deref())
     }
 
     /// `None` if no execution gets there.
@@ -59,6 +72,25 @@ impl Invariants {
     }
 
     fn knowledge(
+        &self,
+        program: &Program,
+        spot: Spot,
+        shown: &[Place],
+        is_visible: &dyn Fn(Place) -> bool,
+    ) -> Knowledge {
+        let mut all = Vec::new();
+        for layer in self.layers() {
+            let Knowledge::Facts(mut facts) = layer.own_knowledge(program, spot, shown, is_visible)
+            else {
+                return Knowledge::NeverReached;
+            };
+            facts.retain(|fact| !all.contains(fact));
+            all.append(&mut facts);
+        }
+        Knowledge::Facts(all)
+    }
+
+    fn own_knowledge(
         &self,
         program: &Program,
         spot: Spot,
@@ -82,7 +114,11 @@ impl Invariants {
                 Constraint::Among(dimension, pieces) => has_gap(&state.numbers, *dimension, pieces),
             });
             constraints.extend(relations.into_iter().map(|it| Constraint::Linear(it.0, it.1)));
-            Knowledge::Facts(wording::facts(program, &seen, &constraints, is_visible))
+            let mut facts = wording::facts(program, &seen, &constraints, is_visible);
+            let each = super::arrays::quantified(program, state, shown).into_iter();
+            facts
+                .extend(each.map(|it| invar_report::Fact { text: format!("({})", it.text), ..it }));
+            Knowledge::Facts(facts)
         };
         let cases = self.states.as_ref().and_then(|states| states.get(&spot));
         let cases =
@@ -115,7 +151,8 @@ impl Invariants {
     }
 
     pub fn is_reachable(&self, function: FunctionId, node: NodeId) -> bool {
-        self.states.as_ref().is_none_or(|states| states.contains_key(&Spot::Before(function, node)))
+        let mut known = self.layers().filter_map(|layer| layer.states.as_ref());
+        known.all(|states| states.contains_key(&Spot::Before(function, node)))
     }
 
     /// What holds at the start of each round.
@@ -182,6 +219,28 @@ impl Invariants {
         Some(LineKnowledge { before, after })
     }
 
+    /// What holds of each element of some arrays at the start of a node: ACSL's `\forall`, in the
+    /// names that are in scope there.
+    pub fn quantified(&self, program: &Program, function: FunctionId, node: NodeId) -> Vec<String> {
+        let places = sight::visible(program, program.functions[function].nodes[node].scope);
+        let state = self.state(Spot::Before(function, node));
+        let facts =
+            state.iter().flat_map(|state| super::arrays::quantified(program, state, &places));
+        facts.map(|fact| fact.text).collect()
+    }
+
+    /// What is known of arrays at the start of a node, as formulas about the elements at some indices.
+    pub fn instances(
+        &self,
+        program: &Program,
+        (function, node): (FunctionId, NodeId),
+        indices: std::ops::Range<i64>,
+        exprs: &mut Exprs,
+    ) -> Conjunction {
+        let state = self.state(Spot::Before(function, node));
+        state.map_or(Vec::new(), |state| evidence::instances(program, &state, indices, exprs))
+    }
+
     /// What holds at each loop head, in all contexts. It need not be inductive.
     pub fn at_loops(&self, program: &Program) -> AnalysedProof {
         let mut known = AnalysedProof::default();
@@ -204,12 +263,12 @@ impl Invariants {
         node: NodeId,
         exprs: &mut Exprs,
     ) -> Option<Conjunction> {
-        Some(evidence::conjunction(
-            program,
-            function,
-            &self.state(Spot::Before(function, node))?,
-            exprs,
-        ))
+        let mut all = invar_base::IndexSet::default();
+        for layer in self.layers() {
+            let state = layer.state(Spot::Before(function, node))?;
+            all.extend(evidence::conjunction(program, function, &state, exprs));
+        }
+        Some(all.into_iter().collect())
     }
 }
 

@@ -1,5 +1,6 @@
 //! States in the user's terms. No verdict depends on anything here.
 
+mod arrays;
 mod flow;
 mod invariants;
 mod reasons;

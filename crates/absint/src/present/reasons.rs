@@ -20,7 +20,7 @@ pub fn chaos_reason(program: &Program, construct: CheckId) -> String {
     format!("anything may happen after line {}: {claim}", program.sources.locate(*span).line)
 }
 
-pub fn reason<N: Numeric>(cx: &Context, rung: &str, check: CheckId, alarm: &Alarm<N>) -> String {
+pub fn reason<N: Numeric>(cx: &Context, judge: &str, check: CheckId, alarm: &Alarm<N>) -> String {
     let detail = match alarm {
         Alarm::Unsupported => return cx.program.checks[check].claim.clone(),
         Alarm::Leak => return LEAK.into(),
@@ -31,7 +31,7 @@ pub fn reason<N: Numeric>(cx: &Context, rung: &str, check: CheckId, alarm: &Alar
         }
     };
     let detail = detail.unwrap_or_else(|| "an execution may get here".into());
-    format!("as far as {rung} can tell, {detail}")
+    format!("as far as {judge} can tell, {detail}")
 }
 
 /// What explains a check that must not be reached: the last condition that was passed on.

@@ -187,7 +187,7 @@ impl<'a> Recorder<'a> {
             sentence,
             state: (!states.is_empty()).then(|| bindings.collect()),
             shadow: shadow.map_or(Vec::new(), |axes| snapshot::shadow(self.program, states, axes)),
-            strips: Vec::new(),
+            strips: super::arrays::strips(self.program, states, &here.places),
             model: Vec::new(),
         });
     }

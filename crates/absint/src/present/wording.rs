@@ -265,7 +265,7 @@ pub fn interval(range: Interval, ty: Scalar) -> String {
     format!("[{low}, {high}]")
 }
 
-fn float_interval(range: FloatInterval, ty: Scalar) -> String {
+pub fn float_interval(range: FloatInterval, ty: Scalar) -> String {
     let Some((low, high)) = range.bounds() else { return "NaN".into() };
     let bound = |value: f64| match value {
         f64::INFINITY => "+∞".into(),
@@ -293,10 +293,10 @@ pub fn target(
         Base::Any => return "any object".into(),
         Base::Function(function) => program.functions[function].name.clone(),
         Base::Block(name) => match name.site() {
-            Site::Allocation(site) => format!(
-                "block from line {}",
-                program.sources.locate(program.allocations[site].span).line
-            ),
+            Site::Allocation(site) => match &program.allocations[site] {
+                AllocationSite { given: Some(pointer), .. } => format!("block given for {pointer}"),
+                site => format!("block from line {}", program.sources.locate(site.span).line),
+            },
             Site::Object(object) if super::sight::is_users(program, Place::Object(object)) => {
                 format!(
                     "&{}",

@@ -2,7 +2,8 @@
 //!
 //! An *inlined* call keeps its caller's variables in the state, so its guards refine them. A
 //! *summarised* one sets aside all that the callee cannot touch. That makes equal calls look equal,
-//! and gives each activation of a recursive function its own locals.
+//! and gives each activation of a recursive function its own locals. It may keep a copy of its
+//! arguments, by which its result is related to the caller's variables.
 
 use invar_domains::{Dimension, Feasible, Interval, Numeric, Truth, Unmatched};
 use invar_ir::{ExprId, FunctionId, ObjectId, Origin, VarId, VariableStorage};
@@ -22,9 +23,22 @@ pub struct SetAside<N> {
 /// Whether a call cannot read or write what a dimension stands for, because it is a variable of
 /// the callers or a global that the callee never mentions.
 fn is_private(cx: &Context, callee: FunctionId, dimension: Dimension) -> bool {
-    let Meaning::Variable(variable) = keys::meaning(dimension) else { return false };
+    let Meaning::Variable(variable) = keys::meaning(dimension) else {
+        return keys::ON_ENTRY.contains(&dimension.0);
+    };
     matches!(cx.program.variables[variable].storage, VariableStorage::Local(_))
         || !cx.structure.calls.footprints[callee].touches(variable)
+}
+
+/// The positions of the parameters that a summary relates its result to.
+fn related_parameters(cx: &Context, callee: FunctionId) -> impl Iterator<Item = usize> {
+    const MOST_RELATED: usize = 4;
+    const DEEPEST_RELATED: u32 = 1;
+    let parameters = cx.program.functions[callee].parameters.iter().enumerate();
+    let integers = parameters.filter(|(_, it)| cx.program.variables[**it].ty.is_integer());
+    // A pass that follows deep recursions has many summaries, and mostly of constants.
+    let is_worth_it = cx.settings.keeps_relations && cx.settings.recursion <= DEEPEST_RELATED;
+    integers.map(|each| each.0).take(if is_worth_it { MOST_RELATED } else { 0 })
 }
 
 impl<N: Numeric> State<N> {
@@ -43,15 +57,20 @@ impl<N: Numeric> State<N> {
         callee: FunctionId,
         arguments: &[ExprId],
     ) -> SetAside<N> {
-        let (aside, function) =
+        let (mut aside, function) =
             (SetAside { caller: self.clone(), callee }, &cx.program.functions[callee]);
         for (position, &argument) in arguments.iter().enumerate() {
             self.set(keys::argument(position), &self.evaluate(cx, argument));
+        }
+        for position in related_parameters(cx, callee) {
+            let value = aside.caller.integer(cx, arguments[position]);
+            aside.caller.numbers.assign(keys::argument(position), &value);
         }
         let held: Vec<_> =
             self.held_by_variables(cx).filter(|held| is_private(cx, callee, held.0)).collect();
         held.into_iter().for_each(|(_, name)| self.anchored.insert(name.key(), ()));
         self.notes = Default::default();
+        self.untrack_all(&|dimension| is_private(cx, callee, dimension));
         self.slots.retain(|key| !is_private(cx, callee, Dimension(key)));
         self.keep_dimensions(cx, |dimension| !is_private(cx, callee, dimension));
         for (position, &parameter) in function.parameters.iter().enumerate() {
@@ -59,12 +78,17 @@ impl<N: Numeric> State<N> {
             self.set(keys::variable(parameter), &value);
         }
         (0..arguments.len()).for_each(|position| self.clear(keys::argument(position)));
+        for position in related_parameters(cx, callee) {
+            let parameter = function.parameters[position];
+            let value = self.get(keys::variable(parameter), cx.program.variables[parameter].ty);
+            self.numbers.assign(keys::on_entry(position), &value.into_int());
+        }
         // The blocks of an outer activation make way for those of the new one.
         function
             .objects
             .iter()
             .for_each(|&object| self.retire(cx, BlockName::of_object(object), true));
-        self.departures = Departures::default();
+        (self.departures, self.decisions) = Default::default();
         aside
     }
 
@@ -170,6 +194,12 @@ impl<N: Numeric> SetAside<N> {
         for &object in &cx.program.functions[*callee].objects {
             state.bring_back(cx, object, caller);
         }
+        // The arguments are where what the callee knows meets what the caller does.
+        for position in related_parameters(cx, *callee) {
+            let value = state.term_of(keys::on_entry(position), Interval::ALL);
+            state.numbers.assign(keys::argument(position), &value);
+            state.numbers.forget(keys::on_entry(position));
+        }
         let departures = std::mem::replace(&mut state.departures, caller.departures.clone());
         let mut private = caller.clone();
         private.slots.retain(|key| is_private(cx, *callee, Dimension(key)));
@@ -188,18 +218,26 @@ impl<N: Numeric> SetAside<N> {
             cx.charge(50);
         }
         let changes_memory = cx.structure.calls.footprints[*callee].changes_memory;
-        private.keep_dimensions(cx, |dimension| match keys::meaning(dimension) {
+        let is_kept = |dimension| match keys::meaning(dimension) {
+            _ if related_parameters(cx, *callee).any(|it| keys::argument(it) == dimension) => true,
             Meaning::Variable(_) | Meaning::Staged => is_private(cx, *callee, dimension),
             Meaning::Block(name, Measure::Size) => departures.possible.get(name.key()).is_none(),
             Meaning::Cell(..) | Meaning::Block(_, Measure::Written) => !changes_memory,
             // A guard in the callee may have moved on to another terminator.
             Meaning::Block(_, Measure::Terminator) => false,
-        });
+        };
+        let mut untouched = caller.clone();
+        untouched.untrack_all(&|dimension| !is_kept(dimension));
+        state.arrays.restore(&untouched.arrays, changes_memory);
+        private.keep_dimensions(cx, is_kept);
         state.slots = private
             .slots
             .merge(&state.slots, Unmatched::Keep, |_, _, returned| Some(returned.clone()));
+        state.decisions = caller.decisions.clone();
         state.anchored = intersect(&state.anchored, &caller.anchored);
         state.notes = Default::default();
-        state.numbers.meet(&private.numbers)
+        state.numbers.meet(&private.numbers)?;
+        related_parameters(cx, *callee).for_each(|it| state.numbers.forget(keys::argument(it)));
+        Ok(())
     }
 }

@@ -32,7 +32,10 @@ impl<N: Numeric> State<N> {
         let pointer_to = |base: Base| Evaluated::Pointer(Pointer::to(base).into());
         match (&cx.expr(expr).kind, ty) {
             (ExprKind::Int(value), _) => Evaluated::Int(Interval::of_int(value).into()),
-            (ExprKind::Logic(_), _) => Value::all(ty).into(),
+            (&ExprKind::Logic(formula), _) => self.evaluate_formula(cx, expr, formula),
+            _ if cx.structure.is_unguarded[expr] && self.may_be_undefined(cx, expr) => {
+                Value::all(ty).into()
+            }
             (ExprKind::Null, _) => pointer_to(Base::Null),
             (&ExprKind::Function(function), _) => pointer_to(Base::Function(function)),
             (&ExprKind::Object(object), _) => {
@@ -62,11 +65,7 @@ impl<N: Numeric> State<N> {
                 }
             }),
             (ExprKind::Unary(..) | ExprKind::Binary(..), _) => {
-                let exact = self.exact(cx, expr);
-                Evaluated::Int(match ty {
-                    Scalar::Int { signed: false, .. } => self.wrap(exact, ty),
-                    _ => exact.within(Interval::of_type(ty)),
-                })
+                Evaluated::Int(self.result_of(self.exact(cx, expr), ty))
             }
             (&ExprKind::Element { base, index, stride }, _) => {
                 let (base, distance) =
@@ -76,7 +75,8 @@ impl<N: Numeric> State<N> {
                 // The index is what relations should speak of, and not the array's fixed start.
                 let is_fixed = base.offset.range.as_point().is_some() && !distance.is_opaque();
                 let start = if is_fixed { base.offset.range.into() } else { base.offset };
-                Evaluated::Pointer(Address::new(pointer, distance.binary(BinaryOp::Add, start)))
+                let address = Address::new(pointer, distance.binary(BinaryOp::Add, start));
+                Evaluated::Pointer(Address { holder: base.holder, ..address })
             }
             (&ExprKind::Distance { to, from, stride }, _) => {
                 Evaluated::Int(self.distance(cx, to, from, stride, ty))
@@ -111,7 +111,15 @@ impl<N: Numeric> State<N> {
         term.range.high() <= 0 || term.range.low() <= 0 && self.numbers.bound(term).high() <= 0
     }
 
-    fn wrap(&self, term: Term, ty: Scalar) -> Term {
+    /// What an operation gives, from its exact result.
+    pub(super) fn result_of(&self, exact: Term, ty: Scalar) -> Term {
+        match ty {
+            Scalar::Int { signed: false, .. } => self.wrap(exact, ty),
+            _ => exact.within(Interval::of_type(ty)),
+        }
+    }
+
+    pub(super) fn wrap(&self, term: Term, ty: Scalar) -> Term {
         if term.range.fits(ty) {
             return term;
         }

@@ -31,7 +31,12 @@ impl Finding {
 }
 
 /// A comparison that holds just if this one has the outcome, where there is no NaN.
-fn oriented<T>(comparison: Comparison, left: T, right: T, outcome: bool) -> (Comparison, T, T) {
+pub(super) fn oriented<T>(
+    comparison: Comparison,
+    left: T,
+    right: T,
+    outcome: bool,
+) -> (Comparison, T, T) {
     match comparison {
         _ if outcome => (comparison, left, right),
         Comparison::Equal => (Comparison::NotEqual, left, right),
@@ -42,12 +47,12 @@ fn oriented<T>(comparison: Comparison, left: T, right: T, outcome: bool) -> (Com
 }
 
 /// Two conditions with outcomes, of which both must hold, or at least one.
-struct Connective {
-    needs_both: bool,
-    parts: [(ExprId, bool); 2],
+pub(super) struct Connective {
+    pub needs_both: bool,
+    pub parts: [(ExprId, bool); 2],
 }
 
-fn connective(cx: &Context, condition: ExprId, outcome: bool) -> Option<Connective> {
+pub(super) fn connective(cx: &Context, condition: ExprId, outcome: bool) -> Option<Connective> {
     let constant = |expr| cx.program.exprs.as_int(expr).map(|value| !value.is_zero());
     let (is_and, first, is_negated, second) = match cx.expr(condition).kind {
         ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b) => {
@@ -87,6 +92,7 @@ impl<N: Numeric> State<N> {
                 self.assume_of_targets(cx, condition, outcome)?;
                 self.explain_failure(cx, condition, outcome)
             }
+            ExprKind::Logic(_) => self.assume_formula(cx, condition, outcome),
             ExprKind::Fits(_) | ExprKind::Written(_)
                 if !self.truth(cx, condition).may_be(outcome) =>
             {
@@ -231,8 +237,9 @@ impl<N: Numeric> State<N> {
             return Err(Infeasible);
         }
         let (a, b) = (self.integer(cx, left), self.integer(cx, right));
-        let difference = a.minus(&b);
+        let (difference, spelt) = (a.minus(&b), self.symbolic_difference(cx, left, right));
         self.assume_difference(cx, &difference, comparison)?;
+        spelt.iter().try_for_each(|(it, reading)| self.track_test(it, comparison, reading))?;
         let gap = difference.range.satisfying(comparison).ok_or(Infeasible)?;
         for (expr, own, other, implied) in
             [(left, a.range, b.range, b.range + gap), (right, b.range, a.range, a.range - gap)]

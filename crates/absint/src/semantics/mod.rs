@@ -1,8 +1,11 @@
 //! What the IR's expressions and statements do to one abstract state, for any numeric domain.
 
 mod access;
+mod array_writes;
+mod arrays;
 mod calls;
 mod evaluate;
+mod formulas;
 mod guards;
 mod indicators;
 mod leaks;
@@ -13,12 +16,12 @@ mod statements;
 mod variables;
 mod writes;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 pub use calls::SetAside;
 use invar_base::IndexVec;
-use invar_domains::{FloatInterval, Interval, Term};
-use invar_ir::{DataModel, Expr, ExprId, Program, Scalar, VarId};
+use invar_domains::{Dimension, FloatInterval, Interval, Term};
+use invar_ir::{BoundId, DataModel, Expr, ExprId, Program, Scalar, VarId};
 
 use crate::equipment::Tools;
 use crate::memory::{Pointer, Value};
@@ -37,6 +40,8 @@ pub struct Context<'a> {
     /// How many more cases and definitions the current statement may look into. Each can double
     /// the work, and leaving one out only costs precision.
     detours: Cell<u32>,
+    /// The variables of the quantifiers whose bodies are being looked into.
+    quantified: RefCell<Vec<BoundId>>,
 }
 
 impl<'a> Context<'a> {
@@ -49,6 +54,7 @@ impl<'a> Context<'a> {
             relevant: None,
             work: Cell::new(0),
             detours: Cell::new(0),
+            quantified: RefCell::default(),
         }
     }
 
@@ -100,18 +106,20 @@ pub struct Address {
     pub offset: Term,
     /// Its block is not freed, even if others of that name may be.
     is_live: bool,
+    /// Holds a pointer into the same block.
+    holder: Option<Dimension>,
 }
 
 impl Address {
     fn new(pointer: Pointer, offset: Term) -> Self {
         let pointer = pointer.within(offset.range);
-        Self { offset: offset.within(pointer.offsets()), pointer, is_live: false }
+        Self { offset: offset.within(pointer.offsets()), pointer, is_live: false, holder: None }
     }
 }
 
 impl From<Pointer> for Address {
     fn from(pointer: Pointer) -> Self {
-        Self { offset: pointer.offsets().into(), pointer, is_live: false }
+        Self { offset: pointer.offsets().into(), pointer, is_live: false, holder: None }
     }
 }
 

@@ -35,9 +35,7 @@ impl<N: Numeric> State<N> {
             Statement::Input(variable, input) => {
                 self.set_variable(cx, variable, &input_value(cx, &cx.program.inputs[input]).into());
             }
-            Statement::Store { address, access, value } => {
-                self.store(cx, &self.address(cx, address), access, &self.evaluate(cx, value));
-            }
+            Statement::Store { address, access, value } => self.store(cx, address, access, value),
             Statement::Copy { to, from, length } => self.copy(cx, to, from, length),
             Statement::Fill { to, byte, length } => self.fill(cx, to, byte, length),
             Statement::Havoc { to, length, .. } => {
@@ -47,7 +45,7 @@ impl<N: Numeric> State<N> {
                     length.map(|length| self.integer(cx, length)),
                 );
             }
-            Statement::Enter { object, size } => self.enter(cx, object, self.integer(cx, size)),
+            Statement::Enter { object, size } => return self.enter_by_cases(cx, object, size),
             Statement::Leave(object) => self.retire(cx, BlockName::of_object(object), false),
             Statement::Seal(pointer) => self.seal(&self.address(cx, pointer).pointer),
             Statement::Allocate { result, size, site } => {

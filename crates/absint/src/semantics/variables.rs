@@ -26,7 +26,8 @@ impl<N: Numeric> State<N> {
             Value::Float(range) => Evaluated::Float(range),
             Value::Pointer(pointer) => {
                 let offset = self.term_of(dimension, pointer.offsets());
-                Evaluated::Pointer(Address::new(pointer, offset))
+                let holder = Some(dimension);
+                Evaluated::Pointer(Address { holder, ..Address::new(pointer, offset) })
             }
         }
     }
@@ -55,6 +56,13 @@ impl<N: Numeric> State<N> {
     }
 
     pub(super) fn set(&mut self, holder: Dimension, value: &Evaluated) {
+        let news = self.track_assignment(holder, value);
+        self.set_untracked(holder, value);
+        // If that cannot be, the state stands for nothing, and anything may be kept.
+        self.tell(&news).ok();
+    }
+
+    pub(super) fn set_untracked(&mut self, holder: Dimension, value: &Evaluated) {
         if let Some(term) = value.term() {
             self.numbers.assign(holder, term);
         }
@@ -63,6 +71,7 @@ impl<N: Numeric> State<N> {
     }
 
     pub(super) fn clear(&mut self, holder: Dimension) {
+        self.untrack(holder);
         self.numbers.forget(holder);
         self.slots.remove(holder.0);
     }
@@ -83,6 +92,7 @@ impl<N: Numeric> State<N> {
     /// Keeps only the range of a variable that is still shown, but no longer read.
     pub fn isolate_variable(&mut self, variable: VarId) {
         let holder = keys::variable(variable);
+        self.untrack(holder);
         self.numbers.assign(holder, &self.numbers.range(holder).into());
     }
 
@@ -136,7 +146,7 @@ impl<N: Numeric> State<N> {
     /// that the join has their relations to go by.
     fn assign_by_cases(&mut self, cx: &Context, variable: VarId, value: ExprId) -> bool {
         if let ExprKind::Select(test, then, otherwise) = cx.expr(widened_from(cx, value)).kind
-            && cx.settings.splits_values
+            && cx.settings.keeps_relations
             && cx.expr(value).ty.is_integer()
             && !cx.program.exprs.has_logic(value)
             && self.truth(cx, test) == Truth::Unknown
@@ -154,7 +164,7 @@ impl<N: Numeric> State<N> {
             }
         }
         let evaluated = cx.cared_for(variable, self.evaluate(cx, value));
-        self.set_variable(cx, variable, &evaluated);
+        self.assign_evaluated(cx, variable, value, &evaluated);
         matches!(&evaluated, Evaluated::Int(term) if term.range.as_point().is_some())
     }
 

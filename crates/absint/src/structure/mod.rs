@@ -30,6 +30,10 @@ pub struct Structure<'p> {
     /// Whether a flag is given several different constants, like the state of an automaton.
     pub is_mode: IndexVec<VarId, bool>,
     pub has_leak_checks: bool,
+    /// Whether it assumes that some pointer is valid, as a precondition does.
+    pub has_extents: bool,
+    /// Whether an operation stands in a formula, where no check keeps it from being undefined.
+    pub is_unguarded: IndexVec<ExprId, bool>,
     plans: IndexVec<FunctionId, OnceCell<Plan>>,
 }
 
@@ -52,6 +56,8 @@ impl<'p> Structure<'p> {
             program,
             calls: CallGraph::new(program),
             reads: reads(program),
+            has_extents: has_extents(program),
+            is_unguarded: unguarded(program),
             is_exposed: exposed_objects(program),
             is_flag,
             is_mode,
@@ -86,12 +92,36 @@ fn reads(program: &Program) -> IndexVec<ExprId, Reads> {
             Object(_) | Load(..) | Loadable(..) | Points(..) | InBounds { .. } | BlockSize(_) => {
                 Reads::MEMORY
             }
-            SameBlock(..) => Reads::MEMORY,
+            SameBlock(..) | Logic(self::Logic::At(..) | self::Logic::Apply(..)) => Reads::MEMORY,
             _ => Reads::default(),
         };
         reads.push(expr.kind.operands().fold(own, |all, operand| all.and(reads[operand])));
     }
     reads
+}
+
+fn has_extents(program: &Program) -> bool {
+    let is_extent = |part: ExprId| matches!(program.exprs[part].kind, ExprKind::InBounds { .. });
+    program.functions.iter().filter(|it| it.origin == Origin::Generated).flat_map(statements).any(
+        |it| matches!(*it, Statement::Assume(holds) if program.exprs.walk(holds).any(is_extent)),
+    )
+}
+
+fn unguarded(program: &Program) -> IndexVec<ExprId, bool> {
+    let exprs = &program.exprs;
+    let mut flags: IndexVec<ExprId, bool> = exprs.iter().map(|it| exprs.has_logic(it.0)).collect();
+    for id in flags.indices().rev() {
+        use BinaryOp::*;
+        let (Expr { ty, kind }, is_in_formula) = (&exprs[id], flags[id]);
+        kind.operands().for_each(|operand| flags[operand] |= is_in_formula);
+        flags[id] &= ty.is_integer()
+            && match *kind {
+                ExprKind::Binary(op, ..) => matches!(op, Divide | Remainder | ShiftLeft | ShiftRight),
+                ExprKind::Convert(operand) => matches!(exprs[operand].ty, Scalar::Float(_)),
+                _ => false,
+            };
+    }
+    flags
 }
 
 fn exposed_objects(program: &Program) -> IndexVec<ObjectId, bool> {

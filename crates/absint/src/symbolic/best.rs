@@ -15,8 +15,6 @@ use super::{Block, FormulaId, Formulas, Meanings, NewOracle, Oracle, Reply, Trac
 /// The most dimensions of one block that are looked at.
 const MOST_DIMENSIONS: usize = 16;
 const RUNS: u32 = 8;
-/// After so many models, bounds are also bisected: the solver may creep up on one.
-const PLAIN_MODELS: u32 = 4;
 /// The fuel for one block, and for one question before the caller gets control back.
 const BUDGET: u64 = 12_000_000;
 const SLICE: u64 = 50_000;
@@ -48,13 +46,11 @@ pub struct Bilateral {
     pub upper: Product,
     /// What has been confirmed, or given up. `upper` may be unable to keep it.
     settled: Vec<Constraint>,
-    /// The forms, each with a direction, whose bound is being bisected.
-    bisected: Vec<(Linear, i128)>,
+    /// A form and a direction for each question about a bound.
+    attempts: Vec<(Linear, i128)>,
     /// The question that the oracle has not finished with.
     question: Option<(Constraint, FormulaId)>,
     runs: u32,
-    models: u32,
-    questions: u32,
     /// The fuel that it has taken.
     pub work: u64,
 }
@@ -109,11 +105,9 @@ impl Bilateral {
             lower: None,
             upper,
             settled: Vec::new(),
-            bisected: Vec::new(),
+            attempts: Vec::new(),
             question: None,
             runs: 0,
-            models: 0,
-            questions: 0,
             work: 0,
         }
     }
@@ -158,7 +152,6 @@ impl Bilateral {
             }
             (Reply::Unknown, Some((claim, _))) => self.settled.push(claim),
             (Reply::Model(values), question) => {
-                self.models += 1;
                 let progress = self.join(&values, false);
                 // A model of a weaker formula may leave the claim standing.
                 if matches!(progress, Progress::Nothing) {
@@ -202,13 +195,12 @@ impl Bilateral {
 
     /// Something that holds of `lower`, and is not known of `upper`.
     fn consequence(&mut self) -> Option<Constraint> {
-        self.questions += 1;
         let lower = self.lower.as_ref()?;
         let is_open =
             |claim: &Constraint| !self.settled.contains(claim) && !self.upper.entails(claim);
         let claim = lower.formula().into_iter().flat_map(sides).find(is_open)?;
         let Constraint::Linear(form, range) = &claim else { return Some(claim) };
-        if self.models < PLAIN_MODELS || self.questions.is_multiple_of(8) || range.is_finite() {
+        if range.is_finite() {
             return Some(claim);
         }
         // Seen from the side of the bound, it is an upper one.
@@ -225,11 +217,16 @@ impl Bilateral {
         if reached.abs() >= FARTHEST || reached >= limit {
             return Some(claim);
         }
-        // The usual transformers are often right, and one model shows that.
-        let side = (form.clone(), sign);
-        let is_first_try = !self.bisected.contains(&side);
-        self.bisected.extend(is_first_try.then_some(side));
-        let bound = if is_first_try { limit - 1 } else { reached + (limit - reached) / 2 };
+        let attempt = self.attempts.iter().filter(|each| each.0 == *form && each.1 == sign).count();
+        self.attempts.push((form.clone(), sign));
+        let halfway = reached + (limit - 1 - reached) / 2;
+        // The solver may creep, so the steps grow. If the bound is not near, the usual transformers
+        // are likely to be right, and one model shows that.
+        let bound = match attempt {
+            ..2 => reached,
+            4 => limit - 1,
+            _ => halfway.min(reached + (1 << (2 * attempt - 3).min(70))),
+        };
         Some(Constraint::Linear(form.clone(), turned(Interval::at_most(bound))))
     }
 

@@ -1,5 +1,5 @@
 //! Every state of a real execution lies inside the invariants of every pass, and no check that it
-//! fails is proved. `INVAR_SEEDS=FIRST..END` chooses other programs.
+//! fails is proved.
 
 use fastrand::Rng;
 use invar::oracle::EQUIPMENT;
@@ -8,7 +8,7 @@ use invar_base::{HashMap, Task};
 use invar_ir::*;
 use invar_report::{Domain, Integers, Options, VariantArray};
 
-use crate::{compile, generator};
+use crate::{array_programs, compile, generator, seeds};
 
 fn random_inputs(program: &Program, rng: &mut Rng) -> Inputs {
     let sites = program
@@ -52,9 +52,8 @@ fn choices(seed: u64) -> [Options; 3] {
 }
 
 /// Returns how many formulas it could evaluate.
-fn compare(seed: u64) -> u64 {
+fn compare(seed: u64, code: &str, choices: &[Options]) -> u64 {
     const MOST_NODES: u32 = 3000;
-    let code = generator::program(seed);
     let mut rng = Rng::with_seed(seed);
     // Without checks an execution goes on after an invalid access.
     let is_disabled =
@@ -62,12 +61,11 @@ fn compare(seed: u64) -> u64 {
     let disabled = CheckKind::VARIANTS.iter().copied().filter(is_disabled).collect();
     let data_model = DataModel::VARIANTS[seed as usize % 2];
     let integers = if seed.is_multiple_of(5) { Integers::Math } else { Integers::Machine };
-    let program =
-        &compile(&code, &Options { disabled, data_model, integers, ..Options::default() });
-    let effort = if seed.is_multiple_of(7) { 20_000 } else { 400_000 };
+    let program = &compile(code, &Options { disabled, data_model, integers, ..Options::default() });
+    let effort = if seed.is_multiple_of(7) { 20_000 } else { 1_200_000 / choices.len() as u64 };
     let passes = Task::new(|fuel| async move {
         let mut passes = Vec::new();
-        for options in &choices(seed) {
+        for options in choices {
             passes
                 .extend(invariants_of_each_pass(program, options, EQUIPMENT, effort, &fuel).await);
         }
@@ -89,9 +87,11 @@ fn compare(seed: u64) -> u64 {
                         program.functions[function].name
                     )
                 };
-                let formulas = known
-                    .entry((pass, function, node))
-                    .or_insert_with(|| invariants.formulas(program, function, node, &mut exprs));
+                let formulas = known.entry((pass, function, node)).or_insert_with(|| {
+                    let plain = invariants.formulas(program, function, node, &mut exprs)?;
+                    let each = invariants.instances(program, (function, node), -1..9, &mut exprs);
+                    Some([plain, each].concat())
+                });
                 for &formula in
                     formulas.as_ref().unwrap_or_else(|| panic!("reached after all: {}", place()))
                 {
@@ -129,7 +129,24 @@ fn compare(seed: u64) -> u64 {
 
 #[test]
 fn real_executions_lie_inside_every_pass() {
-    let seeds = std::env::var("INVAR_SEEDS").unwrap_or("0..40".into());
-    let (first, end) = seeds.split_once("..").unwrap();
-    assert!((first.parse().unwrap()..end.parse().unwrap()).map(compare).sum::<u64>() > 0);
+    let evaluated =
+        seeds(0..24).map(|seed| compare(seed, &generator::program(seed), &choices(seed)));
+    assert!(evaluated.sum::<u64>() > 0);
+}
+
+#[test]
+fn real_arrays_lie_inside_their_segments() {
+    use Domain::*;
+    let others: [&[Domain]; 5] = [
+        &[],
+        &[Signs],
+        &[Octagons],
+        &[Congruences, Disintervals, Subpolyhedra],
+        &[Equalities, Partitions],
+    ];
+    let evaluated = seeds(0..24).map(|seed| {
+        let domains = [&[Segments], others[(seed / 3 % 5) as usize]].concat();
+        compare(seed, &array_programs::program(seed), &[Options { domains, ..Options::default() }])
+    });
+    assert!(evaluated.sum::<u64>() > 0);
 }

@@ -1,13 +1,16 @@
 //! The abstract interpreter on C programs: what it says, and that real executions agree.
 
+mod array_programs;
 mod executions;
 mod generator;
 mod knowledge;
 mod scale;
 mod steps;
 mod symbolic;
+mod witnesses;
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use invar::oracle::EQUIPMENT;
 use invar_absint::Invariants;
@@ -15,6 +18,13 @@ use invar_base::Task;
 use invar_front::Purpose;
 use invar_ir::{Board, Finding, Program};
 use invar_report::{Domain, Options, SourceFile};
+
+/// `INVAR_SEEDS=FIRST..END` chooses other random programs.
+fn seeds(quick: Range<u64>) -> Range<u64> {
+    let Ok(seeds) = std::env::var("INVAR_SEEDS") else { return quick };
+    let (first, end) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}
 
 fn compile(code: &str, options: &Options) -> Program {
     let files = [SourceFile::new("main.c", code)];

@@ -49,3 +49,18 @@ fn many_functions_that_all_call_each_other() {
     }
     assert_proved_cheaply(&(code + "int main(void) { f0(); assert(g >= 0); }"));
 }
+
+#[test]
+fn a_thousand_small_functions() {
+    let function = |number: u32| {
+        format!(
+            "int f{number}(int n) {{ int a[9], sum = 0; if (n < 0 || n > 9) return 0;
+              for (int i = 0; i < n; i++) a[i] = i;
+              for (int i = 0; i < n; i++) sum += a[i];
+              return sum + {number}; }}\n"
+        )
+    };
+    let outcome = verify(&(0..1000).map(function).collect::<String>(), &[]);
+    assert!(outcome.is_proved());
+    assert!(outcome.fuel < 75_000_000, "{}", outcome.fuel);
+}

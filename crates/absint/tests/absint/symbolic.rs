@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use invar::oracle::new_oracle;
 use invar_absint::{FormulaId, Formulas, Reply, abstraction};
-use invar_domains::{Dimension, Interval, Lattice, Numeric, Product, Selection, Term};
+use invar_domains::{Constraint, Dimension, Interval, Lattice, Numeric, Product, Selection, Term};
 use invar_ir::{BinaryOp, Scalar};
 use invar_report::{Domain, VariantArray};
 
@@ -135,7 +135,15 @@ fn the_best_value_is_the_join_of_all_models() {
             let found = problem.abstraction(&top, u64::MAX);
             assert_eq!(found.is_some(), expected.is_some(), "{domain}, seed {seed}");
             let Some((found, expected)) = found.zip(expected) else { continue };
-            let missed = expected.formula().into_iter().find(|it| !found.entails(it));
+            // Beside octagons a product keeps some other forms, for the sizes of blocks.
+            let is_own = |constraint: &Constraint| match constraint {
+                Constraint::Linear(form, _) if domain == Octagons => {
+                    form.size() <= 2 && form.summands().iter().all(|it| it.1.abs() == 1)
+                }
+                _ => true,
+            };
+            let missed =
+                expected.formula().into_iter().filter(is_own).find(|it| !found.entails(it));
             assert_eq!(missed, None, "{domain}, seed {seed}: {:?}", found.formula());
         }
     }

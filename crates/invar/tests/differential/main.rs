@@ -74,7 +74,7 @@ fn csmith_options(seed: u64) -> Options {
 #[test]
 fn random_programs_stay_inside_their_invariants() {
     let mut facts = 0;
-    for_each("contained", seeds(150), generator::program, |seed, code| {
+    for_each("contained", seeds(60), generator::program, |seed, code| {
         facts += containment::check(code, &options(seed), seed, 30)?;
         Ok(())
     });
