@@ -6,6 +6,7 @@ use invar_ir::{
     CheckKind, Comparison, Exit, ExprId, Failure, InputId, InputSite, InputSource, Scalar, Span,
     Statement, UnknownEffect,
 };
+use invar_report::WarningKind;
 
 use super::Lowerer;
 use super::calls::{Argument, Usage};
@@ -135,6 +136,11 @@ impl Lowerer<'_, '_> {
         usage: Usage,
     ) -> ExprId {
         let name = self.module.routines[routine].name.clone();
+        if self.contract_of(routine).is_some() && !matches!(external, External::Undefined) {
+            let message = format!("the contract of `{name}` is not used: Invar knows what it does");
+            let span = self.module.routines[routine].span;
+            self.warn(WarningKind::UnsupportedAnnotation, &name, span, message);
+        }
         let is_scalar = |term: &Term| self.types().scalar(term.ty).is_some();
         let is_whole = |term: &Term| self.types().is_integer(term.ty);
         match (external, arguments) {

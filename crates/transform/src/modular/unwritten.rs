@@ -79,6 +79,17 @@ fn is_filled<'a>(
     statements: impl Iterator<Item = &'a Statement>,
 ) -> bool {
     let (exprs, mut end) = (&program.exprs, Int::ZERO);
+    let mut statements = statements.peekable();
+    // A new block's pointer goes from a temporary straight to a variable.
+    let block = match (block, statements.peek()) {
+        (ExprKind::Var(_), Some(&&Statement::Assign(variable, value)))
+            if exprs[value].kind == *block =>
+        {
+            statements.next();
+            &ExprKind::Var(variable)
+        }
+        _ => block,
+    };
     let offset = |mut pointer: ExprId| {
         let mut offset = Int::ZERO;
         while let ExprKind::Element { base, index, stride } = exprs[pointer].kind {
@@ -105,6 +116,12 @@ fn is_filled<'a>(
             }
             Statement::Check { holds, .. }
                 if matches!(exprs[holds].kind, ExprKind::Loadable(..)) && mentions(holds) =>
+            {
+                return false;
+            }
+            // The variable may be set again, or be read by a callee.
+            _ if matches!(block, ExprKind::Var(_))
+                && !matches!(statement, Statement::Check { .. }) =>
             {
                 return false;
             }

@@ -194,7 +194,10 @@ impl Lowerer<'_, '_> {
         for part in self.guarded_parts(clause, guard, scene) {
             match part.holds {
                 Ok(holds) => {
-                    self.assume(holds);
+                    // What follows a false one stays in the graph, to be shown as never reached.
+                    if self.build.as_truth(holds) != Some(true) {
+                        self.emit(Statement::Assume(holds));
+                    }
                     assumed.push(holds);
                 }
                 Err(_) if doubt == Doubt::Ignored => {}

@@ -214,9 +214,14 @@ impl Lowerer<'_, '_> {
         if root.is_single || starts_at_zero && !is_shared && !root.is_placed {
             self.note_assumption(OWN_OBJECT.into());
         } else {
-            let lowest =
-                if least.is_some() || starts_at_zero { Int::ZERO } else { -Int::from(most) };
-            before = self.layout_input(building, "the elements before", (lowest, most.into()));
+            let step = (self.types().alignment(root.element) / unit).max(1);
+            let most = Int::from(most / step);
+            let lowest = if least.is_some() || starts_at_zero { Int::ZERO } else { -&most };
+            let (steps, step) = (
+                self.layout_input(building, "the elements before", (lowest, most)),
+                self.whole(step),
+            );
+            before = self.exact(BinaryOp::Multiply, steps, step);
             index = before;
         }
         if let Some(extent) = least {

@@ -13,9 +13,11 @@ mod functions;
 mod graph;
 mod layout;
 mod loops;
+mod ranges;
 mod roots;
 mod stand_ins;
 mod survey;
+mod writes;
 
 use std::rc::Rc;
 

@@ -8,9 +8,10 @@ use invar_ir::{
 use super::callers::Banks;
 use super::clauses::Doubt;
 use super::endings::Analysis;
-use super::frames::{Bytes, Limit, Target};
+use super::frames::{Limit, Target};
 use super::functions::Callable;
 use super::graph::Graph;
+use super::ranges::Bytes;
 use crate::logic::{Contract, Mode};
 use crate::lower::Lowerer;
 use crate::lower::calls::Argument;

@@ -8,6 +8,7 @@ pub mod definitions;
 mod integers;
 pub mod moments;
 pub mod parts;
+mod places;
 pub mod sets;
 
 use std::rc::Rc;
@@ -15,14 +16,13 @@ use std::rc::Rc;
 use invar_base::{HashMap, HashSet, IndexVec, Int};
 use invar_ir::{
     BoundId, BoundVariable, Comparison, ExprId, ExprKind, Logic, MAX_EXPR_SIZE, MAX_FORMULA_DEPTH,
-    MAX_FORMULA_SIZE, MAX_LABELS, Place, Quantifier, Scalar, Span, VarId,
+    MAX_FORMULA_SIZE, MAX_LABELS, Quantifier, Scalar, Span,
 };
 use moments::State;
 use sets::Demands;
 
 use super::Lowerer;
-use crate::logic::{BinderId, DefinitionId, Formula, FormulaKind, Label, Sort};
-use crate::types::Type;
+use crate::logic::{BinderId, DefinitionId, Formula, FormulaKind, Sort};
 
 /// How many formulas may be read for one clause, and how deep, with its definitions put in.
 const MOST_STEPS: u32 = 50_000;
@@ -62,7 +62,7 @@ pub struct Scene {
     pub pre: State,
     pub labels: [State; MAX_LABELS],
     /// Absent in the function's own body, where its parameters have them.
-    pub arguments: Option<Rc<[Value]>>,
+    pub arguments: Option<Rc<[ExprId]>>,
     pub result: Option<Value>,
     /// A law speaks of all pointers, and a contract only of those to cells.
     pub is_law: bool,
@@ -78,10 +78,7 @@ struct Binding {
 impl Scene {
     /// For the contract of a function that is about to be called.
     pub fn of_call(arguments: impl IntoIterator<Item = ExprId>) -> Self {
-        Self {
-            arguments: Some(arguments.into_iter().map(Value::from).collect()),
-            ..Self::default()
-        }
+        Self { arguments: Some(arguments.into_iter().collect()), ..Self::default() }
     }
 
     pub fn of_body(pre: State) -> Self {
@@ -127,13 +124,6 @@ pub struct Translation {
     pub separations: HashSet<ExprId>,
     /// While a precondition is assumed, what it asks of pointers.
     pub demands: Option<Demands>,
-}
-
-/// Where a place is.
-#[derive(Clone, Copy)]
-pub enum Spot {
-    Variable(VarId),
-    Memory { address: Value, first_bit: Option<u8> },
 }
 
 impl Lowerer<'_, '_> {
@@ -214,7 +204,10 @@ impl Lowerer<'_, '_> {
                 scene.value_of(*binder).map_or_else(|| refuse("this has no value here", span), Ok)
             }
             Parameter(position) => self.parameter(*position, formula, scene),
-            Result => scene.result.map_or_else(|| refuse("there is no result here", span), Ok),
+            Result => match scene.result {
+                Some(result) => self.as_declared(result, formula),
+                None => refuse("there is no result here", span),
+            },
             Local(_) | Global(_) | Routine(_) | Dereference(_) | Index { .. } | Member { .. } => {
                 let spot = self.spot(formula, scene)?;
                 self.read_spot(spot, formula, scene.state)
@@ -391,138 +384,6 @@ impl Lowerer<'_, '_> {
     pub fn mentions(&self, expr: ExprId, variable: BoundId) -> bool {
         let (exprs, wanted) = (&self.build.exprs, ExprKind::Logic(Logic::Bound(variable)));
         exprs.has_logic(expr) && exprs.walk(expr).any(|part| exprs[part].kind == wanted)
-    }
-
-    fn state_at(&self, label: Label, scene: &Scene, span: Span) -> Meaning<State> {
-        let ledger = &self.frame.ledger;
-        let state = match label {
-            Label::Here => Some(scene.here),
-            Label::Pre => Some(scene.pre),
-            Label::Parameter(position) => Some(scene.labels[usize::from(position)]),
-            Label::LoopEntry => ledger.innermost.map(|it| it.entry),
-            Label::LoopCurrent => ledger.innermost.map(|it| it.round),
-            Label::Code(label) => ledger.labels.get(&label).copied(),
-            Label::Init => None,
-        };
-        state.map_or_else(|| refuse("Invar cannot look back at this label", span), Ok)
-    }
-
-    fn scene_at(&self, label: Label, scene: &Scene, span: Span) -> Meaning<Scene> {
-        Ok(Scene { state: self.state_at(label, scene, span)?, ..scene.clone() })
-    }
-
-    fn parameter(&mut self, position: usize, formula: &Formula, scene: &Scene) -> Meaning<Value> {
-        let Some(arguments) = &scene.arguments else {
-            let place = self.local_place(self.body().parameters[position].0);
-            let spot = self.spot_of(place, scene.pre);
-            return self.read_spot(spot, formula, scene.pre);
-        };
-        let given = arguments.get(position).map(|it| (it.expr, self.build.ty(it.expr)));
-        // A function that is declared without its parameters may be given anything.
-        let expr = match (given, self.sort_type(formula.sort)) {
-            (Some((expr, Scalar::Pointer)), None) => return Ok(Value { expr, state: scene.pre }),
-            (Some((expr, from)), Some(to))
-                if !matches!(from, Scalar::Float(_)) || !to.is_integer() =>
-            {
-                self.build.convert(expr, to)
-            }
-            _ => return refuse("the call has no such argument", formula.span),
-        };
-        self.note_pointer(expr, formula.sort);
-        Ok(expr.into())
-    }
-
-    fn spot_of(&mut self, place: Place, state: State) -> Spot {
-        match place {
-            Place::Variable(variable) => Spot::Variable(variable),
-            Place::Object(object) => {
-                let address = Value { expr: self.build.object(object), state };
-                Spot::Memory { address, first_bit: None }
-            }
-        }
-    }
-
-    fn spot(&mut self, formula: &Formula, scene: &Scene) -> Meaning<Spot> {
-        let state = scene.state;
-        let (address, first_bit) = match &formula.kind {
-            FormulaKind::Local(local) => {
-                let place = self.local_place(*local);
-                return Ok(self.spot_of(place, state));
-            }
-            FormulaKind::Global(global) => {
-                let place = self.global_place(*global);
-                return Ok(self.spot_of(place, state));
-            }
-            FormulaKind::Routine(routine) => {
-                (self.function_address(*routine, formula.span).into(), None)
-            }
-            FormulaKind::Dereference(pointer) => {
-                (Value { expr: self.term(pointer, scene)?, state }, None)
-            }
-            FormulaKind::Index { array, index } => {
-                let (array, index) = (self.formula(array, scene)?, self.term(index, scene)?);
-                let stride = self.size_of_sort(formula.sort, formula.span)?;
-                (
-                    Value { expr: self.build.element(array.expr, index, stride as i64), ..array },
-                    None,
-                )
-            }
-            FormulaKind::Member { record, offset, first_bit } => {
-                let record = self.formula(record, scene)?;
-                (Value { expr: self.build.member(record.expr, *offset), ..record }, *first_bit)
-            }
-            FormulaKind::At(label, place) => {
-                return self.spot(place, &self.scene_at(*label, scene, formula.span)?);
-            }
-            _ => {
-                self.formula(formula, scene)?;
-                return refuse("this is no place in memory", formula.span);
-            }
-        };
-        Ok(Spot::Memory { address, first_bit })
-    }
-
-    fn memory_spot(&mut self, place: &Formula, scene: &Scene) -> Meaning<Value> {
-        match self.spot(place, scene)? {
-            Spot::Memory { address, .. } => Ok(address),
-            Spot::Variable(_) => refuse("Invar cannot take this address in a contract", place.span),
-        }
-    }
-
-    fn read_spot(&mut self, spot: Spot, place: &Formula, state: State) -> Meaning<Value> {
-        let expr = match (spot, self.sort_type(place.sort)) {
-            (Spot::Variable(variable), _) => self.variable_in(state, variable, place)?,
-            (Spot::Memory { address, .. }, None) => return Ok(address),
-            (Spot::Memory { address, first_bit }, Some(ty)) => {
-                self.load_in(address, invar_ir::Access { ty, first_bit }, place.sort)
-            }
-        };
-        self.note_pointer(expr, place.sort);
-        Ok(expr.into())
-    }
-
-    pub fn argument_on_entry(
-        &mut self,
-        position: usize,
-        ty: Type,
-        span: Span,
-        scene: &Scene,
-    ) -> Meaning<ExprId> {
-        self.meaning(&Formula::new(FormulaKind::Parameter(position), Sort::C(ty), span), scene)
-    }
-
-    fn size_of_sort(&self, sort: Sort, span: Span) -> Meaning<u64> {
-        let size = match sort {
-            Sort::C(ty) if self.types().is_void(ty) => Some(1),
-            Sort::C(ty) => self.types().size(ty),
-            _ => None,
-        };
-        size.map_or_else(|| refuse("Invar does not know how large this is", span), Ok)
-    }
-
-    fn target_size(&self, pointer: &Formula) -> Meaning<u64> {
-        let target = if let Sort::C(ty) = pointer.sort { self.types().pointee(ty) } else { None };
-        self.size_of_sort(target.map_or(Sort::Other, Sort::C), pointer.span)
     }
 }
 

@@ -8,7 +8,8 @@ use invar_ir::{
 };
 
 use super::moments::State;
-use super::{Meaning, Scene, Spot, refuse};
+use super::places::Spot;
+use super::{Meaning, Scene, refuse};
 use crate::logic::{Formula, FormulaKind, Set, Sort, Subset};
 use crate::lower::Lowerer;
 use crate::types::{Length, Type};
