@@ -66,13 +66,13 @@ impl Product {
                 self.linear_constraints(Some(dimension), true).into_iter().filter(is_inside),
             );
         }
-        if self.plan.is_lazy {
+        if relations.len() > 1 {
             self.drop_implied(&mut relations);
         }
         (scalar, relations)
     }
 
-    /// A closure or a hint gives bounds that follow from others. The least plain go first.
+    /// A closure or a join gives bounds that follow from others. The least plain go first.
     fn drop_implied(&self, relations: &mut Vec<Relation>) {
         let weight = |(form, range): &Relation| {
             let sizes = form.summands().iter().map(|summand| summand.1.unsigned_abs());

@@ -37,14 +37,14 @@ struct Subject {
     top: Product,
     /// Whether it has intervals, and so decides a comparison of two dimensions exactly.
     has_intervals: bool,
-    /// A random test of a costly one runs this many times shorter.
+    /// How costly it is beside intervals. Its random tests are that much shorter.
     cost: usize,
 }
 
 impl Subject {
     /// Of the pairs of 4-bit ranges, one in this many is tried. Pairs of single values always are.
     fn sampling(&self) -> usize {
-        if is_thorough() { 1 } else { 24 * self.cost - 1 }
+        if is_thorough() || self.cost == 1 { 1 } else { 16 * self.cost - 1 }
     }
 }
 
@@ -100,15 +100,15 @@ fn everything() -> Product {
 }
 
 suite! {
-    signs: top(&[Signs]), false, 1;
-    constants: top(&[Constants]), false, 1;
-    congruences: top(&[Congruences]), false, 1;
+    signs: top(&[Signs]), false, 2;
+    constants: top(&[Constants]), false, 2;
+    congruences: top(&[Congruences]), false, 2;
     intervals: Product::light(0), true, 1;
-    disintervals: top(&[Disintervals]), true, 1;
-    few_relations: Product::light(2), true, 1;
-    relations: Product::light(32), true, 1;
+    disintervals: top(&[Disintervals]), true, 2;
+    few_relations: Product::light(2), true, 2;
+    relations: Product::light(32), true, 2;
     pentagons: top(&[Pentagons]), true, 2;
-    equalities: top(&[Equalities]), false, 1;
+    equalities: top(&[Equalities]), false, 2;
     octagons: top(&[Octagons]), true, 2;
     subpolyhedra: top(&[Subpolyhedra]), true, 4;
     subpolyhedra_by_bases: exploring_bases(), true, 4;

@@ -1,10 +1,12 @@
 //! Hundreds of related dimensions, in the shapes that are hard for some part. Cost is in fuel.
 
+use fastrand::Rng;
 use invar_domains::*;
 use invar_ir::Comparison;
 use invar_report::Domain::{self, *};
 
-use crate::top;
+use crate::valuations::holds;
+use crate::{exploring_bases, top};
 
 const COUNT: u64 = 750;
 /// Half a second.
@@ -89,4 +91,60 @@ fn polyhedra_that_blow_up_are_joined_as_subpolyhedra() {
         assert_eq!(hull.bound(&term(&hull, 0).minus(&term(&hull, 1))), Interval::new(-1, 1));
         hull
     });
+}
+
+/// A state of many dimensions, and some of its valuations.
+#[derive(Clone)]
+struct Sample(Product, Vec<Vec<i128>>);
+
+impl Sample {
+    const WIDTH: u64 = 120;
+
+    /// Half of the forms have the first dimension, and the others link neighbours.
+    fn step(&mut self, rng: &mut Rng) {
+        let Self(state, valuations) = self;
+        let own = rng.u64(1..Self::WIDTH);
+        let other = [0, 0, own - 1, rng.u64(..Self::WIDTH)][rng.usize(..4)];
+        let summands = [(own, 1), (other, [-1, -1, 1, -2][rng.usize(..4)])];
+        let form = Linear::new(summands.map(|it| (Dimension(it.0), it.1))).unwrap();
+        let sum = form.to_term(&|each| state.range(each));
+        let value =
+            |valuation: &Vec<i128>| form.evaluate(|it| Interval::point(valuation[it.0 as usize]));
+        let hull = valuations.iter().map(value).reduce(|a, b| a.join(&b)).unwrap();
+        assert!(hull.is_within(&state.bound(&sum)));
+        let target = if rng.u8(..30) == 0 { 0 } else { rng.u64(1..Self::WIDTH) };
+        match rng.u8(..12) {
+            0 => {
+                state.forget(Dimension(target));
+                valuations.iter_mut().for_each(|it| it[target as usize] = rng.i128(-9..9));
+            }
+            1 | 2 => {
+                let target = if rng.bool() { own } else { target };
+                state.assign(Dimension(target), &sum);
+                valuations.iter_mut().for_each(|it| it[target as usize] = value(it).low());
+            }
+            _ => assert_eq!(state.restrict(&sum, hull), Ok(())),
+        }
+    }
+}
+
+/// Here the limits on neighbourhoods, edges and hulls are all passed.
+#[test]
+fn large_systems_keep_every_valuation() {
+    let tops = [Equalities, Octagons, Subpolyhedra, Polyhedra].map(|domain| top(&[domain]));
+    for (seed, top) in (0..).zip([&tops[..], &[exploring_bases()]].concat()) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut valuation = || (0..Sample::WIDTH).map(|_| rng.i128(-2..3)).collect();
+        let mut sample = Sample(top, vec![valuation(), valuation()]);
+        (0..300).for_each(|_| sample.step(rng));
+        for how in [Merge::Join, Merge::Join, Merge::Widen(&[9]), Merge::Join, Merge::Force] {
+            let mut other = sample.clone();
+            (0..30).for_each(|_| other.step(rng));
+            sample = Sample(sample.0.merge(&other.0, how), [sample.1, other.1].concat());
+            (0..30).for_each(|_| sample.step(rng));
+            for constraint in sample.0.formula() {
+                assert!(sample.1.iter().all(|it| holds(&constraint, it)), "{seed} {constraint:?}");
+            }
+        }
+    }
 }

@@ -54,6 +54,9 @@ fn evaluate(term: &Term, valuation: &Valuation) -> Option<i128> {
 pub fn holds(constraint: &Constraint, valuation: &[i128]) -> bool {
     let value = |dimension: &Dimension| valuation[dimension.0 as usize];
     match constraint {
+        Constraint::Linear(form, range) if valuation.iter().all(|it| it.abs() < 1 << 64) => {
+            range.contains(form.summands().iter().map(|it| value(&it.0) * i128::from(it.1)).sum())
+        }
         Constraint::Linear(form, range) => {
             let products = form.summands().iter().map(|it| Int::from(value(&it.0)) * it.1);
             let sum = products.fold(Int::ZERO, |sum, product| sum + product);
