@@ -47,3 +47,11 @@ void rearrange(int n) {
   }
   for (int i = 0; i < n; i++) assert(i < low ? a[i] >= 0 : a[i] < 0);
 }
+
+void perhaps_negative(int n) {
+  static int a[1000];
+  if (n > 1000) return;
+  for (int i = 0; i < n; i++) a[i] = 5;
+  for (int i = 0; i < n; i++) a[i] = a[i] + 1;
+  for (int i = 0; i < n; i++) assert(a[i] == 6);
+}

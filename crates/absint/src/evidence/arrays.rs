@@ -72,7 +72,7 @@ impl<N: Numeric> Writer<'_, N> {
             if let (Some(chosen), true) = (&chosen, self.focus.has_notes) {
                 let before = ends.last().cloned().flatten();
                 let order =
-                    before.and_then(|it| Clause::before(&it, chosen, (!bound.may_be_empty).into()));
+                    before.and_then(|it| Clause::within(&chosen.minus(&it), bound.length.range()));
                 let equalities = usable.iter().filter_map(|other| Clause::equal(chosen, other));
                 equalities.chain(order).for_each(|fact| self.ground(&fact));
             }

@@ -9,7 +9,9 @@ use invar_report::{Fact, Segment, Strip};
 use super::sight::{self, Sighting};
 use super::wording;
 use crate::memory::{BlockName, Value, keys};
-use crate::segments::{Array, Atom, Clause, Element, Held, Literal, Location, Polynomial, Prover};
+use crate::segments::{
+    Array, Atom, Bound, Clause, Element, Held, Length, Literal, Location, Polynomial, Prover,
+};
 use crate::state::{State, join_all};
 
 /// A declared array, or a pointer into one.
@@ -236,7 +238,7 @@ impl<'a> Speller<'a> {
 
     /// The spellings of each bound, the most mobile first.
     fn bounds(&self, array: &Array) -> Vec<Vec<String>> {
-        let spellings = |bound: &crate::segments::Bound| {
+        let spellings = |bound: &Bound| {
             let ranked = |rank| {
                 bound.expressions.iter().filter(move |it| self.prover.roles().rank(it) == rank)
             };
@@ -252,7 +254,7 @@ impl<'a> Speller<'a> {
         let (own, ty) = (array.row.each(), array.row.first.ty);
         let name = self.location(own.location()?)?;
         let name = name.strip_suffix(&format!("[{}]", self.index)).unwrap_or(&name).to_owned();
-        let segment = |(element, upper): (&Element, &crate::segments::Bound)| {
+        let segment = |(element, upper): (&Element, &Bound)| {
             let limits = Interval::of_type(ty);
             let mut parts = Vec::from_iter(match &element.value {
                 Some(Held::Integer(number)) => Some(number.notation(limits)),
@@ -262,7 +264,7 @@ impl<'a> Speller<'a> {
             });
             parts.extend(self.facts(element, &own));
             let value = if parts.is_empty() { "⊤".into() } else { parts.join(", ") };
-            Segment { value, may_be_empty: upper.may_be_empty }
+            Segment { value, may_be_empty: upper.length != Length::Positive }
         };
         let segments: Vec<_> = array
             .segments
@@ -285,7 +287,12 @@ impl<'a> Speller<'a> {
         let mut facts = Vec::new();
         for (pair, element) in self.bounds(array).windows(2).zip(&array.segments.elements) {
             let (Some(start), Some(end)) = (pair[0].first(), pair[1].first()) else { continue };
+            let is_solved = |fact: &Clause| {
+                let solution = fact.as_unit().and_then(|unit| unit.zero()?.solve(&own));
+                solution.is_some_and(|it| !it.reads_memory() && self.text(&it).is_some())
+            };
             let mut parts = match &element.value {
+                _ if element.facts.iter().any(is_solved) => Vec::new(),
                 Some(Held::Integer(number)) => self.number(number, &name, &own, ty),
                 Some(Held::Other(value)) if is_never_null(value) => {
                     vec![format!("{name} != \\null")]

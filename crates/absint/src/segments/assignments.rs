@@ -50,7 +50,11 @@ impl Departure<'_> {
                 fact.as_unit().filter(|_| self.forms.iter().all(|it| it.as_constant().is_some()))
             {
                 let others = units(&facts[..position]).chain(&self.partners);
-                found.extend(others.filter_map(|other| clause::cancel(&self.old, unit, other)));
+                // An element whose offset mentions it goes with it.
+                let is_going = |atom: &&Atom| Polynomial::from((*atom).clone()).mentions(&self.old);
+                let Some(going) = unit.form.atoms().find(is_going) else { continue };
+                let sums = others.filter_map(|other| clause::cancel(going, unit, other));
+                found.extend(sums.filter(|sum| !sum.mentions(&self.old)));
             }
         }
         found
@@ -73,7 +77,7 @@ fn unknown_in(range: Interval, given: &mut Vec<Clause>) -> Polynomial {
 
 impl Prover<'_> {
     /// A term that speaks of the elements at some sites, or else a lost polynomial.
-    pub fn polynomial(&self, term: &Term, sites: &[Site]) -> Polynomial {
+    pub(super) fn polynomial(&self, term: &Term, sites: &[Site]) -> Polynomial {
         let of = |term| self.polynomial(term, sites);
         self.charge(15);
         let exact = match &term.form {
@@ -105,7 +109,7 @@ impl Prover<'_> {
 
     /// A polynomial that equals a term, with an unknown atom for each part that is none. Adds what
     /// is known of those to `given`.
-    pub fn approximate(&self, term: &Term, given: &mut Vec<Clause>) -> Polynomial {
+    pub(super) fn approximate(&self, term: &Term, given: &mut Vec<Clause>) -> Polynomial {
         let exact = self.polynomial(term, &[]);
         let mut parts = match &term.form {
             Form::Binary(op, pair) if exact.is_lost() => Some((
@@ -141,7 +145,7 @@ impl Prover<'_> {
     }
 
     /// The same for an offset, whose stride a term may not show.
-    pub fn approximate_offset(
+    pub(super) fn approximate_offset(
         &self,
         term: &Term,
         offsets: Strided,
@@ -275,6 +279,32 @@ impl Prover<'_> {
         facts.iter().filter(|fact| fact.mentions(old)).filter_map(transferred).collect()
     }
 
+    /// After `for (i = 0; i < n; i++)`, what holds up to `i` holds up to `n`, even if that is negative
+    /// and so could not be `cut` in before `i`.
+    fn retreat(
+        &self,
+        segments: &mut Segmentation<Element>,
+        from: &Polynomial,
+        to: &Polynomial,
+        cut: Option<usize>,
+    ) {
+        let order = |difference: &Polynomial| self.order(difference);
+        let Some(position @ 1..) = segments.position_of(from) else { return };
+        let is_dispensable = |segment: usize| {
+            let [lower, upper] = [segment, segment + 1].map(|it| &segments.bounds[it]);
+            !segments.elements[segment].is_telling()
+                || lower.gap(&upper.expressions[0], &order).high() <= 0
+        };
+        if cut.is_none_or(|cut| cut > position)
+            && to.as_constant().is_none()
+            && order(&from.minus(to)).low() >= 0
+            && segments.elements[position - 1] != Element::default()
+            && (position..segments.elements.len()).all(is_dispensable)
+        {
+            segments.clip(position, to, &order);
+        }
+    }
+
     /// Before a bound goes, cuts at what is known to be next to it, so that less is lost.
     fn hedge(&self, segments: &mut Segmentation<Element>, departure: &Departure) {
         let old = &departure.old;
@@ -290,7 +320,8 @@ impl Prover<'_> {
                     let Some(limit) = partner.form.shifted(-end).solve(old) else { continue };
                     let at = expression.replace(old, &limit);
                     if segments.bounds.len() < MOST_BOUNDS && self.is_integer(&at) {
-                        segments.cut(&at, &|it| self.order(it), None);
+                        let cut = segments.cut(&at, &|it| self.order(it), None);
+                        self.retreat(segments, expression, &at, cut);
                     }
                 }
             }
@@ -324,10 +355,8 @@ impl Prover<'_> {
             element.facts.retain(|fact| !fact.mentions(old));
             for fact in news {
                 let general = index.as_ref().map(|index| self.generalise(&fact, row, index));
-                general
-                    .unwrap_or(vec![fact])
-                    .into_iter()
-                    .for_each(|it| self.learn(row, element, it));
+                let facts = general.unwrap_or(vec![fact]).into_iter();
+                facts.filter(|it| !it.mentions(old)).for_each(|it| self.learn(row, element, it));
             }
         }
         if !is_inverse {
@@ -378,7 +407,7 @@ impl Prover<'_> {
 
     /// The tables after a dimension has been given a value, which is lost if it is not known. A
     /// pointer is into the block of the one in `source`.
-    pub fn assign(
+    pub(super) fn assign(
         &self,
         target: Dimension,
         value: &Polynomial,
@@ -418,7 +447,7 @@ impl Prover<'_> {
             && !increment.mentions(&old)
             && let Some((added, total)) = self.summation(&increment, counter)
         {
-            inverse = new.minus(&added).unless_lost().or(inverse);
+            inverse = new.minus(&added).unless_lost().filter(|it| !it.mentions(&old)).or(inverse);
             let start = self.initial(&old, &|atom| atom == counter);
             tables.remember(
                 start

@@ -28,7 +28,7 @@ fn is_domains(monomial: &[Atom]) -> bool {
 }
 
 impl Prover<'_> {
-    pub fn term(&self, dimension: Dimension) -> Term {
+    pub(super) fn term(&self, dimension: Dimension) -> Term {
         Term::dimension(dimension, self.surroundings.range(dimension))
     }
 
@@ -51,7 +51,7 @@ impl Prover<'_> {
     }
 
     /// A modulus, and a number that is congruent to the numerator.
-    pub fn congruence(&self, value: &Polynomial) -> (i128, i128) {
+    pub(super) fn congruence(&self, value: &Polynomial) -> (i128, i128) {
         let (mut modulus, mut member) = (0, value.constant());
         for (monomial, factor) in value.terms() {
             let own = match **monomial {
@@ -67,7 +67,7 @@ impl Prover<'_> {
         (modulus as i128, member)
     }
 
-    pub fn is_integer(&self, value: &Polynomial) -> bool {
+    pub(super) fn is_integer(&self, value: &Polynomial) -> bool {
         let denominator = value.denominator();
         denominator == 1
             || denominator > 1 && {
@@ -199,7 +199,7 @@ impl Prover<'_> {
 
     /// Bounds on an integer, by the literals among some clauses and the ground facts. It looks at no
     /// segment, which makes it quick. `None` if they cannot all hold.
-    pub fn quick_bound(&self, value: &Polynomial, given: &[Clause]) -> Option<Interval> {
+    pub(super) fn quick_bound(&self, value: &Polynomial, given: &[Clause]) -> Option<Interval> {
         if value.is_lost() {
             return Some(Interval::ALL);
         }
@@ -208,7 +208,7 @@ impl Prover<'_> {
     }
 
     /// For segmentations. Where nothing can hold, any answer is right, and it gives none.
-    pub fn order(&self, difference: &Polynomial) -> Interval {
+    pub(super) fn order(&self, difference: &Polynomial) -> Interval {
         self.quick_bound(difference, &[]).unwrap_or(Interval::ALL)
     }
 }

@@ -11,7 +11,8 @@ use super::clause::{self, Clause};
 use super::polynomial::{Atom, Location, Polynomial};
 use super::prover::Prover;
 use super::{
-    Array, Bound, Element, Held, Indexing, MOST_ARRAYS, MOST_BOUNDS, Row, Segmentation, Tables,
+    Array, Bound, Element, Held, Indexing, Length, MOST_ARRAYS, MOST_BOUNDS, Row, Segmentation,
+    Tables,
 };
 
 /// The most elements that a loop may step over and still have a row of its own.
@@ -51,15 +52,14 @@ impl Prover<'_> {
                 let skipped = first.offset.distance_from(&start)?;
                 let count = end.minus(&start).over(stride);
                 let is_whole = (0..=stride - i128::from(first.size)).contains(&skipped);
-                (is_whole && self.is_integer(&count) && self.order(&count).low() >= 0)
-                    .then_some((count, end))
+                (is_whole && self.is_integer(&count)).then_some((count, end))
             },
         );
         let mut segments = Segmentation::UNKNOWN;
         if let Some((count, end)) = found.filter(|it| it.0.as_constant() != Some(0)) {
-            let may_be_empty = self.order(&count).low() == 0;
-            segments.bounds.push(Bound { expressions: vec![0.into()], may_be_empty: false });
-            segments.bounds.push(Bound { expressions: vec![count], may_be_empty });
+            let length = Length::of(self.order(&count));
+            segments.bounds.push(Bound { expressions: vec![0.into()], length: Length::Positive });
+            segments.bounds.push(Bound { expressions: vec![count], length });
             let (modulus, member) = self.congruence(&row.at(&Atom::Index.into()).offset);
             let aligned = Strided::multiples(Interval::ALL, modulus as u128)
                 .plus(Interval::point(member).into());
@@ -266,7 +266,7 @@ impl Prover<'_> {
 
     /// Assumes a test, given the ranges of the elements that it reads. Returns the new tables, if
     /// there are any.
-    pub fn assume(
+    pub(super) fn assume(
         &self,
         mut test: Clause,
         given: &[Clause],
@@ -358,14 +358,33 @@ impl Prover<'_> {
             -1 => [at(&claim.end).shifted(1), at(&claim.start).shifted(1)],
             _ => return None,
         };
-        let is_ordered = self.order(&end.minus(&start)).low() >= 0 && self.is_integer(&start);
+        let length = Length::of(self.order(&end.minus(&start)));
+        if !self.is_integer(&start) || !self.is_integer(&end) {
+            return None;
+        }
+        let segments = &mut array.segments;
+        let is_present = |segments: &Segmentation<Element>| {
+            segments
+                .position_of(&start)
+                .is_some_and(|it| segments.position_of(&end) == Some(it + 1))
+        };
+        if length == Length::Any
+            && !is_present(segments)
+            && !segments.elements.iter().any(Element::is_telling)
+        {
+            segments.bounds = [(&start, Length::Positive), (&end, length)]
+                .map(|(it, length)| Bound { expressions: vec![it.clone()], length })
+                .into();
+            segments.elements = vec![Element::default()];
+        }
+        let is_ordered = length != Length::Any || is_present(segments);
         let has_room = array.segments.bounds.len() + 2 <= MOST_BOUNDS;
         let mut isolate = || array.segments.isolate([&start, &end], &|it| self.order(it), None);
         Some(((is_ordered && has_room).then(&mut isolate)??, variable))
     }
 
     /// Values of a claim's variable at which something is known that may contradict it.
-    pub fn witnesses(&self, claim: &Claim, sites: &[Site]) -> Vec<Term> {
+    pub(super) fn witnesses(&self, claim: &Claim, sites: &[Site]) -> Vec<Term> {
         let mut known = Vec::new();
         self.tables.ground.iter().rev().for_each(|fact| known.extend(fact.atoms()));
         for array in &self.tables.arrays {
@@ -393,7 +412,7 @@ impl Prover<'_> {
             .collect()
     }
 
-    pub fn assume_each(&self, claim: &Claim, sites: &[Site]) -> Tables {
+    pub(super) fn assume_each(&self, claim: &Claim, sites: &[Site]) -> Tables {
         let mut tables = self.draft();
         self.open(&mut tables, sites);
         for array in &mut tables.arrays {

@@ -12,13 +12,16 @@ use super::clause::{self, Clause, Literal, units};
 use super::polynomial::{Atom, Polynomial};
 use super::prover::{Prover, merge_held};
 use super::{
-    Array, Element, Extent, MOST_ARRAYS, MOST_BOUNDS, Row, Segmentation, Tables, is_same_set,
+    Array, Element, Extent, Held, MOST_ARRAYS, MOST_BOUNDS, Row, Segmentation, Tables, is_same_set,
 };
 
 /// Where a growing bound stops: the differences that comparisons leave.
 const THRESHOLDS: &[i128] = &[-1, 0, 1];
 /// How many disjunctions one join makes up.
 const MOST_DISJUNCTIONS: usize = 4;
+
+/// A wrong closed form may be right of so many elements.
+const LONGEST_COINCIDENCE: i128 = 3;
 
 /// Facts that hold where some clauses do, in one state.
 struct Source<'a> {
@@ -106,15 +109,13 @@ fn merge_facts(sides: [&[Source]; 2], guesses: &[&Clause], how: Merge) -> Vec<Cl
 
 /// An element that stands for those of some segments of each of two arrays.
 fn merge_elements(sides: [(&Prover, &Array, Range<usize>); 2], how: Merge) -> Element {
-    let ty = sides[0].1.row.first.ty;
     let parts = [0, 1].map(|side| {
         let (prover, array, segments) = &sides[side];
         let may_have_elements = |&segment: &usize| {
-            let [lower, upper] = [segment, segment + 1].map(|it| &array.segments.bounds[it]);
             // What was once merged into the earlier iterate must stay there.
             side == 0 && matches!(how, Merge::Force)
-                || !upper.may_be_empty
-                || lower.gap(&upper.expressions[0], &|it| prover.order(it)).high() > 0
+                || array.segments.bounds[segment + 1].length == super::Length::Positive
+                || length(prover, array, &(segment..segment + 1)).high() > 0
         };
         segments.clone().filter(may_have_elements).collect::<Vec<_>>()
     });
@@ -126,8 +127,7 @@ fn merge_elements(sides: [(&Prover, &Array, Range<usize>); 2], how: Merge) -> El
     let Some(&first) = each.next() else { return Element::default() };
     // A loop's first rounds may have known too much to find what its later rounds do.
     let is_short = |(prover, array, segments): &(&Prover, &Array, Range<usize>)| {
-        let [lower, upper] = [segments.start, segments.end].map(|it| &array.segments.bounds[it]);
-        lower.gap(&upper.expressions[0], &|it| prover.order(it)).high() <= 1
+        length(prover, array, segments).high() <= 1
     };
     let neighbours = sides.iter().flat_map(|(_, array, segments)| {
         let next = [segments.start.checked_sub(1), Some(segments.end)].into_iter().flatten();
@@ -140,9 +140,6 @@ fn merge_elements(sides: [(&Prover, &Array, Range<usize>); 2], how: Merge) -> El
     if guesses.is_empty() && each.all(|&element| element == first) {
         return first.clone();
     }
-    let values = all.iter().filter_map(|elements| {
-        elements.iter().map(|it| it.value.clone()).reduce(|a, b| merge_held(a, b, Merge::Join))
-    });
     let [ours, theirs] = [0, 1].map(|side| {
         let (prover, array, _) = sides[side];
         let source = |&segment: &usize| {
@@ -157,19 +154,54 @@ fn merge_elements(sides: [(&Prover, &Array, Range<usize>); 2], how: Merge) -> El
         };
         parts[side].iter().map(source).collect::<Vec<_>>()
     });
-    let mut facts = merge_facts([&ours, &theirs], &guesses, how);
-    facts.truncate(super::MOST_FACTS);
+    let facts = merge_facts([&ours, &theirs], &guesses, how);
+    let row = &sides[0].1.row;
+    let (mut closed, mut others): (Vec<_>, Vec<_>) =
+        facts.into_iter().partition(|it| row.is_closed_form(it));
+    let is_long = |(prover, array, segments): &(&Prover, &Array, Range<usize>)| {
+        length(prover, array, segments).high() > LONGEST_COINCIDENCE
+    };
+    let is_settled = !closed.is_empty() && sides.iter().any(is_long);
+    if is_settled {
+        // The closed form says all that the elements' range and their neighbours could.
+        let is_foreign = |atom: &Atom| {
+            atom.is_scalar() || atom.location().is_some_and(|it| it.block != row.first.block)
+        };
+        let is_neighbour =
+            |atom: &Atom| !is_foreign(atom) && atom.is_memory() && *atom != row.each();
+        others.retain(|fact| fact.has(&is_foreign) && !fact.has(&is_neighbour));
+    }
+    closed.append(&mut others);
+    closed.truncate(super::MOST_FACTS);
+    let values = [0, 1].into_iter().filter(|_| !is_settled).filter_map(|side| {
+        let values = parts[side].iter().map(|&it| sides[side].0.value_of(sides[side].1, it));
+        values.reduce(|a, b| merge_held(a, b, Merge::Join))
+    });
+    let value = values.reduce(|a, b| merge_held(a, b, how)).flatten();
     Element {
-        value: values
-            .reduce(|a, b| merge_held(a, b, how))
-            .flatten()
-            .and_then(|it| it.unless_all(ty)),
+        value: value.and_then(|it| it.unless_all(row.first.ty)),
         is_written: all.iter().flatten().all(|element| element.is_written),
-        facts,
+        facts: closed,
     }
 }
 
+/// How many elements some adjacent segments have.
+fn length(prover: &Prover, array: &Array, segments: &Range<usize>) -> Interval {
+    let [lower, upper] = [segments.start, segments.end].map(|it| &array.segments.bounds[it]);
+    lower.gap(&upper.expressions[0], &|it| prover.order(it))
+}
+
 impl Prover<'_> {
+    /// The value of a segment's elements, which a closed form may have taken the place of.
+    pub(super) fn value_of(&self, array: &Array, segment: usize) -> Option<Held> {
+        let Element { value, facts, .. } = &array.segments.elements[segment];
+        value.clone().or_else(|| {
+            facts.iter().find(|fact| array.row.is_closed_form(fact))?;
+            let range = self.quick_bound(&array.row.each().into(), &array.hypotheses(segment))?;
+            Some(Held::Integer(self.surroundings.number(&range.into())))
+        })
+    }
+
     /// An element that stands for those of some adjacent segments.
     pub(super) fn cover(
         &self,
@@ -266,9 +298,9 @@ impl Prover<'_> {
     /// What holds here because of a test whose outcome was the opposite in another state, as
     /// disjunctions that hold in both: `a[i] == b[i] || same == 0`, or that one of two arrays ends
     /// before the other starts. Each comes with the test.
-    fn consequences(&self, other: &Self) -> Vec<[Clause; 2]> {
+    fn consequences(&self, other: &Prover) -> Vec<[Clause; 2]> {
         let is_own = |fact: &&Clause| !other.tables.ground.iter().any(|it| it.implies(fact));
-        let own = |prover: &Self, is_own: &dyn Fn(&&Clause) -> bool| -> Vec<Clause> {
+        let own = |prover: &Prover, is_own: &dyn Fn(&&Clause) -> bool| -> Vec<Clause> {
             prover
                 .tables
                 .ground
@@ -320,7 +352,7 @@ impl Prover<'_> {
     }
 
     /// An upper bound of this state's tables, which are the earlier iterate, and another's.
-    pub fn merge(&self, other: &Self, how: Merge) -> Tables {
+    pub(super) fn merge(&self, other: &Prover, how: Merge) -> Tables {
         let mut shared = Vec::new();
         if matches!(how, Merge::Join) {
             shared = [self.consequences(other), other.consequences(self)].concat();
@@ -339,7 +371,7 @@ impl Prover<'_> {
         self.on(&ours).merge_tables(&other.on(&theirs), how)
     }
 
-    fn merge_tables(&self, other: &Self, how: Merge) -> Tables {
+    fn merge_tables(&self, other: &Prover, how: Merge) -> Tables {
         let (ours, theirs, is_forced) = (self.tables, other.tables, matches!(how, Merge::Force));
         let mut merged = Tables::default();
         self.charge(40 + 10 * ours.definitions.len() as u64);
@@ -363,7 +395,7 @@ impl Prover<'_> {
         for Array { row, .. } in
             ours.arrays.iter().chain(theirs.arrays.iter().filter(is_new)).take(MOST_ARRAYS)
         {
-            let find = |prover: &Self| {
+            let find = |prover: &Prover| {
                 let own = prover.tables.arrays.iter().find(|array| array.row == *row);
                 own.cloned().or_else(|| prover.fresh(row))
             };
@@ -392,7 +424,7 @@ impl Prover<'_> {
     }
 
     /// Whether all that another state's tables say holds here.
-    pub fn is_within(&self, other: &Self) -> bool {
+    pub(super) fn is_within(&self, other: &Prover) -> bool {
         let (merged, theirs) = (other.merge_tables(self, Merge::Force), other.tables);
         merged.arrays == theirs.arrays
             && merged.definitions == theirs.definitions

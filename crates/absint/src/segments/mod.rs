@@ -15,12 +15,15 @@
 //! | `bounds`, `prover` | What follows from the facts and the numeric domain |
 //! | `assignments`, `guards`, `writes` | The transfer functions |
 //! | `merging` | Joins and widenings |
+//! | `roles` | Which variables count, and which stay as they are |
+//! | `operations` | The way in |
 
 mod assignments;
 mod bounds;
 mod clause;
 mod guards;
 mod merging;
+mod operations;
 mod polynomial;
 mod prover;
 mod roles;
@@ -40,7 +43,7 @@ use invar_ir::{DataModel, Program};
 pub use polynomial::{Atom, Location, Polynomial};
 pub use prover::Prover;
 pub use roles::{Indexing, Role, Roles};
-pub use segmentation::{Bound, Segmentation};
+pub use segmentation::{Bound, Length, Segmentation};
 pub use writes::{Stored, Write};
 
 use crate::memory::{Base, BlockName, Value};
@@ -134,6 +137,12 @@ pub struct Row {
 impl Row {
     pub fn at(&self, index: &Polynomial) -> Location {
         self.first.at(self.first.offset.combine(1, index, self.stride))
+    }
+
+    /// Whether a fact gives each element as a polynomial in its index.
+    fn is_closed_form(&self, fact: &Clause) -> bool {
+        let solution = fact.as_unit().and_then(|unit| unit.zero()?.solve(&self.each()));
+        solution.is_some_and(|it| !it.has(&|atom| *atom != Atom::Index))
     }
 
     /// The element that a segment's facts are about.
@@ -250,6 +259,7 @@ struct Shared {
     roles: Roles,
     has_segments: bool,
     model: DataModel,
+    linkage: operations::Linkage,
     work: Cell<u64>,
 }
 
@@ -261,7 +271,8 @@ impl Arrays {
     /// Without `has_segments` it keeps only definitions and extents.
     pub fn new(program: &Program, has_segments: bool) -> Self {
         let (roles, model) = (Roles::new(program), program.data_model);
-        let shared = Shared { roles, has_segments, model, work: Cell::new(0) };
+        let shared =
+            Shared { roles, has_segments, model, linkage: |prover| prover, work: Cell::new(0) };
         Self(Some((Rc::new(shared), Rc::default())))
     }
 
@@ -289,8 +300,9 @@ impl Arrays {
         there: &dyn Surroundings,
     ) -> bool {
         let Some(theirs) = other.prover(there) else { return true };
-        self.prover(here)
-            .is_some_and(|ours| ours.tables == theirs.tables || ours.is_within(&theirs))
+        self.prover(here).is_some_and(|ours| {
+            ours.tables == theirs.tables || ours.operations().is_within(&theirs)
+        })
     }
 
     pub fn merge(
@@ -305,7 +317,7 @@ impl Arrays {
         };
         let mut merged = self.clone();
         if !std::ptr::eq(ours.tables, theirs.tables) {
-            merged.set(ours.merge(&theirs, how));
+            merged.set(ours.operations().merge(&theirs, how));
         }
         merged
     }

@@ -104,7 +104,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Which element of a row a location is.
-    pub fn index_in(&self, row: &Row, location: &Location) -> Option<Polynomial> {
+    pub(super) fn index_in(&self, row: &Row, location: &Location) -> Option<Polynomial> {
         let index = || location.offset.minus(&row.first.offset).over(row.stride);
         row.first.is_like(location).then(index).filter(|index| self.is_integer(index))
     }
@@ -255,11 +255,33 @@ impl<'a> Prover<'a> {
         ))
     }
 
+    /// Adds the elements whose segments have a disjunction about one that is asked for.
+    fn add_conditions(&self, asked: &mut Vec<Atom>) {
+        let count = asked.len();
+        if !asked.iter().any(Atom::is_memory) {
+            return;
+        }
+        for Array { row, segments } in &self.tables.arrays {
+            let facts =
+                segments.elements.iter().flat_map(|it| &it.facts).filter(|it| it.0.len() > 1);
+            let atoms = facts.flat_map(|it| &it.0).flat_map(|it| it.form.atoms());
+            for known in atoms.filter_map(Atom::location).filter(|it| it.block != row.first.block) {
+                let wanted =
+                    asked[..count].iter().filter_map(Atom::location).find(|it| it.is_like(known));
+                let index =
+                    wanted.and_then(|it| known.offset.minus(&it.offset).solve(&Atom::Index));
+                let own = index.filter(|it| self.is_integer(it)).map(|it| row.at(&it).element());
+                asked.extend(own.filter(|it| !asked.contains(it)));
+            }
+        }
+    }
+
     /// Conjunctions of literals, of which one holds wherever the given clauses do.
     fn cases(&self, goal: &Polynomial, given: &[Clause]) -> Vec<Vec<Clause>> {
         let mut asked = Vec::new();
         goal.collect_atoms(&mut asked);
         given.iter().flat_map(|it| &it.0).for_each(|it| it.form.collect_atoms(&mut asked));
+        self.add_conditions(&mut asked);
         // The other ground facts are of use only to the search, which has them all.
         let is_relevant = |fact: &&Clause| {
             let is_rich = |it: &Literal| it.form.reads_memory() || !it.form.is_linear();
@@ -373,7 +395,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Bounds on an integer where some clauses hold, or `None` if they cannot.
-    pub fn bound(&self, value: &Polynomial, given: &[Clause]) -> Option<Interval> {
+    pub(super) fn bound(&self, value: &Polynomial, given: &[Clause]) -> Option<Interval> {
         if value.is_lost() {
             return Some(Interval::ALL);
         }
@@ -383,18 +405,18 @@ impl<'a> Prover<'a> {
         ranges.reduce(|a, b| a.join(&b))?.divide_exactly(value.denominator())
     }
 
-    pub fn refutes(&self, given: &[Clause]) -> bool {
+    pub(super) fn refutes(&self, given: &[Clause]) -> bool {
         let zero = 0.into();
         self.cases(&zero, given).into_iter().all(|case| self.solve(case, &zero, true).is_none())
     }
 
-    pub fn entails(&self, given: &[Clause], goal: &Clause) -> bool {
+    pub(super) fn entails(&self, given: &[Clause], goal: &Clause) -> bool {
         given.iter().any(|known| known.implies(goal))
             || self.refutes(&[&goal.negation(), given].concat())
     }
 
     /// What the segments know of a location. The facts are about it, and have no index.
-    pub fn read(&self, location: &Location, given: &[Clause]) -> Element {
+    pub(super) fn read(&self, location: &Location, given: &[Clause]) -> Element {
         let (mut all, own) = (Element::default(), location.element());
         for array in &self.tables.arrays {
             let Some((index, segments)) = self.find(array, location, given) else { continue };
@@ -402,12 +424,7 @@ impl<'a> Prover<'a> {
             all.is_written |= elements.iter().all(|element| element.is_written);
             let values = elements.iter().map(|element| element.value.clone());
             let value = values.reduce(|a, b| merge_held(a, b, Merge::Join)).flatten();
-            all.value = match (all.value, value) {
-                (Some(Held::Integer(a)), Some(Held::Integer(b))) => {
-                    Some(Held::Integer(a.meet(&b).unwrap_or(a)))
-                }
-                (ours, theirs) => ours.or(theirs),
-            };
+            all.value = meet_held(all.value, value);
             for fact in elements.iter().flat_map(|element| &element.facts) {
                 self.charge(50);
                 let Some(instance) = fact.replace(&Atom::Index, &index) else { continue };
@@ -421,7 +438,7 @@ impl<'a> Prover<'a> {
                 }
             }
         }
-        all.value = all.value.or_else(|| self.interleaved(location, given));
+        all.value = meet_held(all.value, self.interleaved(location, given));
         self.tables
             .ground
             .iter()
@@ -476,5 +493,14 @@ pub(super) fn merge_held(ours: Option<Held>, theirs: Option<Held>, how: Merge) -
         (Held::Integer(a), Held::Integer(b)) => Some(Held::Integer(a.merge(&b, how))),
         (Held::Other(a), Held::Other(b)) => Some(Held::Other(a.merge(&b, how))),
         _ => None,
+    }
+}
+
+fn meet_held(ours: Option<Held>, theirs: Option<Held>) -> Option<Held> {
+    match (ours, theirs) {
+        (Some(Held::Integer(a)), Some(Held::Integer(b))) => {
+            Some(Held::Integer(a.meet(&b).unwrap_or(a)))
+        }
+        (ours, theirs) => ours.or(theirs),
     }
 }

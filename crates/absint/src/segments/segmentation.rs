@@ -6,10 +6,11 @@
 //! elements are any type `E` whose default knows nothing. This module only places bounds, and
 //! leaves it to its caller to combine the elements of segments.
 //!
-//! It departs from the paper in three ways. The first and last bounds need not be the array's
+//! It departs from the paper in four ways. The first and last bounds need not be the array's
 //! limits, which C does not know: nothing is said beyond them. An expression is placed by asking an
 //! [`Order`], and not only by finding it in a bound. And where unification finds two bounds in
-//! opposite orders, it drops one and not both.
+//! opposite orders, it drops one and not both. And a bound may be marked as perhaps before the last
+//! one, since the `n` of `i < n` may be negative.
 
 use std::ops::Range;
 
@@ -29,8 +30,39 @@ pub type Cover<'a, E> = &'a dyn Fn(&Segmentation<E>, Range<usize>) -> E;
 pub struct Bound {
     /// Equal integers, in order. There is at least one.
     pub expressions: Vec<Polynomial>,
-    /// Whether it may equal the bound before it. Never so of the first.
-    pub may_be_empty: bool,
+    /// How far it lies after the bound before it. `Positive` for the first.
+    pub length: Length,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Length {
+    Positive,
+    /// The paper's `?`.
+    Natural,
+    /// A segment whose length is negative has no elements.
+    Any,
+}
+
+impl Length {
+    pub fn of(range: Interval) -> Self {
+        match range.low() {
+            1.. => Self::Positive,
+            0 => Self::Natural,
+            _ => Self::Any,
+        }
+    }
+
+    pub fn range(self) -> Interval {
+        match self {
+            Self::Positive => Interval::at_least(1),
+            Self::Natural => Interval::NATURAL,
+            Self::Any => Interval::ALL,
+        }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self::of(self.range() + other.range())
+    }
 }
 
 impl Bound {
@@ -85,10 +117,10 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         })
     }
 
-    /// How far an expression lies after each bound, given that they are in order.
+    /// How far an expression lies after each bound.
     fn gaps(&self, expression: &Polynomial, order: Order) -> Vec<Interval> {
         let mut gaps: Vec<_> = self.bounds.iter().map(|it| it.gap(expression, order)).collect();
-        let least = |after: usize| Interval::at_least((!self.bounds[after].may_be_empty).into());
+        let least = |after: usize| self.bounds[after].length.range();
         for after in 1..gaps.len() {
             gaps[after] = (gaps[after - 1] - least(after)).clamp(gaps[after]);
         }
@@ -103,8 +135,7 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
     pub fn locate(&self, index: &Polynomial, order: Order) -> Range<usize> {
         let gaps = self.gaps(index, order);
         let certain = gaps.iter().rposition(|gap| gap.low() >= 0).map_or(0, |last| last + 1);
-        let possible = gaps.iter().position(|gap| gap.high() < 0).unwrap_or(gaps.len());
-        certain.min(possible)..possible
+        certain..(certain..gaps.len()).find(|&it| gaps[it].high() < 0).unwrap_or(gaps.len())
     }
 
     /// The segments that an index may be in, unless it may be in none.
@@ -121,10 +152,10 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         }
         let gaps = self.gaps(&at.clone().unless_lost()?, order);
         let before = gaps.iter().rposition(|gap| gap.low() >= 0).map_or(0, |last| last + 1);
-        let after = gaps.iter().position(|gap| gap.high() <= 0).unwrap_or(gaps.len());
-        if after < before {
-            self.bounds[after].insert(at);
-            return Some(after);
+        let after = (before..gaps.len()).find(|&it| gaps[it].high() <= 0).unwrap_or(gaps.len());
+        if let Some(equal) = gaps.iter().position(|&gap| gap == Interval::ZERO) {
+            self.bounds[equal].insert(at);
+            return Some(equal);
         }
         // No element comes before the first, and a bound there would only be in the way of a join.
         if before == 0 && cover.is_none() && self.position_of(&0.into()) == Some(0) {
@@ -144,10 +175,10 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         let replaced = before.saturating_sub(1)..after.min(self.elements.len());
         self.elements.splice(replaced, vec![merged; count]);
         if let Some(next) = self.bounds.get_mut(after) {
-            next.may_be_empty = gaps[after].high() >= 0;
+            next.length = Length::of(-gaps[after]);
         }
-        let may_be_empty = before > 0 && gaps[before - 1].low() <= 0;
-        self.bounds.splice(before..after, [Bound { expressions: vec![at.clone()], may_be_empty }]);
+        let length = before.checked_sub(1).map_or(Length::Positive, |it| Length::of(gaps[it]));
+        self.bounds.splice(before..after, [Bound { expressions: vec![at.clone()], length }]);
         Some(before)
     }
 
@@ -163,17 +194,28 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         let last = isolated.cut(end, order, cover)?;
         let first = isolated.cut(start, order, None).filter(|&first| first <= last)?;
         // The last cut finds the first again, unless an order that it rested on has gone.
-        (isolated.bounds.get(last)?.gap(end, order) == Interval::ZERO).then(|| {
+        let is_found = isolated.bounds.get(last)?.gap(end, order) == Interval::ZERO;
+        let is_ordered = (first..last).all(|it| isolated.bounds[it + 1].length < Length::Any);
+        (is_found && (is_ordered || last == first + 1)).then(|| {
             *self = isolated;
             first..last
         })
+    }
+
+    /// Ends with an expression in the place of a bound that it is not after, and forgets the rest.
+    pub fn clip(&mut self, position: usize, end: &Polynomial, order: Order) {
+        let Some(last) = position.checked_sub(1) else { return };
+        let length = Length::of(self.bounds[last].gap(end, order));
+        self.bounds.splice(position.., [Bound { expressions: vec![end.clone()], length }]);
+        self.elements.truncate(position);
     }
 
     /// Takes a bound away. The two segments round it become one, with `element`.
     fn remove(&mut self, position: usize, element: E) {
         let removed = self.bounds.remove(position);
         if let Some(next) = self.bounds.get_mut(position) {
-            next.may_be_empty &= removed.may_be_empty;
+            next.length =
+                if position == 0 { Length::Positive } else { next.length.plus(removed.length) };
         }
         if position > 0 && position < self.bounds.len() {
             self.elements.splice(position - 1..=position, [element]);
@@ -208,9 +250,9 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         for upper in (1..self.bounds.len()).rev() {
             let ends = self.bounds[upper].expressions.iter();
             let lengths = ends.map(|end| self.bounds[upper - 1].gap(end, order));
-            let least = Interval::at_least((!self.bounds[upper].may_be_empty).into());
+            let least = self.bounds[upper].length.range();
             let length = lengths.fold(Some(least), |all, it| all?.meet(it)).ok_or(Infeasible)?;
-            self.bounds[upper].may_be_empty = length.low() == 0;
+            self.bounds[upper].length = Length::of(length);
             if length == Interval::ZERO {
                 let (removed, _) = (self.bounds.remove(upper), self.elements.remove(upper - 1));
                 let kept = &mut self.bounds[upper - 1];
@@ -221,12 +263,18 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         Ok(equal)
     }
 
-    /// Removes the bounds between equal elements.
+    /// Removes the bounds between equal elements, and each `?` between bounds a constant apart.
     pub fn fuse(&mut self) {
         for position in (1..self.elements.len()).rev() {
             if self.elements[position - 1] == self.elements[position] {
                 self.remove(position, self.elements[position].clone());
             }
+        }
+        for upper in 1..self.bounds.len() {
+            let ends = self.bounds[upper].expressions.iter();
+            let lengths =
+                ends.map(|it| Length::of(self.bounds[upper - 1].gap(it, &|_| Interval::ALL)));
+            self.bounds[upper].length = lengths.fold(self.bounds[upper].length, Length::min);
         }
     }
 
@@ -270,15 +318,16 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         let mut merged = Self::UNKNOWN;
         let mut previous: Option<[usize; 2]> = None;
         for Unified { expressions, sources } in self.unify(other, rank) {
-            let mut may_be_empty = false;
+            let mut length = Length::Positive;
             if let Some(previous) = previous.replace(sources) {
                 let parts = [0, 1].map(|side| previous[side]..sources[side]);
-                may_be_empty = [self, other].iter().zip(&parts).any(|(side, part)| {
-                    part.clone().all(|segment| side.bounds[segment + 1].may_be_empty)
-                });
+                for (side, part) in [self, other].iter().zip(&parts) {
+                    let lengths = part.clone().map(|segment| side.bounds[segment + 1].length);
+                    length = length.max(lengths.fold(Length::Natural, Length::plus));
+                }
                 merged.elements.push(combine(parts));
             }
-            merged.bounds.push(Bound { expressions, may_be_empty });
+            merged.bounds.push(Bound { expressions, length });
         }
         merged
     }

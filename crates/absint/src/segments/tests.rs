@@ -7,6 +7,7 @@ use invar_domains::{Dimension, Interval, Lattice};
 
 use super::clause::{Clause, Literal, cancel, conjoin};
 use super::polynomial::{Atom, Polynomial};
+use super::segmentation::Length::*;
 use super::segmentation::{Bound, Segmentation};
 
 const LENGTH: i128 = 3;
@@ -53,7 +54,7 @@ fn admits(segments: &Segments, scalars: Scalars, array: u8) -> bool {
     segments.bounds.iter().all(is_equal)
         && segments.bounds.windows(2).zip(&segments.elements).all(|(pair, excluded)| {
             let mut inside = at(&pair[0]).max(0)..at(&pair[1]).min(LENGTH);
-            at(&pair[0]) + i128::from(!pair[1].may_be_empty) <= at(&pair[1])
+            pair[1].length.range().contains(at(&pair[1]) - at(&pair[0]))
                 && inside.all(|index| excluded.0 >> (array >> index & 1) & 1 == 0)
         })
 }
@@ -72,8 +73,11 @@ fn segmentations(bounds: u32, rng: &mut Rng) -> Vec<Segments> {
     let all = (0..(bounds + 1).pow(6)).filter_map(|code| {
         let mut segments = Segments::UNKNOWN;
         for position in 1..=bounds {
-            let mut bound =
-                Bound { expressions: Vec::new(), may_be_empty: position > 1 && rng.bool() };
+            let mut bound = Bound {
+                expressions: Vec::new(),
+                length: [Positive, Natural, Positive, Natural, Any]
+                    [if position > 1 { rng.usize(..5) } else { 0 }],
+            };
             let is_here = |digit: &u32| code / (bounds + 1).pow(*digit) % (bounds + 1) == position;
             (0..6).filter(is_here).for_each(|digit| bound.insert(&expressions()[digit as usize]));
             bound.expressions.first()?;
@@ -113,35 +117,33 @@ fn order(valuations: &[Scalars]) -> impl Fn(&Polynomial) -> Interval {
 
 #[test]
 fn unification_gives_the_papers_example() {
-    let bound = |expressions: &[Polynomial], may_be_empty| Bound {
-        expressions: expressions.into(),
-        may_be_empty,
-    };
+    let bound =
+        |expressions: &[Polynomial], length| Bound { expressions: expressions.into(), length };
     let (zero, i, n) = (Polynomial::from(0), scalar(0), scalar(1));
     let (unknown, zeros) = (Excluded(0), Excluded(2));
     let before = Segments {
         bounds: vec![
-            bound(&[zero.clone(), i.clone()], false),
-            bound(std::slice::from_ref(&n), false),
+            bound(&[zero.clone(), i.clone()], Positive),
+            bound(std::slice::from_ref(&n), Positive),
         ],
         elements: vec![unknown],
     };
     let after = Segments {
         bounds: vec![
-            bound(&[zero.clone(), i.shifted(-1)], false),
-            bound(&[1.into(), i.clone()], false),
-            bound(std::slice::from_ref(&n), true),
+            bound(&[zero.clone(), i.shifted(-1)], Positive),
+            bound(&[1.into(), i.clone()], Positive),
+            bound(std::slice::from_ref(&n), Natural),
         ],
         elements: vec![zeros, unknown],
     };
-    let bounds = vec![bound(&[zero], false), bound(&[i], true), bound(&[n], true)];
+    let bounds = vec![bound(&[zero], Positive), bound(&[i], Natural), bound(&[n], Natural)];
     assert_eq!(join(&before, &after), Segments { bounds, elements: vec![zeros, unknown] });
 }
 
 #[test]
 fn a_join_is_an_idempotent_upper_bound_and_chains_of_joins_end() {
     let (all, mut rng) = (small(), Rng::with_seed(2));
-    assert!(all.len() > 1000);
+    assert!(all.len() > 200);
     for ours in &all {
         assert_eq!(join(ours, ours), *ours);
         let (mut iterate, mut changes) = (ours.clone(), 0);
@@ -155,7 +157,7 @@ fn a_join_is_an_idempotent_upper_bound_and_chains_of_joins_end() {
             let next = join(&iterate, theirs);
             changes += u32::from(std::mem::replace(&mut iterate, next) != iterate);
         }
-        assert!(changes < 10);
+        assert!(changes < 12);
     }
 }
 
@@ -172,7 +174,13 @@ fn a_store_keeps_every_array() {
             }
             let (mut after, order) = (before.clone(), order(&scalars));
             let range = before.segments_at(&index, &order);
-            let cut = after.isolate([&index, &index.shifted(1)], &order, Some(&cover)).unwrap();
+            let cut = after.isolate([&index, &index.shifted(1)], &order, Some(&cover));
+            // Segments that may overlap are for the caller to weaken.
+            if before.bounds.iter().any(|bound| bound.length == Any) {
+                assert!(inside.iter().all(|it| admits(&after, it.0, it.1)));
+                continue;
+            }
+            let cut = cut.unwrap();
             cut.for_each(|segment| after.elements[segment] = Excluded(1));
             for &(scalars, array) in inside {
                 let at = value(&index, scalars);

@@ -189,7 +189,8 @@ impl Prover<'_> {
         };
         element.facts.retain(|fact| !fact.has(&|atom| atoms.contains(atom)) || lasts(fact));
         if own.is_some() {
-            let value = merge_held(element.value, new.and_then(|it| it.value), Merge::Join);
+            let value =
+                merge_held(self.value_of(array, segment), new.and_then(|it| it.value), Merge::Join);
             element.value = value.and_then(|it| it.unless_all(array.row.first.ty));
             element.is_written &= write.is_written;
         }
@@ -235,7 +236,7 @@ impl Prover<'_> {
     }
 
     /// The tables after a write. They still speak of the cells of blocks as they were before it.
-    pub fn write(&self, write: &Write) -> Tables {
+    pub(super) fn write(&self, write: &Write) -> Tables {
         let mut tables = self.draft();
         let sites = write.site.as_slice();
         self.open(&mut tables, sites);

@@ -46,9 +46,11 @@ impl<N: Numeric> State<N> {
                 let (expression, number) = self.spell(cx, &prover, expr, &mut Reading::default());
                 (expression, crate::segments::Held::Integer(number), None)
             }
-            Evaluated::Int(term) => (prover.polynomial(term, &[]), self.hold(value), None),
+            Evaluated::Int(term) => {
+                (prover.operations().polynomial(term, &[]), self.hold(value), None)
+            }
             Evaluated::Pointer(it) => {
-                (prover.polynomial(&it.offset, &[]), self.hold(value), it.holder)
+                (prover.operations().polynomial(&it.offset, &[]), self.hold(value), it.holder)
             }
             Evaluated::Float(_) => (Polynomial::LOST, self.hold(value), None),
         };
@@ -104,8 +106,9 @@ impl<N: Numeric> State<N> {
                     continue;
                 }
                 let mut given = Vec::new();
-                let start = prover.approximate_offset(&address.offset, offsets, &mut given);
-                let length = prover.approximate(length, &mut given);
+                let start =
+                    prover.operations().approximate_offset(&address.offset, offsets, &mut given);
+                let length = prover.operations().approximate(length, &mut given);
                 let is_unknown = |atom: &Atom| matches!(atom, Atom::Unknown(_));
                 let is_certain =
                     certain.is_some() && !start.has(&is_unknown) && !length.has(&is_unknown);
@@ -113,7 +116,9 @@ impl<N: Numeric> State<N> {
                 let stored = payload.stored.as_ref();
                 let write =
                     Write { block, start, length, given, is_written, is_certain, stored, site };
-                tables = Some(prover.on(tables.as_ref().unwrap_or(prover.tables)).write(&write));
+                tables = Some(
+                    prover.on(tables.as_ref().unwrap_or(prover.tables)).operations().write(&write),
+                );
             }
             let own = certain.zip(address.pointer.offsets().as_point()).zip(payload.store);
             let own =
@@ -138,7 +143,12 @@ impl<N: Numeric> State<N> {
             }
             for (cell, value, source) in values {
                 let prover = prover.on(tables.as_ref().unwrap_or(prover.tables));
-                tables = Some(prover.assign(cell, &value, &[], source));
+                tables = Some(prover.operations().assign(cell, &value, &[], source));
+            }
+            // One that had gone may have come back, in the place of another.
+            let is_gone = |atom: &Atom| matches!(*atom, Atom::Scalar(it) if is_hit(it));
+            if let Some(tables) = tables.as_mut().filter(|it| !it.dimensions(&is_hit).is_empty()) {
+                tables.drop_all(&is_gone);
             }
             tables
         });

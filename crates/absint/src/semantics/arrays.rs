@@ -84,12 +84,13 @@ impl<N: Numeric> Surroundings for State<N> {
     }
 
     fn relations(&self) -> Vec<Relation> {
-        // The other measures, and a staged store, change without notice.
+        // The other measures, and some staged values, change without notice.
         // An array's cells have other names here.
         let is_tracked = |dimension| match keys::meaning(dimension) {
             Meaning::Block(_, measure) => measure == Measure::Size,
             Meaning::Cell(name, ..) => !self.arrays.has_array_in(name),
-            _ => dimension != keys::STORED,
+            Meaning::Variable(_) => true,
+            Meaning::Staged => false,
         };
         let mut relations = self.numbers.relations();
         relations.retain(|(form, _)| form.dimensions().all(is_tracked));
@@ -187,8 +188,8 @@ impl<N: Numeric> State<N> {
             || self.arrays.roles().is_some_and(|roles| roles.of(holder) == Role::Fixed)
             || self.arrays.mentions(holder);
         self.change_tables(|prover| {
-            let value = prover.polynomial(value.term().filter(|_| is_followed)?, &[]);
-            Some(prover.assign(holder, &value, &[], source))
+            let value = prover.operations().polynomial(value.term().filter(|_| is_followed)?, &[]);
+            Some(prover.operations().assign(holder, &value, &[], source))
         })
     }
 
@@ -196,7 +197,7 @@ impl<N: Numeric> State<N> {
     pub(super) fn untrack(&mut self, dimension: Dimension) {
         if self.arrays.mentions(dimension) {
             let news = self.change_tables(|prover| {
-                Some(prover.assign(dimension, &Polynomial::LOST, &[], None))
+                Some(prover.operations().assign(dimension, &Polynomial::LOST, &[], None))
             });
             self.tell(&news).ok();
         }
@@ -205,6 +206,18 @@ impl<N: Numeric> State<N> {
     pub(super) fn untrack_all(&mut self, is_gone: &dyn Fn(Dimension) -> bool) {
         let gone = self.arrays.tables().map(|tables| tables.dimensions(is_gone));
         gone.into_iter().flatten().for_each(|dimension| self.untrack(dimension));
+        // One that had gone may have come back, in the place of another.
+        self.drop_from_tables(&|atom| matches!(*atom, Atom::Scalar(it) if is_gone(it)));
+    }
+
+    fn drop_from_tables(&mut self, is_gone: &dyn Fn(&Atom) -> bool) {
+        let is_row = |tables: &Tables| tables.arrays.iter().any(|it| is_gone(&it.row.each()));
+        let is_affected = self.arrays.has(is_gone) || self.arrays.tables().is_some_and(is_row);
+        self.change_tables(|prover| {
+            let mut tables = is_affected.then(|| prover.draft())?;
+            tables.drop_all(is_gone);
+            Some(tables)
+        });
     }
 
     /// Whether a parameter that is no longer read still names a bound or an extent.
@@ -240,7 +253,7 @@ impl<N: Numeric> State<N> {
             self.prover().filter(|_| access.first_bit.is_none() && self.arrays.has_segments())?;
         let ((name, _), size) = (address.pointer.single_block()?, access.bytes(cx.model()));
         let block = self.block(name)?;
-        let offset = prover.polynomial(&address.offset, &[]).unless_lost()?;
+        let offset = prover.operations().polynomial(&address.offset, &[]).unless_lost()?;
         let alone = crate::segments::Indexing { stride: size.into(), is_array: false };
         let indexing = prover.roles().indexing(cx.program, expr).unwrap_or(alone);
         // The numeric domain has a cell for what is not one of many.
@@ -268,7 +281,9 @@ impl<N: Numeric> State<N> {
                     return term;
                 };
                 let own = Number::from(term.range);
-                let known = self.prover().and_then(|prover| prover.read(&site.location, &[]).value);
+                let known = self
+                    .prover()
+                    .and_then(|prover| prover.operations().read(&site.location, &[]).value);
                 reading.values.push(match known {
                     Some(Held::Integer(known)) => known.meet(&own).unwrap_or(own),
                     _ => own,
@@ -321,9 +336,10 @@ impl<N: Numeric> State<N> {
     ) -> (Polynomial, Number) {
         let term = self.symbolic(cx, expr, reading);
         let (value, number) =
-            (prover.polynomial(&term, &reading.sites), self.number_of(&term, reading));
+            (prover.operations().polynomial(&term, &reading.sites), self.number_of(&term, reading));
         let is_related = value.reads_memory() && value.as_atom().is_none();
-        let range = is_related.then(|| prover.bound(&value, &reading.ranges())).flatten();
+        let range =
+            is_related.then(|| prover.operations().bound(&value, &reading.ranges())).flatten();
         let number = range.and_then(|range| number.meet(&range.into())).unwrap_or(number);
         let rounded = self.numbers.scalar(&number.range().into());
         let is_range = number.pieces().len() == 1 && number.congruence().is_none();
@@ -347,7 +363,7 @@ impl<N: Numeric> State<N> {
         };
         let (holder, mut reading) = (keys::variable(variable), Reading::default());
         let (value, number) = self.spell(cx, &prover, expr, &mut reading);
-        let tables = prover.assign(holder, &value, &reading.sites, None);
+        let tables = prover.operations().assign(holder, &value, &reading.sites, None);
         let news = self.arrays.set(tables);
         self.set_untracked(holder, &Evaluated::Int(term.clone().within(number.range())));
         self.tell(&news).ok();
@@ -378,15 +394,17 @@ impl<N: Numeric> State<N> {
                 return Err(Infeasible);
             }
         }
-        let Some(test) =
-            Clause::comparing(&prover.polynomial(difference, &reading.sites), comparison)
-        else {
+        let Some(test) = Clause::comparing(
+            &prover.operations().polynomial(difference, &reading.sites),
+            comparison,
+        ) else {
             return Ok(());
         };
         if test == Clause::FALSE {
             return Err(Infeasible);
         }
-        let Some(tables) = prover.assume(test, &reading.ranges(), &reading.sites)? else {
+        let Some(tables) = prover.operations().assume(test, &reading.ranges(), &reading.sites)?
+        else {
             return Ok(());
         };
         let news = self.arrays.set(tables);
@@ -418,9 +436,9 @@ impl<N: Numeric> State<N> {
             .prover()
             .filter(|_| self.arrays.has_array_in(block) && access.first_bit.is_none())?;
         let mut given = Vec::new();
-        let offset = prover.approximate_offset(&address.offset, offsets, &mut given);
+        let offset = prover.operations().approximate_offset(&address.offset, offsets, &mut given);
         let location = Location { block, ty: access.ty, size: access.bytes(cx.model()), offset };
-        let element = prover.read(&location, &given);
+        let element = prover.operations().read(&location, &given);
         Some((location, element))
     }
 
@@ -447,7 +465,10 @@ impl<N: Numeric> State<N> {
         let own = location.element();
         let related =
             self.prover().into_iter().flat_map(|prover| prover.relatives(&own, &element.facts));
-        let mut sharpest = term.within(value);
+        let prover = self.prover().filter(|_| !element.facts.is_empty());
+        let implied =
+            prover.and_then(|it| it.operations().quick_bound(&own.clone().into(), &element.facts));
+        let mut sharpest = term.within(value).within(implied.unwrap_or(Interval::ALL));
         for relative in related {
             let range = sharpest.range.clamp(self.numbers.bound(&relative));
             // One relation can be carried as a term, and the first is an equality if there is one.
@@ -467,13 +488,14 @@ impl<N: Numeric> State<N> {
         let Some(prover) = self.prover() else { return false };
         let mut given = Vec::new();
         let offsets = address.pointer.offsets_from(Base::Block(name)).unwrap_or(Strided::ALL);
-        let start = prover.approximate_offset(&address.offset, offsets, &mut given);
-        let end = start.plus(&prover.polynomial(length, &[]));
+        let start = prover.operations().approximate_offset(&address.offset, offsets, &mut given);
+        let end = start.plus(&prover.operations().polynomial(length, &[]));
         let is_holder =
             |holder| Some(holder) == address.holder || self.block_of(holder) == Some(name);
         let is_within = |first: &Polynomial, last: &Polynomial| {
-            let is_natural =
-                |gap: Polynomial| prover.quick_bound(&gap, &given).is_none_or(|it| it.low() >= 0);
+            let is_natural = |gap: Polynomial| {
+                prover.operations().quick_bound(&gap, &given).is_none_or(|it| it.low() >= 0)
+            };
             is_natural(start.minus(first)) && is_natural(last.minus(&end))
         };
         let mut extents = prover
@@ -482,15 +504,15 @@ impl<N: Numeric> State<N> {
             .iter()
             .filter(|it| length.range.low() > 0 && is_holder(it.holder));
         extents.any(|extent| is_within(&extent.start, &extent.end))
-            || is_within(&0.into(), &prover.polynomial(size, &[]))
+            || is_within(&0.into(), &prover.operations().polynomial(size, &[]))
     }
 
     /// Records that `length` bytes from an address are inside its block, if it has one.
     pub(super) fn track_extent(&mut self, cx: &Context, address: &Address, length: ExprId) {
         let Some(length) = &self.arrays.tables().map(|_| self.integer(cx, length)) else { return };
         self.change_tables(|prover| {
-            let start = prover.polynomial(&address.offset, &[]);
-            let end = start.plus(&prover.polynomial(length, &[]));
+            let start = prover.operations().polynomial(&address.offset, &[]);
+            let end = start.plus(&prover.operations().polynomial(length, &[]));
             prover.extend(crate::segments::Extent { holder: address.holder?, start, end })
         });
     }
@@ -502,16 +524,6 @@ impl<N: Numeric> State<N> {
             Meaning::Block(name, _) => is_gone && is_chosen(name),
             _ => false,
         });
-        let is_stale = |atom: &Atom| atom.location().is_some_and(|it| is_chosen(it.block));
-        let is_affected = self.arrays.has(&is_stale)
-            || self
-                .arrays
-                .tables()
-                .is_some_and(|it| it.arrays.iter().any(|it| is_chosen(it.row.first.block)));
-        self.change_tables(|prover| {
-            let mut tables = is_affected.then(|| prover.draft())?;
-            tables.drop_all(&is_stale);
-            Some(tables)
-        });
+        self.drop_from_tables(&|atom| atom.location().is_some_and(|it| is_chosen(it.block)));
     }
 }

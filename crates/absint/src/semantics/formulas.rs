@@ -131,8 +131,9 @@ impl<N: Numeric> State<N> {
         let claim = self.claim(cx, variable, body, &mut reading);
         let Some((claim, prover)) = claim.zip(self.prover()) else { return Ok(()) };
         // Only a failed check has an `\exists` that is false.
-        let witnesses = if body.1 { Vec::new() } else { prover.witnesses(&claim, &reading.sites) };
-        let tables = prover.assume_each(&claim, &reading.sites);
+        let witnesses =
+            if body.1 { Vec::new() } else { prover.operations().witnesses(&claim, &reading.sites) };
+        let tables = prover.operations().assume_each(&claim, &reading.sites);
         for witness in witnesses.into_iter().take(MOST_WITNESSES) {
             self.clone().assume_at(cx, variable, Some(witness), body)?;
         }
@@ -187,8 +188,8 @@ impl<N: Numeric> State<N> {
         let [start, end] = ends;
         let (start, end) = (start.or_else(|| (all.low() == 0).then(|| 0.into()))?, end?);
         let prover = self.prover()?;
-        if prover.order(&start).low() < all.low()
-            || prover.order(&end.shifted(-1)).high() > all.high()
+        if prover.operations().quick_bound(&start, &[])?.low() < all.low()
+            || prover.operations().quick_bound(&end.shifted(-1), &[])?.high() > all.high()
         {
             return None;
         }
@@ -226,7 +227,10 @@ impl<N: Numeric> State<N> {
         let mut side =
             |expr| cx.expr(expr).ty.is_integer().then(|| self.symbolic(cx, expr, reading));
         let difference = side(left)?.minus(&side(right)?);
-        Clause::comparing(&self.prover()?.polynomial(&difference, &reading.sites), comparison)
+        Clause::comparing(
+            &self.prover()?.operations().polynomial(&difference, &reading.sites),
+            comparison,
+        )
     }
 
     /// Clauses that hold if one of some parts does.

@@ -85,7 +85,8 @@ impl<N: Numeric> State<N> {
         state
     }
 
-    fn create(&mut self, name: BlockName, size: &Term) {
+    /// If it `is_measured`, even a constant size gets a dimension, for a join to relate.
+    fn create(&mut self, name: BlockName, size: &Term, is_measured: bool) {
         self.untrack_blocks(&|it| it == name, true);
         let contents = Contents::uniform(Contents::END, Stretch::UNWRITTEN);
         let range = size.range.clamp(Interval::NATURAL);
@@ -93,7 +94,7 @@ impl<N: Numeric> State<N> {
             name.key(),
             Block { size: range, may_be_freed: false, read_only: Truth::False, contents },
         );
-        if range.as_point().is_none() || matches!(name.site(), Site::Allocation(_)) {
+        if is_measured || range.as_point().is_none() {
             let measure = keys::measure(name, Measure::Size);
             self.track_assignment(measure, &Evaluated::Int(size.clone()));
             self.numbers.assign(measure, size);
@@ -169,7 +170,7 @@ impl<N: Numeric> State<N> {
             ExprKind::Select(test, ..) => Some(test),
             _ => None,
         });
-        let enter = |state: &mut Self| state.enter(cx, object, state.integer(cx, size));
+        let enter = |state: &mut Self| state.enter(cx, object, size);
         match test.filter(|&it| cx.settings.keeps_relations && self.truth(cx, it) == Truth::Unknown)
         {
             Some(test) => self
@@ -181,10 +182,11 @@ impl<N: Numeric> State<N> {
         }
     }
 
-    fn enter(&mut self, cx: &Context, object: ObjectId, size: Term) {
-        let name = BlockName::of_object(object);
-        let size = self.make_room(cx, name, false, size);
-        self.create(name, &size);
+    fn enter(&mut self, cx: &Context, object: ObjectId, size: ExprId) {
+        let (name, is_varying) =
+            (BlockName::of_object(object), cx.program.exprs.as_int(size).is_none());
+        let size = self.make_room(cx, name, false, self.integer(cx, size));
+        self.create(name, &size, is_varying);
         self.numbers.forget(keys::STORED);
         self.anchored.insert(name.key(), ());
         self.invalidate_notes_on_memory();
@@ -195,7 +197,7 @@ impl<N: Numeric> State<N> {
         let unused = (0..cx.settings.instances).map(named).find(|&name| self.block(name).is_none());
         let name = unused.unwrap_or(named(cx.settings.instances - 1));
         let size = self.make_room(cx, name, true, size);
-        self.create(name, &size);
+        self.create(name, &size, true);
         self.numbers.forget(keys::STORED);
         Pointer::to(Base::Block(name))
     }

@@ -70,6 +70,14 @@ impl Patch {
             return;
         }
         if offsets.stride() == 0 {
+            // All the way, or a join with a larger block would find the rest unwritten.
+            let mut stretches = self.contents.stretches().map(|(_, stretch)| stretch);
+            if let (LONGEST, Some(only), None) = (certain, stretches.next(), stretches.next())
+                && only.element_size() == 1
+            {
+                return contents
+                    .write(start, &Contents::uniform(Contents::END - start, only.clone()));
+            }
             let certain = certain.min(longest);
             if certain > 0 {
                 contents.write(start, &self.contents.slice(0..certain));
@@ -180,7 +188,7 @@ impl<N: Numeric> State<N> {
             _ if !is_certain => 0,
             // Nothing reads what lies beyond the end of the block.
             None if self.is_at_most_zero(&rest().minus(&patch.length)) => LONGEST,
-            _ => patch.length.range.low(),
+            _ => patch.length.range.low().min(LONGEST - 1),
         };
         patch.apply(&mut block.contents, offsets, room, certain, cx.settings.stretches);
         block.contents.smash(cx.settings.stretches);
@@ -325,7 +333,8 @@ impl<N: Numeric> State<N> {
         let (source, amount) = (self.address(cx, from), self.integer(cx, length));
         let patch = self.copied(cx, &source, &amount);
         let stored = patch.as_ref().and_then(|_| {
-            let start = self.prover()?.polynomial(&source.offset, &[]).unless_lost()?;
+            let start =
+                self.prover()?.operations().polynomial(&source.offset, &[]).unless_lost()?;
             Some(Stored::Copy(source.pointer.single_block()?.0, start))
         });
         let patch = patch.unwrap_or_else(|| Patch::uniform(Stretch::UNKNOWN, amount));

@@ -51,8 +51,9 @@ fn choices(seed: u64) -> [Options; 3] {
     )
 }
 
-/// Returns how many formulas it could evaluate.
-fn compare(seed: u64, code: &str, choices: &[Options]) -> u64 {
+/// Returns how many formulas it could evaluate. Those about a block's contents hold only of written
+/// bytes, so it `trusts_cells` only where programs read no others.
+fn compare(seed: u64, code: &str, choices: &[Options], trusts_cells: bool) -> u64 {
     const MOST_NODES: u32 = 3000;
     let mut rng = Rng::with_seed(seed);
     // Without checks an execution goes on after an invalid access.
@@ -88,7 +89,9 @@ fn compare(seed: u64, code: &str, choices: &[Options]) -> u64 {
                     )
                 };
                 let formulas = known.entry((pass, function, node)).or_insert_with(|| {
-                    let plain = invariants.formulas(program, function, node, &mut exprs)?;
+                    let mut plain = invariants.formulas(program, function, node, &mut exprs)?;
+                    let is_load = |part: ExprId| matches!(exprs[part].kind, ExprKind::Load(..));
+                    plain.retain(|&formula| trusts_cells || !exprs.walk(formula).any(is_load));
                     let each = invariants.instances(program, (function, node), -1..9, &mut exprs);
                     Some([plain, each].concat())
                 });
@@ -130,7 +133,7 @@ fn compare(seed: u64, code: &str, choices: &[Options]) -> u64 {
 #[test]
 fn real_executions_lie_inside_every_pass() {
     let evaluated =
-        seeds(0..24).map(|seed| compare(seed, &generator::program(seed), &choices(seed)));
+        seeds(0..24).map(|seed| compare(seed, &generator::program(seed), &choices(seed), true));
     assert!(evaluated.sum::<u64>() > 0);
 }
 
@@ -146,7 +149,12 @@ fn real_arrays_lie_inside_their_segments() {
     ];
     let evaluated = seeds(0..24).map(|seed| {
         let domains = [&[Segments], others[(seed / 3 % 5) as usize]].concat();
-        compare(seed, &array_programs::program(seed), &[Options { domains, ..Options::default() }])
+        compare(
+            seed,
+            &array_programs::program(seed),
+            &[Options { domains, ..Options::default() }],
+            false,
+        )
     });
     assert!(evaluated.sum::<u64>() > 0);
 }

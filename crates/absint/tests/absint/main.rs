@@ -5,6 +5,7 @@ mod executions;
 mod generator;
 mod knowledge;
 mod scale;
+mod segments;
 mod steps;
 mod symbolic;
 mod witnesses;
