@@ -21,7 +21,7 @@ pub(crate) fn report(units: &Units) -> Report {
     let parts: Vec<_> = units.all.iter().map(Unit::answers).collect();
     let Answers { checks, loops, written, mut suggestions, mut warnings, .. } =
         Answers::of_all(parts.iter().map(|part| &**part));
-    let mut checks = all_checks(&units.whole, checks);
+    let mut checks = all_checks(units, checks);
 
     let is_chosen =
         |name: &String| options.functions.is_empty() || options.functions.contains(name);
@@ -58,7 +58,8 @@ pub(crate) fn report(units: &Units) -> Report {
 /// some function needs something of a struct.
 fn type_invariants(whole: &Whole, others: &[Suggestion]) -> Vec<Suggestion> {
     let needs = others.iter().filter(|it| it.kind == SuggestionKind::Precondition);
-    let mut names: Vec<_> = needs.filter(|it| it.clause.contains("->")).map(|it| &*it.function).collect();
+    let mut names: Vec<_> =
+        needs.filter(|it| it.clause.contains("->")).map(|it| &*it.function).collect();
     names.dedup();
     let known = &mut *whole.type_invariants.borrow_mut();
     if let Some(inference) = whole.inference().filter(|_| known.0 != names) {
@@ -69,11 +70,13 @@ fn type_invariants(whole: &Whole, others: &[Suggestion]) -> Vec<Suggestion> {
 }
 
 /// Adds the checks that no unit has, and puts all in the order of the source.
-fn all_checks(Whole { program, is_wanted, .. }: &Whole, answered: Vec<Check>) -> Vec<Check> {
-    let mut checks: Vec<Option<Check>> = vec![None; program.checks.len()];
+fn all_checks(units: &Units, answered: Vec<Check>) -> Vec<Check> {
+    let Whole { program, is_wanted, .. } = &*units.whole;
+    let (mut checks, in_doubt) = (vec![None; program.checks.len()], units.checks_in_doubt());
     for check in answered {
-        let id = check.id as usize;
-        checks[id] = Some(check);
+        let id = CheckId::from_raw(check.id);
+        let stands = check.status != Status::Proved || !in_doubt.contains(&id);
+        checks[id.index()] = stands.then_some(check);
     }
     let mut reachable = None;
     for id in program.checks.indices().filter(|&id| is_wanted[id]) {

@@ -111,7 +111,9 @@ impl Cache {
         let checks = checks_of(views.iter().map(|view| &**view));
         let position = |id| checks.get_index_of(&CheckId::from_raw(id)).map(|it| it as u32);
         // Some are of a view that has yet to be opened.
-        if answers.checks.iter().any(|check| position(check.id).is_none()) {
+        if unit.work.is_provisional()
+            || answers.checks.iter().any(|check| position(check.id).is_none())
+        {
             return;
         }
         answers.renumber(&position);

@@ -165,6 +165,11 @@ struct Team<'a> {
 impl<'a> Team<'a> {
     fn new(referee: &'a Referee<'a>, board: &'a Board, is_wanted: &dyn Fn(Engine) -> bool) -> Self {
         let seats = SEATS.into_iter().filter(|it| is_wanted(it.0) && suits(it.0, referee.findings));
+        // A probe is mostly answered by its first runs.
+        let is_probe = referee.findings.role == Role::Probe;
+        let seats = seats.map(|(engine, first_round, turns)| {
+            (engine, first_round + u32::from(is_probe && engine != Engine::Testing), turns)
+        });
         let running = seats.filter_map(|it| Some((it, referee.engines.start(it.0, board)?)));
         Self { referee, board, running: running.collect(), rounds: 0 }
     }

@@ -16,6 +16,8 @@ use crate::answer::{Answer, Proved};
 /// A proof's re-check may cost this much fuel, beside a multiple of what its engine has spent.
 const RECHECK_BUDGET: u64 = 30_000_000;
 const RECHECK_FACTOR: u64 = 4;
+/// The fuel for trying one proof on the checks of several.
+const JOINT_BUDGET: u64 = 1_000_000;
 
 pub(super) struct Claim {
     engine: Engine,
@@ -112,7 +114,11 @@ impl<'a> Referee<'a> {
     /// Re-checks the waiting proofs, for the checks that have no certified one yet.
     pub(super) async fn clear_backlog(&self, fuel: &Fuel) {
         let answers = &self.findings.evidence.answers;
-        for mut claim in self.backlog.take() {
+        let backlog = self.backlog.take();
+        if let [_, .., last] = &backlog[..] {
+            self.recheck_together(&backlog, last, fuel).await;
+        }
+        for mut claim in backlog {
             for checks in [&mut claim.safe, &mut claim.unreached] {
                 checks.retain(|&check| answers.borrow()[check].wants_rechecking());
             }
@@ -121,6 +127,30 @@ impl<'a> Referee<'a> {
                 self.findings.note_change();
             }
         }
+    }
+
+    /// A later pass knows more, so its proof mostly serves for the earlier ones' checks as well.
+    async fn recheck_together(&self, claims: &[Claim], last: &Claim, fuel: &Fuel) {
+        let evidence = &self.findings.evidence;
+        let waiting = |checks: fn(&Claim) -> &Vec<CheckId>| {
+            let all = claims.iter().flat_map(checks).copied();
+            all.filter(|&check| evidence.answers.borrow()[check].wants_rechecking()).collect()
+        };
+        let (safe, unreached) = (waiting(|it| &it.safe), waiting(|it| &it.unreached));
+        let all =
+            Claim { proof: Rc::clone(&last.proof), safe, unreached, budget: JOINT_BUDGET, ..*last };
+        let mut served = Vec::new();
+        for (check, judgement) in complete(self.engines.recheck(&all), fuel).await {
+            if let (Judgement::Certified, Answer::Proved(proved)) =
+                (judgement, &mut evidence.answers.borrow_mut()[check])
+            {
+                proved.is_certified = true;
+                served.push(check);
+            }
+        }
+        served.sort_unstable();
+        evidence.proofs.borrow_mut().push((all.proof, served));
+        self.findings.note_change();
     }
 
     async fn recheck(&self, claim: Claim, fuel: &Fuel) {

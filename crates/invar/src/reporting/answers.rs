@@ -106,7 +106,9 @@ impl Answers {
             is_same
         });
         let mut seen = IndexSet::default();
-        all.suggestions.retain(|it| seen.insert(format!("{} {} {}", it.function, it.location.line, it.clause)));
+        all.suggestions.retain(|it| {
+            seen.insert(format!("{} {} {}", it.function, it.location.line, it.clause))
+        });
         all
     }
 }

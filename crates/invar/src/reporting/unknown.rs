@@ -74,7 +74,10 @@ impl<'a> Doubts<'a> {
                     "It may be that no execution does this. Let every engine try."
                 }
                 CheckKind::Unsupported => "Remove it, or replace it with plain C.",
-                _ => "Say it in the code instead, with `assume(...)` and `assert(...)`.",
+                CheckKind::Variant => {
+                    "Give each loop a `loop variant`, and each recursion a `decreases`."
+                }
+                _ => "Say it with the clauses that Invar knows, or in the code.",
             };
             return (claim.clone(), Some(hint.into()));
         }

@@ -34,7 +34,11 @@ pub(crate) fn of_unit(work: &Work, is_finished: bool) -> Answers {
             let is_open =
                 |view: &View| view.own(id).is_some_and(|own| !view.findings.is_answered(own));
             let last = views.iter().rposition(|it| it.findings.role.proves() && is_open(it));
-            let check = last.and_then(take).unwrap_or_else(|| uncovered(work, id));
+            let mut check = last.and_then(take).unwrap_or_else(|| uncovered(work, id));
+            if gap.is_some() && (work.whole.options.modular || work.whole.options.as_written) {
+                let claim = &program.checks[id].claim;
+                check.message = format!("the annotations alone do not show that {claim}");
+            }
             Some(Check { gap, rank: ranks.next(), ..check })
         };
         answers.checks.extend(check.map(|check| Check { id: id.raw(), ..check }));
@@ -64,6 +68,9 @@ fn uncovered(work: &Work, id: CheckId) -> Check {
     let mut check = unanswered(&work.whole.program, id);
     let reason = match work.views.borrow()[0].open_conditions().next() {
         Some(condition) => format!("a contract stands in for a body only if {}", condition.claim),
+        None if work.whole.options.entry.is_some() => {
+            "only the entry's own body is looked into".into()
+        }
         None => "it is in a body that no contract can stand in for".into(),
     };
     check.message = format!("could not tell whether {}: {reason}", check.message);

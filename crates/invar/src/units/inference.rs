@@ -70,9 +70,15 @@ async fn suggest_for_unit(work: Rc<Work>, fuel: Fuel) {
                 function: id,
                 is_open: &is_open,
                 hints: &|head, exprs| {
-                    known.iter().flat_map(|it| it.formulas(program, id, head, exprs)).flatten().collect()
+                    known
+                        .iter()
+                        .flat_map(|it| it.formulas(program, id, head, exprs))
+                        .flatten()
+                        .collect()
                 },
-                proved: &|source| if is_subject(id) { proved_at(findings, id, source) } else { Vec::new() },
+                proved: &|source| {
+                    if is_subject(id) { proved_at(findings, id, source) } else { Vec::new() }
+                },
             };
             suggest(&subject, &fuel)
         };
@@ -114,8 +120,10 @@ fn proved_at(findings: &Findings, id: FunctionId, source: &Loop) -> Vec<String> 
         }
     }
     for known in findings.evidence.invariants.borrow().iter() {
-        let unbracketed = |text: String| text.strip_prefix('(')?.strip_suffix(')').map(String::from);
-        texts.extend(known.quantified(program, id, source.head).into_iter().filter_map(unbracketed));
+        let unbracketed =
+            |text: String| text.strip_prefix('(')?.strip_suffix(')').map(String::from);
+        texts
+            .extend(known.quantified(program, id, source.head).into_iter().filter_map(unbracketed));
     }
     texts
 }
@@ -130,7 +138,11 @@ async fn has_good_run(of: &Findings, function: FunctionId, fuel: &Fuel) -> bool 
 
 /// Inference is not trusted with a verdict: the engines must prove what it says, and that proof
 /// must be re-checked.
-fn proved_promise(whole: &Program, function: FunctionId, options: &Options) -> Option<Strengthening> {
+fn proved_promise(
+    whole: &Program,
+    function: FunctionId,
+    options: &Options,
+) -> Option<Strengthening> {
     let promise = Promise::infer(whole, function)?;
     let entry = whole.entries.position(|entry| entry.subject == function)?;
     let own = extract(whole, &[entry]).program;
@@ -139,6 +151,9 @@ fn proved_promise(whole: &Program, function: FunctionId, options: &Options) -> O
     let probe = probe_of(program, options, Role::Probe);
     probe.program.checks.indices().filter(|&it| it != check).for_each(|it| probe.withdraw(it));
     (Roster::FULL.verify)(Rc::clone(&probe)).advance(PROBE_BUDGET);
-    let is_proved = matches!(&probe.evidence.answers.borrow()[check], Answer::Proved(it) if it.is_certified);
-    is_proved.then(|| Rc::new(move |program: &mut Program, stand_in| promise.add_to(program, stand_in)) as _)
+    let is_proved =
+        matches!(&probe.evidence.answers.borrow()[check], Answer::Proved(it) if it.is_certified);
+    is_proved.then(|| {
+        Rc::new(move |program: &mut Program, stand_in| promise.add_to(program, stand_in)) as _
+    })
 }

@@ -12,8 +12,10 @@ mod work;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use invar_ir::{EntryId, Program};
+use invar_base::HashSet;
+use invar_ir::{CheckId, EntryId, Program};
 use invar_report::DEFAULT_FUEL;
+use invar_transform::checks_from;
 
 pub(crate) use self::inference::Inference;
 pub(crate) use self::unit::Unit;
@@ -77,7 +79,7 @@ impl Units {
             self.cache.as_ref().and_then(|it| it.recall(&self.whole, &entries, &mut views));
         views.truncate(if recalled.is_some() { usize::MAX } else { 1 });
         let unit = Unit::new(Work::new(&self.whole, entries, views), recalled);
-        if self.whole.options.functions.is_empty() || !unit.work.duties().is_empty() {
+        if self.whole.options.functions.is_empty() || !unit.work.is_settled() {
             self.all.push(unit);
         }
     }
@@ -159,6 +161,16 @@ impl Units {
             let view = self.whole.view_for_testing(&entries);
             self.add(entries, view);
         }
+    }
+
+    /// The checks that a provisional unit may have to answer for, whatever the others have proved.
+    pub(crate) fn checks_in_doubt(&self) -> HashSet<CheckId> {
+        let is_provisional = |unit: &&Unit| unit.recalled.is_none() && unit.work.is_provisional();
+        let works = self.all.iter().filter(is_provisional).map(|unit| &unit.work);
+        let entries: Vec<EntryId> = works.flat_map(|work| work.entries.clone()).collect();
+        let mut checks = checks_from(&self.whole.program, &entries);
+        checks.retain(|&check| self.whole.rests_on_conditions(check));
+        checks
     }
 
     /// Whether every unit has finished, or has had all the fuel that the limit allows.

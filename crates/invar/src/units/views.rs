@@ -111,7 +111,9 @@ impl Whole {
 
     /// Nothing is inferred for a question of yes or no, or for an exercise in Hoare logic.
     pub(crate) fn inference(&self) -> Option<Inference> {
-        self.roster.inference.filter(|_| self.options.property.is_none() && !self.options.as_written)
+        self.roster
+            .inference
+            .filter(|_| self.options.property.is_none() && !self.options.as_written)
     }
 
     /// Adds inferred postconditions to the stand-ins of an extract. Tells whether there are any.
@@ -183,6 +185,12 @@ impl Whole {
             next: last.map(|last| last + 1),
             fingerprint: OnceCell::new(),
         }
+    }
+
+    /// Whether some abstraction speaks for a check only on conditions, or not at all.
+    pub(crate) fn rests_on_conditions(&self, check: CheckId) -> bool {
+        let all = [Duty::FrameIsCovered, Duty::CallIsCovered];
+        self.abstractions.iter().any(|it| !it.modular.speaks_despite(check, &all))
     }
 
     /// The original program, only to be run.

@@ -15,7 +15,7 @@ const TURN: u64 = 50_000;
 /// The fuel that each view has to itself before the next one joins in.
 const HEAD_START: u64 = 2_000_000;
 /// A hard unit may never be through, so it makes its suggestions after this much fuel as well.
-const FIRST_SUGGESTIONS: u64 = 8_000_000;
+const FIRST_SUGGESTIONS: u64 = 5_000_000;
 
 /// What a unit's task shares with those who ask about it.
 pub(crate) struct Work {
@@ -36,10 +36,17 @@ impl Work {
         Self { whole: Rc::clone(whole), entries, views, remarks, reachable }
     }
 
-    /// The checks that this unit has to answer for.
+    /// Whether it may yet have to answer for its callees' checks. Listing those takes a walk through
+    /// all that it calls, which most units never need.
+    pub(crate) fn is_provisional(&self) -> bool {
+        let views = self.views.borrow();
+        views[0].open_conditions().next().is_some() && views[views.len() - 1].next.is_some()
+    }
+
+    /// The checks that this unit has to answer for, as far as it is not provisional.
     pub(crate) fn duties(&self) -> Vec<CheckId> {
         let first = &self.views.borrow()[0];
-        let mut checks = match first.is_self_contained() {
+        let mut checks = match first.is_self_contained() || self.is_provisional() {
             true => first.checks().map(|it| it.1).collect(),
             false => Vec::clone(self.reachable.get_or_init(|| {
                 let all = checks_from(&self.whole.program, &self.entries);
@@ -65,7 +72,8 @@ impl Work {
     /// Whether no more work can change a status that matters.
     pub(crate) fn is_settled(&self) -> bool {
         self.views.borrow().iter().any(|view| view.findings.is_refuted())
-            || self.duties().into_iter().all(|check| self.has_answered(check))
+            || !self.is_provisional()
+                && self.duties().into_iter().all(|check| self.has_answered(check))
     }
 
     /// Takes the checks that one view has answered away from the others.

@@ -149,7 +149,7 @@ fn an_edit_to_a_body_spares_the_callers_that_its_contract_serves() {
         for body in ["return x + 1;", "\n  int y = 1;\n  return x + y;\n"] {
             let code = format!(
                 "/*@ requires 0 <= x <= 9; assigns \\nothing; ensures {ensures}; */\n\
-                 int next(int x) {{ {body} }}\n\
+                 int next(int x) {{\n{body} }}\n\
                  int share(void) {{ return 100 / next(4); }}"
             );
             let report = finished(&[SourceFile::new("a.c", code)], &options, Some(&cache)).report();
