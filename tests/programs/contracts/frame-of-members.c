@@ -19,3 +19,9 @@ void column(struct pair *p, int i) {
   p[i].first = 0;
   p[i].second = 0; // violated: assigns
 }
+
+union word { unsigned short whole; unsigned char bytes[2]; };
+
+/*@ requires \valid(w);
+    assigns w->bytes[0], w->bytes[1]; */
+void both_halves(union word *w) { w->whole = 0; }

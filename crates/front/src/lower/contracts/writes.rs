@@ -13,6 +13,7 @@ use super::ranges::{Bytes, MOST_JOINED};
 use super::{CallNote, WriteNote};
 use crate::lower::Lowerer;
 use crate::lower::logic::Scene;
+use crate::lower::logic::sets::Cells;
 
 impl Target {
     /// The same write, for a condition that need not be exact: it must lie in one range.
@@ -125,6 +126,8 @@ impl Lowerer<'_, '_> {
         position: usize,
         makes_blocks: bool,
     ) {
+        let target = self.as_judged(write.target, position);
+        let write = &WriteNote { target, active: write.active.clone(), ..*write };
         let mut holds = self.limit_allows(position, write.target, makes_blocks);
         let Limit { name, moving, cells, .. } = &self.frame.ledger.limits[position];
         let (name, moving, ranges) = (name.clone(), moving.clone(), cells.len());
@@ -166,6 +169,19 @@ impl Lowerer<'_, '_> {
             _ => {}
         }
         self.emit_write_check(check, holds, write.target, message);
+    }
+
+    /// A scalar that is wider than the elements of a frame may lie in several of its ranges.
+    fn as_judged(&self, target: Target, limit: usize) -> Target {
+        let Target::Bytes(bytes) = target else { return target };
+        let cells = &self.frame.ledger.limits[limit].cells;
+        let length = bytes.length.and_then(|length| self.build.as_int(length));
+        let is_narrower = |cells: &&Cells| {
+            Some(&cells.extent.stride.into()) < length
+                && self.build.base(cells.extent.base) == self.build.base(bytes.address)
+        };
+        let may_spread = cells.iter().filter(is_narrower).count() > 1;
+        Target::Bytes(Bytes { is_scalar: bytes.is_scalar && !may_spread, ..bytes })
     }
 
     /// Whether a write that goes through several of a frame's ranges is recognised.
