@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use invar_base::Fuel;
-use invar_ir::{AnalysedProof, Board, CheckId, ExprKind, Finding, Program, Proof};
+use invar_ir::{AnalysedProof, Board, CheckId, Finding, Program, Proof};
 use invar_report::{Domain, Iteration, Options};
 
-use crate::iteration::{Alarm, Analysis, Findings};
+use crate::iteration::{Analysis, Findings};
 use crate::present::{self, Invariants};
-use crate::rungs::{Ladder, Rung};
+use crate::rungs::{Ladder, Need, Rung};
 use crate::semantics::Context;
 use crate::settings::Settings;
 use crate::structure::{self, Structure};
@@ -89,12 +89,6 @@ impl<'a> Climber<'a> {
     }
 }
 
-/// Whether knowing more about integers may silence an alarm.
-fn is_numeric(program: &Program, alarm: &Alarm<Numbers>) -> bool {
-    let Alarm::Condition(holds, _) = *alarm else { return false };
-    !matches!(program.exprs[holds].kind, ExprKind::Points(..))
-}
-
 /// Posts proofs, and a reason and a rank for each check that it cannot prove. Sets `invariants`
 /// after its first pass, and again if a later one has better ones to show. If the options name
 /// domains, there is one pass, on their product.
@@ -113,7 +107,7 @@ pub async fn verify(
         return;
     }
     let mut unproved: Vec<CheckId> = program.checks.indices().collect();
-    let (mut proved, mut is_about_numbers) = (Vec::new(), true);
+    let (mut proved, mut need) = (Vec::new(), Need::Numbers);
     let (mut ladder, mut spent) = (Ladder::new(options, equipment), fuel.spent());
     for index in 0.. {
         let cost = fuel.spent() - std::mem::replace(&mut spent, fuel.spent());
@@ -123,7 +117,7 @@ pub async fn verify(
         if !is_first && unproved.is_empty() {
             return;
         }
-        if !is_first && !rung.suits(&climber.structure, is_about_numbers) {
+        if !is_first && !rung.suits(&climber.structure, need) {
             continue;
         }
         let mut cx = climber.context(settings);
@@ -144,8 +138,8 @@ pub async fn verify(
         let (known, mut shown) = (proved.len(), None);
         if let Some(found) = &findings {
             proved.extend(unproved.iter().filter(|&&check| proves(found, check)));
-            let mut alarms = unproved.iter().filter_map(|&check| found.alarms[check].as_ref());
-            is_about_numbers = alarms.any(|alarm| is_numeric(program, alarm));
+            let alarms = unproved.iter().filter_map(|&check| found.alarms[check].as_ref());
+            need = alarms.map(|alarm| Need::of(program, alarm)).max().unwrap_or(need);
         }
         // Showing a proof takes another pass. It goes first, as posting may end the verification.
         let explains =

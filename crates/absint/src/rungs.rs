@@ -7,6 +7,7 @@ use invar_ir::{CheckId, Expr, ExprKind, Program};
 use invar_report::Domain::{self, *};
 use invar_report::{Iteration, Options};
 
+use crate::iteration::Alarm;
 use crate::memory::keys::{self, Meaning};
 use crate::settings::Settings;
 use crate::structure::{self, Structure};
@@ -22,6 +23,27 @@ pub struct Rung {
     domains: Vec<Domain>,
     relations: usize,
     pub settings: Settings,
+}
+
+/// What may silence an alarm. Each has all of those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// For a leak, or what a pointer points to.
+    Paths,
+    /// For a quantified formula.
+    Elements,
+    Numbers,
+}
+
+impl Need {
+    pub fn of(program: &Program, alarm: &Alarm<Numbers>) -> Self {
+        let Alarm::Condition(holds, _) = *alarm else { return Self::Paths };
+        match program.exprs[holds].kind {
+            ExprKind::Points(..) => Self::Paths,
+            _ if program.exprs.has_logic(holds) => Self::Elements,
+            _ => Self::Numbers,
+        }
+    }
 }
 
 /// The rungs that are left, on two sides: those that know more of each state, and those that follow
@@ -55,7 +77,13 @@ impl Ladder {
         let relating =
             Settings { best_transformers: is_best, is_traced: is_best, ..Settings::relating() };
         let plain = Settings { keeps_states: false, ..relating };
-        let segmented = Settings { segments: true, splits_on_flags: true, ..plain };
+        let segmented = Settings {
+            segments: true,
+            splits_on_flags: true,
+            threshold_rounds: 3,
+            effort: 14_000_000,
+            ..plain
+        };
         let traced = Settings { is_traced: true, best_transformers: false, ..plain };
         let followed = Settings {
             is_traced: true,
@@ -140,10 +168,15 @@ impl Rung {
     }
 
     /// Whether it can do anything that the rungs before it could not.
-    pub fn suits(&self, structure: &Structure, is_about_numbers: bool) -> bool {
+    pub fn suits(&self, structure: &Structure, need: Need) -> bool {
         let exprs = &structure.program.exprs;
         let is_index = |(_, expr): (_, &Expr)| matches!(expr.kind, ExprKind::Element { .. });
-        (is_about_numbers || !self.is_costly() && !self.settings.is_traced)
+        let least = match () {
+            _ if self.settings.segments => Need::Elements,
+            _ if self.is_costly() || self.settings.is_traced => Need::Numbers,
+            _ => Need::Paths,
+        };
+        least <= need
             && (!self.settings.segments
                 || !structure.program.theory.bound.is_empty()
                 || structure.has_cycles() && exprs.iter().any(is_index))
