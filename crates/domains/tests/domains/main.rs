@@ -39,12 +39,14 @@ struct Subject {
     has_intervals: bool,
     /// How costly it is beside intervals. Its random tests are that much shorter.
     cost: usize,
+    /// Whether it is one domain that users can name.
+    is_named: bool,
 }
 
 impl Subject {
     /// Of the pairs of 4-bit ranges, one in this many is tried. Pairs of single values always are.
     fn sampling(&self) -> usize {
-        if is_thorough() || self.cost == 1 { 1 } else { 16 * self.cost - 1 }
+        if is_thorough() || self.is_named { 1 } else { 16 * self.cost - 1 }
     }
 }
 
@@ -60,7 +62,8 @@ macro_rules! suite {
             use super::*;
 
             fn subject() -> Subject {
-                Subject { top: $top, has_intervals: $has_intervals, cost: $cost }
+                let is_named = stringify!($name).parse::<Domain>().is_ok();
+                Subject { top: $top, has_intervals: $has_intervals, cost: $cost, is_named }
             }
 
             #[test]

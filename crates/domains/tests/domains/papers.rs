@@ -208,7 +208,8 @@ fn each_hint_recovers_what_no_other_part_of_the_join_does() {
     };
     let triangle =
         |run: &Run, far| point(run, 0, 0).join(&point(run, 0, 1)).join(&point(run, far, 0));
-    let cases: [(Hint, &dyn Fn(&Run) -> bool); 4] = [
+    type Case<'a> = &'a dyn Fn(&Run) -> bool;
+    let cases: [(Hint, Case); 4] = [
         (Hint::Dropped, &|run| {
             run.clone().assume("x == 3y").join(&point(run, 0, 1)).proves("x <= 3y")
         }),

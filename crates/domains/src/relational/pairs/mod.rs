@@ -19,7 +19,7 @@ pub(crate) use octagons::OCTAGONS;
 pub(super) use octagons::templates;
 pub(crate) use pentagons::PENTAGONS;
 
-use super::factor::peer;
+use super::factor::{peer, tame};
 use super::table::{Table, propagate};
 use super::{Base, Factor, Merging, search};
 use crate::linear::{cancel, scale};
@@ -246,7 +246,7 @@ impl Factor for Pairs {
             let (a, b) = (self.bound(ours, &form), other.bound(theirs, &form));
             let range = merging.bounds(expressed(a), expressed(b));
             let is_common = self.edges.bounds(&form).and(other.edges.bounds(&form)).is_some();
-            let range = if is_stored { range } else { super::factor::tame(range) };
+            let range = if is_stored { range } else { tame(range) };
             merged.store(base, (form, range), is_common).ok();
         }
         if !matches!(merging.how, Merge::Join) {

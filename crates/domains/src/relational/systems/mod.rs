@@ -23,11 +23,11 @@ use invar_report::{Hint, SubPolyhedra};
 
 use self::reduction::Reducer;
 use super::equalities::{Equalities, definition};
-use super::factor::{peer, tame};
+use super::factor::{beyond, peer, tame};
 use super::table::{Table, propagate};
 use super::{Base, Factor, Merging};
 use crate::environment::Environment;
-use crate::linear::cancel;
+use crate::linear::{cancel, normalize, scale};
 use crate::linearisation::Fraction;
 use crate::*;
 
@@ -53,14 +53,20 @@ impl Method {
     }
 }
 
+/// Bounds on a form, which hold within these ranges.
+struct Answer {
+    form: Linear,
+    range: Interval,
+    ranges: Environment<Interval>,
+}
+
 #[derive(Clone)]
 pub(crate) struct System {
     equalities: Equalities,
     /// Keyed by form. The forms are as the program wrote them, and not solved.
     slacks: Table,
-    /// The last answer, which holds within these ranges. A guard asks the same question for each
-    /// of its branches.
-    answer: RefCell<Option<Rc<(Relation, Environment<Interval>)>>>,
+    /// The last one. A guard asks the same question for each of its branches.
+    answer: RefCell<Option<Rc<Answer>>>,
     method: Rc<Method>,
 }
 
@@ -108,8 +114,7 @@ impl System {
         let may_be_news = form.size() > 1 && !base.evaluate(&form).is_within(&range);
         let known =
             if may_be_news { Reducer::new(self, base).bound(&form) } else { base.evaluate(&form) };
-        let news =
-            if range.as_point().is_some() { range } else { super::factor::beyond(known, range) };
+        let news = if range.as_point().is_some() { range } else { beyond(known, range) };
         self.store(base, (form, news), false).ok();
     }
 
@@ -163,15 +168,19 @@ impl Factor for System {
         }
         let (form, factor) = form.clone().normalize();
         let last = self.answer.borrow().clone();
-        let range = match last.filter(|it| it.0.0 == form && base.ranges.is_within(&it.1)) {
-            Some(last) => base.evaluate(&form).clamp(last.0.1),
+        let range = match last.filter(|it| it.form == form && base.ranges.is_within(&it.ranges)) {
+            Some(last) => base.evaluate(&form).clamp(last.range),
             None => {
                 let range = Reducer::new(self, base).bound(&form);
-                self.answer.replace(Some(Rc::new(((form, range), base.ranges.clone()))));
+                self.answer.replace(Some(Rc::new(Answer {
+                    form,
+                    range,
+                    ranges: base.ranges.clone(),
+                })));
                 range
             }
         };
-        crate::linear::scale(range, factor)
+        scale(range, factor)
     }
 
     fn assign(&mut self, base: &mut Base, target: Dimension, value: &Fraction, range: Interval) {
@@ -205,7 +214,7 @@ impl Factor for System {
     }
 
     fn restrict(&mut self, base: &mut Base, relation: Relation) -> Feasible {
-        let Some((form, range)) = crate::linear::normalize(relation) else {
+        let Some((form, range)) = normalize(relation) else {
             return Err(Infeasible);
         };
         let known = self.bound(base, &form);
