@@ -88,7 +88,7 @@ fn bench(shell: &Shell) -> Result<()> {
     say("Measuring the playground");
     cmd!(shell, "npm run --silent bench").run()?;
     say("Measuring the core");
-    cmd!(shell, "cargo bench --locked --package invar --bench core").run()?;
+    cmd!(shell, "cargo bench --locked --package invar --bench core --bench daily --bench domains").run()?;
     say("Measuring the solver");
     Ok(cmd!(shell, "cargo bench --locked --package invar-smt --bench queries").run()?)
 }
@@ -97,6 +97,9 @@ fn soak(shell: &Shell, count: &str) -> Result<()> {
     if !setup::c_oracles(shell)? {
         bail!("the differential tests need gcc and Csmith");
     }
+    say("Comparing every domain with 4-bit arithmetic");
+    let domains = cmd!(shell, "cargo test --locked --release --package invar-domains");
+    domains.env("INVAR_THOROUGH", "1").run()?;
     say("Comparing with gcc, and the engines with each other");
     let tests = cmd!(shell, "cargo test --locked --release --package invar --test differential");
     Ok(tests.args(["--", "--include-ignored"]).env("INVAR_SOAK", count).run()?)
