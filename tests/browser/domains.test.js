@@ -43,7 +43,7 @@ test("Steps follows the delay, the thresholds, narrowing, and no widening at all
   await firstWidening("[0, +∞]was [0, 5]");
   await within(tab, "Narrowing", "0").click();
   await tab.click("Last step");
-  await tab.sees(".state", "[100, +∞]");
+  await tab.sees(".cm-line", /assert.*\[100, \+∞\]/);
   await flip(tab, "Thresholds");
   await firstWidening(/\[0, (99|100)\]/);
   await flip(tab, "Widening");

@@ -21,7 +21,7 @@ pub fn suggestion(ui: &Ui, suggestion: &Suggestion, stands_alone: bool) -> Html 
     let owner = if stands_alone { format!("For `{function}`. ") } else { String::new() };
     html! {
         <div class="suggestion">
-            <div><code>{clause}</code>{paragraph("", &(owner + &sentence(reason)))}</div>
+            <div><code>{clause.replace("; loop ", ";\nloop ")}</code>{paragraph("", &(owner + &sentence(reason)))}</div>
             if ui.workspace.index_of(&location.file).is_some() {
                 <button
                     class="button small" aria-label={format!("Add {clause}")}
