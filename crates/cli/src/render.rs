@@ -159,7 +159,8 @@ pub fn report<'a>(
     };
     // A precondition or a type invariant answers a failure. The others are an aside.
     let (offers, hidden): (Vec<_>, Vec<_>) = offers.into_iter().partition(|it| {
-        is_verbose || matches!(it.kind, SuggestionKind::Precondition | SuggestionKind::TypeInvariant)
+        is_verbose
+            || matches!(it.kind, SuggestionKind::Precondition | SuggestionKind::TypeInvariant)
     });
     for each in &report.warnings {
         writeln!(out, "{}\n", warning(each, line_at(&each.location)))?;

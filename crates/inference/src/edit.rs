@@ -66,26 +66,73 @@ pub fn point(beside: Span, at: usize) -> Span {
     Span { start: at as u32, end: at as u32, ..beside }
 }
 
-pub fn suggestion(program: &Program, function: &Function, source: Option<&Loop>, offer: Offer) -> Option<Suggestion> {
-    let clauses: Vec<String> = offer.parts.iter().map(Part::text).collect();
+/// A precondition that reads memory or divides has a meaning only where the earlier ones hold, so
+/// its edit adds those too.
+pub fn preconditions(
+    program: &Program,
+    function: &Function,
+    offers: Vec<Offer>,
+) -> Vec<Suggestion> {
+    let (mut all, mut clauses) = (Vec::new(), Vec::new());
+    for offer in offers {
+        let Some(mut new) = suggestion(program, function, None, offer) else { continue };
+        clauses.push(new.clause.clone());
+        let code = new.clause.replace(" * ", "").replace("(char *)", "");
+        if clauses.len() > 1 && (code.contains(['*', '[', '/', '%']) || code.contains("->")) {
+            let Some((span, text)) = at_function(program, function, &clauses, None, 0) else {
+                continue;
+            };
+            (new.location, new.text) = (program.sources.locate(span), text);
+        }
+        all.push(new);
+    }
+    all
+}
+
+pub fn suggestion(
+    program: &Program,
+    function: &Function,
+    source: Option<&Loop>,
+    offer: Offer,
+) -> Option<Suggestion> {
+    let spans: Vec<Span> = match source {
+        Some(source) => {
+            source.contract.iter().flat_map(|it| &it.invariants).map(|it| it.clause).collect()
+        }
+        None => function.contract.iter().flat_map(|it| &it.clauses).map(|it| it.1).collect(),
+    };
+    let letters = |text: &str| text.replace(|c: char| c.is_whitespace() || c == ';', "");
+    let mut clauses: Vec<String> = offer.parts.iter().map(Part::text).collect();
+    clauses
+        .retain(|new| spans.iter().all(|&old| letters(program.sources.text(old)) != letters(new)));
     let file = &program.sources.files[function.span.file];
     // What a macro has made has no text of its own.
     let is_written = !file.is_built_in && program.sources.text(function.span) == function.name;
-    if !is_written || clauses.iter().any(|it| it.len() > LONGEST) {
+    if !is_written || clauses.is_empty() || clauses.iter().any(|it| it.len() > LONGEST) {
         return None;
     }
+    let plain = offer.parts.first().filter(|_| offer.is_plain);
+    let at_rank = |rank| at_function(program, function, &clauses, plain, rank);
     let (kind, (span, text)) = match (source, &offer.parts[0]) {
         (Some(source), _) => (SuggestionKind::LoopInvariant, at_loop(program, source, &clauses)?),
-        (_, Part::Requires(_)) => (SuggestionKind::Precondition, at_function(program, function, &offer, 0)?),
-        (_, Part::Assigns(_)) => (SuggestionKind::Postcondition, at_function(program, function, &offer, 1)?),
-        _ => (SuggestionKind::Postcondition, at_function(program, function, &offer, 2)?),
+        (_, Part::Requires(_)) => (SuggestionKind::Precondition, at_rank(0)?),
+        (_, Part::Assigns(_)) => (SuggestionKind::Postcondition, at_rank(1)?),
+        _ => (SuggestionKind::Postcondition, at_rank(2)?),
     };
     let mut checks: Vec<u32> = Vec::new();
     for check in offer.checks {
         checks.extend((!checks.contains(&check.raw())).then_some(check.raw()));
     }
     let (function, location) = (function.name.clone(), program.sources.locate(span));
-    Some(Suggestion { function, clause: clauses.join(" "), kind, reason: offer.reason, checks, location, text })
+    Some(Suggestion {
+        function,
+        clause: clauses.join(" "),
+        kind,
+        reason: offer.reason,
+        checks,
+        location,
+        text,
+    })
 }
 
 fn at_loop(program: &Program, source: &Loop, clauses: &[String]) -> Option<Insertion> {
@@ -99,9 +146,14 @@ fn at_loop(program: &Program, source: &Loop, clauses: &[String]) -> Option<Inser
     comment.insert(header, clauses, 0)
 }
 
-/// `rank` is the clause's place in [`ORDER`].
-fn at_function(program: &Program, function: &Function, offer: &Offer, rank: usize) -> Option<Insertion> {
-    let clauses = [offer.parts[0].text()];
+/// `rank` is the clauses' place in [`ORDER`]. `plain` is the only one, if it can be written as code.
+fn at_function(
+    program: &Program,
+    function: &Function,
+    clauses: &[String],
+    plain: Option<&Part>,
+    rank: usize,
+) -> Option<Insertion> {
     let written = function.contract.iter().flat_map(|it| &it.clauses);
     for &(_, span) in written.clone() {
         let source = &program.sources.files[span.file];
@@ -109,15 +161,22 @@ fn at_function(program: &Program, function: &Function, offer: &Offer, rank: usiz
             && !source.is_built_in
             && has_same_names(program, function, &source.text[comment.end..])
         {
-            return comment.insert(span, &clauses, rank);
+            return comment.insert(span, clauses, rank);
         }
     }
     let text = &*program.sources.files[function.span.file].text;
-    let in_body = written.filter(|it| it.1.file == function.span.file && it.1.start > function.span.end);
+    let in_body =
+        written.filter(|it| it.1.file == function.span.file && it.1.start > function.span.end);
     let in_body = in_body.filter(|it| Comment::around(text, it.1.start as usize).is_none());
     let last = in_body.max_by_key(|it| (it.0 == ClauseKind::Requires && rank == 0, it.1.start));
-    let as_code = last.filter(|_| offer.is_plain).and_then(|it| as_macro(text, it.1, function, &offer.parts[0]));
-    as_code.or_else(|| Some(new_comment(text, point(function.span, declaration_start(text, function.span)), &clauses)))
+    let as_code = last.zip(plain).and_then(|(it, part)| as_macro(text, it.1, function, part));
+    as_code.or_else(|| {
+        Some(new_comment(
+            text,
+            point(function.span, declaration_start(text, function.span)),
+            clauses,
+        ))
+    })
 }
 
 fn as_macro(text: &str, after: Span, function: &Function, part: &Part) -> Option<Insertion> {
@@ -141,9 +200,11 @@ fn as_macro(text: &str, after: Span, function: &Function, part: &Part) -> Option
 fn has_same_names(program: &Program, function: &Function, text: &str) -> bool {
     let list = text.split([';', '{']).next().and_then(|it| it.split_once(&function.name));
     let mut written = list.iter().flat_map(|it| it.1.split(','));
-    let declared = function.parameters.iter().filter_map(|&it| program.declaration(Place::Variable(it)));
+    let declared =
+        function.parameters.iter().filter_map(|&it| program.declaration(Place::Variable(it)));
     let mut names = declared.map(|it| it.name.as_str());
-    list.is_some() && names.all(|name| written.next().is_some_and(|it| words(it).any(|word| word == name)))
+    list.is_some()
+        && names.all(|name| written.next().is_some_and(|it| words(it).any(|word| word == name)))
 }
 
 /// Where the specifiers start that stand before a function's name.
@@ -154,7 +215,11 @@ fn declaration_start(text: &str, name: Span) -> usize {
         let line = &text[first..end];
         let is_above = end < name.start as usize;
         let continues = text[..first].ends_with("\\\n");
-        if line.contains("//") || line.trim_start().starts_with('#') || continues || is_above && line.trim().is_empty() {
+        if line.contains("//")
+            || line.trim_start().starts_with('#')
+            || continues
+            || is_above && line.trim().is_empty()
+        {
             return start;
         }
         let stop = line.rfind([';', '}', '/']);
@@ -204,7 +269,8 @@ impl<'a> Comment<'a> {
 
     /// Each clause's rank, start and end.
     fn clauses(&self) -> Vec<(usize, usize, usize)> {
-        let (mut all, mut at, mut may_start) = (Vec::<(usize, usize, usize)>::new(), self.start, true);
+        let (mut all, mut at, mut may_start) =
+            (Vec::<(usize, usize, usize)>::new(), self.start, true);
         while let Some(next) = self.text[at..self.end].chars().next() {
             let rest = &self.text[at..self.end];
             let mut length = next.len_utf8();
@@ -216,7 +282,9 @@ impl<'a> Comment<'a> {
                 all.last_mut().into_iter().for_each(|clause| clause.2 = at + 1);
                 may_start = true;
             } else if !next.is_whitespace() && next != '@' && std::mem::take(&mut may_start) {
-                let word = words(rest).find(|it| !["check", "admit"].contains(it)).filter(|_| is_word(next));
+                let word = words(rest)
+                    .find(|it| !["check", "admit"].contains(it))
+                    .filter(|_| is_word(next));
                 let rank = word.and_then(|word| ORDER.iter().position(|it| it.contains(&word)));
                 all.extend(rank.map(|rank| (rank, at, at)));
             }

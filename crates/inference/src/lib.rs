@@ -24,7 +24,7 @@ mod walk;
 mod wording;
 
 use invar_base::Fuel;
-use invar_ir::{CheckId, Exprs, ExprId, FunctionId, Loop, NodeId, Program};
+use invar_ir::{CheckId, ExprId, Exprs, FunctionId, Loop, NodeId, Program};
 use invar_report::Suggestion;
 pub use probe::good_run_probe;
 pub use promises::Promise;
@@ -57,15 +57,19 @@ pub fn suggest(subject: &Subject, fuel: &Fuel) -> Vec<Suggestion> {
         let text = &program.sources.files[function.span.file].text;
         let has_limits = text[..function.span.start as usize].contains("<limits.h>");
         let speaker = &Speaker::new(walker, Point::Start, has_limits);
-        let mut offers = Vec::new();
         if function.name != "main" && program.checks.indices().any(is_open) {
-            offers = preconditions::offers(speaker, &start, is_open);
+            let offers = preconditions::offers(speaker, &start, is_open);
+            suggestions = edit::preconditions(program, function, offers);
         }
         // A contract would make any other function an entry, which is more than a user asks for.
-        if function.name != "main" && program.entries.iter().any(|entry| entry.subject == id) {
-            offers.extend(postconditions::offers(speaker, &start, &returns));
+        let is_entry =
+            function.name != "main" && program.entries.iter().any(|entry| entry.subject == id);
+        // What is said of memory can wait until that memory is known to be there.
+        if is_entry && !suggestions.iter().any(|it| it.clause.contains("\\valid")) {
+            let offers = postconditions::offers(speaker, &start, &returns).into_iter();
+            suggestions
+                .extend(offers.filter_map(|it| edit::suggestion(program, function, None, it)));
         }
-        suggestions.extend(offers.into_iter().filter_map(|it| edit::suggestion(program, function, None, it)));
         let summaries = &walker.log.borrow().loops;
         suggestions.extend(function.loops.iter().filter_map(|source| {
             let mut own = summaries.iter().filter(|it| it.head == source.head);

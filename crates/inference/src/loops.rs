@@ -14,14 +14,21 @@ const MOST_INVARIANTS: usize = 6;
 const LARGEST_BOUND: i128 = 1 << 30;
 
 /// `proved` is what the engines have shown at its head, as ACSL.
-pub fn offer(speaker: &Speaker, source: &Loop, summary: &Summary, proved: Vec<String>) -> Option<Offer> {
+pub fn offer(
+    speaker: &Speaker,
+    source: &Loop,
+    summary: &Summary,
+    proved: Vec<String>,
+) -> Option<Offer> {
     let (walker, state) = (speaker.walker, &summary.state);
     let (program, atoms) = (walker.program, walker.atoms());
     let scope = program.functions[walker.function].nodes[source.head].scope;
     let locals: Vec<Place> = program.symbols.locals(scope).collect();
     let mut speaker = Speaker { point: Point::Loop(state), locals: &locals, ..speaker.clone() };
     for (&variable, value) in &state.variables {
-        let atom = value.as_atom().filter(|&it| !matches!(*atoms.get(it).0, Atom::Entry(_) | Atom::Object(_)));
+        let atom = value
+            .as_atom()
+            .filter(|&it| !matches!(*atoms.get(it).0, Atom::Entry(_) | Atom::Object(_)));
         if let Some((atom, declaration)) = atom.zip(speaker.declared(Place::Variable(variable))) {
             speaker.names.push((atom, declaration.name.clone(), Some(declaration.c_type)));
         }
@@ -29,7 +36,8 @@ pub fn offer(speaker: &Speaker, source: &Loop, summary: &Summary, proved: Vec<St
 
     let mut invariants = summary.invariants.clone();
     invariants.retain(|it| {
-        it.sums().iter().all(|sum| sum.constant.abs() < LARGEST_BOUND) && speaker.formula(it).is_some()
+        it.sums().iter().all(|sum| sum.constant.abs() < LARGEST_BOUND)
+            && speaker.formula(it).is_some()
     });
     let facts = [&state.facts[..], &summary.written].concat();
     let invariants: Vec<Formula> = walker.prover.without_implied(&facts, invariants);
@@ -43,11 +51,14 @@ pub fn offer(speaker: &Speaker, source: &Loop, summary: &Summary, proved: Vec<St
     if source.contract.is_none() {
         let changing = summary.changing.iter().map(|it| it.variable);
         let mut variables: Vec<VarId> = summary.assigned.iter().copied().chain(changing).collect();
-        variables.retain(|&it| walker.is_global(it) || speaker.declared(Place::Variable(it)).is_some());
+        variables
+            .retain(|&it| walker.is_global(it) || speaker.declared(Place::Variable(it)).is_some());
         // The locals of its body and of its callees are no part of a frame.
         let is_inner = |write: &Write| {
             walker.base_of(write).is_some_and(|base| match *atoms.get(base).0 {
-                Atom::Object(object) => walker.is_own(base) && !locals.contains(&Place::Object(object)),
+                Atom::Object(object) => {
+                    walker.is_own(base) && !locals.contains(&Place::Object(object))
+                }
                 _ => false,
             })
         };

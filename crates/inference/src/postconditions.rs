@@ -39,11 +39,13 @@ impl Target {
 
 /// What holds of a target on return that neither its type nor the written contract says, over an
 /// atom that stands for it.
-pub fn news(walker: &Walker, start: &State, returns: &[Return], target: &Target) -> (AtomId, Vec<Formula>) {
-    let (atoms, function) = (walker.atoms(), &walker.program.functions[walker.function]);
-    let stand_in = function.contract.as_ref().map(|it| it.stand_in);
-    let written = stand_in.and_then(|id| walker.call(id, &walker.arguments(), start.clone()));
-    let ty = target.ty(walker);
+pub fn news(
+    walker: &Walker,
+    start: &State,
+    returns: &[Return],
+    target: &Target,
+) -> (AtomId, Vec<Formula>) {
+    let (atoms, ty) = (walker.atoms(), target.ty(walker));
     let is_given = |sum: &Sum| sum.summands.iter().all(|it| atoms.is_given(it.0));
     let mut others: Vec<Sum> = returns.iter().map(|it| target.value(walker, it)).collect();
     others.retain(is_given);
@@ -59,20 +61,32 @@ pub fn news(walker: &Walker, start: &State, returns: &[Return], target: &Target)
 
     let own = atoms.unknown(ty);
     let holds = |returns: &[Return], claim: &Formula| {
-        returns.iter().all(|it| walker.knows(&it.state, &claim.with(&[(own, target.value(walker, it))])))
+        returns
+            .iter()
+            .all(|it| walker.knows(&it.state, &claim.with(&[(own, target.value(walker, it))])))
     };
     let value = &Sum::from(own);
-    let equation = exact.first().map(|it| Formula::equal(value, it)).filter(|it| holds(returns, it));
+    let equation =
+        exact.first().map(|it| Formula::equal(value, it)).filter(|it| holds(returns, it));
     let mut claims = Vec::from_iter(equation);
     if claims.is_empty() && ty.is_integer() {
         for (a, b) in others.iter().flat_map(|other| [(other, value), (value, other)]) {
             let both = [Formula::at_most(a, b), Formula::less(a, b)];
             let is_strict = b.summands.len() == a.summands.len();
-            claims.extend(both.into_iter().take(1 + usize::from(is_strict)).take_while(|it| holds(returns, it)).last());
+            claims.extend(
+                both.into_iter()
+                    .take(1 + usize::from(is_strict))
+                    .take_while(|it| holds(returns, it))
+                    .last(),
+            );
         }
     }
     let mut claims = walker.prover.without_implied(&start.facts, claims);
-    claims.retain(|claim| written.as_ref().is_none_or(|written| !holds(written, claim)));
+    if let Some(written @ Return { state, .. }) = &walker.log.borrow().promised {
+        let (facts, value) =
+            ([&start.facts[..], &state.facts].concat(), target.value(walker, written));
+        claims.retain(|claim| !walker.prover.entails(&facts, &claim.with(&[(own, value.clone())])));
+    }
     (own, claims)
 }
 
@@ -90,7 +104,8 @@ pub fn offers(speaker: &Speaker, start: &State, returns: &[Return]) -> Vec<Offer
         let mut globals: Vec<VarId> = ends().flat_map(|it| it.variables.keys().copied()).collect();
         globals.retain(|&it| walker.is_global(it));
         let writes = ends().flat_map(|it| &it.writes).map(|it| &it.1);
-        let writes = writes.filter(|it| !walker.base_of(it).is_some_and(|base| walker.is_own(base)));
+        let writes =
+            writes.filter(|it| !walker.base_of(it).is_some_and(|base| walker.is_own(base)));
         offers.extend(frame(speaker, &globals, writes.collect()).map(|list| Offer {
             parts: vec![Part::Assigns(list)],
             is_plain: false,
@@ -101,7 +116,11 @@ pub fn offers(speaker: &Speaker, start: &State, returns: &[Return]) -> Vec<Offer
 
     let mut targets = Vec::from_iter(function.result.map(Target::Result));
     for state in &states {
-        let globals = state.variables.keys().filter(|&&it| walker.is_global(it)).map(|&it| Target::Global(it));
+        let globals = state
+            .variables
+            .keys()
+            .filter(|&&it| walker.is_global(it))
+            .map(|&it| Target::Global(it));
         let cells = state.writes.iter().filter_map(|it| match &it.1 {
             Write::Scalar { address, access, .. } => Some(Target::Cell(address.clone(), *access)),
             _ => None,
@@ -139,7 +158,8 @@ pub fn offers(speaker: &Speaker, start: &State, returns: &[Return]) -> Vec<Offer
 /// What an `assigns` clause lists. Variables that are lowering's own are left out.
 pub fn frame(speaker: &Speaker, variables: &[VarId], writes: Vec<&Write>) -> Option<String> {
     let (walker, mut list) = (speaker.walker, Vec::new());
-    let declared = variables.iter().filter(|&&it| walker.program.variables[it].declaration.is_some());
+    let declared =
+        variables.iter().filter(|&&it| walker.program.variables[it].declaration.is_some());
     let names = declared.map(|&it| Some(speaker.declared(Place::Variable(it))?.name.clone()));
     let locations = writes.into_iter().map(|write| {
         let exact = match walker.blurred(write) {
@@ -149,12 +169,16 @@ pub fn frame(speaker: &Speaker, variables: &[VarId], writes: Vec<&Write>) -> Opt
         exact.or_else(|| {
             let base = walker.base_of(write)?.into();
             let whole = speaker.spot(&base).filter(|it| it.index.is_none())?;
-            speaker.location(&base, &i128::from(walker.program.symbols.types[whole.c_type].size?).into())
+            speaker.location(
+                &base,
+                &i128::from(walker.program.symbols.types[whole.c_type].size?).into(),
+            )
         })
     });
     for text in names.chain(locations) {
         let text = text?;
         list.extend((!list.contains(&text)).then_some(text));
     }
-    (list.len() <= MOST_LOCATIONS).then(|| if list.is_empty() { "\\nothing".into() } else { list.join(", ") })
+    (list.len() <= MOST_LOCATIONS)
+        .then(|| if list.is_empty() { "\\nothing".into() } else { list.join(", ") })
 }

@@ -29,9 +29,12 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
     let walker = speaker.walker;
     let visits = &walker.log.borrow().demands;
     // What a frame asks for is no fault of the caller's.
-    let matters = |&check: &CheckId| is_open(check) && walker.program.checks[check].kind != CheckKind::Assigns;
+    let matters = |&check: &CheckId| {
+        is_open(check) && walker.program.checks[check].kind != CheckKind::Assigns
+    };
     let is_wanted = |it: &&Demand| {
-        it.rounds.len() <= 1 && (matches!(it.need, Need::Valid { .. }) || it.checks.iter().any(matters))
+        it.rounds.len() <= 1
+            && (matches!(it.need, Need::Valid { .. }) || it.checks.iter().any(matters))
     };
     let mut demands = rejoined(visits.iter().filter(is_wanted).take(MOST_DEMANDS).collect());
     for Demand { need, conditions, .. } in &mut demands {
@@ -48,7 +51,9 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
     let mut clauses: Vec<Clause> = Vec::new();
     // What holds of all rounds takes in the first one.
     let (of_all, of_one): (Vec<_>, Vec<_>) = demands.iter().partition(|it| !it.rounds.is_empty());
-    for mut clause in of_all.into_iter().chain(of_one).filter_map(|it| simplified(speaker, start, it)) {
+    for mut clause in
+        of_all.into_iter().chain(of_one).filter_map(|it| simplified(speaker, start, it))
+    {
         let is_stronger = |first: &Clause, second: &Clause| {
             let facts = [&start.facts[..], &second.conditions].concat();
             let follows = |facts: &[Formula], goal| walker.prover.entails(facts, goal);
@@ -57,7 +62,10 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
                 (ours, theirs) => {
                     ours == theirs
                         && first.conditions.iter().all(|it| follows(&facts, it))
-                        && follows(&[facts, first.holds.clone().conjuncts()].concat(), &second.holds)
+                        && follows(
+                            &[facts, first.holds.clone().conjuncts()].concat(),
+                            &second.holds,
+                        )
                 }
             }
         };
@@ -74,11 +82,23 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
         let claim = &program.checks[clause.checks[0]];
         let (line, _) = program.sources.files[claim.span.file].position(claim.span.start);
         let reason = match claim.function == walker.function {
-            true => format!("A call that breaks this is bound to fail, on line {line} at the latest."),
-            false => format!("A call that breaks this is bound to fail, in `{}` at the latest.", program.functions[claim.function].name),
+            true => {
+                format!("A call that breaks this is bound to fail, on line {line} at the latest.")
+            }
+            false => format!(
+                "A call that breaks this is bound to fail, in `{}` at the latest.",
+                program.functions[claim.function].name
+            ),
         };
-        let is_plain = clause.rounds.is_none() && clause.conditions.is_empty() && speaker.is_plain_c(&clause.holds);
-        Some(Offer { parts: vec![Part::Requires(text(speaker, &clause)?)], is_plain, reason, checks: clause.checks })
+        let is_plain = clause.rounds.is_none()
+            && clause.conditions.is_empty()
+            && speaker.is_plain_c(&clause.holds);
+        Some(Offer {
+            parts: vec![Part::Requires(text(speaker, &clause)?)],
+            is_plain,
+            reason,
+            checks: clause.checks,
+        })
     }));
     offers.truncate(MOST_CLAUSES);
     offers
@@ -89,11 +109,13 @@ fn rejoined(mut visits: Vec<&Demand>) -> Vec<Demand> {
     let mut all = Vec::new();
     while let Some(&first) = visits.first() {
         let is_alike = |it: &mut &Demand| {
-            (&it.need, &it.rounds, it.may_stop_early) == (&first.need, &first.rounds, first.may_stop_early)
+            (&it.need, &it.rounds, it.may_stop_early)
+                == (&first.need, &first.rounds, first.may_stop_early)
         };
         let alike: Vec<_> = visits.extract_if(.., is_alike).collect();
         for conditions in rejoin_all(alike.iter().map(|it| it.conditions.clone()).collect()) {
-            let covered = alike.iter().filter(|it| conditions.iter().all(|own| it.conditions.contains(own)));
+            let covered =
+                alike.iter().filter(|it| conditions.iter().all(|own| it.conditions.contains(own)));
             let mut checks: Vec<CheckId> = Vec::new();
             for &check in covered.flat_map(|it| &it.checks) {
                 checks.extend((!checks.contains(&check)).then_some(check));
@@ -136,7 +158,8 @@ fn simplified(speaker: &Speaker, start: &State, demand: &Demand) -> Option<Claus
         let mut atoms = conditions.iter().chain([&holds]).flat_map(Formula::atoms);
         !demand.may_stop_early && atoms.any(|it| prover.atoms.mentions(it, rounds.counter))
     };
-    let is_useful = rounds.as_ref().is_none_or(is_of_round) && !prover.entails(&start.facts, &holds);
+    let is_useful =
+        rounds.as_ref().is_none_or(is_of_round) && !prover.entails(&start.facts, &holds);
     let clause = Clause { checks: demand.checks.clone(), conditions, holds, rounds };
     (is_useful && !clause.checks.is_empty() && text(speaker, &clause).is_some()).then_some(clause)
 }
@@ -153,5 +176,12 @@ fn text(speaker: &Speaker, clause: &Clause) -> Option<String> {
         };
         premises.push(format!("{} <= {name} {end}", speaker.sum(least)?));
     }
-    Some(binder + &speaker.implication(premises, &clause.conditions, speaker.formula(&clause.holds)?)?)
+    Some(
+        binder
+            + &speaker.implication(
+                premises,
+                &clause.conditions,
+                speaker.formula(&clause.holds)?,
+            )?,
+    )
 }

@@ -16,7 +16,14 @@ pub fn probe(
 ) -> (Program, CheckId) {
     let (mut program, span) = (original.clone(), original.functions[subject].span);
     let (kind, duty) = (CheckKind::Assertion, Duty::Plain);
-    let check = program.checks.push(Check { kind, function: subject, span, extent: span, claim: String::new(), duty });
+    let check = program.checks.push(Check {
+        kind,
+        function: subject,
+        span,
+        extent: span,
+        claim: String::new(),
+        duty,
+    });
     let failure = program.failures.push(Failure::Plain(String::new()));
     let entry = original.entries.iter().find(|entry| entry.subject == subject);
     let start = entry.map_or_else(|| any_call(&mut program, subject), |entry| entry.start);
@@ -41,15 +48,37 @@ fn any_call(program: &mut Program, subject: FunctionId) -> FunctionId {
     let (mut locals, mut statements, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
     for (position, &parameter) in (0..).zip(&callee.parameters) {
         let (ty, source) = (program.variables[parameter].ty, InputSource::Parameter(position));
-        let local = program.variables.push(Variable { ty, storage: VariableStorage::Local(id), declaration: None });
-        let input = program.inputs.push(InputSite { ty, range: None, source, name: String::new(), span });
+        let local = program.variables.push(Variable {
+            ty,
+            storage: VariableStorage::Local(id),
+            declaration: None,
+        });
+        let input =
+            program.inputs.push(InputSite { ty, range: None, source, name: String::new(), span });
         locals.push(local);
         statements.push(Statement::Input(local, input));
         arguments.push(program.exprs.add(ty, ExprKind::Var(local)));
     }
-    statements.push(Statement::Call { result: None, callee: Callee::Direct(subject), arguments, span });
-    let nodes = vec![Node { statements, exit: Exit::Return(None), role: Role::Hidden, span, scope }].into();
+    statements.push(Statement::Call {
+        result: None,
+        callee: Callee::Direct(subject),
+        arguments,
+        span,
+    });
+    let nodes =
+        vec![Node { statements, exit: Exit::Return(None), role: Role::Hidden, span, scope }].into();
     let (name, origin) = (format!("start of {}", callee.name), Origin::Generated);
     let (parameters, result, objects, loops, contract) = Default::default();
-    program.functions.push(Function { name, origin, span, parameters, result, locals, objects, nodes, loops, contract })
+    program.functions.push(Function {
+        name,
+        origin,
+        span,
+        parameters,
+        result,
+        locals,
+        objects,
+        nodes,
+        loops,
+        contract,
+    })
 }

@@ -22,7 +22,8 @@ impl Promise {
     pub fn infer(program: &Program, function: FunctionId) -> Option<Self> {
         program.entries.iter().find(|entry| entry.subject == function)?;
         let walker = &Walker::new(program, function);
-        let target = Target::Result(program.functions[function].result.filter(|ty| ty.is_integer())?);
+        let target =
+            Target::Result(program.functions[function].result.filter(|ty| ty.is_integer())?);
         let integer = |sum: Sum| sum.as_atom().filter(|&it| walker.atoms().ty(it).is_integer());
         let mut atoms: Vec<_> = walker.arguments().into_iter().map(integer).collect();
         let is_stated = |atoms: &[_], it: &Formula| {
@@ -52,7 +53,9 @@ impl Promise {
         let parameters: Vec<ExprId> = parameters.iter().map(read).collect();
         for node in nodes {
             if let Exit::Return(Some(result)) = node.exit {
-                node.statements.push(Statement::Assume(self.of(exprs, &[&parameters[..], &[result]].concat())));
+                node.statements.push(Statement::Assume(
+                    self.of(exprs, &[&parameters[..], &[result]].concat()),
+                ));
             }
         }
     }
@@ -69,14 +72,21 @@ impl Promise {
             Formula::All(parts) | Formula::Any(parts) => {
                 let is_all = matches!(formula, Formula::All(_));
                 let op = if is_all { BinaryOp::And } else { BinaryOp::Or };
-                let parts: Vec<_> = parts.iter().map(|it| self.expression(exprs, values, it)).collect();
-                let joined = parts.into_iter().reduce(|a, b| exprs.add(Scalar::BOOL, ExprKind::Binary(op, a, b)));
+                let parts: Vec<_> =
+                    parts.iter().map(|it| self.expression(exprs, values, it)).collect();
+                let joined = parts
+                    .into_iter()
+                    .reduce(|a, b| exprs.add(Scalar::BOOL, ExprKind::Binary(op, a, b)));
                 return joined.unwrap_or_else(|| exprs.int(Scalar::BOOL, u8::from(is_all)));
             }
         };
-        let value = |atom| values[self.atoms.iter().position(|it| *it == Some(atom)).expect("it is stated")];
+        let value = |atom| {
+            values[self.atoms.iter().position(|it| *it == Some(atom)).expect("it is stated")]
+        };
         // A small sum is exact in twice the bits of its values.
-        let width = |atom| if let Scalar::Int { bits, .. } = exprs[value(atom)].ty { bits } else { u8::MAX };
+        let width = |atom| {
+            if let Scalar::Int { bits, .. } = exprs[value(atom)].ty { bits } else { u8::MAX }
+        };
         let ty = match sum.summands.iter().map(|it| width(it.0)).max() {
             Some(..=32) if sum.constant.abs() < 1 << 60 => Scalar::signed(64),
             Some(..=64) => Scalar::signed(128),
@@ -85,7 +95,9 @@ impl Promise {
         let mut sides = [None, None];
         let mut add = |exprs: &mut Exprs, is_right: bool, term| {
             let side: &mut Option<ExprId> = &mut sides[usize::from(is_right)];
-            *side = Some(side.map_or(term, |it| exprs.add(ty, ExprKind::Binary(BinaryOp::Add, it, term))));
+            *side = Some(
+                side.map_or(term, |it| exprs.add(ty, ExprKind::Binary(BinaryOp::Add, it, term))),
+            );
         };
         for &(atom, factor) in &sum.summands {
             let mut term = value(atom);

@@ -10,7 +10,7 @@ use crate::sum::{Atoms, Sum};
 
 /// The most facts in a certificate, and the most that are tried for one question.
 const DEPTH: u32 = 4;
-const MOST_TRIES: u64 = 120;
+const MOST_TRIES: u64 = 400;
 const LARGEST_MULTIPLIER: i128 = 64;
 /// Only so many of the latest facts are looked at.
 const MOST_FACTS: usize = 48;
@@ -21,11 +21,20 @@ pub struct Prover {
     pub atoms: Atoms,
     /// The fuel for all that has been done with these atoms.
     pub cost: Cell<u64>,
+    is_hasty: Cell<bool>,
 }
 
 impl Prover {
     pub fn charge(&self, fuel: u64) {
         self.cost.set(self.cost.get() + fuel);
+    }
+
+    /// For questions whose answer is mostly no: it looks at the shortest certificates only.
+    pub fn sees(&self, facts: &[Formula], goal: &Formula) -> bool {
+        self.is_hasty.set(true);
+        let is_shown = self.follows(&facts[facts.len().saturating_sub(MOST_FACTS)..], goal);
+        self.is_hasty.set(false);
+        is_shown
     }
 
     pub fn entails(&self, facts: &[Formula], goal: &Formula) -> bool {
@@ -71,7 +80,8 @@ impl Prover {
     fn is_at_most(&self, facts: &[Formula], sum: &Sum) -> bool {
         // Short certificates are tried first, as most are.
         let mut tries = MOST_TRIES;
-        [1, 2, DEPTH].into_iter().any(|depth| self.search(facts, sum, depth, &mut tries))
+        let depths: &[u32] = if self.is_hasty.get() { &[2] } else { &[2, DEPTH] };
+        depths.iter().any(|&depth| self.search(facts, sum, depth, &mut tries))
             || facts.iter().any(|fact| {
                 let Formula::NonZero(hole) = fact else { return false };
                 let weaker = sum.shifted(-1);
@@ -102,7 +112,8 @@ impl Prover {
                 }
             }
         }
-        let end = self.atoms.range(atom).map(|(least, greatest)| if own > 0 { greatest } else { least });
+        let end =
+            self.atoms.range(atom).map(|(least, greatest)| if own > 0 { greatest } else { least });
         let end = end.map(Sum::from).filter(Sum::is_small);
         end.is_some_and(|end| self.search(facts, &sum.with(&[(atom, end)]), depth, tries))
     }

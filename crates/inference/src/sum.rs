@@ -195,7 +195,8 @@ impl Atoms {
             // Signed arithmetic is exact, and need not fit where a check asks whether it does.
             Atom::Binary(BinaryOp::Multiply, left, right) => {
                 let ((a, b), (c, d)) = (self.bounds(left)?, self.bounds(right)?);
-                let ends = [a.checked_mul(c)?, a.checked_mul(d)?, b.checked_mul(c)?, b.checked_mul(d)?];
+                let ends =
+                    [a.checked_mul(c)?, a.checked_mul(d)?, b.checked_mul(c)?, b.checked_mul(d)?];
                 let least = ends.into_iter().min()?;
                 Some((if left == right { least.max(0) } else { least }, ends.into_iter().max()?))
             }

@@ -36,9 +36,12 @@ fn record_of(program: &Program, place: Place) -> Option<(&str, TypeId)> {
 pub fn type_invariants(program: &Program, functions: &[&str]) -> Vec<Suggestion> {
     let (mut seen, mut all, mut spent) = (Vec::new(), Vec::new(), 0);
     for (id, function) in program.functions.iter_enumerated() {
-        let is_asked = function.origin == Origin::User && functions.contains(&function.name.as_str());
+        let is_asked =
+            function.origin == Origin::User && functions.contains(&function.name.as_str());
         for &parameter in function.parameters.iter().filter(|_| is_asked) {
-            let Some((name, c_type)) = record_of(program, Place::Variable(parameter)) else { continue };
+            let Some((name, c_type)) = record_of(program, Place::Variable(parameter)) else {
+                continue;
+            };
             if seen.len() < MOST_TYPES && !seen.contains(&name) {
                 seen.push(name);
                 let walker = &Walker::new(program, id);
@@ -78,7 +81,9 @@ impl Study<'_> {
 
     /// The offset and access of an integer member of the subject.
     fn member(&self, atom: AtomId) -> Option<(u64, Access)> {
-        let Atom::Load(ref address, access, None) = *self.walker.atoms().get(atom).0 else { return None };
+        let Atom::Load(ref address, access, None) = *self.walker.atoms().get(atom).0 else {
+            return None;
+        };
         let offset = u64::try_from((address - &self.subject).as_constant()?).ok()?;
         let size = self.walker.program.symbols.types[self.c_type].size?;
         (offset < size && access.ty.is_integer()).then_some((offset, access))
@@ -99,19 +104,26 @@ impl Study<'_> {
         let (mut arguments, mut structs) = (Vec::new(), Vec::new());
         for &parameter in &function.parameters {
             let is_ours = self.is_ours(Place::Variable(parameter));
-            let value = if is_ours && structs.is_empty() { self.subject.clone() } else { walker.entry_value(parameter) };
+            let value = if is_ours && structs.is_empty() {
+                self.subject.clone()
+            } else {
+                walker.entry_value(parameter)
+            };
             for candidate in assumed.iter().filter(|_| is_ours) {
                 state.learn(self.said_of(candidate, &value, &State::default()));
             }
             let is_hidden = walker.program.variables[parameter].declaration.is_none();
-            structs.extend((is_ours || is_hidden && self.may_return_one(function)).then(|| value.clone()));
+            structs.extend(
+                (is_ours || is_hidden && self.may_return_one(function)).then(|| value.clone()),
+            );
             arguments.push(value);
         }
         self.spent += walker.prover.cost.take();
         let returns = (self.spent < BUDGET).then(|| walker.call(id, &arguments, state))??;
         let mut handed = Vec::new();
         for Return { state, result } in returns {
-            let is_ours = |it: &Sum| walker.atoms().base(it).is_some() && self.may_return_one(function);
+            let is_ours =
+                |it: &Sum| walker.atoms().base(it).is_some() && self.may_return_one(function);
             let all = structs.iter().cloned().chain(result.filter(is_ours));
             handed.extend(all.map(|address| (address, state.clone())));
         }
@@ -121,7 +133,11 @@ impl Study<'_> {
     fn candidates(&self) -> Vec<Formula> {
         let mut all = Vec::new();
         for demand in &self.walker.log.borrow().demands {
-            let needed = if let Need::Holds(holds) = &demand.need { holds.clone().conjuncts() } else { Vec::new() };
+            let needed = if let Need::Holds(holds) = &demand.need {
+                holds.clone().conjuncts()
+            } else {
+                Vec::new()
+            };
             for formula in needed.iter().chain(&demand.conditions) {
                 let sums = match formula {
                     Formula::AtMost(sum) => vec![sum.clone(), sum.shifted(-1)],
@@ -147,7 +163,8 @@ impl Study<'_> {
             let gets_one = function.parameters.iter().any(|&it| self.is_ours(Place::Variable(it)));
             function.origin == Origin::User && (gets_one || self.may_return_one(function))
         };
-        let clients: Vec<FunctionId> = program.functions.indices().filter(|&id| is_client(&program.functions[id])).collect();
+        let clients: Vec<FunctionId> =
+            program.functions.indices().filter(|&id| is_client(&program.functions[id])).collect();
         if !(2..=MOST_CLIENTS).contains(&clients.len()) {
             return None;
         }
@@ -158,14 +175,18 @@ impl Study<'_> {
         let needs = walker.log.take().demands;
         // Of two that contradict each other, anything would follow.
         let all = candidates.clone();
-        candidates.retain(|it| !all.iter().any(|other| walker.prover.entails(std::slice::from_ref(other), &it.not())));
+        candidates.retain(|it| {
+            !all.iter().any(|other| walker.prover.entails(std::slice::from_ref(other), &it.not()))
+        });
         let mut is_written = false;
         loop {
             let assumed = candidates.clone();
             for &client in &clients {
                 for (address, state) in self.run(client, &assumed)? {
-                    candidates.retain(|it| walker.knows(&state, &self.said_of(it, &address, &state)));
-                    is_written |= candidates.iter().any(|it| self.said_of(it, &address, &state) != *it);
+                    candidates
+                        .retain(|it| walker.knows(&state, &self.said_of(it, &address, &state)));
+                    is_written |=
+                        candidates.iter().any(|it| self.said_of(it, &address, &state) != *it);
                 }
             }
             if candidates.len() == assumed.len() {
@@ -178,7 +199,8 @@ impl Study<'_> {
             holds.clone().conjuncts().iter().any(|part| walker.prover.entails(&facts, part))
         });
         let candidates = walker.prover.without_implied(&[], candidates);
-        let is_possible = candidates.iter().all(|it| !walker.prover.entails(&candidates, &it.not()));
+        let is_possible =
+            candidates.iter().all(|it| !walker.prover.entails(&candidates, &it.not()));
         if !is_written || !is_answered || !is_possible {
             return None;
         }
@@ -190,11 +212,19 @@ impl Study<'_> {
             let (path, _) = program.symbols.scalar_path(self.c_type, offset, access)?;
             speaker.names.push((atom, format!("self{path}"), None));
         }
-        let clause = format!("type invariant valid_{tag}({} self) = {};", self.name, speaker.formula(&invariant)?);
+        let clause = format!(
+            "type invariant valid_{tag}({} self) = {};",
+            self.name,
+            speaker.formula(&invariant)?
+        );
         Some(Suggestion {
             function: program.functions[walker.function].name.clone(),
             kind: SuggestionKind::TypeInvariant,
-            reason: format!("A check needs this, and all {} functions that get or return a `{}` keep it.", clients.len(), self.name),
+            reason: format!(
+                "A check needs this, and all {} functions that get or return a `{}` keep it.",
+                clients.len(),
+                self.name
+            ),
             checks: Vec::new(),
             location: program.sources.locate(span),
             text: format!("\n/*@ {clause} */"),
@@ -216,7 +246,11 @@ fn end_of_definition(program: &Program, name: &str) -> Option<Span> {
             let (before, after) = (&text[..at], text[at + tag.len()..].trim_start());
             let is_it = match name == tag {
                 true => before.trim_end().ends_with('}') && after.starts_with(';'),
-                false => !before.ends_with(is_word) && before.trim_end().ends_with("struct") && after.starts_with('{'),
+                false => {
+                    !before.ends_with(is_word)
+                        && before.trim_end().ends_with("struct")
+                        && after.starts_with('{')
+                }
             };
             let mut depth = 0;
             let is_end = |c: char| {

@@ -7,7 +7,7 @@ use invar_ir::{CheckId, Shape};
 
 use crate::edit::{Offer, Part};
 use crate::formula::Formula;
-use crate::sum::{AtomId, Sum};
+use crate::sum::{Atom, AtomId, Sum};
 use crate::walk::{Demand, Need, State};
 use crate::wording::Speaker;
 
@@ -42,13 +42,25 @@ pub fn offers(
     };
     let is_entry = program.entries.iter().any(|entry| entry.subject == walker.function);
     let is_unconstrained = |base: AtomId| {
-        let is_built = |name: String| program.allocations.iter().any(|it| it.given.as_ref() == Some(&name));
-        is_entry && speaker.sum(&base.into()).is_some_and(|name| !is_built(name))
+        let is_built =
+            |name: String| program.allocations.iter().any(|it| it.given.as_ref() == Some(&name));
+        let is_choice = matches!(*walker.atoms().get(base).0, Atom::Choice(..));
+        is_entry && !is_choice && speaker.sum(&base.into()).is_some_and(|name| !is_built(name))
     };
     let mut stretches = Vec::new();
     for demand in demands.iter().filter(|it| !it.may_stop_early) {
-        let is_wanted = demand.checks.iter().any(|&it| is_open(it)) || base_of(demand).is_some_and(is_unconstrained);
-        if let Some(stretch) = is_wanted.then(|| judge.stretch(demand)).flatten() {
+        let is_wanted = demand.checks.iter().any(|&it| is_open(it))
+            || base_of(demand).is_some_and(is_unconstrained);
+        // What depends on the elements can wait until there are any.
+        let is_early = |it: &Stretch| {
+            let mut tested = it.conditions.iter().flat_map(Formula::atoms);
+            is_unconstrained(it.base)
+                && tested.any(|atom| atom != it.base && walker.atoms().mentions(atom, it.base))
+                && stretches.iter().any(|other: &Stretch| other.base == it.base)
+        };
+        if let Some(stretch) =
+            is_wanted.then(|| judge.stretch(demand)).flatten().filter(|it| !is_early(it))
+        {
             judge.add(&mut stretches, stretch);
         }
     }
@@ -58,14 +70,22 @@ pub fn offers(
     let offer = |stretch: Stretch| {
         let own = visits.iter().filter(|it| base_of(it) == Some(stretch.base));
         let mut checks: Vec<CheckId> = own.flat_map(|it| it.checks.iter().copied()).collect();
-        checks.retain(|it| program.checks[*it].function == walker.function && !foreign.contains(it));
+        checks
+            .retain(|it| program.checks[*it].function == walker.function && !foreign.contains(it));
         let verb = if stretch.is_write { "writes" } else { "reads" };
-        let mut reason = format!("The function {verb} through `{}`, and fails unless this holds.", stretch.root);
-        let early = demands.iter().filter(|it| it.may_stop_early && base_of(it) == Some(stretch.base));
+        let mut reason =
+            format!("The function {verb} through `{}`, and fails unless this holds.", stretch.root);
+        let early =
+            demands.iter().filter(|it| it.may_stop_early && base_of(it) == Some(stretch.base));
         if let Some(all) = early.filter_map(|it| judge.text(&judge.stretch(it)?)).next() {
             reason += &format!(" A loop that does not stop early needs `{all}`.");
         }
-        Some(Offer { parts: vec![Part::Requires(judge.text(&stretch)?)], is_plain: false, reason, checks })
+        Some(Offer {
+            parts: vec![Part::Requires(judge.text(&stretch)?)],
+            is_plain: false,
+            reason,
+            checks,
+        })
     };
     stretches.into_iter().filter_map(offer).collect()
 }
@@ -86,7 +106,9 @@ impl Judge<'_> {
     fn stretch(&self, demand: &Demand) -> Option<Stretch> {
         let Need::Valid { ref address, ref length, is_write } = demand.need else { return None };
         let walker = self.speaker.walker;
-        let base = walker.atoms().base(address)?;
+        let is_named =
+            |&it: &AtomId| matches!(*walker.atoms().get(it).0, Atom::Entry(_) | Atom::Load(..));
+        let base = walker.atoms().base(address).filter(is_named)?;
         let (root, mut first, mut last) = match self.speaker.spot(address) {
             Some(spot) => {
                 let whole = &walker.program.symbols.types[spot.c_type];
@@ -108,7 +130,9 @@ impl Judge<'_> {
         };
         let mut conditions = Formula::all(demand.conditions.iter().cloned()).conjuncts();
         if let Some(rounds) = demand.rounds.first() {
-            (&last - &first).as_constant().filter(|&it| it >= 0 && first.factor(rounds.counter) != 0)?;
+            (&last - &first)
+                .as_constant()
+                .filter(|&it| it >= 0 && first.factor(rounds.counter) != 0)?;
             (first, last) = (rounds.ends(&first).0, rounds.ends(&last).1);
             conditions.push(Formula::at_most(&rounds.least, &rounds.greatest));
         }
@@ -127,14 +151,23 @@ impl Judge<'_> {
 
     fn includes(&self, outer: &Stretch, inner: &Stretch) -> bool {
         let ends = Formula::all([outer.has(&inner.first), outer.has(&inner.last)]);
-        outer.base == inner.base && outer.is_write >= inner.is_write && self.follows(inner.has(&inner.first), &ends)
+        outer.base == inner.base
+            && outer.is_write >= inner.is_write
+            && self.follows(inner.has(&inner.first), &ends)
     }
 
     /// One stretch that says just what two do.
     fn hull(&self, low: &Stretch, high: &Stretch) -> Option<Stretch> {
         let mut hull = Stretch { last: high.last.clone(), ..low.clone() };
         hull.conditions.retain(|it| high.conditions.contains(it));
-        let is_touched = |end| self.follows(hull.has(&hull.first), &Formula::any([low.has(end), high.has(end)]));
+        // Two that are empty together may have a hull that is not.
+        if self.follows(high.has(&high.first), &low.has(&low.first))
+            && !self.follows(hull.has(&hull.first), &low.has(&low.first))
+        {
+            hull.conditions = low.has(&low.first).conjuncts();
+        }
+        let is_touched =
+            |end| self.follows(hull.has(&hull.first), &Formula::any([low.has(end), high.has(end)]));
         let is_same = low.is_write == high.is_write
             && [high, low].iter().all(|it| self.includes(&hull, it))
             && is_touched(&hull.first)
@@ -160,7 +193,10 @@ impl Judge<'_> {
         }
     }
 
-    fn text(&self, Stretch { root, first, last, is_write, conditions, .. }: &Stretch) -> Option<String> {
+    fn text(
+        &self,
+        Stretch { root, first, last, is_write, conditions, .. }: &Stretch,
+    ) -> Option<String> {
         let speaker = self.speaker;
         let elements = match first == last {
             true => speaker.offset(root, first)?,

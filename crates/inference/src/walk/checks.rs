@@ -1,6 +1,6 @@
 //! What checks demand.
 
-use invar_ir::{BinaryOp, CheckId, ExprId, ExprKind, PointerFact, Statement};
+use invar_ir::{BinaryOp, CheckId, ExprId, ExprKind, Exprs, PointerFact, Statement};
 
 use super::{Rounds, State, Walker};
 use crate::formula::Formula;
@@ -24,18 +24,22 @@ pub struct Demand {
     pub may_stop_early: bool,
 }
 
-fn as_check(statement: &Statement) -> Option<(CheckId, ExprId)> {
-    match *statement {
-        Statement::Check { check, holds, .. } => Some((check, holds)),
-        _ => None,
+/// A check, its condition, and what excuses it: a library function touches nothing for a length of 0.
+fn as_check(exprs: &Exprs, statement: &Statement) -> Option<(CheckId, ExprId, Option<ExprId>)> {
+    let Statement::Check { check, holds, .. } = *statement else { return None };
+    if let ExprKind::Binary(BinaryOp::Or, fact, excuse) = exprs[holds].kind
+        && matches!(exprs[fact].kind, ExprKind::Points(..) | ExprKind::InBounds { .. })
+    {
+        return Some((check, fact, Some(excuse)));
     }
+    Some((check, holds, None))
 }
 
 impl Walker<'_> {
     /// Passes the check that is at a position among some statements.
     pub(super) fn check(&self, statements: &[Statement], at: usize, state: &mut State) {
         let exprs = &self.program.exprs;
-        let Some((check, holds)) = as_check(&statements[at]) else { return };
+        let Some((check, holds, excuse)) = as_check(exprs, &statements[at]) else { return };
         if self.program.checks[check].duty.is_side_condition() {
             return;
         }
@@ -46,17 +50,21 @@ impl Walker<'_> {
             // The other checks of an access stand around this one.
             ExprKind::InBounds { .. } => {
                 let part = |statement, is_before: bool| {
-                    as_check(statement).filter(|it| match exprs[it.1].kind {
+                    let (check, holds, _) =
+                        as_check(exprs, statement).filter(|it| it.2 == excuse)?;
+                    let belongs = match exprs[holds].kind {
                         ExprKind::Points(fact, _) => is_before != (fact == PointerFact::Writable),
                         ExprKind::Loadable(..) => !is_before,
                         _ => false,
-                    })
+                    };
+                    belongs.then_some((check, holds))
                 };
                 let before = statements[..at].iter().rev().map_while(|it| part(it, true));
                 let after = statements[at + 1..].iter().map_while(|it| part(it, false));
                 let (others, mut parts): (Vec<_>, Vec<_>) = before.chain(after).unzip();
                 checks.extend(others);
                 parts.push(holds);
+                conditions.extend(excuse.map(|it| self.evaluator(state).condition(it).not()));
                 self.validity(&parts, state)
             }
             // A contract's `\valid` is one check, which an empty range passes.
@@ -69,7 +77,9 @@ impl Walker<'_> {
                 let (mut pending, mut parts) = (vec![rest], Vec::new());
                 while let Some(id) = pending.pop() {
                     match exprs[id].kind {
-                        ExprKind::Binary(BinaryOp::And, left, right) => pending.extend([left, right]),
+                        ExprKind::Binary(BinaryOp::And, left, right) => {
+                            pending.extend([left, right])
+                        }
                         _ => parts.push(id),
                     }
                 }
@@ -85,20 +95,24 @@ impl Walker<'_> {
                 (holds != Formula::TRUE).then_some(Need::Holds(holds))
             }
         };
-        let demand = |need| Demand { checks, conditions, need, rounds: Vec::new(), may_stop_early: false };
+        let demand =
+            |need| Demand { checks, conditions, need, rounds: Vec::new(), may_stop_early: false };
         self.log.borrow_mut().demands.extend(need.map(demand));
     }
 
     /// What some conditions say together, if that is all that makes one stretch of memory valid.
     fn validity(&self, parts: &[ExprId], state: &mut State) -> Option<Need> {
         let kinds = || parts.iter().map(|&part| &self.program.exprs[part].kind);
-        let has = |wanted| kinds().any(|kind| matches!(*kind, ExprKind::Points(fact, _) if fact == wanted));
+        let has = |wanted| {
+            kinds().any(|kind| matches!(*kind, ExprKind::Points(fact, _) if fact == wanted))
+        };
         let mut bounds = kinds().filter_map(|kind| match *kind {
             ExprKind::InBounds { address, length } => Some([address, length]),
             _ => None,
         });
         let [address, length] = bounds.next()?.map(|it| self.evaluator(state).value(it));
-        let is_whole = bounds.next().is_none() && has(PointerFact::NotNull) && has(PointerFact::NotDangling);
+        let is_whole =
+            bounds.next().is_none() && has(PointerFact::NotNull) && has(PointerFact::NotDangling);
         is_whole.then(|| Need::Valid { address, length, is_write: has(PointerFact::Writable) })
     }
 }

@@ -49,7 +49,9 @@ impl Evaluator<'_> {
                 let (then, otherwise) = (self.value(then), self.value(otherwise));
                 self.choice(ty, condition, then, otherwise)
             }
-            ExprKind::Convert(operand) if ty.is_integer() && self.exprs[operand].ty.is_integer() => {
+            ExprKind::Convert(operand)
+                if ty.is_integer() && self.exprs[operand].ty.is_integer() =>
+            {
                 let value = self.value(operand);
                 let ranges = limits(ty).zip(limits(self.exprs[operand].ty));
                 let widens = ranges.is_some_and(|(to, from)| to.0 <= from.0 && from.1 <= to.1);
@@ -85,8 +87,8 @@ impl Evaluator<'_> {
 
     fn choice(&self, ty: Scalar, condition: Formula, then: Sum, otherwise: Sum) -> Sum {
         match condition {
-            _ if self.knows(&condition) => then,
-            _ if self.knows(&condition.not()) => otherwise,
+            _ if self.walker.prover.sees(&self.state.facts, &condition) => then,
+            _ if self.walker.prover.sees(&self.state.facts, &condition.not()) => otherwise,
             _ => self.atom(ty, Atom::Choice(condition, then, otherwise)),
         }
     }
@@ -140,7 +142,9 @@ impl Evaluator<'_> {
                         let rest = left.plus(-divisor, &result);
                         facts.push(Formula::within(&rest, (0, divisor - 1)));
                     }
-                    (BinaryOp::Remainder, _) if is_natural(&left) && is_natural(&right.shifted(-1)) => {
+                    (BinaryOp::Remainder, _)
+                        if is_natural(&left) && is_natural(&right.shifted(-1)) =>
+                    {
                         facts.push(Formula::less(&result, &right));
                     }
                     (BinaryOp::And, Some(0..)) => facts.push(Formula::at_most(&result, &right)),
@@ -160,9 +164,15 @@ impl Evaluator<'_> {
     fn formula(&mut self, id: ExprId) -> Option<Formula> {
         Some(match self.exprs[id].kind {
             ExprKind::Unary(UnaryOp::Not, operand) => self.condition(operand).not(),
-            ExprKind::Binary(BinaryOp::And, a, b) => Formula::all([a, b].map(|it| self.condition(it))),
-            ExprKind::Binary(BinaryOp::Or, a, b) => Formula::any([a, b].map(|it| self.condition(it))),
-            ExprKind::Compare(op, left, right) if !matches!(self.exprs[left].ty, Scalar::Float(_)) => {
+            ExprKind::Binary(BinaryOp::And, a, b) => {
+                Formula::all([a, b].map(|it| self.condition(it)))
+            }
+            ExprKind::Binary(BinaryOp::Or, a, b) => {
+                Formula::any([a, b].map(|it| self.condition(it)))
+            }
+            ExprKind::Compare(op, left, right)
+                if !matches!(self.exprs[left].ty, Scalar::Float(_)) =>
+            {
                 let (left, right) = (self.value(left), self.value(right));
                 let is_ordered = self.walker.atoms().base(&(&left - &right)).is_none();
                 match op {

@@ -84,7 +84,13 @@ impl Walker<'_> {
     }
 
     /// Guesses all that a round from any values suggests, and that holds on the way in.
-    pub(super) fn embolden(&self, guess: &mut Guess, round: &Round, before: &State, head: Option<NodeId>) {
+    pub(super) fn embolden(
+        &self,
+        guess: &mut Guess,
+        round: &Round,
+        before: &State,
+        head: Option<NodeId>,
+    ) {
         for changing in &mut guess.changing {
             let mut steps = round.back.iter().map(|state| {
                 let now = self.read(state, changing.variable);
@@ -108,7 +114,8 @@ impl Walker<'_> {
         if let Some((hints, head)) = self.hints.zip(head) {
             let (exprs, state) = (&mut Exprs::default(), &mut round.start.clone());
             for hint in hints(head, exprs).into_iter().take(MOST_HINTS) {
-                candidates.extend(Evaluator { walker: self, exprs, state }.condition(hint).conjuncts());
+                candidates
+                    .extend(Evaluator { walker: self, exprs, state }.condition(hint).conjuncts());
             }
         }
         let firsts: Vec<_> = guess.changing.iter().map(|it| (it.atom, it.first.clone())).collect();
@@ -128,7 +135,9 @@ impl Walker<'_> {
         let (zero, mut all) = (&Sum::default(), Vec::new());
         let others = if numbers.len() <= MOST_PAIRED { numbers } else { &[] };
         let mut limits: Vec<Sum> = Vec::new();
-        for condition in round.back.iter().flat_map(|it| it.conditions.iter().skip(before.conditions.len())) {
+        for condition in
+            round.back.iter().flat_map(|it| it.conditions.iter().skip(before.conditions.len()))
+        {
             let more = match condition {
                 Formula::AtMost(sum) => vec![sum.clone()],
                 Formula::NonZero(sum) => vec![sum.shifted(1), sum.times(-1).shifted(1)],
@@ -143,7 +152,9 @@ impl Walker<'_> {
         let mut choices = Vec::new();
         for Changing { atom, first, step, .. } in numbers {
             let now = &Sum::from(*atom);
-            all.extend([(zero, now), (first, now), (now, first)].map(|(a, b)| Formula::at_most(a, b)));
+            all.extend(
+                [(zero, now), (first, now), (now, first)].map(|(a, b)| Formula::at_most(a, b)),
+            );
             for limit in limits.iter().filter(|limit| limit.factor(*atom) != 0) {
                 let overshoot = (step.unwrap_or(1) * limit.factor(*atom)).abs();
                 for subject in others.iter().map(|it| it.atom).chain([*atom]) {
@@ -159,6 +170,22 @@ impl Walker<'_> {
                 all.push(Formula::at_most(&(now - first), &(theirs - &other.first)));
             }
         }
+        // What each round brings nearer to failing lasts only if a test stops it in time.
+        all.retain(|candidate| {
+            let Formula::AtMost(sum) = candidate else { return true };
+            let mut drifts = numbers
+                .iter()
+                .filter(|it| sum.factor(it.atom) != 0)
+                .map(|it| Some(sum.factor(it.atom) * it.step?));
+            let is_stopped = |drift| {
+                limits
+                    .iter()
+                    .any(|it| it.summands == sum.summands && it.constant >= sum.constant + drift)
+            };
+            drifts
+                .try_fold(0, |all, own| Some(all + own?))
+                .is_none_or(|drift| drift <= 0 || is_stopped(drift))
+        });
         all.extend(choices);
         all
     }
@@ -179,7 +206,9 @@ impl Walker<'_> {
                 (guess.loses_globals, is_stable) = (true, false);
             }
             for &variable in start.variables.keys().chain(state.variables.keys()) {
-                if self.is_global(variable) && start.variables.get(&variable) != state.variables.get(&variable) {
+                if self.is_global(variable)
+                    && start.variables.get(&variable) != state.variables.get(&variable)
+                {
                     is_stable &= !self.note_change(guess, variable, before);
                 }
             }

@@ -26,7 +26,8 @@ pub struct Rounds {
 impl Rounds {
     /// The least and greatest value of a sum over the rounds.
     pub fn ends(&self, sum: &Sum) -> (Sum, Sum) {
-        let [a, b] = [&self.least, &self.greatest].map(|end| sum.with(&[(self.counter, end.clone())]));
+        let [a, b] =
+            [&self.least, &self.greatest].map(|end| sum.with(&[(self.counter, end.clone())]));
         if sum.factor(self.counter) < 0 { (b, a) } else { (a, b) }
     }
 }
@@ -56,7 +57,12 @@ pub struct Round {
 }
 
 impl Walker<'_> {
-    pub(super) fn summarise(&self, frame: &Frame, range: Range<usize>, before: State) -> Option<Edges> {
+    pub(super) fn summarise(
+        &self,
+        frame: &Frame,
+        range: Range<usize>,
+        before: State,
+    ) -> Option<Edges> {
         if self.running.borrow().len() >= DEEPEST {
             return None;
         }
@@ -75,7 +81,8 @@ impl Walker<'_> {
                 0 => {
                     // What the first round demands is exact, and stays.
                     marks[0] = lengths()[0];
-                    let statements = members.iter().flat_map(|it| &frame.function.nodes[it.node].statements);
+                    let statements =
+                        members.iter().flat_map(|it| &frame.function.nodes[it.node].statements);
                     for variable in statements.filter_map(Statement::target) {
                         guess.assigned.push(variable);
                         if self.is_global(variable) || before.variables.contains_key(&variable) {
@@ -97,13 +104,21 @@ impl Walker<'_> {
         None
     }
 
-    fn round(&self, frame: &Frame, range: Range<usize>, before: &State, guess: &Guess) -> Option<Round> {
+    fn round(
+        &self,
+        frame: &Frame,
+        range: Range<usize>,
+        before: &State,
+        guess: &Guess,
+    ) -> Option<Round> {
         let (mut start, values) = (before.clone(), guess.values());
         if guess.loses_globals {
             self.lose_everything(&mut start);
         }
         for (changing, (_, value)) in guess.changing.iter().zip(&values) {
-            start.variables.insert(changing.variable, Some(value).filter(|it| it.is_small())?.clone());
+            start
+                .variables
+                .insert(changing.variable, Some(value).filter(|it| it.is_small())?.clone());
         }
         guess.writes.iter().for_each(|write| self.write(&mut start, write.clone()));
         guess.invariants.iter().for_each(|it| start.learn(it.with(&values)));
@@ -111,9 +126,12 @@ impl Walker<'_> {
         self.running.borrow_mut().push(frame.id);
         let edges = self.node(frame, frame.order.positions[range.start].node, start.clone())?;
         let test = match &edges[..] {
-            [(a, inside), (b, _)] | [(b, _), (a, inside)] if range.contains(a) && !range.contains(b) => {
+            [(a, inside), (b, _)] | [(b, _), (a, inside)]
+                if range.contains(a) && !range.contains(b) =>
+            {
                 let own = inside.conditions.strip_prefix(&start.conditions[..]).unwrap_or_default();
-                (own.len() == 1 && inside.writes.len() == start.writes.len()).then(|| own[0].clone())
+                (own.len() == 1 && inside.writes.len() == start.writes.len())
+                    .then(|| own[0].clone())
             }
             _ => None,
         };
@@ -134,7 +152,9 @@ impl Walker<'_> {
             }
             _ => return None,
         };
-        let grows = |state| self.knows(state, &Formula::less(&sum, &sum.with(&self.values_in(guess, state))));
+        let grows = |state| {
+            self.knows(state, &Formula::less(&sum, &sum.with(&self.values_in(guess, state))))
+        };
         round.back.iter().all(grows).then(|| sum.clone())
     }
 
@@ -142,11 +162,23 @@ impl Walker<'_> {
         let (lead, sign) = guess.lead()?;
         let last = progress.plus(-sign, &lead.atom.into()).times(-sign);
         let first = lead.first.clone();
-        let (least, greatest) = if sign > 0 { (first, last.clone()) } else { (last.clone(), first) };
-        self.atoms().is_steady(&last, guess.since).then_some(Rounds { counter: lead.atom, least, greatest })
+        let (least, greatest) =
+            if sign > 0 { (first, last.clone()) } else { (last.clone(), first) };
+        self.atoms().is_steady(&last, guess.since).then_some(Rounds {
+            counter: lead.atom,
+            least,
+            greatest,
+        })
     }
 
-    fn conclude(&self, guess: &Guess, round: Round, before: &State, mark: usize, head: Option<NodeId>) -> Edges {
+    fn conclude(
+        &self,
+        guess: &Guess,
+        round: Round,
+        before: &State,
+        mark: usize,
+        head: Option<NodeId>,
+    ) -> Edges {
         let progress = self.progress(guess, &round);
         let rounds = progress.as_ref().and_then(|it| self.rounds(guess, it));
         let covers = |states: Vec<&State>, wanted: &[Formula]| {

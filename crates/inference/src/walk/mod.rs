@@ -9,8 +9,8 @@ mod checks;
 mod evaluate;
 mod guesses;
 mod loops;
-mod start;
 mod state;
+mod written;
 
 use std::cell::{OnceCell, RefCell};
 
@@ -27,7 +27,7 @@ use crate::prover::Prover;
 use crate::sum::{Atom, Atoms, Sum};
 
 /// The fuel for one function and all that it calls.
-const BUDGET: u64 = 400_000;
+const BUDGET: u64 = 800_000;
 /// The most calls and loops inside each other.
 const DEEPEST: usize = 8;
 const MOST_NODES: usize = 600;
@@ -40,6 +40,8 @@ pub struct Log {
     pub loops: Vec<Summary>,
     /// The states in which the function, or one that it calls, ends the program.
     pub halts: Vec<State>,
+    /// For one of its returns, all that the written postconditions allow.
+    pub promised: Option<Return>,
 }
 
 /// Facts that may hold at the head of one of the function's loops, in an arena of their own.
@@ -130,7 +132,12 @@ impl<'a> Walker<'a> {
     }
 
     /// Follows states through a stretch of the order, and gives those that leave it or go back.
-    fn region(&self, frame: &Frame, range: std::ops::Range<usize>, mut edges: Edges) -> Option<Edges> {
+    fn region(
+        &self,
+        frame: &Frame,
+        range: std::ops::Range<usize>,
+        mut edges: Edges,
+    ) -> Option<Edges> {
         let mut at = range.start;
         while at < range.end {
             let Position { node, end, .. } = frame.order.positions[at];
@@ -190,6 +197,11 @@ impl<'a> Walker<'a> {
                         }
                     }
                     Statement::Check { .. } => self.check(&node.statements, at, &mut state),
+                    // What a library model cannot follow is undefined, and so no good run.
+                    Statement::Unsupported { .. } if frame.function.origin != Origin::Model => {
+                        state.conditions.push(self.undecided());
+                        self.execute(statement, &mut state);
+                    }
                     _ => self.execute(statement, &mut state),
                 }
                 after.push(state);
@@ -197,13 +209,13 @@ impl<'a> Walker<'a> {
             states = self.gather(after, MOST_PATHS);
         }
         let mut edges = Vec::new();
-        states.into_iter().for_each(|state| self.leave(frame, &node.exit, state, &mut edges));
+        states.into_iter().for_each(|state| self.leave(frame, node, state, &mut edges));
         (self.prover.cost.get() < BUDGET).then_some(edges)
     }
 
-    fn leave(&self, frame: &Frame, exit: &Exit, mut state: State, edges: &mut Edges) {
+    fn leave(&self, frame: &Frame, node: &Node, mut state: State, edges: &mut Edges) {
         self.prover.charge(10 * (state.facts.len() + state.variables.len()) as u64);
-        let (forks, last) = match *exit {
+        let (forks, last) = match node.exit {
             Exit::Goto(next) => (Vec::new(), next),
             Exit::Branch { condition, then, otherwise } => {
                 (vec![(self.evaluator(&mut state).condition(condition), then)], otherwise)
@@ -218,16 +230,19 @@ impl<'a> Walker<'a> {
                 (cases.iter().map(|case| (test(case), case.target)).collect(), default)
             }
             Exit::Return(value) => {
+                if frame.id == self.function && frame.function.contract.is_some() {
+                    self.note_promise(node, value, &state);
+                }
                 let result = value.map(|value| self.evaluator(&mut state).value(value));
                 return frame.returns.borrow_mut().push(Return { state, result });
             }
             Exit::Halt(_) => return self.log.borrow_mut().halts.push(state),
         };
         for (condition, target) in forks {
-            if self.knows(&state, &condition) {
+            if self.prover.sees(&state.facts, &condition) {
                 return edges.push((frame.order.position_of[target], state));
             }
-            if !self.knows(&state, &condition.not()) {
+            if !self.prover.sees(&state.facts, &condition.not()) {
                 let mut taken = state.clone();
                 state.decide(condition.not());
                 taken.decide(condition);
@@ -245,7 +260,8 @@ impl<'a> Walker<'a> {
         mut state: State,
     ) -> Option<Vec<State>> {
         let arguments = arguments.iter().map(|&it| self.evaluator(&mut state).value(it));
-        let (arguments, running): (Vec<Sum>, _) = (arguments.collect(), self.running.borrow().clone());
+        let (arguments, running): (Vec<Sum>, _) =
+            (arguments.collect(), self.running.borrow().clone());
         let callee = if let Callee::Direct(id) = callee { Some(id) } else { None };
         let returns = match callee.filter(|id| running.len() < DEEPEST && !running.contains(id)) {
             Some(id) => self.call(id, &arguments, state)?,
@@ -267,7 +283,8 @@ impl<'a> Walker<'a> {
 
     fn execute(&self, statement: &Statement, state: &mut State) {
         let mut value = |id| self.evaluator(state).value(id);
-        let block = |pointer: Sum| self.atoms().base(&pointer).map_or(Write::Anything, Write::Block);
+        let block =
+            |pointer: Sum| self.atoms().base(&pointer).map_or(Write::Anything, Write::Block);
         let (mut assigned, mut write) = (None, None);
         match *statement {
             Statement::Assign(_, new) => assigned = Some(value(new)),
@@ -302,11 +319,8 @@ impl<'a> Walker<'a> {
                     write = Some(block(value(to)));
                 }
             }
-            Statement::Unsupported { effect, .. } => {
-                state.conditions.push(self.undecided());
-                if effect != UnknownEffect::Nothing {
-                    self.lose_everything(state);
-                }
+            Statement::Unsupported { effect, .. } if effect != UnknownEffect::Nothing => {
+                self.lose_everything(state);
             }
             _ => {}
         }

@@ -27,11 +27,21 @@ pub struct State {
 
 #[derive(Clone, PartialEq)]
 pub enum Write {
-    Scalar { address: Sum, access: Access, value: Sum },
+    Scalar {
+        address: Sum,
+        access: Access,
+        value: Sum,
+    },
     /// Any of these bytes, of which there may be none.
-    Bytes { address: Sum, length: Sum },
+    Bytes {
+        address: Sum,
+        length: Sum,
+    },
     /// These bytes, for each value that a loop's counter had in the rounds before this one.
-    Earlier { address: Sum, length: i128 },
+    Earlier {
+        address: Sum,
+        length: i128,
+    },
     Block(AtomId),
     Anything,
 }
@@ -63,7 +73,9 @@ impl Walker<'_> {
     pub fn read(&self, state: &State, variable: VarId) -> Sum {
         match state.variables.get(&variable) {
             Some(value) => value.clone(),
-            None if self.is_global(variable) && !state.has_lost_globals => self.entry_value(variable),
+            None if self.is_global(variable) && !state.has_lost_globals => {
+                self.entry_value(variable)
+            }
             None => self.unknown(self.program.variables[variable].ty),
         }
     }
@@ -129,8 +141,9 @@ impl Walker<'_> {
             _ if written != read => self.are_apart(written, read),
             Write::Bytes { address, length } => {
                 let (below, above) = (at.shifted(size), &address + &length);
-                self.knows(state, &Formula::at_most(&below, &address))
-                    || self.knows(state, &Formula::at_most(&above, at))
+                [(&below, &address), (&above, at)]
+                    .iter()
+                    .any(|it| self.prover.sees(&state.facts, &Formula::at_most(it.0, it.1)))
             }
             Write::Earlier { address, length } => address == *at && size <= length,
             _ => false,
@@ -174,10 +187,11 @@ impl Walker<'_> {
 
     fn join(&self, mut state: State, other: &State) -> State {
         self.prover.charge(100 + (state.facts.len() * other.facts.len()) as u64);
-        state.conditions = rejoin(&state.conditions, &other.conditions)
-            .unwrap_or_else(|| vec![self.undecided()]);
+        state.conditions =
+            rejoin(&state.conditions, &other.conditions).unwrap_or_else(|| vec![self.undecided()]);
         state.facts.retain(|fact| other.facts.contains(fact));
-        let all: Vec<VarId> = state.variables.keys().chain(other.variables.keys()).copied().collect();
+        let all: Vec<VarId> =
+            state.variables.keys().chain(other.variables.keys()).copied().collect();
         for variable in all {
             if state.variables.get(&variable) != other.variables.get(&variable) {
                 state.variables.insert(variable, self.unknown(self.program.variables[variable].ty));

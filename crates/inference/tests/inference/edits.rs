@@ -16,7 +16,10 @@ fn becomes(before: &str, after: &str) {
 fn a_new_contract_stands_before_the_whole_declaration() {
     becomes("int g; // é\nBODY", "int g; // é\n/*@ requires y != 0; */\nBODY");
     becomes("int g; BODY", "int g; /*@ requires y != 0; */ BODY");
-    becomes("#define A 1\n  extern\n  BODY", "#define A 1\n  /*@ requires y != 0; */\n  extern\n  BODY");
+    becomes(
+        "#define A 1\n  extern\n  BODY",
+        "#define A 1\n  /*@ requires y != 0; */\n  extern\n  BODY",
+    );
     becomes("/* Divides. */\nBODY", "/* Divides. */\n/*@ requires y != 0; */\nBODY");
 }
 
@@ -53,7 +56,9 @@ fn a_contract_on_a_prototype_is_joined_if_the_names_agree() {
 #[test]
 fn a_contract_in_code_gets_code() {
     let text = |more| {
-        format!("#include <contracts.h>\nunsigned f(unsigned x, unsigned y) {{\n\tREQUIRES(x > 1);{more}\n\treturn x / y;\n}}")
+        format!(
+            "#include <contracts.h>\nunsigned f(unsigned x, unsigned y) {{\n\tREQUIRES(x > 1);{more}\n\treturn x / y;\n}}"
+        )
     };
     becomes(&text(""), &text("\n\tREQUIRES(y != 0);"));
 }

@@ -1,7 +1,7 @@
 //! What is offered for small functions, and what accepting it does.
 
 use invar::SuggestionKind::{LoopInvariant, Postcondition, Precondition, TypeInvariant};
-use invar::{CheckKind, Options, Status};
+use invar::{CheckKind, Engine, Options, Status};
 
 use crate::{accept_all, check, check_with, clauses};
 
@@ -15,19 +15,35 @@ fn needs(text: &str, expected: &[&str]) {
 fn scalar_preconditions_are_simplified() {
     needs("#include <limits.h>\nint f(int x) { return x < 0 ? -x : x; }", &["x != INT_MIN"]);
     needs("int f(int x) { return -x; }", &["x != -2147483648"]);
-    needs("#include <limits.h>\nint f(int a, int b) { return a - b; }", &["INT_MIN <= a - b <= INT_MAX"]);
+    needs(
+        "#include <limits.h>\nint f(int a, int b) { return a - b; }",
+        &["INT_MIN <= a - b <= INT_MAX"],
+    );
     needs("int t[8]; int f(int i) { return t[i]; }", &["0 <= i <= 7"]);
     needs("int f(int on, int y) { return on > 0 ? 9 / y : 0; }", &["on > 0 ==> y != 0"]);
     needs("int f(int c, int y) { int x = 1; if (c) x = 2; return x / y; }", &["y != 0"]);
     needs("#include <assert.h>\nvoid f(int x, int y) { assert(x < y); }", &["x < y"]);
-    needs("static int g(int y) { return 9 / y; } int f(int x) { return g(x & 1 ? 1 : 2) + g(x); }", &["x != 0"]);
+    needs(
+        "static int g(int y) { return 9 / y; } int f(int x) { return g(x & 1 ? 1 : 2) + g(x); }",
+        &["x != 0"],
+    );
 }
 
 #[test]
 fn pointers_need_the_ranges_that_are_touched() {
     needs("void f(int *p, int *q) { int t = *p; *p = *q; *q = t; }", &["\\valid(p)", "\\valid(q)"]);
-    needs("void f(int *a, int n) { for (int i = 0; i < n; i++) a[i] = 0; }", &["\\valid(a + (0 .. n - 1))"]);
-    needs("void f(int *a, unsigned n) { while (n > 0) a[--n] = 0; }", &["\\valid(a + (0 .. n - 1))"]);
+    needs(
+        "void f(int *a, int n) { for (int i = 0; i < n; i++) a[i] = 0; }",
+        &["\\valid(a + (0 .. n - 1))"],
+    );
+    needs(
+        "void f(int *a, unsigned n) { while (n > 0) a[--n] = 0; }",
+        &["\\valid(a + (0 .. n - 1))"],
+    );
+    needs(
+        "#include <string.h>\nvoid f(char *to, const void *from, size_t n) { memcpy(to, from, n); }",
+        &["\\valid_read((char *)from + (0 .. n - 1))", "\\valid(to + (0 .. n - 1))"],
+    );
     needs("int f(const int *a) { return a[0] ^ a[1] ^ a[2]; }", &["\\valid_read(a + (0 .. 2))"]);
     needs(
         "struct s { int n; int *data; }; int f(struct s *s) { return s->data[s->n]; }",
@@ -74,7 +90,12 @@ fn a_failure_moves_to_the_caller() {
 fn only_failures_of_an_unconstrained_pointer_are_grouped() {
     let grouped = |text: &str| {
         let report = check(text);
-        let is_grouped = |id| report.suggestions.iter().any(|it| it.clause.contains("\\valid") && it.checks.contains(&id));
+        let is_grouped = |id| {
+            report
+                .suggestions
+                .iter()
+                .any(|it| it.clause.contains("\\valid") && it.checks.contains(&id))
+        };
         let open = report.checks.iter().filter(|it| it.status != Status::Proved);
         open.map(|it| is_grouped(it.id)).collect::<Vec<_>>()
     };
@@ -93,8 +114,11 @@ fn only_failures_of_an_unconstrained_pointer_are_grouped() {
 fn postconditions_say_what_is_new() {
     let swap = "//@ requires \\valid(p);\nvoid f(int *p, int v) { *p = v; }";
     assert_eq!(clauses(swap, Postcondition), ["assigns *p;", "ensures *p == v;"]);
-    let larger = "int f(int a, int b) { return a < b ? b : a; }";
-    assert_eq!(clauses(larger, Postcondition), ["assigns \\nothing;", "ensures a <= \\result && b <= \\result;"]);
+    let larger = "int f(int a, int b) { int r = a; if (a < b) r = b; return r; }";
+    assert_eq!(
+        clauses(larger, Postcondition),
+        ["assigns \\nothing;", "ensures a <= \\result && b <= \\result;"]
+    );
     let counter = "int n;\n//@ requires n < 9;\nvoid f(void) { n++; }";
     assert_eq!(clauses(counter, Postcondition), ["assigns n;", "ensures n == \\old(n) + 1;"]);
     let said = format!("//@ assigns \\nothing; ensures \\result >= a && \\result >= b;\n{larger}");
@@ -130,18 +154,38 @@ int pop(struct stack *s) {{ return {pop}; }}"
         )
     };
     let text = stack("s->top > 0 ? s->items[--s->top] : 0");
-    assert_eq!(clauses(&text, TypeInvariant), ["type invariant valid_stack(struct stack self) = 0 <= self.top <= 8;"]);
+    assert_eq!(
+        clauses(&text, TypeInvariant),
+        ["type invariant valid_stack(struct stack self) = 0 <= self.top <= 8;"]
+    );
     assert_eq!(accept_all(&text, &[TypeInvariant]).1.verdict, Status::Proved);
     assert_eq!(clauses(&stack("s->top = s->items[0]"), TypeInvariant), [""; 0]);
 }
 
 #[test]
 fn an_inferred_postcondition_reaches_callers_but_for_modular_checking() {
-    let text = "#include <assert.h>
-//@ assigns \\nothing;
-int size(int x) { return x < 0 ? 0 : x; }
-int main(void) { extern int __VERIFIER_nondet_int(void); assert(size(__VERIFIER_nondet_int()) >= 0); }";
-    assert_eq!(check(text).verdict, Status::Proved);
-    assert_eq!(check_with(text, &Options { modular: true, ..Options::default() }).verdict, Status::Unknown);
-    assert_eq!(check(&text.replace(">= 0", "> 0")).verdict, Status::Violated);
+    let assertion = |claim: &str, options: Options| {
+        let text = format!(
+            "#include <assert.h>
+//@ requires n >= 0; assigns \\nothing;
+int count(int n) {{ int i = 0, c = 0; for (; i < n; i++) if (i % 3) c++; return c; }}
+//@ requires n >= 0;
+void f(int n) {{ int c = count(n); assert({claim}); }}"
+        );
+        let checks = check_with(&text, &options).checks;
+        checks.iter().find(|it| it.kind == CheckKind::Assertion).unwrap().status
+    };
+    // This engine finds no invariant, so the body is of no use to it.
+    let deduction = || Options { engine: Some(Engine::Deduction), ..Options::default() };
+    assert_eq!(assertion("c <= n", deduction()), Status::Proved);
+    assert_eq!(assertion("c <= n", Options { modular: true, ..deduction() }), Status::Unknown);
+    assert_eq!(assertion("c < n", Options::default()), Status::Violated);
+}
+
+#[test]
+fn a_clause_that_reads_memory_brings_its_validity_along() {
+    let text = "int f(int *p) { return 9 / *p; }";
+    let report = check(text);
+    let offer = report.suggestions.iter().find(|it| it.clause == "requires *p != 0;").unwrap();
+    assert_eq!(offer.text, "/*@ requires \\valid_read(p);\n    requires *p != 0; */\n");
 }

@@ -4,17 +4,21 @@ mod edits;
 mod examples;
 mod seeded;
 
-use invar::{Options, Report, Session, SourceFile, Suggestion, SuggestionKind};
+use invar::{Options, Report, Roster, Session, SourceFile, Suggestion, SuggestionKind};
 
-const FUEL: u64 = 16_000_000;
+const FUEL: u64 = 7_000_000;
 
-fn check_with(text: &str, options: &Options) -> Report {
-    let files = [SourceFile { name: "main.c".into(), text: text.into() }];
-    let session = Session::new(&files, options, &|_| None);
+fn report(text: &str, options: &Options, roster: Roster) -> Report {
+    let files = [SourceFile { name: "main.c".into(), code: text.into() }];
+    let session = Session::with(&files, options, &|_| None, roster, None);
     let mut session = session.unwrap_or_else(|error| panic!("{}\n{text}", error.message));
     session.limit(FUEL);
     session.advance(u64::MAX);
     session.report()
+}
+
+fn check_with(text: &str, options: &Options) -> Report {
+    report(text, options, Roster::FULL)
 }
 
 fn check(text: &str) -> Report {
@@ -26,7 +30,8 @@ fn apply(text: &str, Suggestion { location, text: new, .. }: &Suggestion) -> Str
         let start: usize = text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
         start + text[start..].chars().take(column as usize - 1).map(char::len_utf8).sum::<usize>()
     };
-    let (start, end) = (offset(location.line, location.column), offset(location.end_line, location.end_column));
+    let (start, end) =
+        (offset(location.line, location.column), offset(location.end_line, location.end_column));
     [&text[..start], new, &text[end..]].concat()
 }
 

@@ -1,6 +1,8 @@
 //! Writes sums and formulas as ACSL over the user's names. What has no name there has no text.
 
-use invar_ir::{Access, BinaryOp, Declaration, Member, Place, Scalar, Shape, TypeId};
+mod places;
+
+use invar_ir::{BinaryOp, Declaration, Place, Scalar, TypeId};
 
 use crate::formula::Formula;
 use crate::sum::{Atom, AtomId, Sum};
@@ -27,19 +29,6 @@ pub enum Point<'a> {
     Loop(&'a State),
 }
 
-/// Something that has an address.
-#[derive(Clone)]
-pub struct Spot {
-    /// `a` and `i` for `a[i]`. Without an index it is a variable's name.
-    pub root: String,
-    pub index: Option<Sum>,
-    /// Whether the root is an array, and no pointer.
-    is_in_array: bool,
-    pub c_type: TypeId,
-    /// The bytes from its start to the address that was asked for.
-    pub rest: Sum,
-}
-
 const LIMITS: [(i128, &str); 5] = [
     (i32::MIN as i128, "INT_MIN"),
     (i32::MAX as i128, "INT_MAX"),
@@ -53,13 +42,22 @@ pub fn type_name(ty: Scalar) -> Option<String> {
     let Scalar::Int { bits, signed } = ty else { return None };
     let names = [(8, "signed char"), (16, "short"), (32, "int"), (64, "long long")];
     let name = names.iter().find(|it| it.0 == bits)?.1;
-    Some(if signed { name.into() } else { format!("unsigned {}", name.trim_start_matches("signed ")) })
+    Some(if signed {
+        name.into()
+    } else {
+        format!("unsigned {}", name.trim_start_matches("signed "))
+    })
 }
 
 /// Puts brackets round all but a primary or postfix expression.
-pub fn tight(text: String) -> String {
+fn tight(text: String) -> String {
+    if text.starts_with(['-', '*']) { format!("({text})") } else { operand(text) }
+}
+
+/// Puts brackets round an expression with a binary operator at its top.
+fn operand(text: String) -> String {
     let mut depth = 0;
-    let is_loose = text.starts_with(['-', '*', '&', '(']) || text.chars().any(|c| {
+    let is_loose = text.chars().any(|c| {
         depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
         depth == 0 && c == ' '
     });
@@ -114,7 +112,10 @@ impl<'a> Speaker<'a> {
     fn is_product(&self, id: AtomId) -> bool {
         use BinaryOp::{Divide, Multiply, Remainder};
         self.names.iter().all(|it| it.0 != id)
-            && matches!(*self.walker.atoms().get(id).0, Atom::Binary(Multiply | Divide | Remainder, ..))
+            && matches!(
+                *self.walker.atoms().get(id).0,
+                Atom::Binary(Multiply | Divide | Remainder, ..)
+            )
     }
 
     pub fn declared(&self, place: Place) -> Option<&'a Declaration> {
@@ -124,7 +125,8 @@ impl<'a> Speaker<'a> {
         let mut visible = (self.locals.iter().copied())
             .chain(parameters.map(|&it| Place::Variable(it)))
             .chain(program.symbols.globals.iter().copied());
-        let meant = visible.find(|&it| program.declaration(it).is_some_and(|it| it.name == own.name));
+        let meant =
+            visible.find(|&it| program.declaration(it).is_some_and(|it| it.name == own.name));
         // A contract can name only what has been declared before it.
         let span = program.functions[self.walker.function].span;
         let is_late = own.span.file == span.file && own.span.start > span.start;
@@ -140,7 +142,7 @@ impl<'a> Speaker<'a> {
             _ => true,
         };
         match (self.point, atom) {
-            (Point::Start, _) => self.walker.atoms().is_given(id),
+            (Point::Start, _) => !matches!(atom, Atom::Load(.., Some(_))),
             (Point::End(_), &Atom::Entry(variable)) if !self.walker.is_global(variable) => true,
             (Point::End(states), _) => states.iter().all(|state| is_kept(state)),
             (Point::Loop(state), _) => is_kept(state),
@@ -156,7 +158,10 @@ impl<'a> Speaker<'a> {
             let earlier = Self { point: Point::Start, names: Vec::new(), ..self.clone() };
             let (text, c_type) = self.walker.atoms().is_given(id).then(|| earlier.atom(id))??;
             let is_end = matches!(self.point, Point::End(_));
-            return Some((if is_end { format!("\\old({text})") } else { format!("\\at({text}, Pre)") }, c_type));
+            return Some((
+                if is_end { format!("\\old({text})") } else { format!("\\at({text}, Pre)") },
+                c_type,
+            ));
         }
         let text = match *atom {
             Atom::Entry(variable) => {
@@ -167,125 +172,26 @@ impl<'a> Speaker<'a> {
                 return self.scalar(address, access).map(|(text, c_type)| (text, Some(c_type)));
             }
             Atom::Binary(op, ref left, ref right) => {
-                let text = format!("{} {} {}", tight(self.sum(left)?), op.symbol(), tight(self.sum(right)?));
+                let text = format!(
+                    "{} {} {}",
+                    operand(self.sum(left)?),
+                    op.symbol(),
+                    operand(self.sum(right)?)
+                );
                 if self.is_product(id) { text } else { format!("({text})") }
             }
             Atom::Wrapped(ref value) => format!("({}){}", type_name(ty)?, tight(self.sum(value)?)),
             Atom::Choice(ref condition, ref then, ref otherwise) => {
-                format!("({} ? {} : {})", self.formula(condition)?, self.sum(then)?, self.sum(otherwise)?)
+                format!(
+                    "({} ? {} : {})",
+                    self.formula(condition)?,
+                    self.sum(then)?,
+                    self.sum(otherwise)?
+                )
             }
             Atom::Object(_) | Atom::Fresh(_) | Atom::Unknown(_) => return None,
         };
         Some((text, None))
-    }
-
-    /// `void *` counts in bytes, and has no [`Spot`].
-    pub fn untyped(&self, base: AtomId) -> Option<String> {
-        self.atom(base).map(|it| format!("(char *){}", tight(it.0)))
-    }
-
-    /// The variable, or the element behind a pointer, that an address lies in.
-    pub fn spot(&self, address: &Sum) -> Option<Spot> {
-        let (atoms, types) = (self.walker.atoms(), &self.walker.program.symbols.types);
-        let base = atoms.base(address)?;
-        let offset = address - &base.into();
-        if atoms.base(&offset).is_some() {
-            return None;
-        }
-        if let Atom::Object(object) = *atoms.get(base).0 {
-            let Declaration { name, c_type, .. } = self.declared(Place::Object(object))?;
-            return Some(Spot { root: name.clone(), index: None, is_in_array: false, c_type: *c_type, rest: offset });
-        }
-        let (root, pointer) = self.atom(base)?;
-        let Shape::Pointer(c_type) = types[pointer?].shape else { return None };
-        let size = types[c_type].size.filter(|_| !matches!(types[c_type].shape, Shape::Opaque));
-        let (index, rest) = divide(&offset, size.filter(|&it| it > 0)?.into());
-        Some(Spot { root, index: Some(index), is_in_array: false, c_type, rest })
-    }
-
-    fn text_of(&self, spot: &Spot, is_followed: bool) -> Option<String> {
-        Some(match &spot.index {
-            None => spot.root.clone(),
-            Some(index) if *index == Sum::default() && !is_followed => format!("*{}", spot.root),
-            Some(index) => format!("{}[{}]", tight(spot.root.clone()), self.sum(index)?),
-        })
-    }
-
-    /// The element or member of a spot that its rest lies in.
-    pub fn inside(&self, spot: &Spot) -> Option<Spot> {
-        let types = &self.walker.program.symbols.types;
-        match &types[spot.c_type].shape {
-            &Shape::Array { element, .. } => {
-                let (index, rest) = divide(&spot.rest, types[element].size.filter(|&it| it > 0)?.into());
-                Some(Spot { root: self.text_of(spot, true)?, index: Some(index), is_in_array: true, c_type: element, rest })
-            }
-            Shape::Record { members, is_union: false } => {
-                let distance = |member: &&Member| {
-                    let (start, size) = (i128::from(member.offset), types[member.c_type].size);
-                    let last = start + size.map_or(i128::from(u32::MAX), i128::from) - 1;
-                    (start - spot.rest.constant).max(spot.rest.constant - last)
-                };
-                let can_hold = |it: &&Member| {
-                    spot.rest.summands.is_empty()
-                        || matches!(types[it.c_type].shape, Shape::Array { .. } | Shape::Record { .. })
-                };
-                let member = members.iter().filter(can_hold).min_by_key(distance)?;
-                let root = match &spot.index {
-                    _ if member.name.is_empty() || member.bit_field.is_some() => return None,
-                    Some(index) if *index == Sum::default() && !spot.is_in_array => {
-                        format!("{}->{}", tight(spot.root.clone()), member.name)
-                    }
-                    _ => format!("{}.{}", self.text_of(spot, true)?, member.name),
-                };
-                let rest = spot.rest.shifted(-i128::from(member.offset));
-                Some(Spot { root, index: None, is_in_array: false, c_type: member.c_type, rest })
-            }
-            _ => None,
-        }
-    }
-
-    fn scalar(&self, address: &Sum, access: Access) -> Option<(String, TypeId)> {
-        let spot = std::iter::successors(self.spot(address), |it| self.inside(it)).last()?;
-        let symbols = &self.walker.program.symbols;
-        let (path, c_type) = symbols.scalar_path(spot.c_type, 0, access)?;
-        let is_it = path.is_empty() && spot.rest == Sum::default();
-        is_it.then(|| Some((self.text_of(&spot, spot.is_in_array)?, c_type)))?
-    }
-
-    /// The whole elements or members that are just these bytes, as `assigns` lists them.
-    pub fn location(&self, address: &Sum, length: &Sum) -> Option<String> {
-        let types = &self.walker.program.symbols.types;
-        std::iter::successors(self.spot(address), |it| self.inside(it)).find_map(|spot| {
-            let is_array = matches!(types[spot.c_type].shape, Shape::Array { .. });
-            let size = types[spot.c_type].size.filter(|&it| it > 0 && !is_array)?;
-            let (count, rest) = length.split(size.into());
-            match &spot.index {
-                _ if rest != Sum::default() || spot.rest != Sum::default() => None,
-                _ if count == 1.into() => self.text_of(&spot, spot.is_in_array),
-                first => {
-                    let (first, root) = (first.as_ref()?, tight(spot.root.clone()));
-                    let last = (first + &count).shifted(-1);
-                    Some(format!("{root}[{} .. {}]", self.sum(first)?, self.sum(&last)?))
-                }
-            }
-        })
-    }
-
-    fn pointer(&self, address: &Sum) -> Option<String> {
-        if let Some((text, _)) = address.as_atom().and_then(|it| self.atom(it)) {
-            return Some(text);
-        }
-        let spot = self.spot(address).filter(|it| it.rest == Sum::default())?;
-        self.offset(&spot.root, &spot.index?)
-    }
-
-    pub fn offset(&self, pointer: &str, index: &Sum) -> Option<String> {
-        let text = self.sum(index)?;
-        Some(match text.strip_prefix('-') {
-            _ if text == "0" => pointer.into(),
-            Some(rest) => format!("{pointer} - {rest}"),
-            None => format!("{pointer} + {text}"),
-        })
     }
 
     fn comparison(&self, formula: &Formula) -> Option<Comparison> {
@@ -296,9 +202,9 @@ impl<'a> Speaker<'a> {
             _ => return None,
         };
         let atoms = self.walker.atoms();
-        // What is spoken of goes first in an equation: the latest atom.
-        let flips = operator != "<=" && sum.summands.last().is_some_and(|it| it.1 < 0);
-        let sum = &if flips { sum.times(-1) } else { sum.clone() };
+        // An equation is solved for the latest atom that it can be.
+        let subject = sum.summands.iter().rfind(|it| operator != "<=" && it.1.abs() == 1).copied();
+        let sum = &sum.times(subject.map_or(1, |it| it.1));
         // To leave out just one end of a type is to differ from it.
         if let ("<=", &[(atom, factor)]) = (operator, &sum.summands[..])
             && let Some((least, greatest)) = atoms.range(atom)
@@ -312,7 +218,7 @@ impl<'a> Speaker<'a> {
         left.summands.extend(sum.summands.iter().filter(|it| it.1 > 0));
         right.summands.extend(sum.summands.iter().filter(|it| it.1 < 0).map(|it| (it.0, -it.1)));
         let has_both = !left.summands.is_empty() && !right.summands.is_empty();
-        match (operator, &sum.summands[..]) {
+        match (operator, subject) {
             // A limit of a type stands alone.
             ("<=", _) if has_both && sum.constant < -(1 << 30) => {
                 let (terms, is_least) = (sum.shifted(-sum.constant), sum.constant % 2 == 0);
@@ -321,16 +227,22 @@ impl<'a> Speaker<'a> {
                     false => (terms, (-sum.constant).into()),
                 };
             }
-            ("<=", _) if sum.constant == 1 && (has_both || left.summands.is_empty()) => operator = "<",
-            ("==" | "!=", [.., last]) if sum.summands.len() > 1 && last.1 == 1 => {
-                left = last.0.into();
+            ("<=", _) if sum.constant == 1 && (has_both || left.summands.is_empty()) => {
+                operator = "<"
+            }
+            (_, Some((atom, _))) => {
+                left = atom.into();
                 right = &left - sum;
             }
             _ if left.summands.is_empty() => left.constant = sum.constant,
             _ => right.constant = -sum.constant,
         }
         let is_null = atoms.base(&left).is_some() && right == Sum::default();
-        Some((self.sum(&left)?, operator, if is_null { "\\null".into() } else { self.sum(&right)? }))
+        Some((
+            self.sum(&left)?,
+            operator,
+            if is_null { "\\null".into() } else { self.sum(&right)? },
+        ))
     }
 
     pub fn formula(&self, formula: &Formula) -> Option<String> {
@@ -352,9 +264,18 @@ impl<'a> Speaker<'a> {
     }
 
     /// `conclusion`, under some premises that have their text and some that do not.
-    pub fn implication(&self, mut premises: Vec<String>, more: &[Formula], conclusion: String) -> Option<String> {
+    pub fn implication(
+        &self,
+        mut premises: Vec<String>,
+        more: &[Formula],
+        conclusion: String,
+    ) -> Option<String> {
         premises.extend(self.chains(more)?.into_iter().map(conjunct));
-        Some(if premises.is_empty() { conclusion } else { format!("{} ==> {conclusion}", premises.join(" && ")) })
+        Some(if premises.is_empty() {
+            conclusion
+        } else {
+            format!("{} ==> {conclusion}", premises.join(" && "))
+        })
     }
 
     /// Whether C reads its text as ACSL does: it is one comparison with a number, or of two values
@@ -377,8 +298,11 @@ impl<'a> Speaker<'a> {
     pub fn unused_name(&self) -> String {
         let program = self.walker.program;
         let parameters = program.functions[self.walker.function].parameters.iter();
-        let places = parameters.map(|&it| Place::Variable(it)).chain(program.symbols.globals.iter().copied());
-        let taken: Vec<&str> = places.filter_map(|it| Some(program.declaration(it)?.name.as_str())).collect();
+        let places = parameters
+            .map(|&it| Place::Variable(it))
+            .chain(program.symbols.globals.iter().copied());
+        let taken: Vec<&str> =
+            places.filter_map(|it| Some(program.declaration(it)?.name.as_str())).collect();
         let mut name = String::from("k");
         while taken.contains(&name.as_str()) {
             name.push('k');
@@ -409,7 +333,8 @@ impl<'a> Speaker<'a> {
         }
         let text = |mut chain: Vec<String>| {
             let is_number = |text: &str| {
-                text.trim_start_matches('-').bytes().all(|it| it.is_ascii_digit()) || LIMITS.iter().any(|it| it.1 == text)
+                text.trim_start_matches('-').bytes().all(|it| it.is_ascii_digit())
+                    || LIMITS.iter().any(|it| it.1 == text)
             };
             if chain.len() == 3 && chain[1].starts_with('<') && is_number(&chain[0]) {
                 chain[1] = chain[1].replace('<', ">");
@@ -419,15 +344,4 @@ impl<'a> Speaker<'a> {
         };
         Some(chains.into_iter().map(text).chain(others).collect())
     }
-}
-
-/// An offset as so many elements and a rest. Where the rest varies it indexes an array inside the
-/// element, and a small constant belongs with it.
-fn divide(offset: &Sum, size: i128) -> (Sum, Sum) {
-    let (mut index, rest) = offset.split(size);
-    if !rest.summands.is_empty() && offset.constant.abs() < size {
-        index.constant = 0;
-    }
-    let rest = offset.plus(-size, &index);
-    (index, rest)
 }
