@@ -88,7 +88,8 @@ fn bench(shell: &Shell) -> Result<()> {
     say("Measuring the playground");
     cmd!(shell, "npm run --silent bench").run()?;
     say("Measuring the core");
-    cmd!(shell, "cargo bench --locked --package invar --bench core --bench daily --bench domains").run()?;
+    cmd!(shell, "cargo bench --locked --package invar --bench core --bench daily --bench domains")
+        .run()?;
     say("Measuring the solver");
     Ok(cmd!(shell, "cargo bench --locked --package invar-smt --bench queries").run()?)
 }
