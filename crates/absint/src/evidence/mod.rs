@@ -184,7 +184,8 @@ impl Export<'_> {
         let body = &self.cx.program.functions[function];
         let all = |side: usize| calls.iter().flat_map(move |call| call[side]).collect::<Vec<_>>();
         let on_entry = self.cases(&all(0), &Focus::EVERYTHING);
-        let returning = Focus { result: body.result, parameters: &body.parameters, ..Focus::EVERYTHING };
+        let returning =
+            Focus { result: body.result, parameters: &body.parameters, ..Focus::EVERYTHING };
         let never = Fact::Holds(self.proof.formulas.int(Scalar::BOOL, 0));
         let mut on_return = self.joined(&all(1), &returning).unwrap_or_else(|| vec![never]);
 

@@ -15,15 +15,10 @@ use super::paths::{Detail, MERGE_COST, partition};
 use crate::semantics::Context;
 
 /// A state that only grows, and is widened when it has grown often.
+#[derive(Default)]
 pub struct Bound {
     pub state: Option<State>,
     growths: u32,
-}
-
-impl Default for Bound {
-    fn default() -> Self {
-        Self { state: None, growths: 0 }
-    }
 }
 
 impl Bound {

@@ -108,7 +108,7 @@ fn pointer_fact(
     }
 }
 
-fn sighted<'a>(seen: &'a [Sighting], dimension: Dimension) -> Option<(&'a Sighting, Interval)> {
+fn sighted(seen: &[Sighting], dimension: Dimension) -> Option<(&Sighting, Interval)> {
     let sighting = seen.iter().find(|sighting| sighting.dimension == Some(dimension))?;
     if let Value::Int(range) = sighting.value { Some((sighting, range)) } else { None }
 }

@@ -116,7 +116,9 @@ fn unguarded(program: &Program) -> IndexVec<ExprId, bool> {
         kind.operands().for_each(|operand| flags[operand] |= is_in_formula);
         flags[id] &= ty.is_integer()
             && match *kind {
-                ExprKind::Binary(op, ..) => matches!(op, Divide | Remainder | ShiftLeft | ShiftRight),
+                ExprKind::Binary(op, ..) => {
+                    matches!(op, Divide | Remainder | ShiftLeft | ShiftRight)
+                }
                 ExprKind::Convert(operand) => matches!(exprs[operand].ty, Scalar::Float(_)),
                 _ => false,
             };
