@@ -285,6 +285,14 @@ fn each_source_of_input_is_reproduced_under_the_sanitizers() {
             "int main(void) { char line[4]; int n = 0, c; while ((c = getchar()) != EOF) line[n++] = c; }",
             "out of bounds",
         ),
+        (
+            "/*@ requires 1 < n < 9 && \\valid(a + (0 .. n-1)) && \\valid(b); */ int f(int *a, int *b, int n) { return b == a + 1 && *b == 5 ? a[n] : 0; }",
+            "heap-buffer-overflow",
+        ),
+        (
+            "struct s { int *p; }; /*@ requires \\valid(s) && \\valid(s->p); */ int f(struct s *s) { return 1 / (*s->p ^ 42); }",
+            "division by zero",
+        ),
         ("char *gets(char *); int main(void) { char line[4]; gets(line); }", "buffer-overflow"),
         ("int main(void) { assert(rand() != 99); }", "Assertion"),
         (

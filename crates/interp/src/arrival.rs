@@ -3,11 +3,13 @@
 //! The start function builds the caller's memory out of inputs that mean nothing to a user: sizes,
 //! and choices among blocks. What they come to is read off here, by running as far as the call.
 
-use invar_base::Int;
+use invar_base::{Fuel, Int};
 use invar_ir::*;
 
 use crate::code::Code;
-use crate::machine::{Drawn, Environment, Event, Machine, Request, Variation};
+use crate::execution::{advance, pay};
+use crate::liveness::Liveness;
+use crate::machine::{Drawn, Environment, Event, Location, Machine, Request, Stop, Variation};
 use crate::memory::Kind;
 use crate::tape::Playback;
 use crate::value::{BlockId, Pointer, Value};
@@ -15,12 +17,17 @@ use crate::words::Names;
 
 /// A start function that takes more groups than this is not described.
 const MAX_STEPS: u32 = 20_000;
+const TICKS_PER_STEP: u64 = 200;
+/// Only this much of a block is ever shown.
+const KEPT_BYTES: u64 = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct Arrival {
     /// The blocks that the caller has made, and that some pointer leads to.
     pub blocks: Vec<PassedBlock>,
     pub pointers: Vec<PassedPointer>,
+    /// The first values of the numbers in the blocks, as far as the run reads them.
+    pub(crate) cells: Vec<(Location, Int)>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,42 +76,76 @@ impl Region {
 
 struct Watcher<'a> {
     playback: Playback<'a>,
-    events: Vec<Event>,
+    program: &'a Program,
+    /// Until the call.
+    events: Option<Vec<Event>>,
+    cells: Vec<(Location, Int)>,
 }
 
 impl Environment for Watcher<'_> {
     fn draw(&mut self, request: &Request) -> Drawn {
-        self.playback.draw(request)
+        let drawn = self.playback.draw(request);
+        if let (Stream::Site(input), Some(place), Drawn::Value(value, _)) =
+            (request.stream, request.place, &drawn)
+            && self.program.inputs[input].source == InputSource::Given
+            && request.ty == place.access.ty
+            && request.ty != Scalar::Pointer
+            && place.offset < KEPT_BYTES
+        {
+            self.cells.push((place, request.admit(value.clone())));
+        }
+        drawn
     }
 
     fn note(&mut self, event: Event) {
-        if !self.events.contains(&event) {
-            self.events.push(event);
+        if let Some(events) = self.events.as_mut().filter(|events| !events.contains(&event)) {
+            events.push(event);
         }
     }
 }
 
-/// Nothing, unless the program builds memory for its entries.
-pub(crate) fn arrival(program: &Program, code: &Code, inputs: &Inputs) -> Arrival {
+/// For a run that fails the check. Nothing, unless the program builds memory for its entries.
+pub(crate) async fn arrival(
+    program: &Program,
+    code: &Code,
+    (inputs, check): (&Inputs, CheckId),
+    fuel: &Fuel,
+) -> Arrival {
     if program.allocations.iter().all(|site| site.given.is_none()) {
         return Arrival::default();
     }
-    let (mut machine, subject) =
-        (Machine::new(program, code, Variation::default()), program.entries[inputs.entry].subject);
+    let mut machine = Machine::new(program, code, Variation::default());
     machine.start(inputs.entry);
-    let mut watcher = Watcher { playback: Playback::new(inputs), events: Vec::new() };
-    for _ in 0..MAX_STEPS {
-        if machine.state.frames.last().is_some_and(|frame| frame.function == subject) {
-            return survey(machine, subject, &watcher.events);
+    machine.marks_to_skip = u64::MAX;
+    let mut watcher = Watcher {
+        playback: Playback::new(inputs),
+        program,
+        events: Some(Vec::new()),
+        cells: Vec::new(),
+    };
+    let (subject, mut steps) = (program.entries[inputs.entry].subject, 0);
+    while machine.state.frames.last().is_some_and(|frame| frame.function != subject) {
+        steps += 1;
+        if steps > MAX_STEPS || matches!(machine.step(&mut watcher), Some(Stop::Ended(_))) {
+            return Arrival::default();
         }
-        if let Some(crate::machine::Stop::Ended(_)) = machine.step(&mut watcher) {
-            break;
-        }
+        pay(fuel, TICKS_PER_STEP).await;
     }
-    Arrival::default()
+    let pointers = survey(&mut machine, subject, &watcher.events.take().unwrap_or_default());
+    advance(
+        &mut machine,
+        &mut watcher,
+        &mut Liveness::default(),
+        u64::MAX,
+        |lost| lost == check,
+        fuel,
+    )
+    .await;
+    Arrival { pointers, cells: watcher.cells, ..machine.arrival }
 }
 
-fn survey(mut machine: Machine, subject: FunctionId, events: &[Event]) -> Arrival {
+/// Finds the pointers, and names the machine's blocks after them.
+fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<PassedPointer> {
     let program = machine.program;
     let parameters = program.functions[subject]
         .parameters
@@ -131,7 +172,7 @@ fn survey(mut machine: Machine, subject: FunctionId, events: &[Event]) -> Arriva
             found.push((declaration.name.clone(), home, pointer));
         }
     }
-    name_blocks(&mut machine, &found);
+    name_blocks(machine, &found);
     // A pointer is stored after those that lead to it.
     for event in events {
         if let Event::Stored {
@@ -140,17 +181,17 @@ fn survey(mut machine: Machine, subject: FunctionId, events: &[Event]) -> Arriva
             access: Some(access @ Access { ty: Scalar::Pointer, .. }),
             ..
         } = *event
-            && let Some(cell) = stored(&machine, block, offset, access)
+            && let Some(cell) = stored(machine, block, offset, access)
         {
             found.push(cell);
-            name_blocks(&mut machine, &found[found.len() - 1..]);
+            name_blocks(machine, &found[found.len() - 1..]);
         }
     }
-    let names = Names::new(&machine);
+    let names = Names::new(machine);
     let pointers = found.into_iter().filter_map(|(name, home, pointer)| {
         let kind = machine.state.memory.blocks[pointer.base].kind;
         let (text, is_foreign) =
-            (names.pointer(&machine, &pointer, None), matches!(kind, Kind::Given { .. }));
+            (names.pointer(machine, &pointer, None), matches!(kind, Kind::Given { .. }));
         (!is_foreign).then_some(PassedPointer {
             name,
             home,
@@ -159,7 +200,7 @@ fn survey(mut machine: Machine, subject: FunctionId, events: &[Event]) -> Arriva
             text,
         })
     });
-    Arrival { pointers: pointers.collect(), ..machine.arrival.clone() }
+    pointers.collect()
 }
 
 fn stored(

@@ -135,7 +135,7 @@ pub async fn replay(
     {
         return None;
     }
-    machine.arrival = arrival(program, &code, inputs);
+    machine.arrival = arrival(program, &code, (inputs, check), fuel).await;
     let Logger { mut consumed, latest, .. } = logger;
     for (stream, last) in latest {
         consumed[last].repeat.count -= unused(&machine.state, stream);

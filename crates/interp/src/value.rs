@@ -20,7 +20,7 @@ pub(crate) enum Value {
     Pointer(Pointer),
     /// An integer that was computed from a pointer.
     Address(Int, Provenance),
-    /// The exact sum of an unknown and a constant. Only enumeration makes these.
+    /// The exact sum of an unknown and a constant. Enumeration and quantifiers make these.
     Unknown(UnknownId, Int),
 }
 

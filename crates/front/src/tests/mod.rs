@@ -1,5 +1,6 @@
 //! Tests of typing, linking and lowering that an annotated program cannot express.
 
+mod annotations;
 mod errors;
 mod graphs;
 mod linking;

@@ -4,16 +4,21 @@
 //! it rests on an invalid load, on a definition with no body, or on a quantifier that has too many
 //! values and no witness among those tried. A run ends there, so no verdict rests on a guess.
 //!
+//! A variable with many values is first made an unknown, and its values are split only where the
+//! body compares it with a number. That decides `\forall int v; Count(a, v) == Count(b, v)`.
+//!
 //! Applications are remembered. One that would nest too deeply on the host's stack is put off with
 //! [`Need::Application`]: the outermost application works it out first, and then tries again.
+
+use std::rc::Rc;
 
 use invar_base::{HashMap, Int};
 use invar_ir::*;
 
-use super::{Evaluated, Evaluator, Need};
+use super::{Choices, Evaluated, Evaluator, Need, Split};
 use crate::machine::Limit;
 use crate::memory::Past;
-use crate::value::{NULL, Pointer, Value};
+use crate::value::{NULL, Pointer, UnknownId, Value};
 
 /// The most nodes that one statement's formulas may take, over all its attempts.
 pub(crate) const MAX_FORMULA_WORK: u64 = 200_000;
@@ -22,6 +27,9 @@ const MAX_NESTING: u32 = 64;
 /// How many values near 0, or near its ends, are tried for a variable that has too many.
 const SAMPLES: u32 = 48;
 const INNER_SAMPLES: u32 = 4;
+/// A variable with more values than this is first tried as an unknown, in at most this many parts.
+const FEW_VALUES: u32 = 128;
+const LAST_UNKNOWN: usize = i32::MAX as usize;
 
 pub(super) const UNDECIDED: Need = Need::Beyond(Limit::Undecided);
 
@@ -41,6 +49,8 @@ pub(super) struct Scope {
     bound: Vec<(BoundId, Value)>,
     labels: Vec<When>,
     nesting: u32,
+    /// What the unknowns that quantifiers have made stand for. Their ids count down from the last.
+    unknowns: Vec<Rc<Choices>>,
     /// `None` for one that is undecided.
     known: HashMap<Application, Option<Value>>,
 }
@@ -143,8 +153,12 @@ impl Evaluator<'_> {
                 .into(),
             _ => match self.reach_of(variable, body, wanted)? {
                 None => return Ok(None),
-                Some(reach) => match reach.ends {
-                    [Some(mut next), Some(last)]
+                Some(reach) => match (
+                    self.witness_by_parts(variable, (body, wanted), &reach.ends)?,
+                    reach.ends,
+                ) {
+                    (Some(found), _) => return Ok(found),
+                    (_, [Some(mut next), Some(last)])
                         if &last - &next < (self.machine.formula_work_left / 3).into() =>
                     {
                         while next <= last {
@@ -156,7 +170,7 @@ impl Evaluator<'_> {
                         }
                         return if is_decided { Ok(None) } else { Err(UNDECIDED) };
                     }
-                    ends => self.samples(ends, reach.landmarks),
+                    (_, ends) => self.samples(ends, reach.landmarks),
                 },
             },
         };
@@ -166,6 +180,58 @@ impl Evaluator<'_> {
             }
         }
         Err(UNDECIDED)
+    }
+
+    pub(super) fn bound_choices(&self, unknown: UnknownId) -> Option<Rc<Choices>> {
+        self.scope.borrow().unknowns.get(LAST_UNKNOWN - unknown.index()).cloned()
+    }
+
+    /// Whether there is a witness, unless the values must be tried one by one.
+    fn witness_by_parts(
+        &self,
+        variable: BoundId,
+        (body, wanted): (ExprId, bool),
+        ends: &[Option<Int>; 2],
+    ) -> Evaluated<Option<Option<Value>>> {
+        let Some(all) =
+            Choices::between(ends.clone()).filter(|all| all.count() > FEW_VALUES.into())
+        else {
+            return Ok(None);
+        };
+        let mut parts = vec![all];
+        for _ in 0..FEW_VALUES {
+            self.afford()?;
+            let Some(part) = parts.pop().map(Rc::new) else { return Ok(Some(None)) };
+            let unknown = UnknownId::new(LAST_UNKNOWN - self.scope.borrow().unknowns.len());
+            self.scope.borrow_mut().unknowns.push(part.clone());
+            let value = self.settled(Value::Unknown(unknown, Int::ZERO));
+            match decided(self.with_bound(variable, value, &mut || self.contained_truth(body))) {
+                Ok(Some(truth)) if truth == wanted => {
+                    return Ok(Some(Some(Value::Int(part.simplest()))));
+                }
+                Ok(Some(_)) => {}
+                Ok(None) => break,
+                Err(Need::Split(split)) if split.unknown == unknown => {
+                    let Split { range: Some((least, greatest)), .. } = *split else { break };
+                    parts.extend(part.part(&least, &greatest).into_iter().flatten().rev());
+                }
+                Err(need) => return Err(need),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Puts off no application, since that may hold an unknown which means nothing further out.
+    fn contained_truth(&self, body: ExprId) -> Evaluated<bool> {
+        loop {
+            match self.truth(body) {
+                Err(Need::Application(_)) if self.scope.borrow().nesting > MAX_NESTING => {
+                    return Err(UNDECIDED);
+                }
+                Err(Need::Application(first)) => drop(decided(self.work_out(*first))?),
+                result => return result,
+            }
+        }
     }
 
     /// The likeliest witnesses between two ends, the plainest first.
@@ -233,6 +299,11 @@ impl Evaluator<'_> {
         if self.scope.borrow().nesting > 0 {
             return self.unfold(&application);
         }
+        self.work_out(application)
+    }
+
+    /// Works out the applications that one puts off, and then that one.
+    fn work_out(&self, application: Application) -> Evaluated<Value> {
         let mut waiting = vec![application];
         loop {
             match self.unfold(&waiting[waiting.len() - 1]) {

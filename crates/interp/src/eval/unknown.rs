@@ -2,7 +2,9 @@
 //!
 //! An unknown can be copied, have a constant added, be converted and be compared. The result is
 //! used only if it is right for every value in the set. Otherwise evaluation asks for a [`Split`],
-//! and the enumeration goes on with each part of the set in turn.
+//! and the enumeration, or the quantifier that made it, goes on with each part of the set in turn.
+
+use std::rc::Rc;
 
 use invar_base::Int;
 use invar_base::int_ops::BitTest;
@@ -41,6 +43,15 @@ fn endless() -> Int {
 impl Choices {
     pub fn new(range: Option<(Int, Int)>) -> Self {
         Self(vec![range.unwrap_or_else(|| (-endless(), endless()))])
+    }
+
+    /// An end that is absent is no limit.
+    pub fn between([least, greatest]: [Option<Int>; 2]) -> Option<Self> {
+        let is_modest = |end: &Int| end.bit_len() <= MAX_CONSTANT_BITS;
+        let fits = least.iter().chain(&greatest).all(is_modest);
+        fits.then(|| {
+            Self(vec![(least.unwrap_or_else(|| -endless()), greatest.unwrap_or_else(endless))])
+        })
     }
 
     pub fn ranges(&self) -> &[(Int, Int)] {
@@ -91,8 +102,8 @@ impl Choices {
 }
 
 impl Evaluator<'_> {
-    fn choices(&self, unknown: UnknownId) -> &Choices {
-        &self.machine.state.unknowns[&unknown]
+    fn choices(&self, unknown: UnknownId) -> Rc<Choices> {
+        self.bound_choices(unknown).unwrap_or_else(|| self.machine.state.unknowns[&unknown].clone())
     }
 
     /// The value as a number, if it is an unknown with one choice left.

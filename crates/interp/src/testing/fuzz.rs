@@ -22,6 +22,8 @@ use crate::machine::{Probes, Side, TICKS_PER_UNIT};
 
 /// The least budget of a run, in ticks. One run in two to the `n` gets two to the `n` times more.
 const LEAST_BUDGET: u64 = 4_000;
+/// Building a caller's memory and evaluating its precondition take this much more.
+const PRECONDITION_BUDGET: u64 = 30_000;
 const GREATEST_BUDGET: u64 = 1 << 26;
 /// Runs that need more memory than this are left to the marathon.
 const MAX_FOOTPRINT: u64 = 32 << 20;
@@ -106,12 +108,14 @@ pub(super) async fn fuzz(tester: &Tester<'_>, fuel: &Fuel) {
         now: 0,
         kept_repeats: 0,
     };
+    // Most changes to a run that passes a precondition make one that does not.
+    let ratio = if fuzzer.values.has_preconditions { 2 } else { 4 };
     let mut spent_afresh = 0;
     for entry in (0..tester.program.entries.len()).cycle() {
         let before = fuel.spent();
         fuzzer.run(Inputs { entry: EntryId::new(entry), streams: Default::default() }, 0).await;
         spent_afresh += fuel.spent() - before;
-        while fuel.spent() < 4 * spent_afresh
+        while fuel.spent() < ratio * spent_afresh
             && spent_afresh > ROUND
             && let Some(Reverse((due, seed))) = fuzzer.queue.pop()
         {
@@ -246,11 +250,13 @@ impl Fuzzer<'_> {
 
     /// `expected` is how long the run that the inputs come from took.
     async fn run(&mut self, mut inputs: Inputs, expected: u64) {
-        let random = &mut self.values.random;
-        let affordable =
-            (self.runner.fuel.spent() * TICKS_PER_UNIT / 4).clamp(LEAST_BUDGET, GREATEST_BUDGET);
+        // The caller's arrays can be of any length, and long ones seldom show more than short ones.
+        let is_of_arrays = self.values.has_preconditions;
+        let (random, parts) = (&mut self.values.random, if is_of_arrays { 128 } else { 4 });
+        let affordable = (self.runner.fuel.spent() * TICKS_PER_UNIT / parts)
+            .clamp(LEAST_BUDGET, GREATEST_BUDGET);
         let budget = (LEAST_BUDGET + expected + expected / 4) << random.u32(..).trailing_zeros();
-        let budget = budget.min(affordable);
+        let budget = budget.min(affordable) + if is_of_arrays { PRECONDITION_BUDGET } else { 0 };
         self.runner.machine.formula_work = (budget / 2).min(MAX_FORMULA_WORK);
         let progress = self.runner.run(&mut inputs, Some(&mut self.values), budget).await;
         self.runner.report(&inputs, &progress).await;
@@ -261,7 +267,9 @@ impl Fuzzer<'_> {
             }
             overdue.push(inputs.clone());
         }
-        self.learn_from(inputs, progress.ticks);
+        if progress.end.is_some() || !is_of_arrays {
+            self.learn_from(inputs, progress.ticks);
+        }
     }
 
     /// Keeps the last run if it did anything new.

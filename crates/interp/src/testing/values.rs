@@ -137,9 +137,11 @@ pub(super) struct Values<'a> {
     /// Whether a stream that runs out repeats its own values.
     echoes: bool,
     /// Whether entries have memory that must pass a precondition.
-    has_preconditions: bool,
+    pub has_preconditions: bool,
     /// If this run keeps to small sizes and values, how small.
     scale: Option<u32>,
+    /// Whether it also tries to make the arrays overlap.
+    overlaps: bool,
 }
 
 /// An index that is the same on 32-bit and 64-bit hosts.
@@ -194,6 +196,7 @@ impl<'a> Values<'a> {
             echoes: false,
             has_preconditions: program.allocations.iter().any(|site| site.given.is_some()),
             scale: None,
+            overlaps: false,
         }
     }
 
@@ -203,6 +206,7 @@ impl<'a> Values<'a> {
         let is_small = self.has_preconditions && !one_in(&mut self.random, 8);
         self.scale = is_small.then(|| [1, 2, 3, 3, 4, 6, 9, 17][below(&mut self.random, 8)]);
         self.echoes &= !is_small;
+        self.overlaps = is_small && self.random.bool();
         self.styles.clear();
         self.recent.clear();
     }
@@ -226,15 +230,17 @@ impl<'a> Values<'a> {
 
     /// A style that is likely to pass a precondition: short arrays that are apart or overlap
     /// closely, with elements that are few or in order.
-    fn modest_style(&mut self, stream: Stream, scale: u32) -> Style {
+    fn modest_style(&mut self, stream: Stream, domain: &Domain, scale: u32) -> Style {
         let source = match stream {
             Stream::Site(input) => Some(&self.program.inputs[input].source),
             _ => None,
         };
+        let is_position = domain.limits().is_some_and(|(least, _)| least < Int::ZERO);
         match (source, self.random.u32(..12)) {
-            (Some(InputSource::Layout), 0..=4) => Style::Small(0),
-            (Some(InputSource::Layout), 5..=7) => Style::Bit,
-            (Some(InputSource::Layout), 8) => Style::Near(scale),
+            (Some(InputSource::Layout), 0..=9) if !self.overlaps => Style::Small(0),
+            (Some(InputSource::Layout), 0..=7) if is_position => Style::Near(1),
+            (Some(InputSource::Layout), 0..=7) => Style::MostlyOne(2),
+            (Some(InputSource::Layout), _) if is_position => Style::Near(scale),
             (Some(InputSource::Layout), _) => Style::Small(scale),
             (Some(InputSource::Given), choice @ 0..=4) => {
                 Style::Sorted { step: self.random.i8(0..2), is_falling: choice == 0 }
@@ -260,7 +266,7 @@ impl<'a> Values<'a> {
             {
                 Style::MostlyZero(self.random.u32(1..12))
             }
-            _ if self.scale.is_some() => self.modest_style(stream, self.scale.unwrap_or(1)),
+            _ if self.scale.is_some() => self.modest_style(stream, domain, self.scale.unwrap_or(1)),
             (_, Some(theme)) if !one_in(&mut self.random, 8) => theme,
             _ => self.style(),
         });

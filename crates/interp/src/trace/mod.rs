@@ -16,7 +16,7 @@ use invar_base::Fuel;
 use invar_ir::*;
 use invar_report::{Outline, TraceStep};
 
-use crate::arrival::arrival;
+use crate::arrival::{Arrival, arrival};
 use crate::code::{Code, Group, Marks};
 use crate::execution::{Cause, advance, pay};
 use crate::liveness::Liveness;
@@ -43,7 +43,7 @@ pub struct Tracer {
     inputs: Inputs,
     check: CheckId,
     /// Made when the first step is asked for.
-    survey: Option<(Code, Timeline)>,
+    survey: Option<(Code, Timeline, Arrival)>,
 }
 
 #[derive(Clone)]
@@ -138,15 +138,18 @@ impl Tracer {
     /// A player, and the timeline that the first call makes.
     async fn player<'a>(&'a mut self, fuel: &'a Fuel) -> (Player<'a>, &'a mut Timeline) {
         let Self { program, inputs, check, survey } = self;
-        let (code, timeline) = match survey {
+        let (code, timeline, arrival) = match survey {
             Some(survey) => survey,
             None => {
                 let code = Code::new(program, Marks::Steps);
                 let timeline = Player::new(program, &code, inputs, fuel).survey(*check).await;
-                survey.insert((code, timeline))
+                let arrival = arrival(program, &code, (inputs, *check), fuel).await;
+                survey.insert((code, timeline, arrival))
             }
         };
-        (Player::new(program, code, inputs, fuel), timeline)
+        let mut player = Player::new(program, code, inputs, fuel);
+        player.machine.arrival = arrival.clone();
+        (player, timeline)
     }
 
     /// The whole run in brief. It may be dropped unfinished.
@@ -181,8 +184,7 @@ impl Tracer {
 
 impl<'a> Player<'a> {
     fn new(program: &'a Program, code: &'a Code, inputs: &'a Inputs, fuel: &'a Fuel) -> Self {
-        let mut machine = Machine::new(program, code, Variation::default());
-        machine.arrival = arrival(program, code, inputs);
+        let machine = Machine::new(program, code, Variation::default());
         fuel.charge(machine.cost());
         let stage = Stage {
             inputs,

@@ -12,7 +12,7 @@ use invar_report::{Address, Content, Datum, Frame, HeapBlock};
 use super::{Step, is_users};
 use crate::machine::{Activation, Event, Machine};
 use crate::memory::Kind;
-use crate::value::{BlockId, Cell, NOWHERE, Pointer, Value};
+use crate::value::{BlockId, Cell, NOWHERE, Pointer, Value, low_bits};
 use crate::words::{Contents, Names};
 
 const OUTER_FRAMES: usize = 4;
@@ -358,9 +358,30 @@ impl Painter<'_> {
         let offset = look.memory.span(&pointer, access.bytes(self.program.data_model).into());
         let value = offset.and_then(|offset| look.read(site.block, offset, access).ok());
         if value.is_none() && offset.is_some() && look.is_loadable(&pointer, access) {
-            return Content::Scalar("any value".into());
+            return match self.first_value(site, access) {
+                None => Content::Scalar("any value".into()),
+                known => self.scalar(known, access.ty, c_type),
+            };
         }
         self.scalar(value, access.ty, c_type)
+    }
+
+    /// What the run will find in a cell of the caller's memory that it has not read yet.
+    fn first_value(&self, site: Site, access: Access) -> Option<Value> {
+        let input = self.machine.state.memory.blocks[site.block].havoc?;
+        let mut cells = self
+            .machine
+            .arrival
+            .cells
+            .iter()
+            .filter(|_| self.program.inputs[input].source == InputSource::Given);
+        let (_, number) = cells.find(|(it, _)| {
+            (it.block, it.offset, it.access) == (site.block, site.offset, access)
+        })?;
+        Some(match access.ty {
+            Scalar::Float(_) => Value::Float(low_bits(number)),
+            _ => Value::Int(number.clone()),
+        })
     }
 
     /// With no `element`, it is of bytes.

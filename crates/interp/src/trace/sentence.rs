@@ -183,7 +183,9 @@ impl Narrator<'_> {
         let function = &self.program.functions[call.group.function];
         let arguments = function.parameters.iter().filter_map(|&parameter| {
             let (name, value) = self.variable(Some(&call), parameter)?;
-            Some(format!("`{name}` = {}", value?))
+            let passed = self.names.passed_array(name).filter(|_| self.step.origin.is_none());
+            // A pointer is no news where it is the name of what it points to.
+            passed.or_else(|| Some(format!("`{name}` = {}", value.filter(|it| it != name)?)))
         });
         let arguments: Vec<String> = arguments.collect();
         let arguments = if arguments.is_empty() {

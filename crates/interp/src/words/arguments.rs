@@ -7,7 +7,7 @@ use invar_report::Input;
 use super::{Contents, Names, character, count};
 use crate::arrival::{Home, PassedBlock, PassedPointer, Region};
 use crate::memory::Kind;
-use crate::replay::{Draw, Holder};
+use crate::replay::{Draw, DrawnCell, Holder};
 use crate::value::low_bits;
 
 const MAX_SHOWN_ELEMENTS: u64 = 32;
@@ -20,20 +20,30 @@ fn numbers(names: Names, site: AllocationId) -> Option<(TypeId, u64)> {
     names.size(element).filter(|_| is_number).map(|size| (element, size))
 }
 
-/// The block and the index of the element that a draw gave its first value, if [`add_pointers`]
-/// shows that.
-pub(super) fn shown_element(names: Names, draw: &Draw) -> Option<(AllocationId, u64)> {
-    let (Stream::Site(input), cell) = (draw.stream, draw.cell?) else { return None };
-    let Holder::Allocated(site) = cell.holder else { return None };
-    let (_, size) = numbers(names, site)
-        .filter(|_| names.program.inputs[input].source == InputSource::Given)?;
+/// The index of the element that an access reads, if [`contents`] shows that.
+fn shown_index(names: Names, site: AllocationId, offset: u64, access: Access) -> Option<usize> {
+    let (_, size) = numbers(names, site)?;
     let is_whole =
-        u64::from(cell.access.bytes(names.program.data_model)) == size && cell.offset % size == 0;
-    Some((site, cell.offset / size)).filter(|&(_, index)| is_whole && index < MAX_SHOWN_ELEMENTS)
+        u64::from(access.bytes(names.program.data_model)) == size && offset.is_multiple_of(size);
+    (is_whole && offset / size < MAX_SHOWN_ELEMENTS).then_some((offset / size) as usize)
+}
+
+/// Whether [`add_pointers`] shows what came of a draw.
+pub(super) fn is_shown_as_argument(names: Names, draw: &Draw) -> bool {
+    let Stream::Site(input) = draw.stream else { return false };
+    match (&names.program.inputs[input].source, draw.cell) {
+        (
+            InputSource::Given,
+            Some(DrawnCell { holder: Holder::Allocated(site), offset, access }),
+        ) => shown_index(names, site, offset, access).is_some(),
+        (source, cell) => {
+            matches!(source, InputSource::Layout | InputSource::Contract) && cell.is_none()
+        }
+    }
 }
 
 /// Adds the pointers to the other inputs, and puts the parameters first.
-pub(super) fn add_pointers(names: Names, draws: &[Draw], inputs: &mut Vec<Input>) {
+pub(super) fn add_pointers(names: Names, inputs: &mut Vec<Input>) {
     let (program, arrival) = (names.program, names.arrival);
     let subject = &program.functions[names.subject];
     let declaration = |variable: VarId| program.variables[variable].declaration.as_ref();
@@ -57,7 +67,7 @@ pub(super) fn add_pointers(names: Names, draws: &[Draw], inputs: &mut Vec<Input>
                 inputs.iter().map(|it| &it.name).chain(arrival.pointers.iter().map(|it| &it.name));
             others.filter_map(|other| other.strip_prefix(name)).any(|rest| rest.starts_with("->"))
         };
-        let (name, value) = match own.map(|block| contents(names, block, draws)) {
+        let (name, value) = match own.map(|block| contents(names, block)) {
             Some(Ok(shown)) => shown,
             Some(Err((1, _))) if has_cells() => continue,
             Some(Err((length, unit))) => {
@@ -88,10 +98,9 @@ pub(super) fn add_pointers(names: Names, draws: &[Draw], inputs: &mut Vec<Input>
 
 /// The name and the elements of an array of numbers, or else the length of the block. An element
 /// that the run never read can be anything, and is shown as 0.
-fn contents(
+pub(super) fn contents(
     names: Names,
     block: &PassedBlock,
-    draws: &[Draw],
 ) -> Result<(String, String), (u64, &'static str)> {
     let Some((element, size)) = numbers(names, block.site) else {
         let Contents::Many(element) = names.contents(Kind::Allocated(block.site)) else {
@@ -101,10 +110,11 @@ fn contents(
     };
     let (length, first) = (block.size / size, -&block.anchor / size);
     let mut values = vec![Int::ZERO; length.min(MAX_SHOWN_ELEMENTS) as usize];
-    for draw in draws {
-        if let Some((_, index)) = shown_element(names, draw).filter(|&(site, _)| site == block.site)
-        {
-            values[index as usize] = draw.repeat.value.clone();
+    for (place, value) in
+        names.arrival.cells.iter().filter(|(place, _)| place.kind == Kind::Allocated(block.site))
+    {
+        if let Some(index) = shown_index(names, block.site, place.offset, place.access) {
+            values[index] = value.clone();
         }
     }
     let spell = |value: &Int| match names.program.symbols.types[element].shape {

@@ -4,7 +4,7 @@ use invar_base::{HashSet, IndexMap, Int};
 use invar_ir::*;
 use invar_report::Input;
 
-use super::arguments::{add_pointers, shown_element};
+use super::arguments::{add_pointers, is_shown_as_argument};
 use super::{Contents, Names, character, count, is_text};
 use crate::calls::nodes_from;
 use crate::memory::Kind;
@@ -29,10 +29,7 @@ pub(crate) fn describe(names: Names, entry: EntryId, draws: &[Draw], fallback: S
     let mut streams = name_cells(names, draws);
     let unused = unused_globals(program, entry);
     streams.retain(|stream, _| !matches!(stream, Stream::Site(input) if unused.contains(input)));
-    for (stream, draws) in &mut streams {
-        let is_layout = matches!(stream, Stream::Site(input) if program.inputs[*input].source == InputSource::Layout);
-        draws.retain(|it| !is_layout && shown_element(names, it.draw).is_none());
-    }
+    streams.values_mut().for_each(|draws| draws.retain(|it| !is_shown_as_argument(names, it.draw)));
     let mut inputs = Vec::new();
     for (stream, draws) in streams {
         let (name, span) = names.stream(stream);
@@ -53,6 +50,10 @@ pub(crate) fn describe(names: Names, entry: EntryId, draws: &[Draw], fallback: S
             for (draw, (cell, c_type)) in
                 cells.iter().filter_map(|it| Some((it.draw, it.cell.as_ref()?)))
             {
+                // What a callee writes must not look like what the caller passed in.
+                let is_later = matches!(draw.cell, Some(DrawnCell { holder: Holder::Allocated(site), .. })
+                    if names.passed(Kind::Allocated(site)).is_some_and(|_| !is_first_contents(program, stream)));
+                let cell = if is_later { &format!("{cell} after {name}") } else { cell };
                 add(cell.clone(), self::spell(program, draw, Some(*c_type)));
             }
         } else {
@@ -60,7 +61,7 @@ pub(crate) fn describe(names: Names, entry: EntryId, draws: &[Draw], fallback: S
             add(name, fold(&cells, spell));
         }
     }
-    add_pointers(names, draws, &mut inputs);
+    add_pointers(names, &mut inputs);
     inputs
 }
 
@@ -117,6 +118,10 @@ fn unused_globals(program: &Program, entry: EntryId) -> HashSet<InputId> {
         _ => None,
     });
     unused.collect()
+}
+
+fn is_first_contents(program: &Program, stream: Stream) -> bool {
+    matches!(stream, Stream::Site(input) if program.inputs[input].source == InputSource::Given)
 }
 
 fn is_allocation(program: &Program, stream: Stream) -> bool {

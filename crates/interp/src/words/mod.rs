@@ -84,6 +84,13 @@ impl<'a> Names<'a> {
         self.arrival.blocks.iter().find(|block| kind == Kind::Allocated(block.site))
     }
 
+    /// `{3, 1}`, for a pointer that an array of numbers was passed in by.
+    pub fn passed_array(&self, pointer: &str) -> Option<String> {
+        let block = self.arrival.blocks.iter().find(|block| block.name == pointer)?;
+        let (name, elements) = arguments::contents(*self, block).ok()?;
+        Some(format!("`{name}` = {elements}"))
+    }
+
     /// The offset of the element that has the index 0.
     fn anchor(&self, kind: Kind) -> Int {
         self.passed(kind).map_or(Int::ZERO, |block| block.anchor.clone())

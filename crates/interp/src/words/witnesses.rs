@@ -11,29 +11,40 @@ use crate::value::Pointer;
 
 const MAX_WITNESSES: usize = 5;
 /// How many definitions inside each other are looked into.
-const MAX_UNFOLDINGS: u32 = 2;
+const MAX_UNFOLDINGS: usize = 2;
 
 struct Search<'s, 'a> {
     look: &'s Evaluator<'a>,
     names: Names<'a>,
     /// `i = 2`, for each quantifier on the way.
     choices: Vec<String>,
+    /// The definition that the last of them is in.
+    owner: Option<&'a str>,
     values: Vec<String>,
     /// The label that memory is read at, unless that is the present.
     label: Option<&'a str>,
-    unfoldings: u32,
+    /// The definitions that are being looked into.
+    unfolded: Vec<&'a str>,
 }
 
 /// The claim, followed by the values that make its condition false.
 pub(super) fn witnessed(look: &Evaluator, claim: String, condition: ExprId) -> String {
     let names = Names::new(look.machine);
-    let mut search =
-        Search { look, names, choices: Vec::new(), values: Vec::new(), label: None, unfoldings: 0 };
+    let mut search = Search {
+        look,
+        names,
+        choices: Vec::new(),
+        owner: None,
+        values: Vec::new(),
+        label: None,
+        unfolded: Vec::new(),
+    };
     search.visit(condition);
     let choices = if search.choices.is_empty() {
         String::new()
     } else {
-        format!(" for {}", list(&search.choices))
+        let owner = search.owner.map(|it| format!(" in `{it}`")).unwrap_or_default();
+        format!(" for {}{owner}", list(&search.choices))
     };
     if search.values.is_empty() {
         claim + &choices
@@ -67,8 +78,10 @@ pub(super) fn shown(look: &Evaluator, id: ExprId) -> Option<String> {
 
 impl<'a> Search<'_, 'a> {
     fn note(&mut self, name: Option<String>, id: ExprId) {
+        // A pointer is no news where it is the name of what it points to.
         let witness =
-            name.zip(shown(self.look, id)).map(|(name, value)| format!("{name} is {value}"));
+            name.zip(shown(self.look, id)).filter(|(name, value)| name.trim_matches('`') != value);
+        let witness = witness.map(|(name, value)| format!("{name} is {value}"));
         self.values.extend(
             witness.filter(|it| !self.values.contains(it) && self.values.len() < MAX_WITNESSES),
         );
@@ -81,12 +94,19 @@ impl<'a> Search<'_, 'a> {
             self.names.cell(self.look.memory.blocks[base].kind, offset.try_into().ok()?, access)
         };
         let program = self.names.program;
-        let written = || program.to_c(&program.exprs, id);
-        let is_open = !self.choices.is_empty() || self.unfoldings > 0;
-        let text = if is_open { cell().or_else(written) } else { written() }?;
+        let written = program.to_c(&program.exprs, id);
+        // Where pointers overlap, the cell may be named after another one than the user wrote.
+        let is_alike = |cell: &String| {
+            written.as_ref().is_none_or(|it| {
+                it.split(['[', '-', '.']).next() == cell.split(['[', '-', '.']).next()
+            })
+        };
+        let cell = cell()
+            .filter(|cell| !self.unfolded.is_empty() || !self.choices.is_empty() && is_alike(cell));
+        let text = cell.or(written)?;
         Some(match self.label {
             None => format!("`{text}`"),
-            Some("Pre") => format!("`\\old({text})`"),
+            Some("Pre" | "Old") => format!("`\\old({text})`"),
             Some(label) => format!("`\\at({text}, {label})`"),
         })
     }
@@ -98,7 +118,7 @@ impl<'a> Search<'_, 'a> {
             ExprKind::Var(_) => self.note(name(program, id), id),
             ExprKind::Load(address, access) => {
                 self.note(self.load_name(id, address, access), id);
-                if self.unfoldings > 0 {
+                if !self.unfolded.is_empty() {
                     return;
                 }
             }
@@ -122,16 +142,23 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
+    fn visit_numbers(&mut self, arguments: Option<ExprId>) {
+        let exprs = &self.names.program.exprs;
+        exprs
+            .arguments(arguments)
+            .filter(|&it| exprs[it].ty != Scalar::Pointer)
+            .for_each(|it| self.visit(it));
+    }
+
     fn logic(&mut self, id: ExprId, logic: Logic) {
         let (program, look) = (self.names.program, self.look);
         match logic {
             Logic::Quantified(quantifier, variable, body) => {
                 let BoundVariable { name, ty } = &program.theory.bound[variable];
                 if let Ok(Some(value)) = look.witness(quantifier, variable, body) {
-                    self.choices.push(format!(
-                        "`{name}` = {}",
-                        self.names.value(look.machine, &value, *ty, None)
-                    ));
+                    self.owner = self.unfolded.last().copied();
+                    let shown = self.names.value(look.machine, &value, *ty, None);
+                    self.choices.push(format!("`{name}` = {shown}"));
                     look.with_bound(variable, value, &mut || self.visit(body));
                 }
             }
@@ -145,30 +172,24 @@ impl<'a> Search<'_, 'a> {
                 self.label = outer;
             }
             Logic::Apply(definition, labels, arguments)
-                if program.exprs[id].ty == Scalar::BOOL && self.unfoldings < MAX_UNFOLDINGS =>
+                if program.exprs[id].ty == Scalar::BOOL && self.unfolded.len() < MAX_UNFOLDINGS =>
             {
-                let before = self.values.len();
-                self.unfoldings += 1;
+                self.unfolded.push(&program.theory.definitions[definition].name);
                 _ = look.application(definition, labels, arguments).and_then(|application| {
                     look.inside(&application, &mut |body| {
                         self.visit(body);
                         Ok(())
                     })
                 });
-                self.unfoldings -= 1;
-                if self.values.len() == before {
-                    program.exprs.arguments(arguments).for_each(|argument| self.visit(argument));
-                }
+                self.unfolded.pop();
+                self.visit_numbers(arguments);
             }
             Logic::Apply(definition, _, arguments) => {
-                let plain =
-                    || Some(format!("`{}(…)`", program.theory.definitions[definition].name));
-                self.note(name(program, id).or_else(plain), id);
-                program
-                    .exprs
-                    .arguments(arguments)
-                    .filter(|&it| program.exprs[it].ty != Scalar::Pointer)
-                    .for_each(|it| self.visit(it));
+                let own = &program.theory.definitions[definition].name;
+                // The parameters of a `\sum` and its kin are not the user's.
+                let whole = name(program, id).filter(|_| !own.starts_with('\\'));
+                self.note(whole.or_else(|| Some(format!("`{own}(…)`"))), id);
+                self.visit_numbers(arguments);
             }
             Logic::Bound(_) | Logic::Arguments(..) => {}
         }

@@ -1,5 +1,6 @@
 //! The interpreter, through its public interface.
 
+mod contracts;
 mod operators;
 mod running;
 mod shortcuts;

@@ -108,7 +108,7 @@ fn enumeration_finds_just_the_checks_that_some_input_fails() {
                 Finding::Proved { safe, unreached, .. } => {
                     proved.extend([safe, unreached].concat())
                 }
-                Finding::Undecided { reason, .. } => panic!("{reason}: {code}"),
+                other => panic!("{other:?}: {code}"),
             }
         }
         assert_eq!(violated, failing, "{code}");

@@ -197,7 +197,11 @@ impl Typer<'_, '_> {
             )));
         }
         after.extend(contract.unsupported.into_iter().map(assertion));
-        out.push(Statement { kind: StatementKind::Label(start), span });
+        // A label with no text is called `Old`.
+        out.push(Statement {
+            kind: StatementKind::Label(start),
+            span: Span { end: span.start, ..span },
+        });
         Ok(after)
     }
 }

@@ -1,0 +1,4 @@
+#include "counter.h"
+
+//@ ensures c->value <= c->limit;
+void increment(struct counter *c) { c->value++; }
