@@ -107,7 +107,9 @@ impl Prover<'_> {
             let (uses_lemmas, induction) =
                 (attempt.uses_lemmas && has_lemmas, attempt.effort.induction);
             if induction.is_none() && saturated >= Some(uses_lemmas)
-                || !uses_lemmas && attempt.uses_lemmas && induction.is_some()
+                || !uses_lemmas
+                    && attempt.uses_lemmas
+                    && (induction.is_some() || !attempt.effort.unfolds)
             {
                 continue;
             }

@@ -201,7 +201,9 @@ impl<'a> Checker<'a> {
     ) -> Option<Obligations<'a>> {
         let is_cut = match (self.evidence.form, scheme) {
             (Form::Unrolled { .. }, _) => false,
-            (Form::Known(_), _) => self.outline.has_cycle(self.program),
+            (Form::Known(_), _) if self.keeps_states || self.evidence.deduced.is_some() => {
+                self.outline.has_cycle(self.program)
+            }
             (Form::Analysed(proof), Scheme::Framed(recursion)) => {
                 proof.loops.iter().any(|facts| !facts.cases.is_empty())
                     || recursion == Recursion::Summarised && !proof.recursions.is_empty()

@@ -84,7 +84,7 @@ async fn find_model(
     effort: Effort,
     fuel: &Fuel,
 ) -> Option<bool> {
-    let (question, budget) = (Question { asserted, ..Question::default() }, BUDGETS[1]);
+    let (question, budget) = (Question { asserted, ..Question::default() }, BUDGETS[0]);
     let setback = prover
         .attempt(question, Attempt { effort, uses_lemmas: false, budget }, fuel)
         .await

@@ -21,16 +21,22 @@ const NO_PROOF: &str =
 
 /// The ways to try in a pass. Lemmas and deep instances bring many terms, so they come late.
 pub(crate) fn attempts(pass: usize) -> Vec<Attempt> {
-    let budget = BUDGETS[pass];
-    let attempt = |(generations, uses_lemmas, induction)| Attempt {
-        effort: Effort { generations, is_thorough: false, induction },
+    let plain = Effort { generations: 2 + 2 * pass as u32, ..Effort::USUAL };
+    let (opaque, inductive) =
+        (Effort { unfolds: false, ..plain }, Effort { induction: Some(0), ..plain });
+    let ways = [
+        (opaque, true, 2),
+        (plain, false, 1),
+        (plain, true, 1),
+        (inductive, false, 3),
+        (inductive, true, 3),
+    ];
+    let attempt = |&(effort, uses_lemmas, share): &(_, _, u64)| Attempt {
+        effort,
         uses_lemmas,
-        budget,
+        budget: BUDGETS[pass] / share,
     };
-    let deep = 2 + 2 * pass as u32;
-    let ways =
-        [(deep, false, None), (deep, true, None), (deep, false, Some(0)), (deep, true, Some(0))];
-    ways.into_iter().take(if pass == 0 { 1 } else { ways.len() }).map(attempt).collect()
+    if pass == 0 { &ways[1..2] } else { &ways[..] }.iter().map(attempt).collect()
 }
 
 /// `known` says what holds in every round of the loops that are not cut.

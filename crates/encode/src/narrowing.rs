@@ -5,9 +5,11 @@
 
 use invar_ir::*;
 use invar_lattices::Interval;
+use invar_smt::terms::Terms;
 
 use crate::numbers::Number;
-use crate::pointers::NULL;
+use crate::outline::{Target, equated_pointers};
+use crate::pointers::{MIXED, NULL};
 use crate::state::variable_key;
 use crate::value::Value;
 use crate::{Encoder, State};
@@ -104,6 +106,49 @@ impl Encoder<'_> {
             );
         }
         true
+    }
+
+    /// Where two pointers are assumed to be equal and one is foreign, gives that the value of the
+    /// other. A contract says in this way which block a result or a member points into.
+    pub(crate) fn identify(&mut self, state: &mut State, condition: ExprId) {
+        let exprs = &self.program.exprs;
+        let Some([a, b]) = equated_pointers(exprs, condition) else { return };
+        for (holder, other) in [(a, b), (b, a)] {
+            let [old, new] = [holder, other].map(|id| self.address_of(state, exprs, id));
+            let Some((ours, theirs)) = old.target.zip(new.target) else { return };
+            let region = &self.outline.map.regions[ours.region];
+            if ours.region != theirs.region || !region.is_congruent(ours.offset, theirs.offset) {
+                return;
+            }
+            let is_block = self
+                .test_base(new.pointer.base, &|this, it| this.terms.less(this.reserved[MIXED], it));
+            let is_foreign = self.is_foreign(old.pointer.base);
+            let is_better = self.terms.and(is_foreign, is_block);
+            let value = self.choose_value(Scalar::Pointer, is_better, new.pointer, old.pointer);
+            match exprs[holder].kind {
+                _ if is_better == Terms::FALSE => continue,
+                ExprKind::Var(variable) if self.outline.holders.variables[variable].is_assigned => {
+                    let own = self.home(state, variable).get(variable_key(variable));
+                    let written = own.map_or(Terms::FALSE, |own| own.written);
+                    self.assign(state, variable, Some(Value { written, ..value }));
+                }
+                ExprKind::Load(address, access) => {
+                    let address = self.address_of(state, exprs, address);
+                    let is_elsewhere = self.is_foreign(address.pointer.base) != Terms::FALSE;
+                    let is_plain = |it: Target| {
+                        self.outline.uses[it.region].is_changed
+                            && self.outline.map.pointee_at(it) == Some(ours)
+                    };
+                    if is_elsewhere || !address.target.is_some_and(is_plain) {
+                        continue;
+                    }
+                    let written = self.load(state, address, access).written;
+                    self.store(state, address, access, Value { written, ..value });
+                }
+                _ => continue,
+            }
+            return self.scratch.loads.clear();
+        }
     }
 
     fn exclude_null(&mut self, state: &mut State, pointer: ExprId) -> bool {

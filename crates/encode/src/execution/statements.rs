@@ -102,7 +102,11 @@ impl Encoder<'_> {
                     let path = self.restricted(state.path, fails);
                     self.look_for_leaks(&State { path, ..state.clone() }, outcome);
                 }
-                return self.keep(state, condition, true, holds);
+                self.keep(state, condition, true, holds);
+                if let Statement::Assume(_) = statement {
+                    self.identify(state, condition);
+                }
+                return;
             }
             Statement::Assign(variable, value) => {
                 let value = self.evaluate(state, exprs, value);
@@ -130,10 +134,14 @@ impl Encoder<'_> {
                 let length = self.integer(state, exprs, length);
                 self.overwrite(state, to, Some(length), Content::Byte(byte.number));
             }
-            Statement::Havoc { to, .. } if forgotten_block(program, statement).is_some() => {
+            Statement::Havoc { to, length, .. }
+                if forgotten_block(program, statement).is_some() =>
+            {
                 let pointer = forgotten_block(program, statement).unwrap_or(to);
                 let address = self.address_of(state, exprs, pointer);
-                self.forget_block(state, address);
+                let length = length.map(|length| self.integer(state, exprs, length));
+                let is_empty = length.map_or(Terms::FALSE, |length| self.is_zero(length));
+                self.forget_block(state, address, is_empty);
             }
             Statement::Havoc { to, length, input } => {
                 let to = self.address_of(state, exprs, to);

@@ -11,6 +11,7 @@ use invar_smt::terms::{Linear, Op, Sort, Substitution, TermId, Terms, Value};
 use super::relevance::{Ground, Relevance};
 use super::template::{Slots, Template};
 use crate::Encoder;
+use crate::axioms::Law;
 
 /// The most partial matches of one formula, against one model.
 const MOST_MATCHES: usize = 3000;
@@ -52,7 +53,12 @@ pub(super) struct Matcher<'r, 'm, 'a> {
 }
 
 /// `term / divisor`, with the division pushed into sums and choices where it is exact.
-fn exact_quotient(terms: &mut Terms, term: TermId, divisor: &Int, depth: u32) -> Option<TermId> {
+pub(super) fn exact_quotient(
+    terms: &mut Terms,
+    term: TermId,
+    divisor: &Int,
+    depth: u32,
+) -> Option<TermId> {
     let Linear { constant, monomials } = terms.linear(term);
     let mut sum = (&constant % divisor).is_zero().then(|| terms.int(constant / divisor))?;
     for (term, factor) in monomials {
@@ -84,7 +90,11 @@ impl Matcher<'_, '_, '_> {
                 if longer.is_empty() {
                     self.by_patterns(&partial, slot, &mut longer);
                     if borrowed == 0 && !longer.is_empty() {
-                        self.by_guessing(&partial, slot, &mut longer);
+                        self.by_guessing(
+                            &Match { guesses: partial.guesses + 1, ..partial.clone() },
+                            slot,
+                            &mut longer,
+                        );
                     }
                 }
             }
@@ -178,7 +188,11 @@ impl Matcher<'_, '_, '_> {
         for _ in 0..2 {
             for (operand, term) in std::mem::take(&mut pairs) {
                 match self.solve(operand, term, &mut extended) {
-                    Some(matches) => matches.then_some(())?,
+                    Some(true) => {}
+                    // A count of one value over another range is still a reason to try that value.
+                    Some(false)
+                        if self.template.borrowed == 0 && self.template.edges.is_empty() => {}
+                    Some(false) => return None,
                     None => pairs.push((operand, term)),
                 }
             }
@@ -261,7 +275,7 @@ impl Matcher<'_, '_, '_> {
             let mut extended = partial.clone();
             extended.values[slot] = Some(term);
             extended.generation = extended.generation.max(generation);
-            extended.guesses += guesses;
+            extended.guesses = if guesses == 0 { 0 } else { extended.guesses + guesses };
             found.push(extended);
         };
         if sort == Sort::Bool {
@@ -277,7 +291,12 @@ impl Matcher<'_, '_, '_> {
                 guess(term, 0, 1);
             }
         }
-        for witness in self.witnesses.iter().filter(|it| self.encoder.terms.sort(it.term) == sort) {
+        let ty = |term| match self.encoder.meaning(term)?.law {
+            Law::Range(ty) => Some(ty),
+            _ => None,
+        };
+        let own = ty(template.slots[slot]);
+        for witness in self.witnesses.iter().filter(|it| own.is_some() && ty(it.term) == own) {
             guess(witness.term, witness.generation, 1);
         }
         guess(zero, 0, if bounds.is_empty() { 1 } else { 2 });

@@ -6,8 +6,8 @@
 //! quantified formulas in SMT", 2014). The others bring new terms, which call for more instances, so
 //! they are taken in order of *generation*: how many instances it took to come by their terms.
 
-mod frames;
 mod matching;
+mod recursion;
 mod relevance;
 mod template;
 
@@ -26,6 +26,11 @@ use crate::logic::Consequence;
 /// The most instances that one round adds.
 const MOST_PER_ROUND: usize = 120;
 
+/// In one generation, instances go first, then drifts, and then unfoldings and laws.
+const RANKS: u32 = 3;
+/// An exchange of two elements leaves three stretches, in either order.
+const DRIFTS_PER_GENERATION: u32 = 6;
+
 /// How hard to look for instances.
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -34,13 +39,16 @@ pub struct Effort {
     /// Whether a model is to satisfy each formula over all of a short range, and not only where
     /// something reads it. That makes states that can be shown or run.
     pub is_thorough: bool,
+    /// Whether recursive definitions are unfolded, or left to the laws that speak of them.
+    pub unfolds: bool,
     /// Which of the possible inductions on the goal to make, if any.
     pub induction: Option<u32>,
 }
 
 impl Effort {
-    pub const USUAL: Self = Self { generations: 3, is_thorough: false, induction: None };
-    pub const THOROUGH: Self = Self { generations: 24, is_thorough: true, induction: None };
+    pub const USUAL: Self =
+        Self { generations: 3, is_thorough: false, unfolds: true, induction: None };
+    pub const THOROUGH: Self = Self { generations: 24, is_thorough: true, ..Self::USUAL };
 }
 
 struct Given {
@@ -157,7 +165,10 @@ impl Instantiator {
                 self.look_at(encoder, &mut relevance, ground, effort, &mut candidates);
                 fuel.burn(encoder.take_work() + relevance.evaluator.take_work()).await;
             }
-            for (inference, generation) in frames::inferences(encoder, &mut relevance) {
+            for (inference, generation) in recursion::frames(encoder, &mut relevance) {
+                if !effort.unfolds && inference.rule != Rule::Frame {
+                    continue;
+                }
                 self.weigh(encoder, &mut relevance, inference, generation, &mut candidates);
             }
             if !candidates.is_empty() || self.is_saturated || self.generations >= effort.generations
@@ -218,9 +229,15 @@ impl Instantiator {
             let unfolding = plain(Rule::Unfolding, &[term]);
             let cycle = encoder.nature(definition).cycle;
             match cycle {
-                Some(_) => self.weigh(encoder, relevance, unfolding, generation, candidates),
+                Some(_) if !effort.unfolds => self.is_saturated = false,
+                Some(_) => {
+                    self.weigh(encoder, relevance, unfolding, generation, candidates);
+                    if let Some(next) = recursion::next_step(encoder, relevance, term) {
+                        self.weigh(encoder, relevance, next, generation + 2, candidates);
+                    }
+                }
                 None if self.is_new(encoder, relevance, &unfolding) => {
-                    candidates.push((unfolding, generation, 0))
+                    candidates.push((unfolding, generation, RANKS * generation.saturating_sub(1)))
                 }
                 None => {}
             }
@@ -241,7 +258,11 @@ impl Instantiator {
                     counterexample.values.clone_from(measure);
                 }
             }
-            return candidates.push((counterexample, generation, 0));
+            return candidates.push((
+                counterexample,
+                generation,
+                RANKS * generation.saturating_sub(1),
+            ));
         }
         let Some(template) = encoder.template(term) else { return };
         let ground =
@@ -299,8 +320,23 @@ impl Instantiator {
         if generation > self.generations {
             return self.is_saturated = false;
         }
-        let mut rank = generation + 1;
-        if inference.rule != Rule::Drift {
+        let is_law = inference.rule == Rule::Instance && inference.subjects.len() > 1;
+        let mut rank = RANKS * generation
+            + match inference.rule {
+                Rule::Instance | Rule::Frame if !is_law => 1,
+                Rule::Unfolding if !inference.values.is_empty() => 1,
+                Rule::Drift => 2,
+                _ => 3,
+            };
+        let mut next = generation + 1;
+        if inference.rule == Rule::Drift {
+            let earlier = self.inferences.iter().filter(|it| it.rule == Rule::Drift).count() as u32;
+            next = generation.max(earlier / DRIFTS_PER_GENERATION);
+            if next > self.generations {
+                return self.is_saturated = false;
+            }
+            rank += RANKS * (next - generation);
+        } else {
             let infer = || (encoder.infer(&mut inference.clone()), false);
             let (Some(Consequence { premise, conclusion }), _) =
                 *self.tried.entry(inference.clone()).or_insert_with(infer)
@@ -313,9 +349,25 @@ impl Instantiator {
             {
                 return;
             }
-            rank = if is_settled { 0 } else { rank };
+            // A law that brings several new applications is a long shot.
+            let is_news = |&term: &TermId| relevance.is_unsettled(term) && encoder.is_mention(term);
+            let news = if is_law {
+                terms.subterms(&[conclusion]).into_iter().filter(|it| is_news(it)).count()
+            } else {
+                0
+            };
+            let delay = news.saturating_sub(1) as u32;
+            next -= u32::from(
+                inference.rule == Rule::Unfolding
+                    && generation == 0
+                    && !inference.values.is_empty(),
+            );
+            if !is_settled && generation + delay > self.generations {
+                return self.is_saturated = false;
+            }
+            rank = if is_settled { 0 } else { rank + RANKS * delay };
         }
-        candidates.push((inference, generation + 1, rank));
+        candidates.push((inference, next, rank));
     }
 
     /// Returns the symbols that it has made.

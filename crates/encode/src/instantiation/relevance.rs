@@ -214,6 +214,11 @@ impl<'m> Relevance<'m> {
         self.was_settled(root)
     }
 
+    /// Whether [`Self::is_settled`] has met a term and found that it is not.
+    pub fn is_unsettled(&self, term: TermId) -> bool {
+        !self.was_settled(term)
+    }
+
     fn was_settled(&self, term: TermId) -> bool {
         self.settled.get(&term) != Some(&false)
     }

@@ -112,6 +112,10 @@ impl Encoder<'_> {
             };
             nested.extend(inner.map_or(Vec::new(), |inner| template.read(self, inner)));
         }
+        let Template { edges, slots, .. } = &mut template;
+        edges.retain(|&edge| {
+            self.terms.linear(edge).monomials.iter().any(|it| slots.contains(&it.0))
+        });
         Some(Rc::clone(self.formulas.templates.entry(atom).or_insert(Rc::new(template))))
     }
 

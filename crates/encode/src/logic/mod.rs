@@ -10,6 +10,7 @@
 //! *guard*, the paths on which it was met, and nothing is said of it elsewhere.
 
 mod definitions;
+mod lifting;
 mod rules;
 
 use std::rc::Rc;
@@ -31,7 +32,7 @@ use crate::{Encoder, Precision, State, Theory};
 /// Something that a formula depends on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Name {
-    /// A variable, its being written, or the address of an object.
+    /// A subexpression that has none of its variables.
     Leaf(ExprId),
     Bound(BoundId),
     Label(Label),
@@ -84,7 +85,7 @@ pub(crate) struct Formulas {
     /// The applications that this has met, each with the condition under which it matters.
     calls: Vec<(TermId, TermId)>,
     guards: invar_base::HashSet<(TermId, TermId)>,
-    free: HashMap<ExprId, Rc<[Name]>>,
+    lifting: lifting::Lifting,
     natures: Vec<Nature>,
     pub templates: HashMap<TermId, Rc<crate::instantiation::Template>>,
 }
@@ -125,7 +126,7 @@ impl Encoder<'_> {
         let (mut variables, body) = self.prefix(formula, Quantifier::ForAll);
         variables.splice(0..0, labels);
         let universal = Universal { variables, body, holds: true, below: None };
-        self.within(&[], Terms::TRUE, &mut |this, state| this.universal(state, &universal)).0
+        self.within(&[], Terms::TRUE, &mut |this, state| this.universal(state, &universal, None)).0
     }
 
     pub(crate) fn type_of(&self, name: Name) -> Scalar {
@@ -144,40 +145,6 @@ impl Encoder<'_> {
             slots.push(value.number.term);
         }
         slots
-    }
-
-    fn free_names(&mut self, id: ExprId) -> Rc<[Name]> {
-        if let Some(names) = self.formulas.free.get(&id) {
-            return Rc::clone(names);
-        }
-        let (program, mut names) = (self.program, Vec::new());
-        let kind = &program.exprs[id].kind;
-        kind.operands().for_each(|operand| names.extend(&*self.free_names(operand)));
-        match *kind {
-            ExprKind::Var(_) | ExprKind::Written(_) | ExprKind::Object(_) => {
-                names.push(Name::Leaf(id))
-            }
-            ExprKind::Logic(Logic::Bound(bound)) => names.push(Name::Bound(bound)),
-            ExprKind::Logic(Logic::Quantified(_, bound, _)) => {
-                names.retain(|&name| name != Name::Bound(bound))
-            }
-            ExprKind::Logic(Logic::At(label, _)) => {
-                let ambient = names.iter_mut().filter(|name| **name == Name::Ambient);
-                ambient.for_each(|name| *name = Name::Label(label));
-            }
-            ExprKind::Logic(Logic::Apply(definition, labels, _)) => {
-                let count = program.theory.definitions[definition].labels.into();
-                names.extend(labels.into_iter().take(count).map(Name::Label));
-            }
-            _ => names.extend(asks_of_memory(kind).then_some(Name::Ambient)),
-        }
-        let mut distinct = Vec::new();
-        for name in names {
-            if !distinct.contains(&name) {
-                distinct.push(name);
-            }
-        }
-        Rc::clone(self.formulas.free.entry(id).or_insert(distinct.into()))
     }
 
     /// The variables of a run of one quantifier, and the body inside it.
@@ -219,7 +186,10 @@ impl Encoder<'_> {
         }
         let handle = match name {
             Name::Leaf(id) => {
+                let is_outermost = self.formulas.scope.is_none();
+                self.formulas.scope.get_or_insert_default();
                 let address = self.address_of(state, &self.program.exprs, id);
+                self.formulas.scope.take_if(|_| is_outermost);
                 return self.binding(name, address.pointer, address.target);
             }
             Name::Bound(_) => return self.witness(name),
@@ -265,7 +235,14 @@ impl Encoder<'_> {
             count(&scope) > count(&known.scope)
         };
         match self.formulas.mentions.get_mut(&term) {
-            Some(known) if *known.scope == scope && is_new => {
+            Some(known)
+                if is_new
+                    && known
+                        .scope
+                        .iter()
+                        .map(|it| it.target)
+                        .eq(scope.iter().map(|it| it.target)) =>
+            {
                 known.guard = self.terms.or(known.guard, guard)
             }
             Some(known) if !has_more_targets(known) => {}
@@ -277,7 +254,13 @@ impl Encoder<'_> {
         }
     }
 
-    fn universal(&mut self, state: &mut State, universal: &Universal) -> TermId {
+    /// `whole` is the expression, if the formula has just its variables.
+    fn universal(
+        &mut self,
+        state: &mut State,
+        universal: &Universal,
+        whole: Option<ExprId>,
+    ) -> TermId {
         let Universal { body, holds, .. } = *universal;
         let (free, mut variables) = (self.free_names(body), universal.variables.clone());
         variables.retain(|variable| free.contains(variable));
@@ -285,17 +268,12 @@ impl Encoder<'_> {
             let truth = self.truth(state, &self.program.exprs, body);
             return self.terms.literal(truth, holds);
         }
-        let (mut scope, mut name) = (Vec::new(), format!("each.{}.{holds}.", body.raw()));
-        for &free in &*free {
-            let is_variable = variables.contains(&free);
-            name.push(if is_variable { 'v' } else { 'c' });
-            if !is_variable {
-                scope.push(self.capture(state, free));
-            }
-        }
+        let whole = whole.filter(|_| variables.len() == universal.variables.len());
+        let universal = Universal { variables, body, holds, below: None };
+        let (name, arguments) = self.lifted(&universal, whole);
+        let scope: Vec<Binding> = arguments.into_iter().map(|it| self.capture(state, it)).collect();
         let (slots, precision) = (self.terms_of(&scope), Precision::Approximate);
         let term = self.uninterpreted(&name, &slots, Sort::Bool, SymbolLaw::None, precision);
-        let universal = Universal { variables, body, holds, below: None };
         self.note(state, term, Subject::Universal(Rc::new(universal)), scope);
         term
     }
@@ -341,8 +319,11 @@ impl Encoder<'_> {
             Logic::Quantified(quantifier, ..) if is_named => {
                 let ((variables, body), holds) =
                     (self.prefix(id, quantifier), quantifier == Quantifier::ForAll);
-                let each =
-                    self.universal(state, &Universal { variables, body, holds, below: None });
+                let each = self.universal(
+                    state,
+                    &Universal { variables, body, holds, below: None },
+                    Some(id),
+                );
                 Number::truth(self.terms.literal(each, holds))
             }
             Logic::Apply(definition, labels, arguments) if is_named && ty != Scalar::Pointer => {
@@ -369,10 +350,10 @@ impl Encoder<'_> {
     pub(crate) fn evaluate_scoped(&mut self, state: &mut State, id: ExprId) -> Option<Value> {
         let exprs = &self.program.exprs;
         let Expr { ty, ref kind } = exprs[id];
+        if let Some(binding) = self.bound(Name::Leaf(id)) {
+            return Some(binding.value);
+        }
         match *kind {
-            ExprKind::Var(_) | ExprKind::Written(_) | ExprKind::Object(_) => {
-                Some(self.bound(Name::Leaf(id))?.value)
-            }
             ExprKind::Binary(op, left, right) if ty.is_integer() && ty != Scalar::BOOL => {
                 self.evaluate_partial(state, op, [left, right])
             }
@@ -421,6 +402,9 @@ impl Encoder<'_> {
     /// serves many regions.
     pub(crate) fn scoped_target(&self, id: ExprId) -> Option<Target> {
         let (exprs, map) = (&self.program.exprs, &self.outline.map);
+        if let Some(binding) = self.bound(Name::Leaf(id)) {
+            return binding.target;
+        }
         match exprs[id].kind {
             _ if exprs[id].ty != Scalar::Pointer => None,
             ExprKind::Var(_) | ExprKind::Object(_) | ExprKind::Function(_) => {

@@ -36,9 +36,15 @@ impl Encoder<'_> {
         }
         let term = *inference.subjects.first()?;
         let (premise, conclusion) = match (inference.rule, &mentions[0].subject) {
-            (Rule::Unfolding, _) => self.unfolding(term, &mentions[0])?,
+            (Rule::Unfolding, _) => match inference.values[..] {
+                [Some(point)] => {
+                    let moved = self.moved_to(term, point, guard)?;
+                    self.unfolding(moved)?
+                }
+                _ => self.unfolding(term)?,
+            },
             (Rule::Frame, _) => self.frame(inference, guard)?,
-            (Rule::Drift, _) => self.drift(inference, &mentions, guard)?,
+            (Rule::Drift, _) => self.drift(inference, guard)?,
             (Rule::Instance, Subject::Each(variables, body)) => {
                 let values: Vec<TermId> =
                     inference.values.iter().copied().collect::<Option<_>>()?;
@@ -83,7 +89,7 @@ impl Encoder<'_> {
         let mut rest = universal.clone();
         rest.variables.retain(|&name| bindings.iter().all(|binding| binding.name != name));
         let scope = [scope, bindings].concat();
-        self.within(&scope, guard, &mut |this, state| this.universal(state, &rest))
+        self.within(&scope, guard, &mut |this, state| this.universal(state, &rest, None))
     }
 
     /// Gives a variable that is no pointer a term, and says when that is a value of its type.
@@ -196,8 +202,9 @@ impl Encoder<'_> {
         Some((guard, self.terms.and(fails, hypothesis)))
     }
 
-    fn unfolding(&mut self, term: TermId, mention: &Mention) -> Option<(TermId, TermId)> {
-        let definition = self.definition_of(term)?;
+    fn unfolding(&mut self, term: TermId) -> Option<(TermId, TermId)> {
+        let (definition, mention) =
+            (self.definition_of(term)?, self.formulas.mentions[&term].clone());
         let (value, guard, calls) = self.body_of(definition, &mention.scope, mention.guard)?;
         let mut descends = Terms::TRUE;
         for (condition, call) in calls {
@@ -212,6 +219,24 @@ impl Encoder<'_> {
         }
         let is_equal = self.terms.equal(term, value);
         Some((guard, self.terms.implies(descends, is_equal)))
+    }
+
+    /// An application, with another value for the argument that it recurses on.
+    fn moved_to(&mut self, term: TermId, point: TermId, guard: TermId) -> Option<TermId> {
+        let definition = self.definition_of(term)?;
+        let (slot, _) = self.descent(definition).step?;
+        let mut scope = self.formulas.mentions[&term].scope.to_vec();
+        let position = (0..scope.len()).find(|&at| self.terms_of(&scope[..=at]).len() > slot)?;
+        let name = Some(scope[position].name).filter(|&name| self.is_counted(name))?;
+        let fits;
+        (scope[position], fits) = self.bind(name, point)?;
+        let guard = self.terms.and(guard, fits);
+        Some(
+            self.within(&[], guard, &mut |this, state| {
+                this.application(state, definition, scope.clone())
+            })
+            .0,
+        )
     }
 
     /// Two applications of one definition.
@@ -246,33 +271,17 @@ impl Encoder<'_> {
     }
 
     /// This holds of any two functions of an integer. The value is where to start from.
-    fn drift(
-        &mut self,
-        inference: &mut Inference,
-        mentions: &[Mention],
-        guard: TermId,
-    ) -> Option<(TermId, TermId)> {
+    fn drift(&mut self, inference: &mut Inference, guard: TermId) -> Option<(TermId, TermId)> {
         let (definition, twins) = self.twins(inference)?;
         let (slot, is_down) = self.descent(definition).step?;
-        let scope = &mentions[0].scope;
-        let position = (0..scope.len()).find(|&at| self.terms_of(&scope[..=at]).len() > slot)?;
-        let name = Some(scope[position].name).filter(|&name| self.is_counted(name))?;
         let start = (*inference.values.first()?).filter(|&it| self.terms.sort(it) == Sort::Int)?;
         let (end, turn) = (self.terms.operands(twins[0])[slot], self.unknown_number(EXACT).term);
         inference.witnesses = vec![turn];
         let before = self.terms.offset(turn, &if is_down { Int::NEG_ONE } else { Int::ONE });
         let mut differences = Vec::new();
         for point in [start, before, turn, end] {
-            let (binding, fits) = self.bind(name, point)?;
-            let guard = self.terms.and(guard, fits);
-            let [a, b] = [0, 1].map(|side| {
-                let mut scope = mentions[side].scope.to_vec();
-                scope[position] = binding;
-                let apply = &mut |this: &mut Self, state: &mut _| {
-                    this.application(state, definition, scope.clone())
-                };
-                self.within(&[], guard, apply).0
-            });
+            let (a, b) =
+                (self.moved_to(twins[0], point, guard)?, self.moved_to(twins[1], point, guard)?);
             differences.push(match self.terms.sort(a) {
                 Sort::Bool => self.terms.equal(a, b),
                 _ => self.terms.subtract(a, b),
@@ -287,6 +296,13 @@ impl Encoder<'_> {
         let found = [is_late, is_early, is_level_before, terms.not(is_level_after)];
         let (found, differs) = (terms.all(&found), terms.not(is_level));
         let differs = terms.and(is_span, differs);
-        Some((guard, terms.implies(differs, found)))
+        let mut facts = vec![terms.implies(differs, found)];
+        // The turn is explained by what is read there, and the start by where the recursion stops.
+        for (twin, point) in twins.into_iter().flat_map(|twin| [(twin, start), (twin, turn)]) {
+            let application = self.moved_to(twin, point, guard)?;
+            let (applies, holds) = self.unfolding(application)?;
+            facts.push(self.terms.implies(applies, holds));
+        }
+        Some((guard, self.terms.all(&facts)))
     }
 }

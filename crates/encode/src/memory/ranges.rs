@@ -85,10 +85,11 @@ impl Encoder<'_> {
         self.outdate_contents(state);
     }
 
-    /// May write any bytes of the block that a pointer is in.
-    pub(crate) fn forget_block(&mut self, state: &mut State, address: Address) {
+    /// May write any bytes of the block that a pointer is in, unless it `is_spared`.
+    pub(crate) fn forget_block(&mut self, state: &mut State, address: Address, is_spared: TermId) {
         for status in self.statuses(state, address).0 {
-            let is_allowed = self.and_not(status.live, status.sealed);
+            let is_kept = self.terms.or(is_spared, status.sealed);
+            let is_allowed = self.and_not(status.live, is_kept);
             let condition = self.terms.and(status.condition, is_allowed);
             let Some(Target { region, .. }) =
                 address.target.filter(|_| !matches!(status.place, Place::Foreign(_)))

@@ -127,6 +127,14 @@ impl Encoder<'_> {
         handle
     }
 
+    /// Whether a term is what a snapshot that stands for any memory has at an address.
+    pub(crate) fn is_recalled(&self, term: TermId) -> bool {
+        let handle = self.terms.operands(term).first().filter(|_| self.meaning(term).is_some());
+        let is_unknown =
+            |handle| self.formulas.snapshots.states.get(handle).is_some_and(Option::is_none);
+        handle.is_some_and(is_unknown) && !self.is_mention(term)
+    }
+
     /// Whether two snapshots plainly have the same block at a base.
     pub(crate) fn share_block(&self, handles: [TermId; 2], base: TermId) -> bool {
         let [a, b] = handles.map(|handle| {

@@ -45,15 +45,23 @@ pub(super) fn is_in_loop(order: &Order, node: NodeId) -> bool {
 /// For a statement that may write a block from any byte on, a pointer into that block. Taken at its
 /// word, it would cut the block's region into bytes.
 pub(crate) fn forgotten_block(program: &Program, statement: &Statement) -> Option<ExprId> {
-    let Statement::Havoc { to, length: None, input } = *statement else { return None };
+    let Statement::Havoc { to, .. } = *statement else { return None };
     let ExprKind::Element { base, index, stride: 1 } = program.exprs[to].kind else { return None };
-    let is_open = program.inputs[input].source == InputSource::Contract;
-    (is_open && matches!(program.exprs[index].kind, ExprKind::Var(_))).then_some(base)
+    let ExprKind::Var(index) = program.exprs[index].kind else { return None };
+    let Variable { storage: VariableStorage::Local(owner), declaration: None, .. } =
+        program.variables[index]
+    else {
+        return None;
+    };
+    let is_choice = |(_, statement): (_, &Statement)| matches!(*statement, Statement::Input(own, input) if own == index && program.inputs[input].source == InputSource::Contract);
+    statements(&program.functions[owner]).any(is_choice).then_some(base)
 }
 
 /// The expressions that the encoding evaluates for a statement.
 pub(super) fn operands(program: &Program, statement: &Statement) -> Vec<ExprId> {
-    forgotten_block(program, statement).map_or_else(|| statement.operands(), |base| vec![base])
+    let mut operands = statement.operands();
+    forgotten_block(program, statement).into_iter().for_each(|base| operands[0] = base);
+    operands
 }
 
 /// The pointer through which a statement changes a block that already exists.

@@ -110,7 +110,9 @@ impl Checker<'_> {
     }
 
     fn tree(&self, root: ExprId) -> bool {
-        self.program.exprs.walk(root).all(|id| self.expr(id))
+        let exprs = &self.program.exprs;
+        self.expr(root)
+            && placed_operands(exprs, &exprs[root].kind).into_iter().all(|it| self.tree(it))
     }
 
     fn expr(&self, id: ExprId) -> bool {

@@ -14,7 +14,9 @@ use crate::Theory;
 use calls::{CallGraph, changed_pointer, creation, has_unknown_effect, is_in_loop, statements};
 pub(crate) use calls::{Footprint, Touch, forgotten_block};
 pub(crate) use holders::{Constant, Facts};
-pub(crate) use regions::{Lane, Regions, Target, accepts, bits_of, can_carry, stored_type};
+pub(crate) use regions::{
+    Lane, Regions, Target, accepts, bits_of, can_carry, equated_pointers, stored_type,
+};
 pub use regions::{LaneId, RegionId, Site, SiteId};
 
 /// A program's loops, live variables, calls and regions. It depends on the program alone.

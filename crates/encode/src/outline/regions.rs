@@ -247,6 +247,25 @@ impl Regions {
     }
 }
 
+/// The operands of an expression that need a place in the map. An address that is only compared
+/// needs none, so that the end of a range of bytes does not cut an array into bytes.
+pub(super) fn placed_operands(exprs: &Exprs, kind: &ExprKind) -> Vec<ExprId> {
+    let mut operands: Vec<ExprId> = kind.operands().collect();
+    for at in (0..2).filter(|_| matches!(kind, ExprKind::Compare(..))) {
+        while let ExprKind::Element { base, index, .. } = exprs[operands[at]].kind {
+            operands[at] = base;
+            operands.push(index);
+        }
+    }
+    operands
+}
+
+/// The two sides of an assumption that two pointers are equal.
+pub(crate) fn equated_pointers(exprs: &Exprs, condition: ExprId) -> Option<[ExprId; 2]> {
+    let ExprKind::Compare(Comparison::Equal, a, b) = exprs[condition].kind else { return None };
+    (exprs[a].ty == Scalar::Pointer).then_some([a, b])
+}
+
 /// No displacement is larger, so that sums of them stay far from overflowing.
 pub(super) const LARGEST_DISPLACEMENT: i64 = 1 << 32;
 

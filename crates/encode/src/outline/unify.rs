@@ -296,7 +296,7 @@ impl Unifier<'_> {
                 None
             }
             _ => {
-                kind.operands().for_each(|operand| _ = self.expr(operand));
+                placed_operands(&program.exprs, kind).into_iter().for_each(|it| _ = self.expr(it));
                 None
             }
         }
@@ -358,6 +358,12 @@ impl Unifier<'_> {
             Statement::Copy { to, from, .. } => {
                 if let Some((to, from)) = self.exprs[to].zip(self.exprs[from]) {
                     self.unify(to, from);
+                }
+            }
+            Statement::Assume(condition) => {
+                let sides = equated_pointers(&self.program.exprs, condition);
+                if let Some([Some(a), Some(b)]) = sides.map(|sides| sides.map(|it| self.expr(it))) {
+                    self.unify(a, b);
                 }
             }
             Statement::Enter { object, .. } => _ = self.site(Site::Object(object)),
