@@ -48,3 +48,8 @@ void clear(int *p, int n) {
 int last(const int *a, int n) {
   return a[n - 1];
 }
+
+/*@ requires n > 0 && \valid_read(from + (0 .. n - 1)) && \valid(to + (0 .. n - 1)); */
+void perhaps_aliased(const int *from, int *to, int n) {
+  for (int i = 0; i < n; i++) to[i] = from[i];
+}

@@ -185,6 +185,25 @@ fn merge_elements(sides: [(&Prover, &Array, Range<usize>); 2], how: Merge) -> El
     }
 }
 
+/// A segment with the closed form that its neighbour has settled on needs no bound against that.
+fn spread_closed_forms(row: &Row, elements: &mut [Element]) {
+    // That may be a loop's first element, which is like its neighbour by chance.
+    let is_constant = |element: &Element| matches!(&element.value, Some(Held::Integer(it)) if it.range().as_point().is_some());
+    for upper in 1..elements.len() {
+        for [from, to] in [[upper - 1, upper], [upper, upper - 1]] {
+            let Element { value, is_written, facts } = &elements[from];
+            if value.is_none()
+                && *is_written == elements[to].is_written
+                && facts.iter().any(|fact| row.is_closed_form(fact))
+                && is_same_set(facts, &elements[to].facts)
+                && !is_constant(&elements[to])
+            {
+                elements[to] = elements[from].clone();
+            }
+        }
+    }
+}
+
 /// How many elements some adjacent segments have.
 fn length(prover: &Prover, array: &Array, segments: &Range<usize>) -> Interval {
     let [lower, upper] = [segments.start, segments.end].map(|it| &array.segments.bounds[it]);
@@ -415,6 +434,7 @@ impl Prover<'_> {
                     merge_elements([(self, &first, ours), (other, &second, theirs)], how)
                 };
                 let mut segments = first.segments.merge(&second.segments, &rank, &combine);
+                spread_closed_forms(row, &mut segments.elements);
                 segments.fuse();
                 first.segments = segments;
             }

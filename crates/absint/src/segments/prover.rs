@@ -186,7 +186,7 @@ impl<'a> Prover<'a> {
             let [from, to] = [first, last].map(|it| self.index_in(&array.row, it));
             let (from, to, row, index) = (from?, to?, &array.row, Polynomial::from(Atom::Index));
             let element = |shift: i128| Polynomial::from(row.at(&index.shifted(shift)).element());
-            let Some((segment, rise, shift)) =
+            let (segment, rise, shift) =
                 array.segments.elements.iter().enumerate().find_map(|(segment, it)| {
                     [0, 1].into_iter().find_map(|shift| {
                         let (form, sign) = element(shift).minus(&element(shift - 1)).primitive();
@@ -194,10 +194,7 @@ impl<'a> Prover<'a> {
                             units(&it.facts).find(|unit| unit.is_inside && unit.form == form)?;
                         Some((segment, unit.range * Interval::point(sign), shift))
                     })
-                })
-            else {
-                return None;
-            };
+                })?;
             let order = |gap: &Polynomial| self.quick_bound(gap, given).unwrap_or(Interval::ALL);
             let bounds = &array.segments.bounds;
             let is_covered = bounds[segment].gap(&from.shifted(1 - shift), &order).low() >= 0
@@ -337,12 +334,12 @@ impl<'a> Prover<'a> {
                 Atom::Scalar(dimension) => Some(self.surroundings.range(dimension)),
                 _ => None,
             };
-            let known =
+            let mut known =
                 clause::solutions(facts, atom).chain(clause::solutions(&self.tables.ground, atom));
             let point =
                 || self.quick_bound(&atom.clone().into(), facts)?.as_point().map(Into::into);
             let solution = (range.and_then(Interval::as_point).map(Into::into))
-                .or_else(|| known.filter(is_plain).next())
+                .or_else(|| known.find(is_plain))
                 .or_else(|| range.is_none().then(point)?);
             if let Some(solution) = solution {
                 return Some((atom.clone(), solution));

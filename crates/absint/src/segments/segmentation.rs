@@ -249,9 +249,9 @@ impl<E: Clone + Default + PartialEq> Segmentation<E> {
         let mut equal = Vec::new();
         for upper in (1..self.bounds.len()).rev() {
             let ends = self.bounds[upper].expressions.iter();
-            let lengths = ends.map(|end| self.bounds[upper - 1].gap(end, order));
+            let mut lengths = ends.map(|end| self.bounds[upper - 1].gap(end, order));
             let least = self.bounds[upper].length.range();
-            let length = lengths.fold(Some(least), |all, it| all?.meet(it)).ok_or(Infeasible)?;
+            let length = lengths.try_fold(least, Interval::meet).ok_or(Infeasible)?;
             self.bounds[upper].length = Length::of(length);
             if length == Interval::ZERO {
                 let (removed, _) = (self.bounds.remove(upper), self.elements.remove(upper - 1));

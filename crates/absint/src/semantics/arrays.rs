@@ -507,6 +507,12 @@ impl<N: Numeric> State<N> {
             || is_within(&0.into(), &prover.operations().polynomial(size, &[]))
     }
 
+    /// Whether a term is 0 or less, by the numeric domain or by the definitions.
+    pub(super) fn is_surely_at_most_zero(&self, term: &Term) -> bool {
+        let constant = |prover: Prover| prover.operations().polynomial(term, &[]).as_constant();
+        self.is_at_most_zero(term) || self.prover().and_then(constant).is_some_and(|it| it <= 0)
+    }
+
     /// Records that `length` bytes from an address are inside its block, if it has one.
     pub(super) fn track_extent(&mut self, cx: &Context, address: &Address, length: ExprId) {
         let Some(length) = &self.arrays.tables().map(|_| self.integer(cx, length)) else { return };

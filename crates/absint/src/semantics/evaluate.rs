@@ -212,13 +212,36 @@ impl<N: Numeric> State<N> {
             Truth::Unknown => {
                 let arms = arm(true, then).into_iter().chain(arm(false, otherwise));
                 match arms.reduce(|a, b| a.join(&b)) {
-                    Some(Value::Int(range)) if cx.settings.is_traced => {
-                        Evaluated::Int(self.blend(cx, [condition, then, otherwise], range))
+                    Some(Value::Int(range)) => {
+                        let extreme = self.extreme(cx, condition, [then, otherwise]);
+                        let range = extreme.map_or(range, |it| it.clamp(range));
+                        Evaluated::Int(match cx.settings.is_traced {
+                            true => self.blend(cx, [condition, then, otherwise], range),
+                            false => range.into(),
+                        })
                     }
                     value => value.unwrap_or_else(|| Value::all(cx.expr(then).ty)).into(),
                 }
             }
         }
+    }
+
+    /// The range of a choice that is the greater or the lesser of two integers.
+    fn extreme(&self, cx: &Context, condition: ExprId, arms: [ExprId; 2]) -> Option<Interval> {
+        let ExprKind::Compare(Comparison::Less | Comparison::LessOrEqual, left, right) =
+            cx.expr(condition).kind
+        else {
+            return None;
+        };
+        let [left, right] = [left, right].map(|it| widened_from(cx, it));
+        let pick: fn(i128, i128) -> i128 = match arms.map(|it| widened_from(cx, it)) {
+            pair if pair == [right, left] => i128::max,
+            pair if pair == [left, right] => i128::min,
+            _ => return None,
+        };
+        let is_sure = cx.take_detour() && arms.iter().all(|&arm| self.is_repeatable(cx, arm));
+        let [a, b] = is_sure.then(|| arms.map(|arm| self.integer(cx, arm).range))?;
+        Some(Interval::new(pick(a.low(), b.low()), pick(a.high(), b.high())))
     }
 
     fn compare(&self, cx: &Context, comparison: Comparison, left: ExprId, right: ExprId) -> Truth {

@@ -187,7 +187,7 @@ impl<N: Numeric> State<N> {
         let certain = match patch.length.range.as_point() {
             _ if !is_certain => 0,
             // Nothing reads what lies beyond the end of the block.
-            None if self.is_at_most_zero(&rest().minus(&patch.length)) => LONGEST,
+            None if self.is_surely_at_most_zero(&rest().minus(&patch.length)) => LONGEST,
             _ => patch.length.range.low().min(LONGEST - 1),
         };
         patch.apply(&mut block.contents, offsets, room, certain, cx.settings.stretches);
