@@ -51,13 +51,10 @@ test("suggestions are applied with a click each, and taken back by Undo or in th
   await tab.sees(".cm-line", "requires people");
   await tab.editor.press("ControlOrMeta+z");
   assert.equal(await tab.code(), code);
-  while (
-    (await tab.sees("[data-verdict]:not([data-verdict=running])"),
-    await tab.page.locator(".card.violated").count())
-  ) {
-    const job = await tab.status.getAttribute("data-job");
-    await tab.click(/^Add requires/);
-    await tab.sees(`[role=status]:not([data-job="${job}"])`);
+  for (const clause of ["\\valid(a)", "\\valid(b)", "people != 0"]) {
+    await tab.sees("[role=status]:not(.stale)");
+    await tab.click(`Add requires ${clause};`);
+    await tab.button(`Add requires ${clause};`).waitFor({ state: "detached" });
   }
   await tab.expectVerdict("proved");
 });

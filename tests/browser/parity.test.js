@@ -65,7 +65,7 @@ async function compare(folder, name) {
   const run = (...given) =>
     spawnSync(invar, [...given, ...flags], { cwd: folder, encoding: "utf8", maxBuffer: Infinity });
 
-  const native = run("check", "--format", "json", "--fuel", `${FUEL}`, ...sources);
+  const native = run("check", "--no-cache", "--format", "json", "--fuel", `${FUEL}`, ...sources);
   const { options = {} } = contentOf(run("link", "/dev/null").stdout.trim());
   const headers = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".h"));
   const files = [...sources, ...headers].map(read);
