@@ -73,11 +73,6 @@ fn warning(warning: &Warning, line: Option<&str>) -> String {
     Renderer::styled().render(&[place(Group::with_title(title), &warning.location, line, None)])
 }
 
-/// Whether the failures that it answers come only from a pointer that nothing constrains.
-fn is_need(suggestion: &Suggestion) -> bool {
-    suggestion.clause.contains("\\valid") && !suggestion.checks.is_empty()
-}
-
 /// The clauses on offer at one place, with how many failures they stand for.
 fn offer(suggestions: &[&Suggestion], failures: usize, line: Option<&str>) -> String {
     let Suggestion { function, kind, location, .. } = suggestions[0];
@@ -134,7 +129,7 @@ pub fn report<'a>(
     let is_shown =
         |check: &&Check| check.status <= last_shown && !check.suppressed && !is_filtered(check);
     let mut shown: Vec<&Check> = report.checks.iter().filter(is_shown).collect();
-    let (needs, offers): (Vec<_>, Vec<_>) = report.suggestions.iter().partition(|it| is_need(it));
+    let (needs, offers): (Vec<_>, Vec<_>) = report.suggestions.iter().partition(|it| it.is_need());
     let answers = |needs: &[&Suggestion], check: &Check| {
         check.status != Status::Proved && needs.iter().any(|it| it.checks.contains(&check.id))
     };
@@ -170,7 +165,7 @@ pub fn report<'a>(
     }
     let groups = needs.chunk_by(|a, b| a.function == b.function);
     for group in groups.chain(offers.chunk_by(|a, b| a.location == b.location)) {
-        let failures = report.checks.iter().filter(|it| is_need(group[0]) && answers(group, it));
+        let failures = report.checks.iter().filter(|it| group[0].is_need() && answers(group, it));
         writeln!(out, "{}\n", offer(group, failures.count(), line_at(&group[0].location)))?;
     }
     if !hidden.is_empty() && report.verdict == Status::Unknown {

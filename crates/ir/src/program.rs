@@ -22,7 +22,7 @@ pub struct Program {
     pub assumptions: Vec<String>,
     pub warnings: Vec<Warning>,
     /// Pairs of checks, of which the first counts as proved only if the second does: a function
-    /// terminates only if its loops' variants decrease. No pair need be followed on to another.
+    /// terminates only if its loops' variants decrease. Those of callees come first.
     pub premises: Vec<(CheckId, CheckId)>,
     /// What a harness must supply for the program to link.
     pub undefined: Vec<Undefined>,

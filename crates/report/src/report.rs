@@ -43,6 +43,14 @@ pub struct Suggestion {
     pub text: String,
 }
 
+impl Suggestion {
+    /// Whether its checks fail only for a pointer that nothing constrains. They are shown as one:
+    /// "needs a precondition".
+    pub fn is_need(&self) -> bool {
+        self.clause.contains("\\valid") && !self.checks.is_empty()
+    }
+}
+
 named_enum! {
     pub enum SuggestionKind {
         Precondition,

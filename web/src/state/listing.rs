@@ -19,10 +19,6 @@ pub struct Needs<'a> {
     members: Vec<bool>,
 }
 
-fn constrains_pointer(suggestion: &Suggestion) -> bool {
-    suggestion.kind == SuggestionKind::Precondition && suggestion.clause.contains("\\valid")
-}
-
 impl<'a> Needs<'a> {
     pub fn of(report: &'a Report) -> Self {
         let count = report.checks.iter().map(|check| check.id as usize + 1).max().unwrap_or(0);
@@ -31,7 +27,7 @@ impl<'a> Needs<'a> {
             failures[check.id as usize] = Some(check);
         }
         let mut needs = Self { all: Vec::new(), members: vec![false; count] };
-        for suggestion in report.suggestions.iter().filter(|it| constrains_pointer(it)) {
+        for suggestion in report.suggestions.iter().filter(|it| it.is_need()) {
             let answered = suggestion.checks.iter().filter_map(|&id| *failures.get(id as usize)?);
             answered.for_each(|check| needs.add(suggestion, check));
         }
@@ -64,7 +60,7 @@ impl<'a> Needs<'a> {
     }
 
     pub fn offers(&self, suggestion: &Suggestion) -> bool {
-        constrains_pointer(suggestion) && suggestion.checks.iter().any(|&id| self.has(id))
+        suggestion.is_need() && suggestion.checks.iter().any(|&id| self.has(id))
     }
 }
 
