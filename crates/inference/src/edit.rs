@@ -103,8 +103,13 @@ pub fn suggestion(
     };
     let letters = |text: &str| text.replace(|c: char| c.is_whitespace() || c == ';', "");
     let mut clauses: Vec<String> = offer.parts.iter().map(Part::text).collect();
+    // A clause is no news beside itself, or beside its conclusion.
+    let is_said = |new: &str, old: String| {
+        let conclusion = new.rsplit_once("==>").map(|it| format!("requires{}", it.1));
+        old == letters(new) || conclusion.is_some_and(|it| old == letters(&it))
+    };
     clauses
-        .retain(|new| spans.iter().all(|&old| letters(program.sources.text(old)) != letters(new)));
+        .retain(|new| !spans.iter().any(|&old| is_said(new, letters(program.sources.text(old)))));
     let file = &program.sources.files[function.span.file];
     // What a macro has made has no text of its own.
     let is_written = !file.is_built_in && program.sources.text(function.span) == function.name;

@@ -1,6 +1,6 @@
 //! Loop annotations: invariants that are inductive together, a frame and a variant.
 
-use invar_ir::{Loop, Place, VarId};
+use invar_ir::{Exit, Function, Loop, Order, Place, Statement, VarId};
 
 use crate::edit::{Offer, Part};
 use crate::formula::Formula;
@@ -51,6 +51,12 @@ pub fn offer(
     if source.contract.is_none() {
         let changing = summary.changing.iter().map(|it| it.variable);
         let mut variables: Vec<VarId> = summary.assigned.iter().copied().chain(changing).collect();
+        let last = on_ways_out(&program.functions[walker.function], source);
+        variables.extend(last.iter().filter_map(|it| it.target()));
+        let is_listed = last.iter().all(|it| {
+            use Statement::{Assign, Assume, Check, Input, Leave, Unset};
+            matches!(it, Assign(..) | Assume(_) | Check { .. } | Input(..) | Leave(_) | Unset(_))
+        });
         variables
             .retain(|&it| walker.is_global(it) || speaker.declared(Place::Variable(it)).is_some());
         // The locals of its body and of its callees are no part of a frame.
@@ -63,10 +69,34 @@ pub fn offer(
             })
         };
         let writes = summary.writes.iter().filter(|it| !is_inner(it)).collect();
-        parts.extend(frame(&speaker, &variables, writes).map(Part::LoopAssigns));
+        parts.extend(
+            frame(&speaker, &variables, writes).filter(|_| is_listed).map(Part::LoopAssigns),
+        );
         parts.extend(summary.variant.as_ref().and_then(|it| speaker.sum(it)).map(Part::Variant));
     }
     let says_something = parts.iter().any(|it| !matches!(it, Part::LoopAssigns(_)));
     let reason = "This holds each time that the loop comes to its head.".into();
     says_something.then_some(Offer { parts, is_plain: false, reason, checks: Vec::new() })
+}
+
+/// The statements of a loop's body from which no way leads back, and perhaps some after the loop.
+/// Its frame must allow those too.
+fn on_ways_out<'a>(function: &'a Function, source: &Loop) -> Vec<&'a Statement> {
+    let (order, head) = (Order::new(function), &function.nodes[source.head]);
+    let start = order.position_of[source.head];
+    let cycle = start..order.positions[start].end.unwrap_or(start);
+    let is_test = (source.header.start..source.header.end).contains(&head.span.start);
+    let mut is_seen = vec![false; function.nodes.len()];
+    if let (Exit::Branch { otherwise: after, .. }, true) = (&head.exit, is_test) {
+        is_seen[after.index()] = true;
+    }
+    let (mut pending, mut statements) = (vec![source.head], Vec::new());
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut is_seen[id.index()], true) {
+            pending.extend(function.nodes[id].exit.successors());
+            let is_outside = !cycle.contains(&order.position_of[id]);
+            statements.extend(function.nodes[id].statements.iter().filter(|_| is_outside));
+        }
+    }
+    statements
 }

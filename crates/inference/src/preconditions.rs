@@ -10,7 +10,7 @@ use invar_ir::{CheckId, CheckKind};
 
 use crate::edit::{Offer, Part};
 use crate::formula::{Formula, rejoin_all};
-use crate::sum::Sum;
+use crate::sum::{Atom, Sum};
 use crate::validity;
 use crate::walk::{Demand, Need, Rounds, State};
 use crate::wording::Speaker;
@@ -19,6 +19,8 @@ const MOST_DEMANDS: usize = 200;
 const MOST_CLAUSES: usize = 8;
 
 struct Clause {
+    /// The position of the first demand for it.
+    when: usize,
     checks: Vec<CheckId>,
     conditions: Vec<Formula>,
     holds: Formula,
@@ -50,7 +52,8 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
 
     let mut clauses: Vec<Clause> = Vec::new();
     // What holds of all rounds takes in the first one.
-    let (of_all, of_one): (Vec<_>, Vec<_>) = demands.iter().partition(|it| !it.rounds.is_empty());
+    let (of_all, of_one): (Vec<_>, Vec<_>) =
+        demands.iter().enumerate().partition(|it| !it.1.rounds.is_empty());
     for mut clause in
         of_all.into_iter().chain(of_one).filter_map(|it| simplified(speaker, start, it))
     {
@@ -60,7 +63,10 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
             match (&first.rounds, &second.rounds) {
                 (Some(_), None) => second.checks.iter().all(|it| first.checks.contains(it)),
                 (ours, theirs) => {
+                    // A quotient does not stand in for the clause that gives it a meaning.
+                    let is_total = |it| !matches!(*walker.atoms().get(it).0, Atom::Binary(..));
                     ours == theirs
+                        && first.holds.atoms().into_iter().all(is_total)
                         && first.conditions.iter().all(|it| follows(&facts, it))
                         && follows(
                             &[facts, first.holds.clone().conjuncts()].concat(),
@@ -70,14 +76,16 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
             }
         };
         if let Some(known) = clauses.iter_mut().find(|known| is_stronger(known, &clause)) {
+            known.when = known.when.min(clause.when);
             known.checks.extend(clause.checks);
             continue;
         }
         let weaker: Vec<_> = clauses.extract_if(.., |known| is_stronger(&clause, known)).collect();
+        clause.when = weaker.iter().map(|it| it.when).fold(clause.when, usize::min);
         clause.checks.extend(weaker.into_iter().flat_map(|it| it.checks));
         clauses.push(clause);
     }
-    offers.extend(clauses.into_iter().filter_map(|clause| {
+    let offer = |clause: Clause| {
         let program = walker.program;
         let claim = &program.checks[clause.checks[0]];
         let (line, _) = program.sources.files[claim.span.file].position(claim.span.start);
@@ -99,9 +107,11 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
             reason,
             checks: clause.checks,
         })
-    }));
-    offers.truncate(MOST_CLAUSES);
-    offers
+    };
+    offers.extend(clauses.into_iter().filter_map(|it| Some((it.when, offer(it)?))));
+    // In the order of the checks, each has a meaning wherever those before it hold.
+    offers.sort_by_key(|it| it.0);
+    offers.into_iter().take(MOST_CLAUSES).map(|it| it.1).collect()
 }
 
 /// Puts together the visits that ask for the same on both sides of a fork.
@@ -133,7 +143,11 @@ fn with_counter<'a>(speaker: &Speaker<'a>, rounds: Option<&Rounds>) -> Speaker<'
     speaker
 }
 
-fn simplified(speaker: &Speaker, start: &State, demand: &Demand) -> Option<Clause> {
+fn simplified(
+    speaker: &Speaker,
+    start: &State,
+    (when, demand): (usize, &Demand),
+) -> Option<Clause> {
     let Need::Holds(holds) = &demand.need else { return None };
     let (prover, rounds) = (&speaker.walker.prover, demand.rounds.first().cloned());
     let speaker = &with_counter(speaker, rounds.as_ref());
@@ -160,7 +174,7 @@ fn simplified(speaker: &Speaker, start: &State, demand: &Demand) -> Option<Claus
     };
     let is_useful =
         rounds.as_ref().is_none_or(is_of_round) && !prover.entails(&start.facts, &holds);
-    let clause = Clause { checks: demand.checks.clone(), conditions, holds, rounds };
+    let clause = Clause { when, checks: demand.checks.clone(), conditions, holds, rounds };
     (is_useful && !clause.checks.is_empty() && text(speaker, &clause).is_some()).then_some(clause)
 }
 

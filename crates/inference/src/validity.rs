@@ -13,6 +13,8 @@ use crate::wording::Speaker;
 
 #[derive(Clone)]
 struct Stretch {
+    /// The position of the first demand for it.
+    when: usize,
     base: AtomId,
     /// The pointer, as it is written.
     root: String,
@@ -27,13 +29,14 @@ struct Judge<'a> {
     start: &'a State,
 }
 
-/// `visits` has all that the walk met, of which `demands` is what can be put together.
+/// `visits` has all that the walk met, of which `demands` is what can be put together. Each offer comes
+/// with the position of its first demand.
 pub fn offers(
     speaker: &Speaker,
     start: &State,
     (demands, visits): (&[Demand], &[Demand]),
     is_open: &dyn Fn(CheckId) -> bool,
-) -> Vec<Offer> {
+) -> Vec<(usize, Offer)> {
     let (judge, walker) = (Judge { speaker, start }, speaker.walker);
     let program = walker.program;
     let base_of = |demand: &Demand| match &demand.need {
@@ -48,7 +51,7 @@ pub fn offers(
         is_entry && !is_choice && speaker.sum(&base.into()).is_some_and(|name| !is_built(name))
     };
     let mut stretches = Vec::new();
-    for demand in demands.iter().filter(|it| !it.may_stop_early) {
+    for (when, demand) in demands.iter().enumerate().filter(|it| !it.1.may_stop_early) {
         let is_wanted = demand.checks.iter().any(|&it| is_open(it))
             || base_of(demand).is_some_and(is_unconstrained);
         // What depends on the elements can wait until there are any.
@@ -61,7 +64,12 @@ pub fn offers(
         if let Some(stretch) =
             is_wanted.then(|| judge.stretch(demand)).flatten().filter(|it| !is_early(it))
         {
-            judge.add(&mut stretches, stretch);
+            // All rounds of a loop stand where the first one does.
+            let is_first_round = |it: &Demand| {
+                !demand.rounds.is_empty() && it.checks.iter().any(|it| demand.checks.contains(it))
+            };
+            let when = demands[..when].iter().position(is_first_round).unwrap_or(when);
+            judge.add(&mut stretches, Stretch { when, ..stretch });
         }
     }
     // A check counts only if no other pointer can make it fail.
@@ -87,7 +95,7 @@ pub fn offers(
             checks,
         })
     };
-    stretches.into_iter().filter_map(offer).collect()
+    stretches.into_iter().filter_map(|it| Some((it.when, offer(it)?))).collect()
 }
 
 impl Stretch {
@@ -136,7 +144,8 @@ impl Judge<'_> {
             (first, last) = (rounds.ends(&first).0, rounds.ends(&last).1);
             conditions.push(Formula::at_most(&rounds.least, &rounds.greatest));
         }
-        let mut stretch = Stretch { base, root, first, last, is_write, conditions: Vec::new() };
+        let mut stretch =
+            Stretch { when: 0, base, root, first, last, is_write, conditions: Vec::new() };
         let is_filled = stretch.has(&stretch.first);
         for at in (0..conditions.len()).rev() {
             let condition = conditions.remove(at);
@@ -186,7 +195,7 @@ impl Judge<'_> {
         match all.iter().enumerate().find_map(|(at, old)| Some((at, merged(old)?))) {
             Some((at, merged)) => {
                 let later = all.split_off(at + 1);
-                all[at] = merged;
+                all[at] = Stretch { when: all[at].when, ..merged };
                 later.into_iter().for_each(|it| self.add(all, it));
             }
             None => all.push(new),

@@ -129,6 +129,7 @@ fn postconditions_say_what_is_new() {
 fn accepting_everything_makes_a_proof_as_written() {
     for text in [
         "void f(int *a, int n) {\n  for (int i = 0; i < n; i++) a[i] = 0;\n}",
+        "//@ requires \\valid_read(a + (0 .. n - 1));\nint f(int *a, int n) {\n  int r = -1;\n  for (int i = 0; i < n; i++) if (a[i] == 0) { r = i; break; }\n  return r;\n}",
         "//@ requires 0 <= n <= 99; ensures \\result == 2 * n;\nint f(int n) {\n  int i = 0, s = 0;\n  while (i < n) i++, s += 2;\n  return s;\n}",
         "//@ requires n > 0 && \\valid_read(a + (0 .. n - 1));\nint f(int *a, int n) {\n  int best = 0;\n  for (int i = 1; i < n; i++) if (a[i] > a[best]) best = i;\n  return a[best];\n}",
         "//@ requires \\valid_read(a + (0 .. n - 1));\nunsigned f(int *a, unsigned n) {\n  unsigned low = 0, high = n;\n  while (low < high) {\n    unsigned middle = low + (high - low) / 2;\n    if (a[middle] < 0) low = middle + 1; else high = middle;\n  }\n  return low;\n}",

@@ -6,7 +6,7 @@ use invar::{Engine, Options, Roster, Status};
 
 use crate::{apply, check, report};
 
-const PROGRAMS: u64 = 24;
+const PROGRAMS: u64 = 28;
 const CALLS: usize = 10;
 
 fn pick<'a>(random: &mut Rng, among: &[&'a str]) -> &'a str {
@@ -41,7 +41,10 @@ fn statement(random: &mut Rng, depth: usize, index: &str) -> String {
         4 => format!("{};", pick(random, &["r++", "u--", "g++", "a++", "r = half(y)"])),
         5 => format!("assert({test});"),
         6 if index == "0" => format!("if ({test}) {};", pick(random, &["return r", "exit(0)"])),
-        6 => format!("if ({test}) {};", pick(random, &["return r", "break", "continue"])),
+        6 => format!(
+            "if ({test}) {{ {}; }}",
+            pick(random, &["return r", "y = 1; break", "continue"])
+        ),
         7 | 8 => format!(
             "if ({test}) {{ {} }} else {{ {} }}",
             statement(random, depth - 1, index),
