@@ -6,7 +6,7 @@
 use invar_base::{Fuel, Int};
 use invar_certify::{Attempt, Debt, Goal, Prover, Question};
 use invar_encode::{Effort, Encoder, Listing, State};
-use invar_ir::{CheckId, Duty, FunctionId, Loop, NodeId, Origin, Role, Scalar, Shape, Span};
+use invar_ir::{CheckId, FunctionId, Loop, NodeId, Origin, Role, Scalar, Shape, Span};
 use invar_report::Gap;
 use invar_smt::terms::{Evaluator, Model, Sort, TermId, Terms};
 
@@ -173,14 +173,16 @@ fn story(
     let function = |at: usize| &program.functions[encoder.function(states[at].location)];
     // A precondition is checked in a stand-in, where the user's names are not.
     let end = (0..=last).rfind(|&at| function(at).origin == Origin::User).unwrap_or(last);
-    let preserves = |own: &Loop| {
-        own.contract.iter().flat_map(|it| &it.invariants).any(|it| it.preserved == check)
+    let part = |own: &Loop| {
+        own.contract.iter().flat_map(|it| &it.invariants).find(|it| it.preserved == check).copied()
     };
-    let own_loop = cuts.iter().rfind(|it| matches!(it.1, Cut::Loop(_, own) if preserves(own)));
-    if let (Duty::Preserved, Some(&(at, Cut::Loop(_, own)))) = (failed.duty, own_loop) {
+    let own_loop = cuts.iter().rfind(|it| matches!(it.1, Cut::Loop(_, own) if part(own).is_some()));
+    if let Some(&(at, Cut::Loop(_, own))) = own_loop
+        && let Some(part) = part(own)
+    {
         let message = format!(
             "`{}` is not inductive: a round can start where all the loop's invariants hold, and end where it does not. If no run gets to the first state, add an invariant that rules it out.",
-            program.sources.excerpt(failed.extent)
+            program.sources.excerpt(part.span)
         );
         return (
             Some(message),

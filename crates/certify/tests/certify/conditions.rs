@@ -162,3 +162,13 @@ fn conditions_never_show_the_encoding() {
     }
     assert!(shown > 200, "only {shown} obligations were shown");
 }
+
+#[test]
+fn quantified_conditions_are_worded_as_they_are_written() {
+    let subject = Subject::new(
+        "/*@ requires n > 1 && \\valid(a + (0 .. n-1));\n requires \\forall integer k; 0 <= k < n ==> a[k] > 0;\n ensures \\exists integer k; 0 <= k < n && a[k] > 1; */\nvoid f(int *a, int n) { a[1] = a[0] > 9 ? 9 : a[0] + 1; }",
+    );
+    let text = condition(&subject, None, "exists");
+    assert!(text.contains("\\forall integer k; 0 <= k < n ==> a[k] > 0"), "{text}");
+    assert!(text.contains(" ==> \\exists integer k;") && !text.contains("some_value"), "{text}");
+}

@@ -26,6 +26,9 @@ pub(crate) struct Nature {
     descent: Option<Rc<Descent>>,
 }
 
+/// The condition under which a call is made, and the application.
+pub(super) type Call = (TermId, TermId);
+
 pub(crate) struct Descent {
     /// Symbols for the operands of an application, and the measure over them.
     slots: Vec<TermId>,
@@ -105,13 +108,13 @@ impl Encoder<'_> {
     }
 
     /// The value of a definition's body, the condition under which that is right, and its recursive
-    /// calls, each with the condition under which it is made.
+    /// calls.
     pub(super) fn body_of(
         &mut self,
         definition: DefinitionId,
         scope: &[Binding],
         guard: TermId,
-    ) -> Option<(TermId, TermId, Vec<(TermId, TermId)>)> {
+    ) -> Option<(TermId, TermId, Vec<Call>)> {
         let Definition { body, result, .. } = self.program.theory.definitions[definition];
         let Nature { cycle, is_open, .. } = *self.nature(definition);
         let body = body.filter(|_| is_open)?;

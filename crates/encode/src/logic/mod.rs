@@ -15,7 +15,7 @@ mod rules;
 
 use std::rc::Rc;
 
-use invar_base::{HashMap, IndexMap, Int};
+use invar_base::{HashMap, HashSet, IndexMap, Int};
 use invar_ir::*;
 use invar_smt::terms::{Sort, TermId, Terms};
 
@@ -82,9 +82,10 @@ pub(crate) struct Formulas {
     pub scope: Option<Vec<Binding>>,
     /// While a mention's body is evaluated, what takes the place of the path.
     guard: Option<TermId>,
-    /// The applications that this has met, each with the condition under which it matters.
-    calls: Vec<(TermId, TermId)>,
-    guards: invar_base::HashSet<(TermId, TermId)>,
+    /// The applications that this has met.
+    calls: Vec<definitions::Call>,
+    /// Each mention, with each path that its guard has.
+    guards: HashSet<(TermId, TermId)>,
     lifting: lifting::Lifting,
     natures: Vec<Nature>,
     pub templates: HashMap<TermId, Rc<crate::instantiation::Template>>,
