@@ -63,6 +63,7 @@ const REJECTED: &[(&str, &str)] = &[
     ("void f(int n) { switch (n) { /*@ ghost $case 1:; */ } }", "both ghost or both real"),
     ("void g(void); void f(void) { /*@ ghost $g(); */ }", "cannot call `g`"),
     ("void f(int n) { if (n) $/*@ ghost int g; */ n++; }", "middle of a statement"),
+    ("void f(int n) { if (n) L: /*@ ghost $; */ n++; }", "middle of a statement"),
     ("void f(int n) { /*@ ghost if (n)$ */ n++; }", "a `;` is missing"),
     ("void f(int n) { /*@ ghost if (n) L: */ $n++; }", "only when ghost code says so"),
     ("void f(int n) { /*@ ghost $} */ }", "outside the ghost code"),

@@ -5,6 +5,8 @@
 //! here shows that a ghost loop ends; that takes a `loop variant`.
 
 use invar_ir::Span;
+use lang_c::ast;
+use lang_c::span::Node;
 
 use super::Typer;
 use crate::module::{Module, Outcome};
@@ -59,6 +61,25 @@ impl Typer<'_, '_> {
                 is_loop_ghost: false,
             },
         )
+    }
+
+    /// Ghost code after a label must not take the place of the statement that another governs.
+    pub(super) fn check_ghost_body(&self, body: &Node<ast::Statement>) -> Outcome<()> {
+        let mut inner = body;
+        while let ast::Statement::Labeled(labeled) = &inner.node {
+            inner = &labeled.node.statement;
+        }
+        let is_ghost =
+            |node| !self.module.ghosts.is_empty() && self.module.starts_in_ghost(self.at(node));
+        if is_ghost(inner) && !is_ghost(body) {
+            let message = "ghost code cannot stand in the middle of a statement".into();
+            return Err(self.error_with(
+                self.at(inner),
+                message,
+                "put `{` and `}` around the body",
+            ));
+        }
+        Ok(())
     }
 
     fn ghost_block(&self, block: &Block, around: Around) -> Outcome<()> {

@@ -67,7 +67,7 @@ impl Typer<'_, '_> {
     fn block(&mut self, node: &Node<ast::Statement>) -> Outcome<Block> {
         let (block, ()) = self.in_block(|typer, out| match &node.node {
             ast::Statement::Compound(items) => typer.block_items(items, node.span.end, out),
-            _ => typer.statement(node, out),
+            _ => typer.check_ghost_body(node).and_then(|()| typer.statement(node, out)),
         })?;
         Ok(block)
     }
