@@ -418,5 +418,5 @@ fn gcc_compiles_the_contracts_header_without_a_warning() {
     folder.write("contracts.h", folder.invar("header").stdout.as_bytes());
     let built = folder.execute("gcc", "-Wall -Wextra -Werror -pedantic -O2 -I. a.c -o a", "");
     assert_eq!(built.status, Some(0), "{}", built.stderr);
-    assert_eq!(folder.invar("check -I. a.c").status, Some(0));
+    assert_eq!(folder.invar("check -I. --entry main a.c").status, Some(0));
 }
