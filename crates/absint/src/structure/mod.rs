@@ -137,7 +137,11 @@ fn exposed_objects(program: &Program) -> IndexVec<ObjectId, bool> {
         }
     };
     for (_, expr) in program.exprs.iter() {
-        if matches!(expr.kind, ExprKind::Select(..) | ExprKind::Convert(_)) {
+        // A pointer from outside may turn out to be one that it is compared with.
+        use ExprKind::{Compare, Convert, Distance, Logic, SameBlock, Select};
+        if let Select(..) | Convert(_) | Compare(..) | Distance { .. } | SameBlock(..) | Logic(_) =
+            expr.kind
+        {
             expr.kind.operands().for_each(&mut expose);
         }
     }

@@ -3,8 +3,8 @@
 use invar_base::Int;
 use invar_ir::arithmetic::fits;
 use invar_ir::{
-    CheckKind, Comparison, Exit, ExprId, Failure, InputId, InputSite, InputSource, Scalar, Span,
-    Statement, UnknownEffect,
+    CheckKind, Comparison, Exit, ExprId, ExprKind, Failure, InputId, InputSite, InputSource,
+    Scalar, Span, Statement, UnknownEffect,
 };
 use invar_report::WarningKind;
 
@@ -262,6 +262,7 @@ impl Lowerer<'_, '_> {
         arguments: &[Argument],
     ) -> ExprId {
         let named = self.module.routines[routine].alias.unwrap_or(routine);
+        self.hand_out(arguments);
         if self.contract_of(named).is_some() {
             return self.call_by_contract(named, call, arguments);
         }
@@ -279,6 +280,19 @@ impl Lowerer<'_, '_> {
             self.close(Exit::Halt(None));
         }
         self.any_value(call, InputSource::Result(name))
+    }
+
+    /// A function with no body may give back the address of a local that it was given. The IR has
+    /// no call to show that the address got out, so it is put in a variable.
+    fn hand_out(&mut self, arguments: &[Argument]) {
+        for &Argument { value, .. } in arguments {
+            if let ExprKind::Object(object) = self.build.exprs[self.build.base(value)].kind
+                && let invar_ir::ObjectStorage::Local(_) = self.program.objects[object].storage
+            {
+                let holder = self.temporary(Scalar::Pointer);
+                self.emit(Statement::Assign(holder, self.build.base(value)));
+            }
+        }
     }
 
     /// Writes through the pointers that a function with no body may write through, and says whether

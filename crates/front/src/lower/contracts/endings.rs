@@ -265,7 +265,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Makes a check unknown, for a reason.
-    fn give_up(&mut self, check: CheckId, reason: &str) {
+    pub(super) fn give_up(&mut self, check: CheckId, reason: &str) {
         if !self.contracts.undecided.contains(&check) {
             let claim = &mut self.program.checks[check].claim;
             *claim = format!("Invar cannot show that {claim}: {reason}");

@@ -4,10 +4,10 @@
 //! loop changes, as `a[0 .. i-1]` does. Such a frame *moves*: it must never shrink, and what a round
 //! writes must be in it by the end of the round.
 
-use invar_base::HashSet;
+use invar_base::{HashSet, IndexSet};
 use invar_ir::{
-    Exit, ExprId, ExprKind, InputSource, MarkId, NodeId, ObjectStorage, Place, Span, VarId,
-    VariableStorage,
+    Comparison, Exit, ExprId, ExprKind, InputSource, Logic, MarkId, NodeId, ObjectStorage, Place,
+    Scalar, Span, VarId, VariableStorage,
 };
 
 use super::WriteNote;
@@ -235,12 +235,11 @@ impl Lowerer<'_, '_> {
             .cells
             .iter()
             .for_each(|cells| self.havoc_cells(cells, &InputSource::Contract, frame.span));
-        for &position in &parts {
-            if let Region::Memory(cells) = &regions[position] {
-                let cells = self.plain_cells(cells.clone());
-                self.havoc_cells(&cells, &InputSource::Contract, frame.span);
-            }
-        }
+        let moving = parts.iter().filter_map(|&position| match &regions[position] {
+            Region::Memory(cells) => Some(cells),
+            Region::Variable(_) => None,
+        });
+        self.havoc_moving(&Vec::from_iter(moving), &limit.cells, frame.span);
         self.node().exit = Exit::Halt(None);
         self.frame.current = origin;
 
@@ -254,6 +253,62 @@ impl Lowerer<'_, '_> {
                 Some(Moving { head: round.head, is_straight, holes, later: Vec::new(), parts });
         }
         Ok((limit, havoc))
+    }
+
+    /// Writes the parts of a frame that move, once the fixed ones are written. One such as
+    /// `a[0 .. a[0]]`, whose ends lie in what moves, may have grown over all of its block.
+    fn havoc_moving(&mut self, moving: &[&Cells], fixed: &[Cells], span: Span) {
+        for &cells in moving {
+            if cells.variables.is_empty() {
+                let is_settled = self.has_settled_ends(cells, moving, fixed);
+                if self.build.as_truth(is_settled) != Some(true) {
+                    let byte = Scalar::unsigned(8);
+                    let input = self.input_site(byte, None, InputSource::Contract, span);
+                    self.havoc_block(self.build.base(cells.extent.base), is_settled, input, span);
+                }
+            }
+            let cells = self.plain_cells(cells.clone());
+            self.havoc_cells(&cells, &InputSource::Contract, span);
+        }
+    }
+
+    /// Whether all the memory that says where some cells are is fixed or out of reach of what moves.
+    fn has_settled_ends(&mut self, cells: &Cells, moving: &[&Cells], fixed: &[Cells]) -> ExprId {
+        let (Extent { base, low, high, .. }, exprs) = (cells.extent, &self.build.exprs);
+        let parts = [cells.condition, base, low, high].into_iter().flat_map(|it| exprs.walk(it));
+        let (parts, never) = (IndexSet::from_iter(parts), self.build.truth(false));
+        let mut all = self.build.truth(true);
+        for part in parts {
+            let (address, access) = match self.build.exprs[part].kind {
+                ExprKind::Load(address, _) if self.build.exprs.has_logic(address) => return never,
+                ExprKind::Load(address, access) => (address, access),
+                ExprKind::Logic(Logic::Apply(applied, ..))
+                    if self.program.theory.definitions[applied].labels > 0 =>
+                {
+                    return never;
+                }
+                _ => continue,
+            };
+            let length = self.build.size(access.bytes(self.types().model).into());
+            let bytes = Bytes { address, length: Some(length), is_scalar: true, is_void: never };
+            let (is_fixed, end) =
+                (self.allows(fixed, bytes), self.build.element(address, length, 1));
+            for other in moving {
+                let mut ways = vec![is_fixed];
+                if !self.build.exprs.has_logic(other.extent.base) {
+                    let is_shared = self.same_block(address, other.extent.base);
+                    ways.push(self.build.not(is_shared));
+                    if self.build.as_int(other.extent.low).is_some() {
+                        let start = self.start_of(other.extent);
+                        ways.push(self.build.compare(Comparison::LessOrEqual, end, start));
+                    }
+                }
+                let is_safe = self.any_of(&ways);
+                let both = self.build.and(all, is_safe);
+                all = self.as_plain(both);
+            }
+        }
+        all
     }
 
     /// Whether a part of a loop's frame reads a local that the loop writes, or what is in the frame.

@@ -1,8 +1,10 @@
 //! A function's contract where it starts, where it returns, and where it is called.
 
-use invar_ir::{CheckKind, ExprId, ExprKind, Function, NodeId, Order, Scalar, Span, Statement};
+use invar_ir::{
+    CheckKind, ExprId, ExprKind, Function, Lifetime, NodeId, Order, Scalar, Span, Statement,
+};
 
-use super::clauses::{Claim, Doubt};
+use super::clauses::{Checked, Claim, Doubt};
 use super::survey::Survey;
 use crate::logic::{Contract, Covering, TypeInvariant};
 use crate::lower::Lowerer;
@@ -223,7 +225,10 @@ impl Lowerer<'_, '_> {
         let mut claim = Claim::new(CheckKind::Postcondition, "the postcondition");
         for behavior in behaviors() {
             self.enter_behavior(&mut claim, behavior, &scene);
-            behavior.ensures.iter().for_each(|it| _ = self.check_clause(it, &scene, &mut claim));
+            for clause in &behavior.ensures {
+                let checked = self.check_clause(clause, &scene, &mut claim);
+                self.doubt_validity(&checked);
+            }
         }
         let mut given = Vec::new();
         for (position, &(local, _)) in body.parameters.iter().enumerate() {
@@ -277,20 +282,30 @@ impl Lowerer<'_, '_> {
         variable
     }
 
-    /// A pointer to a local is not `\valid` for the caller. A struct that was passed stays, since
-    /// the postcondition may read it.
+    /// A pointer to a local is not `\valid` for the caller.
     fn end_locals(&mut self, body: &Body) {
-        let is_kept = |&&(local, _): &&(crate::tree::LocalId, Type)| {
-            self.types().is_aggregate(body.declarations.locals[local].ty)
-        };
-        let kept = body.parameters.iter().filter(is_kept).filter_map(|it| self.frame.places[it.0]);
-        let kept: Vec<_> = kept.collect();
-        for (id, local) in body.declarations.locals.iter_enumerated().filter(|(_, it)| it.escapes) {
-            if let Some(place @ invar_ir::Place::Object(object)) = self.frame.places[id]
-                && !kept.contains(&place)
-                && local.name.is_some()
-            {
+        for (id, _) in body.declarations.locals.iter_enumerated().filter(|(_, it)| it.escapes) {
+            if let Some(invar_ir::Place::Object(object)) = self.frame.places[id] {
                 self.emit(Statement::Leave(object));
+            }
+        }
+    }
+
+    /// The blocks of `alloca` end only with the call, after what is checked on return.
+    fn doubt_validity(&mut self, checked: &[Checked]) {
+        let is_on_stack = |statement: &Statement| {
+            matches!(*statement, Statement::Allocate { site, .. }
+                if self.program.allocations[site].lifetime == Lifetime::Call)
+        };
+        let exprs = &self.build.exprs;
+        let asks = |it: &&Checked| {
+            exprs.walk(it.holds).any(|part| matches!(exprs[part].kind, ExprKind::Points(..)))
+        };
+        let asking: Vec<_> = checked.iter().filter(asks).map(|it| it.check).collect();
+        let mut statements = self.frame.nodes.iter().flat_map(|node| &node.statements);
+        if !asking.is_empty() && statements.any(is_on_stack) {
+            for check in asking {
+                self.give_up(check, "it may speak of memory from `alloca`");
             }
         }
     }

@@ -363,7 +363,8 @@ impl Lowerer<'_, '_> {
         pointer
     }
 
-    /// What is only called readable is read-only, unless a pointer that may write is in its block.
+    /// What is only called readable may be read-only, unless a pointer that may write is in its
+    /// block. It may also be writable, and so change through a pointer that has no block here.
     fn seal_roots(&mut self, plan: &Plan) {
         for (position, root) in plan.roots.iter().enumerate() {
             if !root.is_read || root.is_written == Some(true) || !self.makes(CheckKind::ReadOnly) {
@@ -375,9 +376,7 @@ impl Lowerer<'_, '_> {
                 .iter()
                 .filter(|it| it.hosts.contains(&position) && it.is_written.is_some());
             let mut ways: Vec<_> = writers.map(|it| self.same_block(it.pointer, block)).collect();
-            if root.is_written.is_some() {
-                ways.push(self.input(Scalar::BOOL, None, InputSource::Layout, plan.span));
-            }
+            ways.push(self.input(Scalar::BOOL, None, InputSource::Layout, plan.span));
             let is_writable = self.any_of(&ways);
             let is_sealed = self.build.not(is_writable);
             self.when(is_sealed, &mut |this| this.emit(Statement::Seal(block)));

@@ -1,7 +1,9 @@
 //! Ranges of bytes: whether a write stays in some, and the statements that write all of one.
 
 use invar_base::Int;
-use invar_ir::{Comparison, ExprId, ExprKind, InputSource, Quantifier, Scalar, Span, Statement};
+use invar_ir::{
+    Comparison, ExprId, ExprKind, InputId, InputSource, Quantifier, Scalar, Span, Statement,
+};
 
 use crate::lower::Lowerer;
 use crate::lower::logic::sets::{Cells, Extent};
@@ -186,13 +188,23 @@ impl Lowerer<'_, '_> {
             is_exact = self.build.or(is_void, is_inside);
             self.emit(Statement::Havoc { to, length: Some(length), input });
         }
-        if !cells.is_scalar && self.build.as_truth(is_exact) != Some(true) {
-            let [index, length] = [Scalar::signed(64), wide]
-                .map(|ty| self.input(ty, None, InputSource::Contract, span));
-            let (base, length) = (self.as_plain(base), self.build.select(is_exact, none, length));
-            let (to, length) = (self.build.element(base, index, 1), self.as_plain(length));
-            self.emit(Statement::Havoc { to, length: Some(length), input });
+        if !cells.is_scalar {
+            self.havoc_block(base, is_exact, input, span);
         }
+    }
+
+    /// May write anything in a pointer's block, but where a condition holds.
+    pub(super) fn havoc_block(&mut self, base: ExprId, unless: ExprId, input: InputId, span: Span) {
+        if self.build.as_truth(unless) == Some(true) {
+            return;
+        }
+        let wide = Scalar::unsigned(64);
+        let [index, length] =
+            [Scalar::signed(64), wide].map(|ty| self.input(ty, None, InputSource::Contract, span));
+        let none = self.build.zero(wide);
+        let (base, length) = (self.as_plain(base), self.build.select(unless, none, length));
+        let (to, length) = (self.build.element(base, index, 1), self.as_plain(length));
+        self.emit(Statement::Havoc { to, length: Some(length), input });
     }
 
     pub(super) fn havoc_anywhere(&mut self, span: Span) {

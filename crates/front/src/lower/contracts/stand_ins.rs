@@ -12,7 +12,7 @@ use super::frames::{Limit, Target};
 use super::functions::Callable;
 use super::graph::Graph;
 use super::ranges::Bytes;
-use crate::logic::{Contract, Mode};
+use crate::logic::{Contract, FormulaKind, Mode};
 use crate::lower::Lowerer;
 use crate::lower::calls::Argument;
 use crate::lower::logic::{Reason, Scene};
@@ -59,12 +59,32 @@ impl Lowerer<'_, '_> {
         if !has_frame {
             self.write_anything(&name, arguments, call.span);
         }
+        self.perhaps_exit(&contract, &scene, call.span);
         if self.module.routines[routine].never_returns {
             self.close(Exit::Halt(None));
         }
         let result = self.any_value(call, InputSource::Result(name));
         self.assume_postcondition(&contract, &scene.returning(Some(result)), Doubt::Kept);
         result
+    }
+
+    /// A function with no body may end the program where its `exits` clauses allow that.
+    fn perhaps_exit(&mut self, contract: &Contract, scene: &Scene, span: Span) {
+        let mut clauses = contract.behaviors.iter().flat_map(|it| &it.exits);
+        if clauses.all(|it| matches!(it.formula.kind, FormulaKind::Truth(false))) {
+            return;
+        }
+        let does_exit = self.input(Scalar::BOOL, None, InputSource::Contract, span);
+        self.when(does_exit, &mut |this| {
+            for behavior in contract.behaviors.iter().filter(|it| !it.exits.is_empty()) {
+                let guard = this.behavior_guard(behavior, scene);
+                for clause in &behavior.exits {
+                    this.assume_clause(clause, Some(&guard), scene, Doubt::Kept);
+                }
+            }
+            this.note_exit();
+            this.close(Exit::Halt(None));
+        });
     }
 
     /// `None` is a write of which nothing is known.

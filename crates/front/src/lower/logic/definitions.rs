@@ -42,7 +42,12 @@ impl Lowerer<'_, '_> {
             !is_kept[id]
         });
         let kept = theory.definitions.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept);
-        let roots = laws().chain(kept.filter_map(|(it, _)| it.body.as_deref())).collect();
+        let mut roots: Vec<_> =
+            laws().chain(kept.filter_map(|(it, _)| it.body.as_deref())).collect();
+        for subset in theory.definitions.iter().flat_map(|it| it.reads.iter().flatten()) {
+            let ends = subset.ranges.iter().flat_map(|it| it.low.iter().chain(&it.high));
+            roots.extend(ends.chain(&subset.condition).chain([&subset.element]));
+        }
         for global in self.visit_applied(roots, &mut |_| true) {
             self.module.globals[global].escapes = true;
         }
@@ -190,7 +195,9 @@ impl Lowerer<'_, '_> {
             let check = is_checked.then(|| self.lemma(&law, &name, &meaning));
             match meaning {
                 Ok(formula) => {
-                    if !is_checked && !matches!(law.kind, LawKind::Case(_)) {
+                    let is_harmless =
+                        matches!(law.kind, LawKind::Case(id) if concludes(&law.clause.formula, id));
+                    if !is_checked && !is_harmless {
                         self.note_assumption(format!("the {} `{name}` holds", law.clause.keyword));
                     }
                     self.program.theory.laws.push(invar_ir::Law { name, formula, check });
@@ -255,6 +262,19 @@ impl Lowerer<'_, '_> {
         }
         let holds = self.meaning(body, &scene).ok()?;
         Some(self.as_operand(holds))
+    }
+}
+
+/// Whether a case only ever says that its predicate holds, so that no two can contradict each other.
+fn concludes(case: &Formula, predicate: DefinitionId) -> bool {
+    match &case.kind {
+        FormulaKind::Apply(id, ..) => *id == predicate,
+        FormulaKind::At(_, rest) | FormulaKind::Quantified(_, _, rest) => {
+            concludes(rest, predicate)
+        }
+        FormulaKind::Implies(pair) | FormulaKind::Let(_, pair) => concludes(&pair[1], predicate),
+        FormulaKind::And(all) => all.iter().all(|it| concludes(it, predicate)),
+        _ => false,
     }
 }
 

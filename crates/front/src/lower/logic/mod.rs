@@ -271,7 +271,7 @@ impl Lowerer<'_, '_> {
             Offset { pointer, index } => {
                 let (base, index) = (self.term(pointer, scene)?, self.term(index, scene)?);
                 let stride = self.target_size(pointer)?;
-                self.build.element(base, index, stride as i64)
+                self.exact_element(base, index, stride as i64)
             }
             Distance(pair) => {
                 let ((to, from), stride) = (both(self, pair)?, self.target_size(&pair[0])?.max(1));

@@ -146,7 +146,7 @@ impl Lowerer<'_, '_> {
             _ if !self.asks_of_present(operand) => operand,
             ExprKind::Element { base, index, stride } => {
                 let (base, index) = (self.shielded(base), self.shielded(index));
-                self.build.element(base, index, stride)
+                self.exact_element(base, index, stride)
             }
             _ => self.labelled(Label::Here, operand),
         }

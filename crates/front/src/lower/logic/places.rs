@@ -112,7 +112,7 @@ impl Lowerer<'_, '_> {
                 let (array, index) = (self.formula(array, scene)?, self.term(index, scene)?);
                 let stride = self.size_of_sort(formula.sort, formula.span)?;
                 (
-                    Value { expr: self.build.element(array.expr, index, stride as i64), ..array },
+                    Value { expr: self.exact_element(array.expr, index, stride as i64), ..array },
                     None,
                 )
             }

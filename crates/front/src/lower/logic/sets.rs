@@ -80,13 +80,24 @@ impl Lowerer<'_, '_> {
         self.build.not(is_some)
     }
 
+    /// Unlike in C, a constant offset that is too large for a pointer does not wrap.
+    pub fn exact_element(&mut self, base: ExprId, index: ExprId, stride: i64) -> ExprId {
+        let offsets = Scalar::signed(8 * self.types().model.pointer_bytes());
+        match self.build.as_int(index) {
+            Some(count) if !invar_ir::arithmetic::fits(offsets, &(count * stride)) => {
+                self.build.exprs.add(Scalar::Pointer, ExprKind::Element { base, index, stride })
+            }
+            _ => self.build.element(base, index, stride),
+        }
+    }
+
     pub fn start_of(&mut self, extent: Extent) -> ExprId {
-        self.build.element(extent.base, extent.low, extent.stride as i64)
+        self.exact_element(extent.base, extent.low, extent.stride as i64)
     }
 
     pub fn end_of(&mut self, extent: Extent) -> ExprId {
         let past = self.plus(extent.high, 1);
-        self.build.element(extent.base, past, extent.stride as i64)
+        self.exact_element(extent.base, past, extent.stride as i64)
     }
 
     /// The most elements that a block can have.
@@ -233,7 +244,7 @@ impl Lowerer<'_, '_> {
             return 0;
         };
         let end = |member: &crate::types::Member| {
-            member.offset + self.types().size(member.ty).unwrap_or(1)
+            member.offset + self.types().size(member.ty).unwrap_or(1).max(1)
         };
         let later = layout.members.iter().filter(|member| end(member) > offset + size);
         let next = later.map(|member| member.offset).min().unwrap_or(layout.size);
