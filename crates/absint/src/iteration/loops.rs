@@ -287,13 +287,14 @@ impl Analysis<'_> {
             return self.end_loop();
         }
         back.splice(0..0, fixpoint.entry.iter().cloned());
-        let (_, mut narrowed) =
+        let (detail, mut narrowed) =
             paths::partition(cx, &back, fixpoint.detail, cx.settings.partitions);
         // A join that is not the least may lose a bound of the head. What is left would still
         // be true, but perhaps not inductive, and then no proof.
         for (key, state) in &mut narrowed {
             let Some((head, _)) = fixpoint.heads.get(key) else { continue };
-            let is_covered = |it: &State| fixpoint.detail.key(cx, it) != *key || it.is_within(head);
+            // `detail` may be coarser than the heads', and then one key stands for other states.
+            let is_covered = |it: &State| detail.key(cx, it) != *key || it.is_within(head);
             if !state.numbers.is_within(&head.numbers) && back.iter().all(is_covered) {
                 let mut both = state.numbers.clone();
                 if both.meet(&head.numbers).is_ok() {
