@@ -1,6 +1,6 @@
 //! Which of a report's checks and suggestions are listed, and in which groups.
 
-use invar_report::{Check, Location, Rank, Report, Status, Suggestion, SuggestionKind};
+use invar_report::{Check, Location, Rank, Report, Status, Suggestion};
 use invar_report::{CheckKind, Tally, WrittenInvariant};
 
 use crate::words;

@@ -193,6 +193,8 @@ impl<'a> Team<'a> {
             if !owed_invariants && (!self.board.has_open() || findings.is_refuted()) {
                 continue;
             }
+            // A few runs find a shallow bug, and most small functions are proved in these rounds.
+            let turns = if engine == Engine::Testing && self.rounds < 2 { 1 } else { turns };
             let is_done = self.rounds >= first_round
                 && take_turn(&mut task, turns * turn, fuel).await.is_some();
             for finding in self.board.collect() {

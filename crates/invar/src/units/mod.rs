@@ -132,7 +132,7 @@ impl Units {
             self.credit -= i128::from(unit.advance(TURN));
             if unit.is_finished || unit.granted == target {
                 self.cache.iter().for_each(|cache| cache.keep(unit));
-            } else if unit.granted % STINT == 0 {
+            } else if unit.granted.is_multiple_of(STINT) {
                 self.queue.rotate_left(1);
             }
         }

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use invar_base::{Fuel, Task};
+use invar_base::{Fuel, HashSet, Task};
 use invar_ir::{CheckId, EntryId};
 use invar_transform::checks_from;
 
@@ -105,6 +105,20 @@ impl Work {
         while take_turn(&mut task, TURN, fuel).await.is_none() {}
     }
 
+    /// Nothing can be proved of a pointer that may be any at all. So where only such checks are left,
+    /// the engines stop, and those checks stay unknown.
+    fn rest_if_in_need(&self) {
+        let (remarks, views) = (self.remarks.borrow(), self.views.borrow());
+        let needs = remarks.suggestions.iter().filter(|suggestion| suggestion.is_need());
+        let hopeless: HashSet<u32> = needs.flat_map(|need| need.checks.iter().copied()).collect();
+        let is_done = |check: CheckId| hopeless.contains(&check.raw()) || self.has_answered(check);
+        if !hopeless.is_empty() && self.duties().into_iter().all(is_done) {
+            for view in views.iter() {
+                view.checks().for_each(|(own, _)| view.findings.board.close(own));
+            }
+        }
+    }
+
     pub(super) async fn run(self: Rc<Self>, fuel: Fuel) {
         let roster = self.whole.roster;
         let start = |view: Rc<View>| ((roster.verify)(Rc::clone(&view.findings)), view);
@@ -114,6 +128,7 @@ impl Work {
         while !running.is_empty() {
             if fuel.spent() >= FIRST_SUGGESTIONS && !std::mem::replace(&mut has_suggested, true) {
                 self.suggest(&fuel).await;
+                self.rest_if_in_need();
             }
             let mut is_due = true;
             for (mut task, view) in std::mem::take(&mut running) {
