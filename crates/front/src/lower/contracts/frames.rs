@@ -35,6 +35,8 @@ pub struct Limit {
     pub start: NodeId,
     pub mark: Option<MarkId>,
     pub moving: Option<Moving>,
+    /// The head of its loop, if it is a loop's.
+    pub head: Option<NodeId>,
 }
 
 #[derive(Clone)]
@@ -54,6 +56,34 @@ pub struct Moving {
 pub enum Target {
     Variable(VarId),
     Bytes(Bytes),
+}
+
+/// A loop's frame speaks of the states at its head, so it does not hold on the way to a `break` or
+/// a `return`. The cut loop runs that way itself.
+pub(super) fn release_ways_out(frame: &mut crate::lower::graph::Frame) {
+    let ledger = &mut frame.ledger;
+    if ledger.limits.iter().all(|limit| limit.head.is_none()) {
+        return;
+    }
+    let mut predecessors = vec![Vec::new(); frame.nodes.len()];
+    for (id, node) in frame.nodes.iter_enumerated() {
+        node.exit.successors().for_each(|next| predecessors[next.index()].push(id));
+    }
+    let round = |limit: &Limit| {
+        let (mut seen, mut pending) = (HashSet::default(), vec![limit.head?]);
+        while let Some(id) = pending.pop() {
+            if id != limit.start && seen.insert(id) {
+                pending.extend(&predecessors[id.index()]);
+            }
+        }
+        Some(seen)
+    };
+    let rounds: Vec<Option<HashSet<NodeId>>> = ledger.limits.iter().map(round).collect();
+    let writes = ledger.writes.iter_mut().map(|it| (it.hole, &mut it.active));
+    for (hole, active) in writes.chain(ledger.calls.iter_mut().map(|it| (it.hole, &mut it.active)))
+    {
+        active.retain(|&limit| rounds[limit].as_ref().is_none_or(|round| round.contains(&hole)));
+    }
 }
 
 impl Lowerer<'_, '_> {
@@ -141,6 +171,7 @@ impl Lowerer<'_, '_> {
             start,
             mark: None,
             moving: None,
+            head: None,
         }
     }
 
@@ -219,6 +250,7 @@ impl Lowerer<'_, '_> {
         let (parts, fixed): (Vec<usize>, Vec<usize>) =
             (0..regions.len()).partition(|&it| self.moves(&regions[it], &regions, changes));
         let mut limit = self.empty_limit("the `loop assigns` clause".into(), frame.span);
+        limit.head = Some(round.head);
         limit.locals = self.program.symbols.locals(self.frame.scope).collect();
         let mut read = Ok(());
         self.fill(entry, &mut |this| {

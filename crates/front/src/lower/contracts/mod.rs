@@ -211,6 +211,7 @@ impl Lowerer<'_, '_> {
         if !self.contracts.is_on {
             return;
         }
+        self.contracts.open.iter_mut().flatten().for_each(frames::release_ways_out);
         let graph = self.call_graph();
         let mut banks = self.plan_banks(&graph);
         let mut endings = endings::Analysis::new(&graph);
