@@ -292,6 +292,9 @@ impl Logician<'_, '_, '_> {
         }
         self.declare_labels(&written.labels);
         let (mut body, mut reads) = (None, None);
+        let is_pointer =
+            |sort| matches!(sort, Sort::C(ty) if self.typer.module.types.pointee(ty).is_some());
+        let takes_pointer = self.variables.iter().any(|(_, it)| is_pointer(it.sort));
         match &written.meaning {
             Meaning::Body(expr) => {
                 let formula = self.or_unsupported(result, expr.span, |this| {
@@ -313,7 +316,9 @@ impl Logician<'_, '_, '_> {
         let theory = &mut self.typer.module.theory;
         let mut keeps_label = !written.labels.is_empty()
             || used_early.contains(&id)
-            || reads.as_ref().is_some_and(|set| !set.is_empty());
+            || reads.as_ref().is_some_and(|set| !set.is_empty())
+            // Its axioms may speak of what a pointer points to.
+            || matches!(written.meaning, Meaning::Declared(None)) && takes_pointer;
         for fold in theory.definitions.raw[first_fold..].iter().filter_map(|it| it.body.as_ref()) {
             visit_applied(fold, &mut |other| used_early.push(other));
         }
