@@ -152,9 +152,11 @@ fn simplified(
     let (prover, rounds) = (&speaker.walker.prover, demand.rounds.first().cloned());
     let speaker = &with_counter(speaker, rounds.as_ref());
     let mut conditions = Formula::all(demand.conditions.iter().cloned()).conjuncts();
-    let mut parts = holds.clone().conjuncts();
+    let facts = [&start.facts[..], &conditions].concat();
+    let parts = holds.clone().conjuncts().into_iter();
+    let mut parts = Formula::all(parts.map(|it| prover.without_choices(&facts, it))).conjuncts();
     // What cannot hold where it is asked for says that no call may get there.
-    if parts.iter().any(|it| prover.entails(&[&start.facts[..], &conditions].concat(), &it.not())) {
+    if parts.iter().any(|it| prover.entails(&facts, &it.not())) {
         parts = vec![conditions.pop()?.not()];
     }
     parts.retain(|part| speaker.formula(part).is_some());

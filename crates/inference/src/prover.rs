@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use crate::formula::Formula;
-use crate::sum::{Atoms, Sum};
+use crate::sum::{Atom, Atoms, Sum};
 
 /// The most facts in a certificate, and the most that are tried for one question.
 const DEPTH: u32 = 4;
@@ -116,6 +116,36 @@ impl Prover {
             self.atoms.range(atom).map(|(least, greatest)| if own > 0 { greatest } else { least });
         let end = end.map(Sum::from).filter(Sum::is_small);
         end.is_some_and(|end| self.search(facts, &sum.with(&[(atom, end)]), depth, tries))
+    }
+
+    /// An equivalent of a formula, given the facts, with no `?:` of which one side settles it.
+    pub fn without_choices(&self, facts: &[Formula], formula: Formula) -> Formula {
+        let simpler = formula.atoms().into_iter().find_map(|atom| {
+            let Atom::Choice(condition, then, otherwise) = &*self.atoms.get(atom).0 else {
+                return None;
+            };
+            let case = |guard: Formula, value: &Sum| {
+                let facts = [facts, &guard.clone().conjuncts()].concat();
+                match formula.with(&[(atom, value.clone())]) {
+                    rest if self.entails(&facts, &rest) => (guard, Formula::TRUE),
+                    rest if self.entails(&facts, &rest.not()) => (guard, Formula::FALSE),
+                    rest => (guard, rest),
+                }
+            };
+            let (first, second) = (case(condition.clone(), then), case(condition.not(), otherwise));
+            [(&first, &second), (&second, &first)].into_iter().find_map(|(settled, other)| {
+                match &settled.1 {
+                    truth if *truth == Formula::FALSE => {
+                        Some(Formula::all([other.0.clone(), other.1.clone()]))
+                    }
+                    truth if *truth == Formula::TRUE => {
+                        Some(Formula::any([settled.0.clone(), other.1.clone()]))
+                    }
+                    _ => None,
+                }
+            })
+        });
+        simpler.map_or(formula, |it| self.without_choices(facts, it))
     }
 
     /// Drops the formulas that follow from the facts and from the others that stay, the last first.

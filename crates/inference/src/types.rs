@@ -130,15 +130,20 @@ impl Study<'_> {
         Some(handed)
     }
 
+    /// Of two that contradict each other, anything would follow. So both go, unless a check demands
+    /// one and the other is only tested.
     fn candidates(&self) -> Vec<Formula> {
-        let mut all = Vec::new();
+        let (mut needed, mut tested) = (Vec::new(), Vec::new());
         for demand in &self.walker.log.borrow().demands {
-            let needed = if let Need::Holds(holds) = &demand.need {
-                holds.clone().conjuncts()
-            } else {
-                Vec::new()
-            };
-            for formula in needed.iter().chain(&demand.conditions) {
+            if let Need::Holds(holds) = &demand.need {
+                needed.extend(holds.clone().conjuncts());
+            }
+            tested.extend_from_slice(&demand.conditions);
+        }
+        let (mut all, mut kept) = (Vec::new(), Vec::new());
+        for formulas in [needed, tested] {
+            let first = all.len();
+            for formula in &formulas {
                 let sums = match formula {
                     Formula::AtMost(sum) => vec![sum.clone(), sum.shifted(-1)],
                     Formula::NonZero(sum) => vec![sum.shifted(1), sum.clone(), sum.times(-1)],
@@ -151,9 +156,14 @@ impl Study<'_> {
                     all.extend((is_wanted && !all.contains(&candidate)).then_some(candidate));
                 }
             }
+            all.truncate(MOST_CANDIDATES);
+            let is_unopposed = |it: &&Formula| {
+                let prover = &self.walker.prover;
+                !all.iter().any(|other| prover.entails(std::slice::from_ref(other), &it.not()))
+            };
+            kept.extend(all[first..].iter().filter(is_unopposed).cloned());
         }
-        all.truncate(MOST_CANDIDATES);
-        all
+        kept
     }
 
     fn suggestion(&mut self) -> Option<Suggestion> {
@@ -173,11 +183,6 @@ impl Study<'_> {
         }
         let mut candidates = self.candidates();
         let needs = walker.log.take().demands;
-        // Of two that contradict each other, anything would follow.
-        let all = candidates.clone();
-        candidates.retain(|it| {
-            !all.iter().any(|other| walker.prover.entails(std::slice::from_ref(other), &it.not()))
-        });
         let mut is_written = false;
         loop {
             let assumed = candidates.clone();

@@ -50,9 +50,13 @@ pub fn offers(
         let is_choice = matches!(*walker.atoms().get(base).0, Atom::Choice(..));
         is_entry && !is_choice && speaker.sum(&base.into()).is_some_and(|name| !is_built(name))
     };
+    // An index into a member shares its check with the access. While the index may be what fails,
+    // that check is no sign of a bad pointer.
+    let of_indices = demands.iter().filter(|it| matches!(it.need, Need::Holds(_)));
+    let of_indices: Vec<CheckId> = of_indices.flat_map(|it| it.checks.iter().copied()).collect();
     let mut stretches = Vec::new();
     for (when, demand) in demands.iter().enumerate().filter(|it| !it.1.may_stop_early) {
-        let is_wanted = demand.checks.iter().any(|&it| is_open(it))
+        let is_wanted = demand.checks.iter().any(|it| is_open(*it) && !of_indices.contains(it))
             || base_of(demand).is_some_and(is_unconstrained);
         // What depends on the elements can wait until there are any.
         let is_early = |it: &Stretch| {

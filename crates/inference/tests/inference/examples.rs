@@ -71,6 +71,22 @@ fn no_good_run_is_excluded() {
 }
 
 #[test]
+fn a_choice_that_one_side_settles_is_left_out() {
+    needs("//@ ensures \\result > y;\nint f(int x, int y) { return x > y ? x : y; }", &["y < x"]);
+}
+
+#[test]
+fn a_bad_index_into_a_member_is_not_blamed_on_the_pointer() {
+    let put = |valid: &str| {
+        format!(
+            "struct s {{ int d[8]; }};\n//@ requires {valid};\nvoid f(struct s *s, int i) {{ s->d[i] = 0; }}"
+        )
+    };
+    needs(&put("\\valid(s)"), &["0 <= i <= 7"]);
+    needs(&put("\\valid_read(s) && 0 <= i <= 7"), &["\\valid(s)"]);
+}
+
+#[test]
 fn a_precondition_never_rules_out_every_call() {
     let text = "//@ requires x * x == 0;\nint f(int x) { return 9 / x; }";
     assert_eq!(check(text).verdict, Status::Violated);
@@ -154,12 +170,15 @@ void push(struct stack *s, int v) {{ if (s->top < 8) s->items[s->top++] = v; }}
 int pop(struct stack *s) {{ return {pop}; }}"
         )
     };
-    let text = stack("s->top > 0 ? s->items[--s->top] : 0");
-    assert_eq!(
-        clauses(&text, TypeInvariant),
-        ["type invariant valid_stack(struct stack self) = 0 <= self.top <= 8;"]
-    );
-    assert_eq!(accept_all(&text, &[TypeInvariant]).1.verdict, Status::Proved);
+    let ordered = stack("s->top > 0 ? s->items[--s->top] : 0");
+    let unequal = ordered.replace("top > 0", "top != 0").replace("top < 8", "top != 8");
+    for text in [ordered, unequal] {
+        assert_eq!(
+            clauses(&text, TypeInvariant),
+            ["type invariant valid_stack(struct stack self) = 0 <= self.top <= 8;"]
+        );
+        assert_eq!(accept_all(&text, &[TypeInvariant]).1.verdict, Status::Proved);
+    }
     assert_eq!(clauses(&stack("s->top = s->items[0]"), TypeInvariant), [""; 0]);
 }
 
