@@ -34,6 +34,8 @@ pub struct Module<'a> {
     pub known_logic: HashMap<Vec<u8>, DefinitionId>,
     /// The comments that hold ghost code, in order.
     pub ghosts: Vec<Span>,
+    /// The comments that just fail to be annotations.
+    pub near_misses: Vec<Span>,
     /// Constructs that make all that the program does unknown, each with the reason.
     pub obstacles: Vec<(Span, String)>,
     /// What `asm("name")` calls a function or a variable, and where.
@@ -161,6 +163,7 @@ impl<'a> Module<'a> {
             theory: Theory::default(),
             known_logic: HashMap::default(),
             ghosts: Vec::new(),
+            near_misses: Vec::new(),
             obstacles: Vec::new(),
             assembler_names: Vec::new(),
             constructors: Vec::new(),

@@ -25,7 +25,13 @@ pub(crate) fn report(units: &Units) -> Report {
 
     let is_chosen =
         |name: &String| options.functions.is_empty() || options.functions.contains(name);
-    warnings.extend(program.warnings.iter().filter(|it| is_chosen(&it.function)).cloned());
+    warnings.extend(
+        program
+            .warnings
+            .iter()
+            .filter(|it| it.function.is_empty() || is_chosen(&it.function))
+            .cloned(),
+    );
     warnings.sort_by(|a, b| (&a.location, &a.message).cmp(&(&b.location, &b.message)));
     warnings.dedup();
     let (comments, raised) = (Suppressions::new(&program.sources), warnings.len());

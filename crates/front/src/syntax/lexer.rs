@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use invar_ir::{FileId, Span};
 
-use super::acsl::annotation_length;
+use super::acsl::{annotation_length, is_near_miss};
 use super::limits;
 use super::symbol::*;
 use super::token::{Fault, Kind, Result, Token};
@@ -15,7 +15,7 @@ use super::token::{Fault, Kind, Result, Token};
 #[derive(Debug, Default)]
 pub struct Lexed {
     pub tokens: Vec<Token>,
-    /// Each ACSL comment, with the number of tokens before it.
+    /// Each ACSL comment or near miss of one, with the number of tokens before it.
     pub annotations: Vec<(usize, Span)>,
 }
 
@@ -43,7 +43,8 @@ pub fn lex(written: &str, file: FileId, names: &mut Names) -> Result<Lexed> {
                     b'/' => 2 + rest.find('\n').unwrap_or(rest.len()),
                     _ => 4 + rest.find("*/").ok_or_else(|| unterminated(span(at, at + 2)))?,
                 };
-                if let Some(whole) = annotation_length(&text[at..], length) {
+                let near_miss = || is_near_miss(&text[at..at + length]).then_some(length);
+                if let Some(whole) = annotation_length(&text[at..], length).or_else(near_miss) {
                     length = whole;
                     lexed.annotations.push((lexed.tokens.len(), span(at, at + length)));
                 }
@@ -81,7 +82,7 @@ fn unterminated(span: Span) -> Box<Fault> {
 
 /// Joins the lines that end in a backslash. For each join, gives its offset in the result and
 /// the bytes removed so far.
-fn splice(text: &str) -> (Cow<'_, str>, Vec<(usize, usize)>) {
+pub fn splice(text: &str) -> (Cow<'_, str>, Vec<(usize, usize)>) {
     let (mut joined, mut splices, mut copied) = (String::new(), Vec::new(), 0);
     for (at, _) in text.match_indices('\\') {
         if let Some(rest) = text[at + 1..].trim_start_matches([' ', '\t']).strip_prefix('\n') {

@@ -71,7 +71,7 @@ pub fn preprocessed_tokens(
     environment: &Environment,
 ) -> Result<Vec<String>, Diagnostic> {
     let mut names = Names::default();
-    let tokens = preprocess::preprocess(file, sources, environment, false, &mut names)
+    let (tokens, _) = preprocess::preprocess(file, sources, environment, false, &mut names)
         .map_err(|fault| diagnose(*fault, sources))?;
     let is_text = |kind| !matches!(kind, Kind::Pack(_) | Kind::End);
     let tokens = tokens.iter().filter(|token| is_text(token.kind));
@@ -95,9 +95,10 @@ impl Outlined {
         let is_alone = environment.files.iter().filter(|file| !file.is_header()).count() <= 1;
         let mut read = || {
             let reads_contracts = environment.reads_contracts();
-            let tokens =
+            let (tokens, near_misses) =
                 preprocess::preprocess(file, sources, environment, reads_contracts, &mut names)?;
             let prepared = prepare::prepare(&tokens, reads_contracts, &mut names)?;
+            let prepared = Prepared { near_misses, ..prepared };
             let outline = grammar::outline(&prepared.tokens, &mut names, sources, is_alone)?;
             token::Result::Ok((prepared, outline))
         };

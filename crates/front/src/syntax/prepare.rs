@@ -23,6 +23,8 @@ pub struct Prepared {
     pub mentioned: HashSet<Symbol>,
     /// The comments that hold ghost code.
     pub ghosts: Vec<Span>,
+    /// The comments that just fail to be annotations.
+    pub near_misses: Vec<Span>,
     pub reads_contracts: bool,
 }
 

@@ -18,6 +18,8 @@ pub struct Unit {
     pub(crate) annotations: Vec<Annotation>,
     /// The comments that hold ghost code, which is in the tree like any other.
     pub ghosts: Vec<Span>,
+    /// The comments that just fail to be annotations.
+    pub near_misses: Vec<Span>,
     /// The file had statements outside any function, and `main` was made of them.
     pub has_implicit_main: bool,
     /// Each `asm(...)` outside a function. They are not in the tree.
@@ -57,6 +59,7 @@ impl Unit {
             ast: TranslationUnit(Vec::new()),
             annotations: Vec::new(),
             ghosts: prepared.ghosts.clone(),
+            near_misses: prepared.near_misses.clone(),
             has_implicit_main: false,
             file_scope_assembly: outline.assembly.clone(),
             offsets: Vec::new(),

@@ -116,6 +116,26 @@ fn other_comments_that_start_with_an_at_sign_are_comments() {
     }
 }
 
+#[test]
+fn a_comment_that_just_fails_to_be_an_annotation_gets_a_warning() {
+    for (comment, count) in [
+        ("/* @ ensures \\result > 0; */", 1),
+        ("// @ ensures \\result > 0;", 1),
+        ("/**@ ensures \\result > 0; */", 1),
+        ("/*\n  @ requires x > 0;\n  @*/", 1),
+        ("// @requires x > 0;", 1),
+        ("/** @invariant x > 0; always */", 0),
+        ("/// @requires a lock; see below", 0),
+        ("/* @returns x; never fails */", 0),
+        ("// @ ensures nothing", 0),
+        ("// //@ ensures \\result > 0;", 0),
+        ("#if 0\n// @ ensures \\result > 0;\n#endif", 0),
+    ] {
+        let program = lowered(&format!("{comment}\nint f(int x) {{ return x; }}"));
+        assert_eq!((program.warnings.len(), claims(&program).len()), (count, 0), "{comment}");
+    }
+}
+
 const UNSUPPORTED: &[&str] = &[
     "/*@ ensures \\initialized(p) && \\fresh{Old, Here}(p, 4); allocates p; frees \\nothing; */",
     "/*@ type tree<A> = Leaf | Node(tree<A>, A); ensures Leaf == Leaf; */",

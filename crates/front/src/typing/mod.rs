@@ -105,6 +105,7 @@ struct Typer<'m, 'a> {
 pub fn add_unit(module: &mut Module, unit: &Unit, side: Side) -> Outcome<()> {
     let first_global = module.globals.len_idx();
     let predicates: Vec<_> = module.predicates.iter().map(|given| given.unit.clone()).collect();
+    module.near_misses.extend(&unit.near_misses);
     for &span in &unit.ghosts {
         module.ghosts.insert(module.ghosts.partition_point(|&known| known < span), span);
     }

@@ -253,6 +253,10 @@ impl Lowerer<'_, '_> {
             self.frame = frame;
             self.close_frame();
         }
+        for span in self.module.near_misses.clone() {
+            let message = "this comment is ignored: an annotation starts with `/*@` or `//@`, with nothing before the `@`";
+            self.warn(WarningKind::UnsupportedAnnotation, "", span, message.into());
+        }
         let warnings = std::mem::take(&mut self.contracts.warnings).into_iter();
         let warnings = warnings.map(|(span, (kind, function, message))| Warning {
             kind,

@@ -25,6 +25,25 @@ pub fn annotation_length(text: &str, mut length: usize) -> Option<usize> {
     Some(length)
 }
 
+/// Whether a comment would be an annotation but for what stands before its `@`, as in
+/// `/* @ ensures ...; */`. Doxygen's commands, such as `/** @invariant ...; */`, are not.
+pub fn is_near_miss(comment: &str) -> bool {
+    // An annotation that is commented out, as in `// //@ ...`, is meant to be ignored.
+    let body = comment.get(2..).unwrap_or_default();
+    let body = body.strip_prefix(['/', '!']).unwrap_or(body);
+    let text = body.trim_start_matches(|it: char| it.is_whitespace() || it == '*');
+    let Some(text) = text.strip_prefix('@').filter(|_| inside(comment).is_none()) else {
+        return false;
+    };
+    let (word, is_attached) = (first_word(text), !text.starts_with(is_margin));
+    let is_doxygen = ["/**", "/*!", "///", "//!"].iter().any(|it| comment.starts_with(it));
+    let is_keyword = match is_attached {
+        true => !is_doxygen && word != "invariant" && is_among(KEYWORDS, word),
+        false => is_among(KEYWORDS, word) || is_among(PLAIN_KEYWORDS, word),
+    };
+    is_keyword && text.contains(';')
+}
+
 fn inside(comment: &str) -> Option<&str> {
     comment.strip_prefix("//@").or_else(|| comment.strip_prefix("/*@")?.strip_suffix("*/"))
 }

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use invar_ir::Span;
 
 pub use clauses::parse;
-pub(super) use comment::annotation_length;
+pub(super) use comment::{annotation_length, is_near_miss};
 pub(super) use lexer::{join_operators, lex};
 
 pub use super::token::Kind;

@@ -17,21 +17,22 @@ use std::rc::Rc;
 use invar_base::{HashMap, HashSet};
 use invar_ir::{FileId, Sources, Span};
 
-use super::lexer::{Lexed, spelling, too_many_tokens};
+use super::lexer::{Lexed, spelling, splice, too_many_tokens};
 use super::symbol::*;
 use super::token::{Fault, Kind, Result, Token};
 use super::{Environment, acsl, limits};
 use definition::{Macro, Slot};
 use directive::Conditional;
 
-/// The tokens of a file, the last of which is [`Kind::End`].
+/// The tokens of a file, the last of which is [`Kind::End`], and the comments that just fail to be
+/// annotations.
 pub fn preprocess(
     file: FileId,
     sources: &mut Sources,
     environment: &Environment,
     reads_annotations: bool,
     names: &mut Names,
-) -> Result<Vec<Token>> {
+) -> Result<(Vec<Token>, Vec<Span>)> {
     let start = Span { file, start: 0, end: 0 };
     let mut preprocessor = Preprocessor {
         sources,
@@ -45,6 +46,7 @@ pub fn preprocess(
         saved_macros: HashMap::default(),
         pending: Vec::new(),
         output: Vec::new(),
+        near_misses: Vec::new(),
         packing: 0,
         saved_packings: Vec::new(),
         counter: 0,
@@ -75,6 +77,7 @@ struct Preprocessor<'a> {
     /// What is read before the file goes on, next token last.
     pending: Vec<Token>,
     output: Vec<Token>,
+    near_misses: Vec<Span>,
     packing: u8,
     saved_packings: Vec<(Option<Symbol>, u8)>,
     counter: u32,
@@ -122,13 +125,13 @@ impl Reader {
 }
 
 impl Preprocessor<'_> {
-    fn run(mut self, start: Span) -> Result<Vec<Token>> {
+    fn run(mut self, start: Span) -> Result<(Vec<Token>, Vec<Span>)> {
         let mut last = start;
         loop {
             let token = self.next_expanded()?;
             if token.kind == Kind::End {
                 self.output.push(Token { span: Span { start: last.end, ..last }, ..token });
-                return Ok(self.output);
+                return Ok((self.output, self.near_misses));
             }
             if self.output.len() >= limits::TOKENS {
                 return Err(too_many_tokens(token.span));
@@ -173,6 +176,10 @@ impl Preprocessor<'_> {
     /// Puts out the tokens of an annotation, with the macros that are in force here expanded.
     fn annotation(&mut self, span: Span) -> Result {
         if !self.reads_annotations {
+            return Ok(());
+        }
+        if acsl::is_near_miss(&splice(self.sources.text(span)).0) {
+            self.near_misses.push(span);
             return Ok(());
         }
         let tokens = acsl::lex(self.sources.text(span), span, self.names)?;
