@@ -59,7 +59,7 @@ fn a_failing_check_shows_the_implication_that_is_not_valid() {
     );
     assert_eq!(
         condition(&subject, None, "is not 0"),
-        "From the start of `f` to the check: a > b [3], a >= -2147483643 =/=> a != 5\n"
+        "From the start of `f` to the check: a > b [3], a >= INT_MIN + 5 =/=> a != 5\n"
     );
 }
 
@@ -169,6 +169,61 @@ fn quantified_conditions_are_worded_as_they_are_written() {
         "/*@ requires n > 1 && \\valid(a + (0 .. n-1));\n requires \\forall integer k; 0 <= k < n ==> a[k] > 0;\n ensures \\exists integer k; 0 <= k < n && a[k] > 1; */\nvoid f(int *a, int n) { a[1] = a[0] > 9 ? 9 : a[0] + 1; }",
     );
     let text = condition(&subject, None, "exists");
-    assert!(text.contains("\\forall integer k; 0 <= k < n ==> a[k] > 0"), "{text}");
+    assert!(text.contains("\\forall integer k; 0 <= k && k < n ==> 0 < a[k]"), "{text}");
     assert!(text.contains(" ==> \\exists integer k;") && !text.contains("some_value"), "{text}");
+}
+
+/// The condition of the last postcondition, with the annotated loops cut.
+fn cut(code: &str) -> String {
+    use invar_transform::{Calls, Loops, Mode, modular};
+    let mode = Mode { calls: Calls::WherePossible, loops: Loops::Annotated };
+    let subject = Subject::of(modular(&Subject::new(code).program, mode).program);
+    condition(&subject, None, "\\result < 0")
+}
+
+#[test]
+fn a_check_behind_a_cut_loop_shows_the_written_invariants_and_no_undefined_name() {
+    let text = cut("\
+/*@ requires n >= 0 && \\valid_read(a + (0 .. n-1));
+    requires \\forall integer i, j; 0 <= i < j < n ==> a[i] <= a[j];
+    ensures \\result < 0 ==> \\forall integer k; 0 <= k < n ==> a[k] != v; */
+int search(int *a, int n, int v) { int l = 0, h = n - 1;
+  /*@ loop invariant 0 <= l && h < n && l <= h + 1;
+    @ loop invariant \\forall integer k;
+    @   0 <= k < n && a[k] == v ==> l <= k <= h; */
+  while (l <= h) { int m = l + (h - l) / 2;
+    if (a[m] < v) l = m + 1; else if (a[m] > v) h = m - 1; else return m; }
+  return -1; }");
+    let invariants = "line 8: 0 <= l && h < n && l <= h + 1 && (\\forall integer k; 0 <= k < n && a[k] == v ==> l <= k <= h)\n";
+    assert!(text.starts_with(invariants) && !text.contains("some_value"), "{text}");
+    for line in text.lines() {
+        let has_m = line.split(|c: char| !c.is_alphanumeric()).any(|word| word == "m");
+        assert!(!has_m || line.contains("m == "), "{text}");
+    }
+}
+
+#[test]
+fn a_formula_speaks_of_the_values_that_its_variables_had() {
+    let code = "/*@ requires 0 <= n < 9 && \\valid(a + (0 .. 9));\n requires \\forall integer k; 0 <= k < n ==> a[k] > 0; */\nvoid f(int *a, int n) { n++;\n//@ assert \\forall integer k; 0 <= k < n ==> a[k] > 0;\n}";
+    let text = condition(&Subject::new(code), None, "assertion");
+    let (premises, goal) = text.split_once("=/=>").expect(&text);
+    assert!(premises.contains("k < n ==> 0 < a[k]"), "{text}");
+    assert!(goal.contains("k < (n + 1)"), "{text}");
+}
+
+#[test]
+fn a_long_term_that_goes_by_a_name_is_defined() {
+    let code = "int f(int the_first_of_the_two_arguments, int the_second_of_the_two_arguments) {
+        int m = the_first_of_the_two_arguments;
+        if (m < the_second_of_the_two_arguments) m = the_second_of_the_two_arguments;
+        return 9 / m; }";
+    let text = condition(&Subject::new(code), None, "is not 0");
+    assert!(text.contains("m == (the_") && text.ends_with("=/=> m != 0\n"), "{text}");
+}
+
+#[test]
+fn a_bound_variable_hides_none_of_the_program() {
+    let code = "/*@ requires 0 <= k < 9 && \\valid(a + (0 .. 9)); */\nvoid f(int *a, int k) { int n = k;\n//@ assert \\forall integer k; 0 <= k < n ==> a[k] > 0;\n}";
+    let text = condition(&Subject::new(code), None, "assertion");
+    assert!(text.contains("\\forall integer k_; 0 <= k_ && k_ < k ==>"), "{text}");
 }
