@@ -17,7 +17,7 @@ use crate::evidence::Form;
 use crate::invariant::{Conjunct, Standing, combined};
 use crate::obligations::{Goal, Obligations, Use};
 use crate::prover::{Failure, Prover};
-use crate::{reading, titles};
+use crate::{reading, titles, written};
 
 const MOST_OBLIGATIONS: usize = 8;
 const MOST_PREMISES: usize = 16;
@@ -84,6 +84,8 @@ struct Page<'a> {
     /// Puts invariants in the place of their uses.
     meanings: Substitution,
     lines: HashMap<TermId, Vec<Line>>,
+    /// The premises that the obligations so far rest on.
+    used: Vec<TermId>,
 }
 
 impl<'a> Page<'a> {
@@ -97,6 +99,7 @@ impl<'a> Page<'a> {
             origins,
             meanings: Substitution::default(),
             lines: HashMap::default(),
+            used: Vec::new(),
         };
         for symbol in page.prover.obligations.uses.keys() {
             page.meanings.insert(*symbol, Terms::TRUE);
@@ -207,6 +210,7 @@ impl<'a> Page<'a> {
         }
         let is_shown = &|standing| is_shown(standing, is_proved);
         let mut invariants = reading::loops(&mut self.prover.obligations, is_shown, fuel);
+        written::add_invariants(&mut self.prover.obligations, &self.used, &mut invariants);
         invariants.extend(reading::hypothesis(&self.prover.obligations, check));
         Condition { invariants, obligations, hidden_obligations, remark }
     }
@@ -307,6 +311,7 @@ impl<'a> Page<'a> {
                 (failure == Failure::Broken).then_some(false)
             }
         };
+        self.used.extend(premises.iter().map(|premise| premise.meant));
         let omitted = premises.drain(..premises.len().saturating_sub(MOST_PREMISES)).count();
 
         let encoder = &self.prover.obligations.encoder;
@@ -336,6 +341,9 @@ impl<'a> Page<'a> {
         }
         let goal: Vec<String> = goal.iter().map(|line| text(line, goal.len() == 1)).collect();
         let goal = if goal.is_empty() { "true".into() } else { goal.join(" && ") };
+        let texts: Vec<&str> = premises.iter().map(|it| &*it.text).chain([&*goal]).collect();
+        let definitions = wording.definitions(&texts);
+        premises.extend(definitions.into_iter().map(|text| Premise { text, location: None }));
         Obligation { title, premises, goal, is_valid }
     }
 }

@@ -22,6 +22,7 @@ mod prover;
 mod reading;
 mod script;
 mod titles;
+mod written;
 
 use std::rc::Rc;
 

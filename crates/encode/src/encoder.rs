@@ -80,6 +80,7 @@ pub struct Encoder<'a> {
     /// If terms are to be put into words: an expression that has had each as its value, or as its
     /// negation.
     pub(crate) sources: Option<HashMap<TermId, (ExprId, bool)>>,
+    pub(crate) naming: crate::wording::Naming,
     /// For each symbol that was read through a foreign pointer, that pointer's base.
     pub(crate) given_by: HashMap<TermId, TermId>,
     /// In a program with formulas: each `Havoc`, with the state after it.
@@ -171,6 +172,7 @@ impl<'a> Encoder<'a> {
             versions: 0,
             sights: IndexSet::default(),
             sources: None,
+            naming: Default::default(),
             given_by: HashMap::default(),
             havocs: Vec::new(),
         }

@@ -108,7 +108,7 @@ impl Encoder<'_> {
     pub(crate) fn evaluate(&mut self, state: &mut State, exprs: &Exprs, id: ExprId) -> Value {
         let value = self.evaluate_node(state, exprs, id);
         if self.sources.is_some() && self.is_own(exprs) {
-            self.note_source(value, id);
+            self.note_source(state, value, id);
         }
         value
     }

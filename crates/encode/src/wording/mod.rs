@@ -11,6 +11,7 @@ use invar_base::{HashMap, HashSet, IndexSet, Int};
 use invar_smt::terms::{BitsOp, Linear, Op, Sort, TermId, Terms, signed};
 
 use crate::Encoder;
+pub(crate) use sources::Naming;
 
 /// A longer piece is left out, which also bounds the text of a term with much sharing.
 const LONGEST: usize = 1500;
@@ -74,6 +75,8 @@ pub struct Wording<'e, 'a> {
     primes: HashMap<TermId, usize>,
     /// How many terms go by each text, but for their primes.
     namesakes: HashMap<String, usize>,
+    /// The long terms that go by the name of a variable that holds them, oldest first.
+    abbreviations: Vec<(String, Code)>,
     /// The user's variables that were mentioned.
     mentioned: IndexSet<String>,
     /// Whether something has no name, or has been left out.
@@ -106,12 +109,17 @@ pub fn bound_names(count: usize) -> String {
 
 impl<'a> Encoder<'a> {
     pub fn wording(&self, roots: &[TermId]) -> Wording<'_, 'a> {
-        let (codes, primes, namesakes, mentioned) = Default::default();
-        let mut wording =
-            Wording { encoder: self, codes, primes, namesakes, mentioned, is_vague: false };
-        let mut order: Vec<u32> = self.terms.subterms(roots).into_iter().map(TermId::raw).collect();
-        order.sort_unstable();
-        let order: Vec<TermId> = order.into_iter().map(TermId::from_raw).collect();
+        let (codes, primes, namesakes, abbreviations, mentioned) = Default::default();
+        let mut wording = Wording {
+            encoder: self,
+            codes,
+            primes,
+            namesakes,
+            abbreviations,
+            mentioned,
+            is_vague: false,
+        };
+        let order = self.wording_order(roots);
         wording.give_primes(&order);
         let mut vague = HashSet::default();
         for term in order {

@@ -16,7 +16,7 @@ use crate::{Aspect, Owner, Part, Subject};
 /// How many stores and choices a read is followed through.
 const DEEPEST_READ: u32 = 4;
 
-const NAMELESS: &str = "some_value";
+pub(super) const NAMELESS: &str = "some_value";
 
 /// Something that C can name, with its type. If it `is_pointer`, that is the type behind it.
 struct Root {
