@@ -196,7 +196,7 @@ fn post(
         if let Some(alarm) = &findings.alarms[check] {
             let reason = present::reason(cx, judge, check, alarm);
             board.post(Finding::Undecided { check, reason });
-            board.post(Finding::Ranked { check, rank: ranking::rank(cx, alarm) });
+            board.post(Finding::Ranked { check, rank: ranking::rank(cx, check, alarm) });
         }
     }
 }

@@ -8,7 +8,7 @@
 //! | Low | Says nothing of what it reads, so the alarm shows only a lack of knowledge |
 
 use invar_domains::{Numeric, Truth};
-use invar_ir::{ExprId, ExprKind};
+use invar_ir::{CheckId, CheckKind, ExprId, ExprKind};
 use invar_report::Rank;
 
 use crate::iteration::Alarm;
@@ -17,12 +17,14 @@ use crate::present::{cause, informative};
 use crate::semantics::Context;
 use crate::state::State;
 
-pub fn rank<N: Numeric>(cx: &Context, alarm: &Alarm<N>) -> Rank {
+pub fn rank<N: Numeric>(cx: &Context, check: CheckId, alarm: &Alarm<N>) -> Rank {
     let Alarm::Condition(holds, state) = alarm else { return Rank::Low };
     let exprs = &cx.program.exprs;
     cx.begin_statement();
-    // A check that must not be reached is false wherever it is.
-    if exprs.as_int(*holds).is_none() && state.truth(cx, *holds) == Truth::False {
+    // These stand behind the branches that are their real condition, so false says nothing of them.
+    let is_guarded = exprs.as_int(*holds).is_some()
+        && matches!(cx.program.checks[check].kind, CheckKind::Assertion | CheckKind::ReachError);
+    if !is_guarded && state.truth(cx, *holds) == Truth::False {
         return Rank::High;
     }
     let mut failing = state.clone();

@@ -122,6 +122,9 @@ fn a_proof_names_the_cheapest_rung_that_finds_it() {
 fn open_checks_are_ranked_by_what_is_known() {
     for (body, expected) in [
         ("int zero = 0; return n / zero;", Rank::High),
+        ("int c[10]; c[10] = 0; return 0;", Rank::High),
+        ("return n / 0;", Rank::High),
+        ("return 1 << 40;", Rank::High),
         ("int a[9] = {0}; return n >= 0 && n <= 9 ? a[n] : 0;", Rank::High),
         ("return n > -9 && n < 9 ? 100 / n : 0;", Rank::Medium),
         ("return 100 / n;", Rank::Low),
