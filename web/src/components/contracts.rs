@@ -88,6 +88,17 @@ pub fn written(ui: &Ui, report: &Report, invariant: &WrittenInvariant) -> Html {
     }
 }
 
+/// A check that holds though the annotations do not prove it. It leads to the states that they allow.
+pub fn note(ui: &Ui, (check, gap): (&Check, &Gap)) -> Html {
+    let text = format!("Proved by other means. {}", sentence(&gap.message));
+    html! {
+        <button class="row invariant" onclick={ui.on(Action::Select(Some(Selected::Check(check).selection())))}>
+            {icon("invariant")}<span class="row-text">{prose(&text)}</span>
+            <span class="place">{place(ui, &check.location)}</span>
+        </button>
+    }
+}
+
 /// The states side by side, with each value marked that differs from the one to its left.
 pub fn gap(ui: &Ui, Gap { message, states }: &Gap) -> Html {
     fn value<'a>(state: &'a State, name: &str) -> Option<&'a String> {

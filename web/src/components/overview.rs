@@ -9,7 +9,7 @@ use super::results::{row, success, violation};
 use super::widgets::{button, icon, paragraph, place, pressable, prose};
 use super::{Ui, contracts};
 use crate::state::Action;
-use crate::state::listing::{Needs, is_problem, rank_of};
+use crate::state::listing::{Needs, is_problem, rank_of, shortfalls};
 use crate::state::selection::Selected;
 use crate::words::{count, sentence};
 
@@ -65,6 +65,7 @@ pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
     let mut suggestions = Vec::from_iter(&report.suggestions);
     suggestions
         .retain(|it| !needs.offers(it) && !cards.iter().any(|card| it.checks.contains(&card.id)));
+    let notes = shortfalls(report);
     let Report { warnings, written, loops, assumptions, .. } = report;
     html! {
         <>
@@ -78,6 +79,7 @@ pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
             {list("Still checking", &with("running"))}
             {unknown(ui, &with("unknown"), growth)}
             {growth.list("Warnings", warnings.len(), ROWS, &|at| warning(ui, &warnings[at]))}
+            {growth.list("Notes on the annotations", notes.len(), ROWS, &|at| contracts::note(ui, notes[at]))}
             {growth.list("Suggestions", suggestions.len(), SUGGESTIONS, &|at| contracts::suggestion(ui, suggestions[at], true))}
             {growth.list("Loop invariants", loops.len(), ROWS, &|at| row(ui, Selected::Loop(at, &loops[at])))}
             {list("Proved", &with("proved"))}

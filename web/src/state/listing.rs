@@ -1,7 +1,7 @@
 //! Which of a report's checks and suggestions are listed, and in which groups.
 
 use invar_report::{Check, Location, Rank, Report, Status, Suggestion};
-use invar_report::{CheckKind, Tally, WrittenInvariant};
+use invar_report::{CheckKind, Gap, Tally, WrittenInvariant};
 
 use crate::words;
 
@@ -92,6 +92,12 @@ pub fn is_problem(check: &Check, least: Option<Rank>) -> bool {
         Status::Unknown => !check.suppressed && Some(rank_of(check)) >= least,
         Status::Proved => false,
     }
+}
+
+/// The checks that are proved, but not by the annotations alone, each with what is missing.
+pub fn shortfalls(report: &Report) -> Vec<(&Check, &Gap)> {
+    let proved = report.checks.iter().filter(|check| check.status == Status::Proved);
+    proved.filter_map(|check| Some((check, check.gap.as_ref()?))).collect()
 }
 
 /// The check that tells most about a written invariant: where it breaks, or what it fails to prove.

@@ -2,7 +2,7 @@
 
 use invar_report::Engine;
 
-use super::listing::{Needs, check_of, rank_of, summary};
+use super::listing::{Needs, check_of, rank_of, shortfalls, summary};
 use super::*;
 
 fn first_need(state: &State) -> Action {
@@ -49,6 +49,19 @@ fn the_example_of_a_gap_opens_on_it_and_its_invariant_leads_there_too() {
     assert_eq!(check.gap.as_ref().unwrap().states.len(), 2);
     let broken = report.written.iter().find(|it| it.preserved == Some(false)).unwrap();
     assert_eq!(check_of(report, broken), Some(check));
+}
+
+#[test]
+fn an_invariant_that_is_true_but_not_inductive_is_a_note_that_opens_its_states() {
+    let mut tab = Tab::showing(&link_for(
+        "/*@ requires 0 <= n <= 100; */ int f(int n) { int i = 0, s = 0;
+         /*@ loop invariant s >= 0; loop invariant s <= 200; loop invariant 0 <= i <= n; */
+         while (i < n) { i++; s += 2; } return s; }",
+    ));
+    let [(check, _)] = shortfalls(tab.state.analysis.fresh().unwrap())[..] else { panic!() };
+    let open = Action::Select(Some(super::selection::Selected::Check(check).selection()));
+    let check = tab.act(open).state.selected_check().unwrap();
+    assert_eq!((check.status, check.gap.as_ref().unwrap().states.len()), (Status::Proved, 2));
 }
 
 #[test]
