@@ -96,6 +96,15 @@ violated[overflow]: `-x` is 2147483648, which is more than `int` can hold (21474
   |
   = input: x = -2147483648
 
+help: for the contract of `negate`
+ --> negate.c:1:1
+  |
+1 | int negate(int x) {
+  | ^
+  |
+  = add: requires x != -2147483648;
+  = why: A call that breaks this is bound to fail, on line 2 at the latest.
+
 violated: 1 bug, for every call of `negate`
 ";
     assert_eq!(said, expected);

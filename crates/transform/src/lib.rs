@@ -8,5 +8,5 @@ mod references;
 
 pub use extract::{Extract, checks_from, extract};
 pub use fingerprint::{Fingerprint, LineTable, Lines};
-pub use modular::{Calls, Loops, Modular, Mode, modular};
+pub use modular::{Calls, Loops, Mode, Modular, modular};
 pub use probe::precondition_probe;

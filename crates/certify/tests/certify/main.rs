@@ -70,7 +70,15 @@ impl Subject {
     fn analyse(&self) -> Vec<(Rc<Proof>, Vec<CheckId>, Vec<CheckId>)> {
         let (board, invariants) = (&Board::new(&self.program), &RefCell::new(None));
         Task::new(|fuel| async move {
-            invar_absint::verify(&self.program, &[], board, invariants, &fuel).await
+            invar_absint::verify(
+                &self.program,
+                &Options::default(),
+                invar_absint::Equipment::LIGHT,
+                board,
+                invariants,
+                &fuel,
+            )
+            .await
         })
         .advance(3_000_000);
         let proof = |finding| match finding {

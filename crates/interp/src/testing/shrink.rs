@@ -168,6 +168,9 @@ impl Shrinker<'_> {
         for &stream in short {
             self.simplify_values(stream).await;
         }
+        for &stream in short {
+            self.shorten(stream, long).await;
+        }
         if long.len() > 1 {
             self.cut(long, None).await;
         }
@@ -176,6 +179,30 @@ impl Shrinker<'_> {
             self.cut(&[stream], Some(&Int::ZERO)).await;
             self.simplify_values(stream).await;
         }
+    }
+
+    /// Lowers a lone value that may be a length, and drops as many first draws of the long streams.
+    /// That keeps a failure at the end of an array there.
+    async fn shorten(&mut self, count: Stream, long: &[Stream]) -> Option<()> {
+        let domain = self.runner.tester.domains.borrow().get(&count).cloned()?;
+        let mut step = long.iter().map(|&it| length(self.repeats(it))).max()? / 2;
+        while step > 0 && domain.ty.is_integer() {
+            let value = self.repeats(count).first()?.value.clone();
+            let lower = domain.admit(&value - step);
+            let change = |inputs: &mut Inputs| {
+                for (id, repeats) in &mut inputs.streams {
+                    match *id == count {
+                        true => splice(repeats, 0..1, Some(&lower)),
+                        false if long.contains(id) => splice(repeats, 0..step, None),
+                        false => {}
+                    }
+                }
+            };
+            if value <= step.into() || !self.attempt(&change).await {
+                step /= 2;
+            }
+        }
+        Some(())
     }
 
     /// Drops or replaces stretches of draws, the same in each stream, from long ones to short.

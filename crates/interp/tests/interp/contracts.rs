@@ -107,7 +107,7 @@ const LARGEST: &str = "/*@ requires 0 < n && \\valid_read(a + (0 .. n-1));
 #[test]
 fn a_broken_contract_comes_with_small_arguments() {
     let cases = [
-        (LARGEST, "for `k` = 1: `a[1]` is 0 and `best` is -1 [a = {-1, 0}, n = 2]"),
+        (LARGEST, "for `k` = 1: `a[1]` is 1 and `best` is 0 [a = {0, 1}, n = 2]"),
         (
             "/*@ requires \\valid(a) && \\valid(b); ensures *a == \\old(*b); */
             void exchange(int *a, int *b) { *a ^= *b; *b ^= *a; *a ^= *b; }",
@@ -158,7 +158,7 @@ fn a_trace_calls_the_callers_memory_by_its_pointer() {
         let tracer = &mut *tracer;
         Task::new(|fuel| async move { tracer.step(index, &fuel).await }).finish()
     });
-    assert_eq!(steps[0].sentence, "`largest` starts with `a` = {-1, 0} and `n` = 2");
+    assert_eq!(steps[0].sentence, "`largest` starts with `a` = {0, 1} and `n` = 2");
     let heap: Vec<_> =
         steps[1].heap.iter().map(|it| (&*it.datum.name, &*it.datum.c_type)).collect();
     assert_eq!(heap, [("*a", "int[2]")]);

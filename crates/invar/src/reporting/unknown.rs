@@ -82,7 +82,10 @@ impl<'a> Doubts<'a> {
             return (claim.clone(), Some(hint.into()));
         }
         let from = |engine| reasons.iter().find(|(source, _)| *source == engine);
-        let reason = match from(Engine::Absint).or(from(Engine::Testing)).or(reasons.first()) {
+        // A fault in the axioms comes before all else.
+        let axioms = from(Engine::Deduction).filter(|it| it.1.starts_with("the axioms"));
+        let best = axioms.or(from(Engine::Absint)).or(from(Engine::Testing));
+        let reason = match best.or(reasons.first()) {
             _ if self.has_stopped_at_a_bug => "the search stopped at the first violation",
             Some((_, reason)) => reason,
             None if self.is_finished => "no engine could decide it",

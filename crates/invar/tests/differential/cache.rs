@@ -146,7 +146,7 @@ fn a_cached_run_reports_what_a_fresh_one_does_under_random_edits() {
 fn an_edit_to_a_body_spares_the_callers_that_its_contract_serves() {
     let recalled = |ensures: &str| {
         let (cache, options) = (Cache::default(), Options::default());
-        for body in ["return x + 1;", "\n  int y = 1;\n  return x + y;\n"] {
+        for body in ["return x + 1;", "\n  int y = 2;\n  return x + y;\n"] {
             let code = format!(
                 "/*@ requires 0 <= x <= 9; assigns \\nothing; ensures {ensures}; */\n\
                  int next(int x) {{\n{body} }}\n\

@@ -120,7 +120,8 @@ impl Tally {
     fn assert_all_took_part(&self, needs_exhaustion: bool) {
         println!("{self:?}");
         for (engine, [certified, violated, exhausted]) in &self.engines {
-            assert!(*certified > 0 && (*violated > 0 || engine == "absint"), "{engine} did little");
+            let only_proves = ["absint", "deduction"].contains(&engine.as_str());
+            assert!(*certified > 0 && (*violated > 0 || only_proves), "{engine} did little");
             assert!(
                 *exhausted > 0 || !needs_exhaustion,
                 "{engine} was never held against all runs"
