@@ -91,7 +91,7 @@ test("a search that runs out of fuel can be tried harder, and a link says so", a
   // The run takes more than the default fuel, and less than four times as much.
   const code = `int main(void) {
     unsigned x = 1;
-    for (int i = 0; i < 300000000; i++) x = x * x + 12345;
+    for (int i = 0; i < 600000000; i++) x = x * x + 12345;
     assert(x != 0);
 }`;
   const tab = await open(linkTo({ code, options: { engine: "testing" } }));
