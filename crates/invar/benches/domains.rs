@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use invar::{DEFAULT_FUEL, Domain, Engine, Options, Session, SourceFile, Status};
+use invar::{DEFAULT_FUEL, Domain, Engine, Options, Progress, Session, SourceFile, Status};
 
 /// The command line's.
 #[global_allocator]
@@ -50,12 +50,14 @@ fn main() {
         let (files, start) = ([SourceFile::new("bench.c", &code)], Instant::now());
         let mut session = Session::new(&files, &options, &|_| None).expect("the program is good C");
         session.limit(DEFAULT_FUEL);
+        while session.advance(50_000) == Progress::Working && !session.is_exhausted() {}
+        let proving = start.elapsed().as_millis();
         session.advance(u64::MAX);
-        let (report, time) = (session.report(), start.elapsed());
+        let (report, time) = (session.report(), start.elapsed().as_millis());
         assert!(report.checks.iter().all(|check| check.status == Status::Proved));
         let certified = report.checks.iter().filter(|check| check.certified).count();
         println!(
-            "SubPolyhedra, {COUNT} related variables, {name}: {time:.0?} for {} checks, {certified} re-checked",
+            "SubPolyhedra, {COUNT} related variables, {name}: {} checks proved in {proving} ms, and {certified} re-checked by {time} ms",
             report.checks.len()
         );
     }
