@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use invar_base::{HashSet, IndexSet};
 use invar_ir::{
-    CheckKind, Comparison, ExprId, ExprKind, FunctionId, ObjectId, ObjectStorage, Scalar, Statement,
+    Comparison, ExprId, ExprKind, FunctionId, ObjectId, ObjectStorage, Scalar, Statement,
 };
 
 use crate::lower::Lowerer;
@@ -95,11 +95,8 @@ impl Lowerer<'_, '_> {
                         usage.callees.push(*callee)
                     }
                     Statement::Call { .. } => usage.calls_pointers = true,
-                    // Ranges that are apart may still be neighbours in one block. A callee's
-                    // ranges are not asked about: they must be valid as well, to be of any use.
-                    &Statement::Check { check, holds, .. }
-                        if self.program.checks[check].kind != CheckKind::Precondition =>
-                    {
+                    // Ranges that are apart may still be neighbours in one block.
+                    &Statement::Check { holds, .. } => {
                         let mut parts = self.build.exprs.walk(holds);
                         usage.sees_order |= parts.any(|it| self.logic.separations.contains(&it));
                     }
