@@ -84,6 +84,12 @@ impl Findings {
         }
     }
 
+    /// For a question of Invar's own, which every engine and domain may work on.
+    pub(crate) fn for_probe(program: Program, options: &Options, role: Role) -> Rc<Self> {
+        let options = Options { engine: None, domains: Vec::new(), ..options.clone() };
+        Rc::new(Self::new(Rc::new(program), Rc::new(options), role))
+    }
+
     /// Takes a check off the engines' hands, if it is open.
     pub(crate) fn withdraw(&self, check: CheckId) {
         self.board.close(check);

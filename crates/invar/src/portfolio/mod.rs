@@ -220,7 +220,8 @@ pub(crate) async fn take_turn<T>(task: &mut Task<'_, T>, turn: u64, fuel: &Fuel)
     result
 }
 
-async fn complete<T>(mut task: Task<'_, T>, fuel: &Fuel) -> T {
+/// Runs a task to its end at the expense of `fuel`.
+pub(crate) async fn complete<T>(mut task: Task<'_, T>, fuel: &Fuel) -> T {
     loop {
         if let Some(result) = take_turn(&mut task, LONGEST_TURN, fuel).await {
             return result;

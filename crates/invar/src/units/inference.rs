@@ -36,11 +36,6 @@ impl Inference {
     };
 }
 
-fn probe_of(program: Program, options: &Options, role: Role) -> Rc<Findings> {
-    let options = Options { engine: None, domains: Vec::new(), ..options.clone() };
-    Rc::new(Findings::new(Rc::new(program), Rc::new(options), role))
-}
-
 /// Replaces the unit's suggestions by those that its findings call for now.
 async fn suggest_for_unit(work: Rc<Work>, fuel: Fuel) {
     let Some(view) = work.views.borrow().last().cloned() else { return };
@@ -130,7 +125,7 @@ fn proved_at(findings: &Findings, id: FunctionId, source: &Loop) -> Vec<String> 
 
 async fn has_good_run(of: &Findings, function: FunctionId, fuel: &Fuel) -> bool {
     let (program, check) = good_run_probe(&of.program, function);
-    let probe = probe_of(program, &of.options, Role::Refuting);
+    let probe = Findings::for_probe(program, &of.options, Role::Refuting);
     let is_wanted = |engine| matches!(engine, Engine::Testing | Engine::Bmc);
     portfolio::decide(&probe, &[check], &is_wanted, PROBE_BUDGET, fuel).await;
     probe.status(check) == Status::Violated
@@ -148,7 +143,7 @@ fn proved_promise(
     let own = extract(whole, &[entry]).program;
     let Entry { subject, .. } = own.entries[EntryId::new(0)];
     let (program, check) = promise.probe(&own, subject);
-    let probe = probe_of(program, options, Role::Probe);
+    let probe = Findings::for_probe(program, options, Role::Probe);
     probe.program.checks.indices().filter(|&it| it != check).for_each(|it| probe.withdraw(it));
     (Roster::FULL.verify)(Rc::clone(&probe)).advance(PROBE_BUDGET);
     let is_proved =

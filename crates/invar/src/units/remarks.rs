@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use invar_base::Fuel;
 use invar_ir::EntryId;
-use invar_report::{Options, Status, Warning, WarningKind};
+use invar_report::{Status, Warning, WarningKind};
 use invar_transform::precondition_probe;
 
 use super::Work;
@@ -28,8 +28,7 @@ pub(crate) async fn remark(work: Rc<Work>, fuel: Fuel) {
 
 async fn empty_precondition(of: &Findings, entry: EntryId, fuel: &Fuel) -> Option<Warning> {
     let (program, check) = precondition_probe(&of.program, entry)?;
-    let options = Options { engine: None, domains: Vec::new(), ..(*of.options).clone() };
-    let probe = Findings::new(Rc::new(program), Rc::new(options), Role::Probe);
+    let probe = Findings::for_probe(program, &of.options, Role::Probe);
     portfolio::decide(&probe, &[check], &|_| true, PROBE_BUDGET, fuel).await;
     let (program, claim) = (&probe.program, &probe.program.checks[check]);
     (probe.status(check) == Status::Proved).then(|| Warning {

@@ -3,12 +3,12 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use invar_base::{Fuel, HashSet, Task};
+use invar_base::{Fuel, HashSet};
 use invar_ir::{CheckId, EntryId};
 use invar_transform::checks_from;
 
 use super::views::{View, Whole};
-use crate::portfolio::{Findings, take_turn};
+use crate::portfolio::{Findings, complete, take_turn};
 use crate::reporting::Answers;
 
 const TURN: u64 = 50_000;
@@ -101,8 +101,7 @@ impl Work {
 
     async fn suggest(self: &Rc<Self>, fuel: &Fuel) {
         let Some(inference) = self.whole.inference() else { return };
-        let mut task = (inference.suggest)(Rc::clone(self));
-        while take_turn(&mut task, TURN, fuel).await.is_none() {}
+        complete((inference.suggest)(Rc::clone(self)), fuel).await;
     }
 
     /// Nothing can be proved of a pointer that may be any at all. So where only such checks are left,
@@ -143,7 +142,6 @@ impl Work {
             running.extend(is_due.then(|| self.deepen()).flatten().map(start));
         }
         self.suggest(&fuel).await;
-        let mut remarks: Task<()> = (roster.remark)(self);
-        while take_turn(&mut remarks, TURN, &fuel).await.is_none() {}
+        complete((roster.remark)(self), &fuel).await;
     }
 }
