@@ -41,6 +41,7 @@ pub fn engine(engine: Engine) -> &'static str {
         Engine::Induction => "Induction",
         Engine::Predicates => "Predicate abstraction",
         Engine::Deduction => "Deduction",
+        Engine::Shape => "Shape analysis",
     }
 }
 

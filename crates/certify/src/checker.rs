@@ -43,7 +43,7 @@ impl<'a> Form<'a> {
     /// Runs of the interpreter are their own evidence, and have no form here.
     pub fn of(proof: &'a Proof) -> Option<Self> {
         match proof {
-            Proof::Exhaustive { .. } => None,
+            Proof::Exhaustive { .. } | Proof::Shapes(_) => None,
             Proof::Unrolled { bits, bounds } => Some(Self::Unrolled { bits: *bits, bounds }),
             Proof::Inductive(proof) => Some(Self::Inductive(proof)),
             Proof::Analysed(proof) => Some(Self::Analysed(proof)),

@@ -67,18 +67,6 @@ fn any_call(program: &mut Program, subject: FunctionId) -> FunctionId {
     });
     let nodes =
         vec![Node { statements, exit: Exit::Return(None), role: Role::Hidden, span, scope }].into();
-    let (name, origin) = (format!("start of {}", callee.name), Origin::Generated);
-    let (parameters, result, objects, loops, contract) = Default::default();
-    program.functions.push(Function {
-        name,
-        origin,
-        span,
-        parameters,
-        result,
-        locals,
-        objects,
-        nodes,
-        loops,
-        contract,
-    })
+    let start = Function::new(format!("start of {}", callee.name), Origin::Generated, span, None);
+    program.functions.push(Function { locals, nodes, ..start })
 }

@@ -52,6 +52,16 @@ pub enum Proof {
     Inductive(Box<InductiveProof>),
     Analysed(Box<AnalysedProof>),
     Deduced(Box<DeducedProof>),
+    Shapes(Box<ShapeProof>),
+}
+
+/// A proof about linked structures, which the checker cannot express.
+#[derive(Clone, Debug, Default)]
+pub struct ShapeProof {
+    /// How it was found, as users know it: "memory graphs".
+    pub method: String,
+    /// For loop heads, the cases of which one holds there, in the user's terms.
+    pub invariants: Vec<(FunctionId, NodeId, Vec<String>)>,
 }
 
 /// A place in its context: the calls that lead to it, outermost first, and then the place itself.

@@ -15,7 +15,7 @@
 
 use invar_base::IndexVec;
 
-use crate::{BoundId, CheckId, DefinitionId, ExprId, ExprKind, Exprs, MarkId, Scalar, Span};
+use crate::*;
 
 /// The most nodes in a formula when it is read as a tree.
 pub const MAX_FORMULA_SIZE: u32 = 8192;
@@ -84,6 +84,8 @@ pub struct Definition {
     pub result: Scalar,
     /// Absent where only laws say what it is. A recursive body need not be well-founded.
     pub body: Option<ExprId>,
+    /// What it means, if it is built in. It then has no body.
+    pub heap: Option<HeapPredicate>,
 }
 
 /// A closed formula that holds in all states of memory. Each access in it is under an `At` of a

@@ -61,6 +61,12 @@ pub struct Function {
 
 impl Function {
     pub const ENTRY: NodeId = NodeId::from_raw_unchecked(0);
+
+    /// With no parameters, variables or nodes yet.
+    pub fn new(name: String, origin: Origin, span: Span, result: Option<Scalar>) -> Self {
+        let (parameters, locals, objects, nodes, loops, contract) = Default::default();
+        Self { name, origin, span, parameters, result, locals, objects, nodes, loops, contract }
+    }
 }
 
 /// Users see the steps and frames of their own functions only.

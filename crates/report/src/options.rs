@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CheckKind, VariantArray, named_enum};
+use crate::{CheckKind, SourceFile, VariantArray, named_enum};
 
 /// The fuel that a verification gets unless its caller sets a time instead.
 pub const DEFAULT_FUEL: u64 = 300_000_000;
@@ -37,6 +37,10 @@ pub struct Options {
     pub modular: bool,
     /// Like `modular`, and know nothing of a loop but what its annotations say.
     pub as_written: bool,
+    /// Have every engine work on the program as it is written.
+    pub no_slice: bool,
+    /// Files of rules, in JSON, that insert calls to monitors.
+    pub instrument: Vec<SourceFile>,
     /// Report only the checks in these functions; empty means all.
     pub functions: Vec<String>,
     /// Kinds of check that are switched off.
@@ -147,6 +151,7 @@ named_enum! {
         Induction,
         Predicates,
         Deduction,
+        Shape,
     }
 }
 

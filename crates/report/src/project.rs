@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// One file of C. A name that ends in `.h` is only included; any other is compiled and linked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SourceFile {
     pub name: String,
     pub code: String,

@@ -225,10 +225,7 @@ fn shell(function: &Function) -> Function {
     let Function { name, origin, span, result, .. } = function;
     let (statements, scope) = (Vec::new(), ScopeId::new(0));
     let node = Node { statements, exit: Exit::Halt(None), role: Role::Hidden, span: *span, scope };
-    let (parameters, locals, objects, loops, contract) = Default::default();
-    let (name, origin, span, result, nodes) =
-        (name.clone(), *origin, *span, *result, vec![node].into());
-    Function { name, origin, span, parameters, result, locals, objects, nodes, loops, contract }
+    Function { nodes: vec![node].into(), ..Function::new(name.clone(), *origin, *span, *result) }
 }
 
 /// The program that these entries see of `whole`.

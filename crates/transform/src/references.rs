@@ -143,7 +143,7 @@ parts! {
         Self::Mark(mark) => [mark],
     }
     Definition {
-        Self { name: _, span, labels: _, parameters, result: _, body } => [span, parameters, body],
+        Self { name: _, span, labels: _, parameters, result: _, body, heap: _ } => [span, parameters, body],
     }
     Law { Self { name: _, formula, check } => [formula, check], }
     Variable { Self { ty: _, storage, declaration } => [storage, declaration], }

@@ -88,19 +88,7 @@ impl Lowerer<'_, '_> {
         span: Span,
         result: Option<Scalar>,
     ) -> FunctionId {
-        let (parameters, locals, objects, nodes, loops) = Default::default();
-        self.program.functions.push(Function {
-            name,
-            origin,
-            span,
-            parameters,
-            result,
-            locals,
-            objects,
-            nodes,
-            loops,
-            contract: None,
-        })
+        self.program.functions.push(Function::new(name, origin, span, result))
     }
 
     fn request(

@@ -92,16 +92,9 @@ impl Bench {
         let nodes =
             [node(self.statements, Exit::Goto(NodeId::new(1))), node(vec![], Exit::Halt(None))];
         let start = self.program.functions.push(Function {
-            name: String::new(),
-            origin: Origin::Generated,
-            span,
-            parameters: vec![],
-            result: None,
             locals: self.program.variables.indices().collect(),
-            objects: vec![],
             nodes: nodes.into_iter().collect(),
-            loops: vec![],
-            contract: None,
+            ..Function::new(String::new(), Origin::Generated, span, None)
         });
         let entry = self.program.entries.push(Entry { start, subject: start });
         let (program, random) = (&self.program, &mut Rng::with_seed(7));

@@ -131,6 +131,7 @@ impl Engines for All<'_> {
             Engine::Induction => task!(invar_modelcheck::induction),
             Engine::Predicates => task!(invar_modelcheck::predicates),
             Engine::Deduction => Task::new(|fuel| self.deduce(board, fuel)),
+            Engine::Shape => return None,
         })
     }
 

@@ -160,7 +160,7 @@ impl Lowerer<'_, '_> {
         };
         let (name, span, labels) = (source.name, source.span, source.labels);
         let definition =
-            invar_ir::Definition { name, span, labels, parameters, result, body: None };
+            invar_ir::Definition { name, span, labels, parameters, result, body: None, heap: None };
         let lowered = self.program.theory.definitions.push(definition);
         self.logic.definitions[id] = Status::Lowered(Ok(lowered));
         if let Some(body) = source.body {
@@ -180,6 +180,7 @@ impl Lowerer<'_, '_> {
             parameters: Vec::new(),
             result: Scalar::BOOL,
             body: None,
+            heap: None,
         });
         self.logic_form(Scalar::BOOL, Logic::Apply(applied, [Memory::Here; MAX_LABELS], None))
     }

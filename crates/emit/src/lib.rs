@@ -1,0 +1,1 @@
+//! Writes the programs of the Invar C verifier as C.

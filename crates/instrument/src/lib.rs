@@ -1,0 +1,1 @@
+//! User-defined properties for the Invar C verifier.

@@ -1,0 +1,1 @@
+//! A decision procedure for reachability in linked structures.

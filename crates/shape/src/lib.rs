@@ -1,0 +1,1 @@
+//! Shape analysis for the Invar C verifier.

@@ -1,0 +1,1 @@
+//! Program simplification for the Invar C verifier.

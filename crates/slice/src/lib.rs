@@ -1,0 +1,1 @@
+//! Program dependences and slices for the Invar C verifier.
