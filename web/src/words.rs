@@ -143,6 +143,7 @@ pub fn evidence(check: &Check, is_busy: bool) -> String {
         Some(Engine::Symex) => ", which followed every path to its end",
         Some(Engine::Induction) => " over the rounds of each loop",
         Some(Engine::Predicates) => ", which learns what to track from its false alarms",
+        Some(Engine::Shape) => ", which summarises lists and trees of any size",
         Some(Engine::Testing) | None => "",
     };
     match check.runs {

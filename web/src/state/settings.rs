@@ -51,6 +51,8 @@ pub fn chips(options: &Options) -> Vec<Chip> {
         best_transformers,
         modular,
         as_written,
+        no_slice,
+        instrument,
         functions,
         disabled,
         scanf_may_fail,
@@ -87,6 +89,10 @@ pub fn chips(options: &Options) -> Vec<Chip> {
         chip(Some(label), &|it| _ = it.subpolyhedra.hints.insert(hint));
     }
     chip(when(*best_transformers, "Best transformers"), &|it| it.best_transformers = false);
+    chip(when(*no_slice, "No slicing"), &|it| it.no_slice = false);
+    for (index, rules) in instrument.iter().enumerate() {
+        chip(Some(format!("Rules `{}`", rules.name)), &|it| _ = it.instrument.remove(index));
+    }
     chip(when(*scanf_may_fail, "`scanf` may fail"), &|it| it.scanf_may_fail = false);
     chip(list("Macros", defines), &|it| it.defines.clear());
     chip(list("Include from", include_paths), &|it| it.include_paths.clear());
