@@ -181,7 +181,9 @@ fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<P
             access: Some(access @ Access { ty: Scalar::Pointer, .. }),
             ..
         } = *event
+            && is_known(machine, block)
             && let Some(cell) = stored(machine, block, offset, access)
+            && found.iter().all(|known| known.1 != cell.1)
         {
             found.push(cell);
             name_blocks(machine, &found[found.len() - 1..]);
@@ -190,8 +192,9 @@ fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<P
     let names = Names::new(machine);
     let pointers = found.into_iter().filter_map(|(name, home, pointer)| {
         let kind = machine.state.memory.blocks[pointer.base].kind;
+        let target = made_for(program, &name).and_then(|site| site.element);
         let (text, is_foreign) =
-            (names.pointer(machine, &pointer, None), matches!(kind, Kind::Given { .. }));
+            (names.pointer(machine, &pointer, target), matches!(kind, Kind::Given { .. }));
         (!is_foreign).then_some(PassedPointer {
             name,
             home,
@@ -201,6 +204,14 @@ fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<P
         })
     });
     pointers.collect()
+}
+
+/// A block that was made for a pointer is left behind if that comes to point elsewhere.
+fn is_known(machine: &Machine, block: BlockId) -> bool {
+    match machine.state.memory.blocks[block].kind {
+        Kind::Allocated(site) => machine.arrival.blocks.iter().any(|known| known.site == site),
+        _ => true,
+    }
 }
 
 fn stored(
@@ -232,13 +243,28 @@ fn name_blocks(machine: &mut Machine, pointers: &[(String, Home, Pointer)]) {
                     .is_some_and(|given| (given == name) == is_own)
                 && machine.arrival.blocks.iter().all(|known| known.site != site)
             {
-                machine.arrival.blocks.push(PassedBlock {
-                    site,
-                    size: block.size,
-                    name: name.clone(),
-                    anchor: pointer.offset.clone(),
-                });
+                let (name, anchor) = whole_around(machine.program, site, name, &pointer.offset)
+                    .unwrap_or_else(|| (name.clone(), pointer.offset.clone()));
+                machine.arrival.blocks.push(PassedBlock { site, size: block.size, name, anchor });
             }
         }
     }
+}
+
+fn made_for<'a>(program: &'a Program, pointer: &str) -> Option<&'a AllocationSite> {
+    program.allocations.iter().find(|site| site.given.as_deref() == Some(pointer))
+}
+
+/// For a pointer to a part of a struct that is reached through it: the name of the pointer to that
+/// struct, and its offset.
+fn whole_around(
+    program: &Program,
+    site: AllocationId,
+    part: &str,
+    offset: &Int,
+) -> Option<(String, Int)> {
+    let AllocationSite { given, element, .. } = &program.allocations[site];
+    let own = made_for(program, part)?;
+    let size = program.symbols.types[(*element)?].size.filter(|&size| size > 0)?;
+    (own.element != *element).then_some((given.clone()?, offset - offset % size))
 }

@@ -34,7 +34,7 @@ struct buffer {
   unsigned length;
 };
 
-/*@ requires \valid(b) && \valid(data + (0 .. n-1));
+/*@ requires \valid(b) && \valid(data + (0 .. n-1)) && \separated(b, data + (0 .. n-1));
     assigns b->data, b->length;
     ensures b->data == data && b->length == n; */
 void attach(struct buffer *b, int *data, unsigned n);

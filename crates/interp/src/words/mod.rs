@@ -196,7 +196,10 @@ impl<'a> Names<'a> {
                 Some(self.program.objects[object].declaration.as_ref()?.name.clone())
             }
             Kind::Given { stream, is_nested: false, .. } => Some(self.stream(stream).0),
-            _ => self.passed(kind).map(|block| block.name.clone()),
+            _ => self.passed(kind).map(|PassedBlock { name, .. }| match name.starts_with('*') {
+                true => format!("({name})"),
+                false => name.clone(),
+            }),
         }
     }
 

@@ -106,7 +106,7 @@ impl<'a> Search<'_, 'a> {
         let text = cell.or(written)?;
         Some(match self.label {
             None => format!("`{text}`"),
-            Some("Pre" | "Old") => format!("`\\old({text})`"),
+            Some("Pre" | "Old") => format!("`\\old({})`", text.replace("\\old(", "(")),
             Some(label) => format!("`\\at({text}, {label})`"),
         })
     }

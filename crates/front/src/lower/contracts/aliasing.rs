@@ -95,17 +95,32 @@ impl Lowerer<'_, '_> {
                         usage.callees.push(*callee)
                     }
                     Statement::Call { .. } => usage.calls_pointers = true,
-                    // Ranges that are apart may still be neighbours in one block.
-                    &Statement::Check { holds, .. } => {
-                        let mut parts = self.build.exprs.walk(holds);
-                        usage.sees_order |= parts.any(|it| self.logic.separations.contains(&it));
-                    }
                     _ => {}
                 }
             }
+            let is_check = |it: &Statement| matches!(it, Statement::Check { .. });
+            let mut runs = node.statements.split(|it| !is_check(it));
+            usage.sees_order |= runs.any(|checks| self.sees_neighbours(checks));
         }
         self.scan(&mut usage, operands);
         self.contracts.usages.entry(function).or_insert(Rc::new(usage)).clone()
+    }
+
+    /// Ranges that are apart may still be neighbours in one block. Checks that ranges are separated
+    /// can tell, by a range that goes beyond its own, unless they also ask that those are valid.
+    fn sees_neighbours(&self, checks: &[Statement]) -> bool {
+        let conditions: Vec<ExprId> = checks.iter().flat_map(Statement::operands).collect();
+        let parts = conditions.iter().flat_map(|&it| self.build.exprs.walk(it));
+        let extents: Vec<_> = parts.filter_map(|it| self.logic.separations.get(&it)).collect();
+        if extents.is_empty() {
+            return false;
+        }
+        let checked = self.conjuncts(&conditions);
+        let is_valid = |extent| {
+            let mut ways = self.logic.validities.get(extent).into_iter().flatten();
+            ways.any(|&holds| self.is_among(holds, &checked))
+        };
+        !extents.into_iter().flatten().all(is_valid)
     }
 
     fn scan(&self, usage: &mut Usage, mut pending: Vec<ExprId>) {
@@ -115,7 +130,7 @@ impl Lowerer<'_, '_> {
         while let Some(id) = pending.pop() {
             match exprs[id].kind {
                 _ if !seen.insert(id) => continue,
-                _ if self.logic.separations.contains(&id) => {
+                _ if self.logic.separations.contains_key(&id) => {
                     apart.push(id);
                     continue;
                 }

@@ -96,6 +96,7 @@ impl Lowerer<'_, '_> {
                 let anchor = this.build_root(&plan, position);
                 plan.anchors.push(anchor);
             }
+            (0..plan.roots.len()).for_each(|position| this.move_root(&plan, position));
             this.seal_roots(&plan);
         });
         values
@@ -116,24 +117,47 @@ impl Lowerer<'_, '_> {
         self.assume(holds);
     }
 
+    fn building<'a>(&mut self, plan: &'a Plan, position: usize) -> Building<'a> {
+        let root = &plan.roots[position];
+        let name = self.program.to_c(&self.build.exprs, root.pointer);
+        let name = name.unwrap_or_else(|| "a pointer".into());
+        Building { plan, position, root, name, least: self.least_range(&plan.roots[position..]) }
+    }
+
     /// Gives where it would point in its own block.
     fn build_root(&mut self, plan: &Plan, position: usize) -> ExprId {
-        let root = &plan.roots[position];
-        let name = self
-            .program
-            .to_c(&self.build.exprs, root.pointer)
-            .unwrap_or_else(|| "a pointer".into());
-        let building = &Building {
-            plan,
-            position,
-            root,
-            name,
-            least: self.least_range(&plan.roots[position..]),
-        };
+        let building = &self.building(plan, position);
         let (own, choices) = (self.own_block(building), self.choices(building));
+        self.choose(building, choices, own);
+        own
+    }
+
+    /// Lets a root point into the later ones that it can be a part of, as in `pp == &(*pp)->next`.
+    /// The pointers that are read through it move with it.
+    fn move_root(&mut self, plan: &Plan, position: usize) {
+        let root = &plan.roots[position];
+        let later = root.hosts.iter().copied().filter(|&host| host > position);
+        let choices = self.places_in(plan, root, later);
         if choices.is_empty() {
-            self.set_root(root, own);
-            return own;
+            return;
+        }
+        // Its range may be read through it, and so change.
+        let building = &Building { least: None, ..self.building(plan, position) };
+        let mut carried = Vec::new();
+        for other in &plan.roots[position + 1..] {
+            if self.pointers_in(other.pointer).contains(&root.pointer) {
+                carried.push((other, self.snapshot(other.pointer)));
+            }
+        }
+        self.choose(building, choices, root.pointer);
+        carried.into_iter().for_each(|(other, value)| self.set_root(other, value));
+    }
+
+    /// Has an input set a root to one of the choices, or else to `own`.
+    fn choose(&mut self, building: &Building, choices: Vec<Choice>, own: ExprId) {
+        let root = building.root;
+        if choices.is_empty() {
+            return self.set_root(root, own);
         }
         let value = self.layout_input(building, "the block of", (Int::ZERO, choices.len().into()));
         let (origin, default, done, mut cases) =
@@ -150,7 +174,6 @@ impl Lowerer<'_, '_> {
         self.resume(default);
         self.set_root(root, own);
         self.flow_into(done);
-        own
     }
 
     fn set_root(&mut self, root: &Root, value: ExprId) {
@@ -280,14 +303,26 @@ impl Lowerer<'_, '_> {
         block
     }
 
-    fn choices(&mut self, &Building { plan, root, .. }: &Building) -> Vec<Choice> {
-        let (mut choices, mut has_company) = (Vec::new(), plan.roots.len() > 1);
-        for &position in &root.hosts {
+    fn places_in(
+        &self,
+        plan: &Plan,
+        root: &Root,
+        hosts: impl Iterator<Item = usize>,
+    ) -> Vec<Choice> {
+        let mut choices = Vec::new();
+        for position in hosts {
             let (host, anchor) = (&plan.roots[position], plan.anchors[position]);
             let size = (!host.is_single).then(|| self.types().size(host.element).unwrap_or(1));
             let spots = self.spots(host.element, root.element).into_iter();
             choices.extend(spots.map(|spot| Choice::Inside(anchor, size, spot)));
         }
+        choices
+    }
+
+    fn choices(&mut self, &Building { plan, position, root, .. }: &Building) -> Vec<Choice> {
+        let earlier = root.hosts.iter().copied().filter(|&host| host < position);
+        let (mut choices, mut has_company) =
+            (self.places_in(plan, root, earlier), plan.roots.len() > 1);
         let is_read_through =
             plan.roots.iter().any(|it| self.pointers_in(it.pointer)[1..].contains(&root.pointer));
         let can_be_constant = (root.is_placed || plan.usage.sees_equality)

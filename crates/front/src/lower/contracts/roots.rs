@@ -27,7 +27,7 @@ pub struct Root {
     pub is_placed: bool,
     /// Those that may be in one block have the same number.
     pub group: usize,
-    /// The earlier roots in whose blocks it may be.
+    /// The roots in whose blocks it may be: earlier ones, and later ones that it can be a part of.
     pub hosts: Vec<usize>,
 }
 
@@ -38,7 +38,7 @@ impl Root {
 }
 
 impl Lowerer<'_, '_> {
-    /// Each comes after those that it is read through, and wholes come before their parts.
+    /// Each comes after those that it is read through. Otherwise wholes come before their parts.
     pub(super) fn roots(
         &mut self,
         subject: FunctionId,
@@ -117,7 +117,7 @@ impl Lowerer<'_, '_> {
         let mut pending = assumed.to_vec();
         while let Some(id) = pending.pop() {
             match exprs[id].kind {
-                _ if self.logic.separations.contains(&id) => {}
+                _ if self.logic.separations.contains_key(&id) => {}
                 ExprKind::Compare(_, left, right)
                 | ExprKind::Distance { to: left, from: right, .. }
                     if [left, right].iter().any(|&it| pointers.contains(&self.build.base(it))) =>
@@ -167,7 +167,7 @@ impl Lowerer<'_, '_> {
         !self.spots(whole, part).is_empty() && self.spots(part, whole).is_empty()
     }
 
-    fn in_order(&mut self, mut waiting: IndexMap<ExprId, Root>) -> Vec<Root> {
+    fn in_order(&self, mut waiting: IndexMap<ExprId, Root>) -> Vec<Root> {
         let types: IndexSet<Type> = waiting.values().map(|root| root.element).collect();
         let wholes =
             |part: &Type| types.iter().filter(|&&whole| self.is_part_of(*part, whole)).count();
@@ -189,12 +189,6 @@ impl Lowerer<'_, '_> {
             let Some(root) = next.and_then(|next| waiting.shift_remove(&next)) else {
                 return roots;
             };
-            if roots.iter().any(|earlier| self.is_part_of(earlier.element, root.element)) {
-                self.note_assumption(
-                    "no pointer points into a struct that is reached only through it or its like"
-                        .into(),
-                );
-            }
             roots.push(root);
         }
     }
@@ -229,9 +223,9 @@ impl Lowerer<'_, '_> {
             roots[later].group = later;
             for earlier in 0..later {
                 let (first, second) = (&roots[earlier], &roots[later]);
-                if !self.spots(first.element, second.element).is_empty()
-                    && !are_apart(first, second)
-                {
+                let can_overlap = !self.spots(first.element, second.element).is_empty()
+                    || self.is_part_of(first.element, second.element);
+                if can_overlap && !are_apart(first, second) {
                     let old = first.group;
                     roots[..later]
                         .iter_mut()
@@ -254,13 +248,15 @@ impl Lowerer<'_, '_> {
             let is_overlapped = roots.iter().any(spreads);
             roots[position].is_single &= !is_overlapped;
         }
-        for later in 0..roots.len() {
-            let root = &roots[later];
-            let is_host = |&earlier: &usize| {
-                let host = &roots[earlier];
-                host.group == root.group && !(host.is_single && are_apart(host, root))
+        for position in 0..roots.len() {
+            let root = &roots[position];
+            let is_host = |&other: &usize| {
+                let host = &roots[other];
+                host.group == root.group
+                    && (other < position || self.is_part_of(root.element, host.element))
+                    && !(host.is_single && are_apart(host, root))
             };
-            roots[later].hosts = (0..later).filter(is_host).collect();
+            roots[position].hosts = (0..roots.len()).filter(is_host).collect();
         }
     }
 }

@@ -13,7 +13,7 @@ pub mod sets;
 
 use std::rc::Rc;
 
-use invar_base::{HashMap, HashSet, IndexVec, Int};
+use invar_base::{HashMap, IndexSet, IndexVec, Int};
 use invar_ir::{
     BoundId, BoundVariable, Comparison, ExprId, ExprKind, Logic, MAX_EXPR_SIZE, MAX_FORMULA_DEPTH,
     MAX_FORMULA_SIZE, MAX_LABELS, Quantifier, Scalar, Span,
@@ -121,7 +121,9 @@ pub struct Translation {
     steps: u32,
     depth: u32,
     /// What `\separated` has come to.
-    pub separations: HashSet<ExprId>,
+    pub separations: HashMap<ExprId, [sets::Extent; 2]>,
+    /// The conditions that say that an extent is valid.
+    pub validities: HashMap<sets::Extent, IndexSet<ExprId>>,
     /// While a precondition is assumed, what it asks of pointers.
     pub demands: Option<Demands>,
 }

@@ -64,7 +64,7 @@ impl Lowerer<'_, '_> {
         let Sort::C(ty) = sort else { return None };
         let text = self.program.to_c(&self.build.exprs, value)?;
         let name = if label == "Pre" {
-            format!("\\old({text})")
+            format!("\\old({})", text.replace("\\old(", "("))
         } else {
             format!("\\at({text}, {label})")
         };

@@ -15,7 +15,7 @@ use crate::lower::Lowerer;
 use crate::types::{Length, Type};
 
 /// The elements from `base[low]` to `base[high]`, of `stride` bytes each.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Extent {
     pub base: ExprId,
     pub low: ExprId,
@@ -155,6 +155,7 @@ impl Lowerer<'_, '_> {
             let extent = self.extent_for(scene.state, cells.extent);
             let holds = self.is_valid(extent, is_for_writing);
             let holds = self.asked_in(scene.state, holds, Sort::Boolean);
+            self.logic.validities.entry(extent).or_default().insert(holds);
             if let Some(demands) = &mut self.logic.demands {
                 demands.valid.push(Demand { extent, is_for_writing, holds });
             }
@@ -192,7 +193,7 @@ impl Lowerer<'_, '_> {
             ways.push(self.build.compare(Comparison::LessOrEqual, end, start));
         }
         let holds = self.connect_all(false, &ways);
-        self.logic.separations.insert(holds);
+        self.logic.separations.insert(holds, [first, second]);
         if let Some(demands) = &mut self.logic.demands {
             demands.separated.push((first, second, holds));
         }
