@@ -10,7 +10,7 @@ use invar_ir::{Origin, Route};
 use invar_report::Iteration;
 
 use super::State;
-use super::paths::{self, Archive, Detail, MERGE_COST};
+use super::paths::{self, Archive, Detail, charge_merge};
 use super::{Action, Analysis, Spot};
 use crate::memory::keys;
 use crate::symbolic::Lap;
@@ -248,18 +248,18 @@ impl Analysis<'_> {
             (fixpoint.detail, action) = (detail, Some(Action::Join));
         };
         for (key, state) in arrived {
-            cx.charge(MERGE_COST);
             let Some((head, grown)) = fixpoint.heads.get_mut(&key) else {
                 fixpoint.heads.insert(key, (state, 0));
                 action = action.or(Some(Action::Join));
                 continue;
             };
+            charge_merge(cx, head, &state);
             if !state.is_within(head) {
                 let own =
                     cx.settings.splits_on_flags.then(|| with_constants(&plan.thresholds, head));
                 let how =
                     schedule(iteration, *grown, own.as_ref().unwrap_or(&plan.thresholds), stops);
-                cx.charge(MERGE_COST);
+                charge_merge(cx, head, &state);
                 let mut merged = head.merge(&state, how);
                 if matches!(how, Merge::Widen(_)) {
                     merged.stop_at_limits(cx, head, &state);
@@ -304,7 +304,7 @@ impl Analysis<'_> {
         }
         forget_histories(narrowed.values_mut());
         let is_kept = |(key, (head, _)): (&u64, &(State, u32))| {
-            cx.charge(MERGE_COST);
+            charge_merge(cx, head, narrowed.get(key).unwrap_or(head));
             // Without thresholds narrowing is the textbook's, and only replaces missing bounds.
             let is_done =
                 |state| !cx.settings.iteration.thresholds && !head.gains_a_bound(cx, state);

@@ -246,7 +246,7 @@ impl<'a> Analysis<'a> {
             gaps = gaps.into_iter().reduce(|a, b| a.join(&b)).into_iter().collect();
         }
         let others = gaps.into_iter().filter_map(part_of).reduce(|all, part| {
-            cx.charge(paths::MERGE_COST);
+            paths::charge_merge(cx, &all, &part);
             all.join(&part)
         });
         if let Some(others) = others {

@@ -4,7 +4,7 @@
 //! collision costs precision and never soundness.
 
 use invar_base::{HashMap, IndexMap};
-use invar_domains::{Lattice, Numeric};
+use invar_domains::{Lattice, Numeric, Unmatched};
 
 use crate::memory::keys::{self, Meaning};
 use crate::memory::{Base, BlockName};
@@ -105,8 +105,17 @@ fn mix_constant(mix: &mut impl FnMut(u64), holder: u64, constant: Option<i128>) 
     constant.into_iter().for_each(|constant| mix(holder.rotate_left(32) ^ constant as u64));
 }
 
-/// The fuel for merging or comparing two states.
-pub const MERGE_COST: u64 = 130;
+/// Pays for merging or comparing two states, which skips the blocks that they share.
+pub fn charge_merge<N>(cx: &Context, first: &State<N>, second: &State<N>) {
+    const BASE: u64 = 130;
+    const PER_BLOCK: u64 = 40;
+    let mut unshared = 0;
+    first.blocks.merge(&second.blocks, Unmatched::Drop, |_, _, _| {
+        unshared += 1;
+        None
+    });
+    cx.charge(BASE + PER_BLOCK * unshared);
+}
 
 /// Joins the states that have one key, at the finest detail that leaves at most `limit`.
 pub fn partition<N: Numeric>(
@@ -124,7 +133,7 @@ pub fn partition<N: Numeric>(
             let mut groups: IndexMap<u64, State<N>> = IndexMap::default();
             for (key, state) in keys.into_iter().zip(states) {
                 let join = |all: &mut State<N>| {
-                    cx.charge(MERGE_COST);
+                    charge_merge(cx, all, state);
                     *all = all.join(state);
                 };
                 groups.entry(key).and_modify(join).or_insert_with(|| state.clone());

@@ -11,7 +11,7 @@ use invar_ir::FunctionId;
 use super::State;
 use super::journal::LogId;
 use super::loops::schedule;
-use super::paths::{Detail, MERGE_COST, partition};
+use super::paths::{Detail, charge_merge, partition};
 use crate::semantics::Context;
 
 /// A state that only grows, and is widened when it has grown often.
@@ -29,7 +29,7 @@ impl Bound {
         state: &State,
         how: impl Fn(u32) -> Merge<'a>,
     ) -> bool {
-        cx.charge(MERGE_COST);
+        charge_merge(cx, self.state.as_ref().unwrap_or(state), state);
         match &mut self.state {
             Some(bound) if state.is_within(bound) => return false,
             Some(bound) => {
