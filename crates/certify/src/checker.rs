@@ -40,7 +40,7 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Form<'a> {
-    /// Runs of the interpreter are their own evidence, and have no form here.
+    /// Runs of the interpreter are their own evidence, and shapes cannot be stated. Neither has a form.
     pub fn of(proof: &'a Proof) -> Option<Self> {
         match proof {
             Proof::Exhaustive { .. } | Proof::Shapes(_) => None,

@@ -63,7 +63,9 @@ pub async fn certify(
     fuel: &Fuel,
 ) -> Vec<(CheckId, Judgement)> {
     let Some(form) = Form::of(proof) else {
-        return safe.iter().chain(unreached).map(|&check| (check, Judgement::Certified)).collect();
+        let is_runs = matches!(proof, Proof::Exhaustive { .. });
+        let judgement = if is_runs { Judgement::Certified } else { Judgement::Inexpressible };
+        return safe.iter().chain(unreached).map(|&check| (check, judgement)).collect();
     };
     let deadline = fuel.spent().saturating_add(budget);
     let mut checker = Checker::new(program, outline, form, [safe, unreached], deadline);

@@ -18,5 +18,5 @@ mod gaps;
 mod search;
 mod written;
 
-pub use search::deduce;
+pub use search::{blames_axioms, deduce};
 pub use written::written_invariants;

@@ -19,6 +19,11 @@ const TOO_LARGE: &str = "the function is too large to verify from its contract";
 const NO_PROOF: &str =
     "it does not follow from the contracts, invariants and lemmas, as far as Invar can tell";
 
+/// Whether a reason for giving up that [`deduce`] has posted is a conflict among the axioms.
+pub fn blames_axioms(reason: &str) -> bool {
+    ![NO_PROOF, TOO_LARGE].contains(&reason)
+}
+
 /// The ways to try in a pass. Lemmas and deep instances bring many terms, so they come late.
 pub(crate) fn attempts(pass: usize) -> Vec<Attempt> {
     let plain = Effort { generations: 2 + 2 * pass as u32, ..Effort::USUAL };

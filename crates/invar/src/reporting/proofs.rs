@@ -63,6 +63,9 @@ pub(crate) async fn certificate(whole: &Whole, works: &[Rc<Work>], fuel: &Fuel) 
         }
         left_out.extend(left.into_iter().filter(|_| views[0].findings.role != Role::Tested));
     }
+    for findings in whole.promise_proofs() {
+        sections += &export(&findings, fuel).await.into_sections();
+    }
     left_out.sort_unstable();
     left_out.dedup();
     invar_certify::script(&whole.program, &sections, &left_out)

@@ -83,7 +83,7 @@ impl<'a> Doubts<'a> {
         }
         let from = |engine| reasons.iter().find(|(source, _)| *source == engine);
         // A fault in the axioms comes before all else.
-        let axioms = from(Engine::Deduction).filter(|it| it.1.starts_with("the axioms"));
+        let axioms = from(Engine::Deduction).filter(|it| invar_deduction::blames_axioms(&it.1));
         let best = axioms.or(from(Engine::Absint)).or(from(Engine::Testing));
         let reason = match best.or(reasons.first()) {
             _ if self.has_stopped_at_a_bug => "the search stopped at the first violation",

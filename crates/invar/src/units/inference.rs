@@ -25,8 +25,13 @@ pub(crate) struct Inference {
     pub(crate) strengthen: fn(&Program, FunctionId, &Options) -> Option<Strengthening>,
 }
 
-/// Adds a proved postcondition to a stand-in.
-pub(crate) type Strengthening = Rc<dyn Fn(&mut Program, FunctionId)>;
+/// An inferred postcondition that has been proved.
+pub(crate) struct Strengthening {
+    pub(crate) add: Box<AddToStandIn>,
+    pub(crate) proof: Rc<Findings>,
+}
+
+type AddToStandIn = dyn Fn(&mut Program, FunctionId);
 
 impl Inference {
     pub(crate) const ALL: Self = Self {
@@ -148,7 +153,6 @@ fn proved_promise(
     (Roster::FULL.verify)(Rc::clone(&probe)).advance(PROBE_BUDGET);
     let is_proved =
         matches!(&probe.evidence.answers.borrow()[check], Answer::Proved(it) if it.is_certified);
-    is_proved.then(|| {
-        Rc::new(move |program: &mut Program, stand_in| promise.add_to(program, stand_in)) as _
-    })
+    let add = Box::new(move |program: &mut Program, stand_in| promise.add_to(program, stand_in));
+    is_proved.then(|| Strengthening { add, proof: probe })
 }

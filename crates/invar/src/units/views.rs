@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use invar_base::{HashMap, IndexVec};
+use invar_base::{HashMap, IndexMap, IndexVec};
 use invar_ir::{Check, CheckId, Duty, EntryId, FunctionId, Program};
 use invar_report::{Options, Status, Suggestion};
 use invar_transform::{
@@ -27,7 +27,9 @@ pub(crate) struct Whole {
     pub(crate) is_wanted: IndexVec<CheckId, bool>,
     lines: LineTable,
     /// What has been inferred and proved of the functions that callers have asked about.
-    promises: RefCell<HashMap<FunctionId, Option<Strengthening>>>,
+    promises: RefCell<IndexMap<FunctionId, Option<Rc<Strengthening>>>>,
+    /// The function that each stand-in is for.
+    stood_for: HashMap<FunctionId, FunctionId>,
     /// The type invariants on offer, and the functions whose needs they were inferred for.
     pub(crate) type_invariants: RefCell<(Vec<String>, Vec<Suggestion>)>,
 }
@@ -61,7 +63,7 @@ fn abstractions(program: &Program, options: &Options) -> Vec<Rc<Abstraction>> {
         for contract in program.functions.iter().filter_map(|it| it.contract.as_ref()) {
             differs[contract.stand_in] |= loops != Loops::Annotated;
         }
-        let is_partial = program.checks.indices().any(|it| !modular.speaks_despite(it, &[]));
+        let is_partial = program.checks.indices().any(|it| !modular.speaks_for(it, &[]));
         let (modular, is_inferred) = (Rc::new(modular), false);
         let is_needed = modular.differs();
         is_needed.then(|| Rc::new(Abstraction { role, modular, is_inferred, differs, is_partial }))
@@ -105,8 +107,26 @@ impl Whole {
         });
         let is_wanted = is_wanted.collect();
         let (lines, options) = (LineTable::new(&program.sources), Rc::new(options.clone()));
+        let stood_for = (program.functions.iter_enumerated())
+            .filter_map(|(id, function)| Some((function.contract.as_ref()?.stand_in, id)))
+            .collect();
         let (program, (promises, type_invariants)) = (Rc::new(program), Default::default());
-        Self { program, options, roster, abstractions, is_wanted, lines, promises, type_invariants }
+        Self {
+            program,
+            options,
+            roster,
+            abstractions,
+            is_wanted,
+            lines,
+            promises,
+            stood_for,
+            type_invariants,
+        }
+    }
+
+    /// The proofs of the inferred postconditions that views have been given.
+    pub(crate) fn promise_proofs(&self) -> Vec<Rc<Findings>> {
+        self.promises.borrow().values().flatten().map(|it| Rc::clone(&it.proof)).collect()
     }
 
     /// Nothing is inferred for a question of yes or no, or for an exercise in Hoare logic.
@@ -119,19 +139,17 @@ impl Whole {
     /// Adds inferred postconditions to the stand-ins of an extract. Tells whether there are any.
     fn strengthen(&self, extract: &mut Program, functions: &[FunctionId]) -> bool {
         let Some(inference) = self.inference() else { return false };
-        let callees = self.program.functions.iter_enumerated().filter_map(|(id, function)| {
-            let stand_in = function.contract.as_ref()?.stand_in;
-            functions.contains(&stand_in).then(|| (id, &self.program.functions[stand_in]))
-        });
+        let callees = (functions.iter())
+            .filter_map(|&it| Some((*self.stood_for.get(&it)?, &self.program.functions[it])));
         let mut has_any = false;
         for (id, stand_in) in callees.take(MOST_PROMISES) {
-            let infer = || (inference.strengthen)(&self.program, id, &self.options);
+            let infer = || (inference.strengthen)(&self.program, id, &self.options).map(Rc::new);
             let promise = self.promises.borrow_mut().entry(id).or_insert_with(infer).clone();
             let own = extract.functions.position(|it| {
                 (&it.name, it.origin, it.span) == (&stand_in.name, stand_in.origin, stand_in.span)
             });
-            if let Some((add, own)) = promise.zip(own) {
-                add(extract, own);
+            if let Some((promise, own)) = promise.zip(own) {
+                (promise.add)(extract, own);
                 has_any = true;
             }
         }
@@ -190,7 +208,7 @@ impl Whole {
     /// Whether some abstraction speaks for a check only on conditions, or not at all.
     pub(crate) fn rests_on_conditions(&self, check: CheckId) -> bool {
         let all = [Duty::FrameIsCovered, Duty::CallIsCovered];
-        self.abstractions.iter().any(|it| !it.modular.speaks_despite(check, &all))
+        self.abstractions.iter().any(|it| !it.modular.speaks_for(check, &all))
     }
 
     /// The original program, only to be run.
@@ -223,7 +241,7 @@ impl View {
 
     /// Whether a proof here holds of the original, while conditions with these duties are open.
     pub(crate) fn speaks_for(&self, check: CheckId, open: &[Duty]) -> bool {
-        self.abstraction.as_ref().is_none_or(|it| it.modular.speaks_despite(check, open))
+        self.abstraction.as_ref().is_none_or(|it| it.modular.speaks_for(check, open))
     }
 
     /// Whether the entries' executions cannot fail a check, but where other entries answer for it.

@@ -56,7 +56,6 @@ pub struct Modular {
     /// Whether a loop of the function was cut.
     pub cut: IndexVec<FunctionId, bool>,
     coverage: IndexVec<CheckId, Coverage>,
-    side_conditions: Vec<CheckId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,22 +71,10 @@ impl Modular {
         self.replaced.iter().chain(&self.cut).any(|&it| it)
     }
 
-    /// The checks, none of them the user's, on which [`Self::speaks_for`] depends. One that fails
-    /// ends no execution, so it takes nothing from other proofs.
-    pub fn side_conditions(&self) -> &[CheckId] {
-        &self.side_conditions
-    }
-
     /// Whether a check holds on the original's executions from these entries, given that it is
     /// proved on the modular program and for the entries of the functions that were replaced.
-    pub fn speaks_for(&self, check: CheckId, is_proved: &dyn Fn(CheckId) -> bool) -> bool {
-        let duty = |check: CheckId| self.program.checks[check].duty;
-        let open = self.side_conditions.iter().filter(|&&side| !is_proved(side));
-        self.speaks_despite(check, &Vec::from_iter(open.map(|&side| duty(side))))
-    }
-
-    /// The same, where the side conditions that are not proved have these duties.
-    pub fn speaks_despite(&self, check: CheckId, open: &[Duty]) -> bool {
+    /// `open` has the duties of the side conditions that are not proved.
+    pub fn speaks_for(&self, check: CheckId, open: &[Duty]) -> bool {
         match self.coverage.get(check) {
             Some(Coverage::Whole) => true,
             Some(Coverage::ByOwnEntry) => open.iter().all(|&side| {
@@ -132,7 +119,6 @@ pub fn modular(original: &Program, mode: Mode) -> Modular {
 
     let mut modular = Modular {
         coverage: vec![Coverage::Whole; original.checks.len()].into(),
-        side_conditions: Vec::new(),
         program,
         replaced,
         cut,
@@ -248,11 +234,6 @@ impl Modular {
                 }
             }
         }
-        let made = self.program.functions.iter().flat_map(statements);
-        let made = made.filter(|it| matches!(it, Statement::Check { .. })).filter_map(check_of);
-        self.side_conditions =
-            made.filter(|&check| self.program.checks[check].duty.is_side_condition()).collect();
-        self.side_conditions.dedup();
     }
 
     fn note_unwritten_memory(&mut self, original: &Program, is_reached: &[bool]) {

@@ -5,7 +5,7 @@ use invar_base::{HashSet, Task};
 use invar_interp::{Console, Outcome};
 use invar_ir::{Board, CheckId, CheckKind, Finding, Order, Program};
 use invar_modelcheck::Context;
-use invar_transform::{Calls, Loops, Mode, modular, precondition_probe};
+use invar_transform::{Calls, Loops, Mode, checks_from, modular, precondition_probe};
 
 use crate::compile;
 use crate::generator::{LAST_WORD, STATE, program};
@@ -66,10 +66,14 @@ fn decide(program: &Program, wanted: &[CheckId]) -> [HashSet<CheckId>; 2] {
 fn fails_alike(original: &Program, check: CheckId, mode: Mode, code: &str) -> bool {
     let modular = modular(original, mode);
     assert_eq!(modular.program.validate(), Ok(()), "{code}");
-    let wanted = [&[check], modular.side_conditions()].concat();
-    let [proved, violated] = decide(&modular.program, &wanted);
-    let is_settled =
-        proved.contains(&check) && modular.speaks_for(check, &|it| proved.contains(&it));
+    let duty = |check: CheckId| modular.program.checks[check].duty;
+    let is_side = |&check: &CheckId| duty(check).is_side_condition();
+    let made = checks_from(&modular.program, &Vec::from_iter(modular.program.entries.indices()));
+    let sides: Vec<CheckId> =
+        modular.program.checks.indices().filter(|it| is_side(it) && made.contains(it)).collect();
+    let [proved, violated] = decide(&modular.program, &[&[check], &sides[..]].concat());
+    let open: Vec<_> = sides.into_iter().filter(|it| !proved.contains(it)).map(duty).collect();
+    let is_settled = proved.contains(&check) && modular.speaks_for(check, &open);
     assert!(!is_settled, "{mode:?} proves that {}:\n{code}", original.checks[check].claim);
     violated.contains(&check)
 }
@@ -161,7 +165,7 @@ fn a_body_that_allocates_stays_unless_it_must_go() {
     let leak = original.checks.position(|check| check.kind == CheckKind::Leak).unwrap();
     let with = |calls| modular(&original, Mode { calls, loops: Loops::Kept });
     assert!(!with(Calls::WherePossible).differs());
-    assert!(!with(Calls::Always).speaks_for(leak, &|_| true));
+    assert!(!with(Calls::Always).speaks_for(leak, &[]));
 }
 
 #[test]
