@@ -28,6 +28,7 @@ pub fn failure(kind: CheckKind) -> &'static str {
         CheckKind::Leak => "Memory leak",
         CheckKind::Uninitialized => "Uninitialised read",
         CheckKind::Format => "Wrong format",
+        CheckKind::Monitor => "Broken rule",
         CheckKind::Unsupported => "Not supported",
     }
 }

@@ -53,6 +53,7 @@ pub(crate) fn report(units: &Units) -> Report {
         suppressed: suppressed as u32,
         loops,
         written,
+        rules: Vec::new(),
         scope: scope(program, &options.functions),
         property: options.property,
         data_model: options.data_model,

@@ -64,6 +64,9 @@ pub enum Duty {
     /// Only a stand-in makes this check, and users never see it. It says that the callee starts in
     /// one of the states of its own entry.
     CallIsCovered,
+    /// A monitor that keeps state is called. No contract speaks of that state, so none can stand in
+    /// for code that has this check.
+    Stateful,
 }
 
 impl Duty {

@@ -26,6 +26,8 @@ named_enum! {
         Leak,
         Uninitialized,
         Format,
+        /// A call that one of the user's rules has inserted.
+        Monitor,
         /// A construct that Invar cannot model. Unknown unless it is never reached.
         Unsupported,
     }

@@ -39,7 +39,7 @@ pub struct Options {
     pub as_written: bool,
     /// Have every engine work on the program as it is written.
     pub no_slice: bool,
-    /// Files of rules, in JSON, that insert calls to monitors.
+    /// Files of rules, in JSON, that insert calls to monitors, and the C files that they name.
     pub instrument: Vec<SourceFile>,
     /// Report only the checks in these functions; empty means all.
     pub functions: Vec<String>,
@@ -56,7 +56,8 @@ pub struct Options {
 impl Options {
     /// Whether checks of this kind are made and reported.
     pub fn checks(&self, kind: CheckKind) -> bool {
-        let wanted = self.property.is_none_or(|property| property.kinds().contains(&kind));
+        let wanted = kind == CheckKind::Monitor
+            || self.property.is_none_or(|property| property.kinds().contains(&kind));
         kind == CheckKind::Unsupported || wanted && !self.disabled.contains(&kind)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, DataModel, Integers, Location, Property, Status, named_enum};
+use crate::{Check, DataModel, Integers, Location, Property, RuleUse, Status, named_enum};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
@@ -20,6 +20,9 @@ pub struct Report {
     pub loops: Vec<LoopInvariant>,
     /// How each written loop invariant fares with nothing inferred.
     pub written: Vec<WrittenInvariant>,
+    /// What each of the user's rules inserted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<RuleUse>,
     /// The executions that the answers cover: "for the calls that `main` makes".
     pub scope: String,
     pub property: Option<Property>,

@@ -23,7 +23,7 @@ pub struct Effects {
     pub allocates: bool,
     /// What it does beyond writing and allocating. Freeing counts as [`UnknownEffect::Memory`].
     pub unknown: Option<UnknownEffect>,
-    /// It changes the library's own objects, of which no contract speaks.
+    /// It changes the library's own objects or depends on a monitor's, of which no contract speaks.
     pub changes_library: bool,
 }
 
@@ -133,6 +133,9 @@ impl Summaries {
                     if let Sink::Memory { to, .. } = print.sink {
                         written.push(to);
                     }
+                }
+                Statement::Check { check, .. } => {
+                    effects.changes_library |= program.checks[check].duty == Duty::Stateful;
                 }
                 Statement::Allocate { .. } => effects.allocates = true,
                 Statement::Free(_) => {
