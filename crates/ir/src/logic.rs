@@ -65,6 +65,8 @@ pub struct LogicTheory {
     pub marks: IndexVec<MarkId, String>,
     pub definitions: IndexVec<DefinitionId, Definition>,
     pub laws: Vec<Law>,
+    /// One for each entry other than `main` that speaks of cells.
+    pub heaps: Vec<GivenHeap>,
 }
 
 #[derive(Clone, Debug, Hash)]

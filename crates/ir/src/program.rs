@@ -152,6 +152,8 @@ pub struct AllocationSite {
     pub element: Option<TypeId>,
     /// For memory that an entry's caller passes in, the pointer that it is made for: `s->data`.
     pub given: Option<String>,
+    /// A bit for each [`CellType`] of which its blocks can be cells.
+    pub cell_types: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

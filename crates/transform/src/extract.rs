@@ -243,6 +243,9 @@ pub fn extract(whole: &Program, entries: &[EntryId]) -> Extract {
     program.entries.raw.visit(&mut copier);
     program.theory.laws.clone_from(&whole.theory.laws);
     program.theory.laws.visit(&mut copier);
+    let heaps = entries.iter().filter_map(|&entry| whole.given_heap(entry));
+    program.theory.heaps = heaps.cloned().collect();
+    program.theory.heaps.visit(&mut copier);
     let is_used = |place| reach.places.contains(&place);
     // Whether an address is taken shows only in the expressions that there are.
     let has_pointer_calls =

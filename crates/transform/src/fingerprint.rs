@@ -93,6 +93,7 @@ impl Fingerprint {
         } = program;
         let (hasher, mut blanker) = (&mut Self::hasher(), Blanker(Vec::new()));
         (data_model, entries, symbols, &theory.bound, &theory.marks, &theory.laws).hash(hasher);
+        theory.heaps.hash(hasher);
         exprs.iter().for_each(|expr| expr.hash(hasher));
 
         // The text between the statements of a function counts too: a suggestion is put there.

@@ -161,7 +161,13 @@ parts! {
         Self::Value { offset: _, access: _, value } => [value],
     }
     Declaration { Self { name: _, c_type, span } => [c_type, span], }
-    AllocationSite { Self { lifetime, span, element, given: _ } => [lifetime, span, element], }
+    AllocationSite {
+        Self { lifetime, span, element, given: _, cell_types: _ } => [lifetime, span, element],
+    }
+    GivenHeap { Self { start, builder, types, roots } => [start, builder, types, roots], }
+    GivenCells { Self { cell: _, site, count, pick, members } => [site, count, pick, members], }
+    GivenMember { Self { name: _, offset: _, ty: _, input, target: _ } => [input], }
+    GivenRoot { Self { pointer, input, target: _ } => [pointer, input], }
     Lifetime {
         Self::Heap { leak } => [leak],
         Self::Call => [],

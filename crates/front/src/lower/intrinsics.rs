@@ -204,8 +204,13 @@ impl Lowerer<'_, '_> {
     ) -> ExprId {
         let element = element.map(|ty| self.source_type(ty.unqualified()));
         let span = self.frame.site.as_ref().map_or(span, |site| site.span);
-        let site =
-            self.program.allocations.push(AllocationSite { lifetime, span, element, given: None });
+        let site = self.program.allocations.push(AllocationSite {
+            lifetime,
+            span,
+            element,
+            given: None,
+            cell_types: 0,
+        });
         let (result, size) =
             (self.temporary(Scalar::Pointer), self.build.convert(size, self.build.address));
         self.emit(Statement::Allocate { result, size, site });

@@ -234,8 +234,13 @@ fn a_load_gives_what_was_stored_across_a_page_boundary_too() {
         for (first_bit, offset) in first_bits.into_iter().flat_map(|it| [(it, 16), (it, 4095)]) {
             let mut bench = Bench::new([ty; 2]);
             let (span, pointer) = (bench.span, bench.variable(Scalar::Pointer));
-            let site =
-                AllocationSite { lifetime: Lifetime::Call, span, element: None, given: None };
+            let site = AllocationSite {
+                lifetime: Lifetime::Call,
+                span,
+                element: None,
+                given: None,
+                cell_types: 0,
+            };
             let site = bench.program.allocations.push(site);
             let [size, index] =
                 [1 << 40, offset].map(|it: u64| bench.program.exprs.int(Scalar::unsigned(64), it));
