@@ -4,16 +4,14 @@
 //! needs by scalars alone, which the x86 calling conventions allow.
 
 mod library;
-mod literal;
 mod passed;
 
 use std::fmt::Write;
 
 use invar_base::{IndexSet, Int};
 use invar_interp::{Draw, Holder, Violation};
+use invar_ir::spelling::{c_type, comment, literal};
 use invar_ir::*;
-
-use self::literal::{c_type, comment, literal};
 
 const FIRST_LINE: &str = "/* A harness written by Invar.";
 const SUPPORT: &str = include_str!("harness/support.c");

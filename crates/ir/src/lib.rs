@@ -35,6 +35,7 @@ mod order;
 mod program;
 mod scalar;
 mod source;
+pub mod spelling;
 mod statement;
 mod symbols;
 mod validate;

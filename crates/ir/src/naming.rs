@@ -4,54 +4,8 @@
 
 use invar_base::Int;
 
+use crate::spelling::{Binding, Code};
 use crate::*;
-
-/// How tightly a piece of C binds, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Binding {
-    Quantifier,
-    Conditional,
-    Implication,
-    LogicalOr,
-    LogicalAnd,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Equality,
-    Order,
-    Shift,
-    Sum,
-    Product,
-    Prefix,
-    Postfix,
-}
-
-struct Code {
-    text: String,
-    binding: Binding,
-}
-
-impl Code {
-    fn new(text: impl Into<String>, binding: Binding) -> Self {
-        Self { text: text.into(), binding }
-    }
-
-    fn at_least(&self, binding: Binding) -> String {
-        if self.binding >= binding { self.text.clone() } else { format!("({})", self.text) }
-    }
-
-    fn prefixed(&self, operator: &str) -> Self {
-        let needs =
-            if self.text.starts_with(operator) { Binding::Postfix } else { Binding::Prefix };
-        Self::new(format!("{operator}{}", self.at_least(needs)), Binding::Prefix)
-    }
-
-    fn infix(&self, operator: &str, binding: Binding, right: &Self) -> Self {
-        let right =
-            if right.binding > binding { right.text.clone() } else { format!("({})", right.text) };
-        Self::new(format!("{} {operator} {right}", self.at_least(binding)), binding)
-    }
-}
 
 /// An address, as so many bytes into something that C can name.
 struct Spot {
@@ -396,7 +350,7 @@ impl BinaryOp {
         }
     }
 
-    fn binding(self) -> Binding {
+    pub fn binding(self) -> Binding {
         match self {
             Self::Add | Self::Subtract => Binding::Sum,
             Self::Multiply | Self::Divide | Self::Remainder => Binding::Product,

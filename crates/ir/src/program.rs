@@ -50,6 +50,8 @@ pub struct Function {
     /// Variadic arguments are packed into a block, and a pointer to that comes last.
     pub parameters: Vec<VarId>,
     pub result: Option<Scalar>,
+    /// As the source declares it, for display.
+    pub c_type: Option<TypeId>,
     /// All variables of a call, parameters included.
     pub locals: Vec<VarId>,
     pub objects: Vec<ObjectId>,
@@ -65,7 +67,19 @@ impl Function {
     /// With no parameters, variables or nodes yet.
     pub fn new(name: String, origin: Origin, span: Span, result: Option<Scalar>) -> Self {
         let (parameters, locals, objects, nodes, loops, contract) = Default::default();
-        Self { name, origin, span, parameters, result, locals, objects, nodes, loops, contract }
+        Self {
+            name,
+            origin,
+            span,
+            parameters,
+            result,
+            c_type: None,
+            locals,
+            objects,
+            nodes,
+            loops,
+            contract,
+        }
     }
 }
 

@@ -58,6 +58,15 @@ pub struct SourceType {
     pub shape: Shape,
     /// The names that an enumeration gives to its values.
     pub enumerators: Vec<(String, Int)>,
+    /// For a function.
+    pub signature: Option<Signature>,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub struct Signature {
+    pub result: TypeId,
+    pub parameters: Vec<TypeId>,
+    pub is_variadic: bool,
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -69,8 +69,8 @@ macro_rules! parts {
 parts! {
     Entry { Self { start, subject } => [start, subject], }
     Function {
-        Self { name: _, origin: _, result: _, span, parameters, locals, objects, nodes, loops, contract }
-            => [span, parameters, locals, objects, nodes.raw, loops, contract],
+        Self { name: _, origin: _, result: _, span, c_type, parameters, locals, objects, nodes, loops, contract }
+            => [span, c_type, parameters, locals, objects, nodes.raw, loops, contract],
     }
     Contract { Self { clauses, stand_in, has_frame: _, is_entry: _ } => [clauses, stand_in], }
     (ClauseKind, Span) { (_, span) => [span], }
@@ -192,7 +192,8 @@ parts! {
         Self::Variable(variable) => [variable],
         Self::Object(object) => [object],
     }
-    SourceType { Self { name: _, size: _, shape, enumerators: _ } => [shape], }
+    SourceType { Self { name: _, size: _, shape, enumerators: _, signature } => [shape, signature], }
+    Signature { Self { result, parameters, is_variadic: _ } => [result, parameters], }
     Shape {
         Self::Opaque | Self::Number(_) | Self::Character => [],
         Self::Pointer(element) | Self::Array { element, length: _ } => [element],

@@ -106,6 +106,8 @@ impl Lowerer<'_, '_> {
         let span = site.as_ref().map_or(source.span, |site| site.span);
         let id =
             self.add_function(source.name.clone(), origin, span, self.types().scalar(body.result));
+        self.program.functions[id].c_type =
+            Some(self.source_type(self.module.routines[routine].ty));
         self.functions.insert(key, id);
         self.queue.push_back(Job::Function { id, routine, body, site });
         id

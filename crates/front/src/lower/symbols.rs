@@ -1,6 +1,6 @@
 //! The types that the IR keeps for display.
 
-use invar_ir::{Member, Shape, SourceType, TypeId};
+use invar_ir::{Member, Shape, Signature, SourceType, TypeId};
 
 use super::Lowerer;
 use crate::syntax::written_name;
@@ -13,6 +13,7 @@ impl Lowerer<'_, '_> {
         let wanted = self.reserve_type(ty, &mut pending);
         while let Some((ty, id)) = pending.pop() {
             self.program.symbols.types[id].shape = self.shape(ty, &mut pending);
+            self.program.symbols.types[id].signature = self.signature(ty, &mut pending);
         }
         wanted
     }
@@ -26,10 +27,19 @@ impl Lowerer<'_, '_> {
                 size: types.size(ty),
                 shape: Shape::Opaque,
                 enumerators: enumeration.map_or(Vec::new(), |id| types.enumerations[id].1.clone()),
+                signature: None,
             });
             pending.push((ty, id));
             id
         })
+    }
+
+    fn signature(&mut self, ty: Type, pending: &mut Vec<(Type, TypeId)>) -> Option<Signature> {
+        let declared = self.types().signature(ty)?;
+        let (result, is_variadic) = (declared.result, declared.is_variadic);
+        let parameters = declared.parameters.clone().unwrap_or_default();
+        let parameters = parameters.into_iter().map(|ty| self.reserve_type(ty, pending)).collect();
+        Some(Signature { result: self.reserve_type(result, pending), parameters, is_variadic })
     }
 
     fn shape(&mut self, ty: Type, pending: &mut Vec<(Type, TypeId)>) -> Shape {

@@ -1,9 +1,59 @@
-//! Scalars and their values as C.
+//! Pieces of C text: expressions that know how tightly they bind, scalar types and literals.
 
 use invar_base::Int;
-use invar_ir::{FloatFormat, Scalar};
 
-pub(super) fn c_type(ty: Scalar) -> String {
+use crate::{FloatFormat, Scalar};
+
+/// How tightly a piece of C binds, loosest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    Quantifier,
+    Conditional,
+    Implication,
+    LogicalOr,
+    LogicalAnd,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Equality,
+    Order,
+    Shift,
+    Sum,
+    Product,
+    Prefix,
+    Postfix,
+}
+
+/// An expression.
+#[derive(Clone)]
+pub struct Code {
+    pub text: String,
+    pub binding: Binding,
+}
+
+impl Code {
+    pub fn new(text: impl Into<String>, binding: Binding) -> Self {
+        Self { text: text.into(), binding }
+    }
+
+    pub fn at_least(&self, binding: Binding) -> String {
+        if self.binding >= binding { self.text.clone() } else { format!("({})", self.text) }
+    }
+
+    pub fn prefixed(&self, operator: &str) -> Self {
+        let needs =
+            if self.text.starts_with(operator) { Binding::Postfix } else { Binding::Prefix };
+        Self::new(format!("{operator}{}", self.at_least(needs)), Binding::Prefix)
+    }
+
+    pub fn infix(&self, operator: &str, binding: Binding, right: &Self) -> Self {
+        let right =
+            if right.binding > binding { right.text.clone() } else { format!("({})", right.text) };
+        Self::new(format!("{} {operator} {right}", self.at_least(binding)), binding)
+    }
+}
+
+pub fn c_type(ty: Scalar) -> String {
     let (bits, signed) = match ty {
         Scalar::Pointer => return "void *".into(),
         Scalar::BOOL => return "_Bool".into(),
@@ -23,8 +73,8 @@ pub(super) fn c_type(ty: Scalar) -> String {
     if signed { name.into() } else { format!("unsigned {name}") }
 }
 
-/// `value` is as [`invar_ir::Inputs`] holds it.
-pub(super) fn literal(ty: Scalar, value: &Int) -> String {
+/// `value` is as [`crate::Inputs`] holds it.
+pub fn literal(ty: Scalar, value: &Int) -> String {
     if let Scalar::Float(format) = ty {
         return float(format, u128::try_from(value).unwrap_or_default());
     }
@@ -56,7 +106,7 @@ fn float(format: FloatFormat, bits: u128) -> String {
 }
 
 /// Keeps the user's text from ending the comment that it is put in.
-pub(super) fn comment(text: &str) -> String {
+pub fn comment(text: &str) -> String {
     text.replace(char::is_control, " ").replace("*/", "* /").replace("/*", "/ *")
 }
 
