@@ -1,7 +1,8 @@
 // The page's end of the workers.
 //
 // A page that is loading starts the quick worker, which has only the cheap engines. The full one
-// loads once that has answered, so as not to hold the first verdict up, and then takes its place.
+// loads once that has nothing left to do, since unpacking it takes a core that the first verdict
+// needs, and then takes its place.
 
 type Listener = (response: unknown) => void;
 
@@ -9,6 +10,8 @@ type Listener = (response: unknown) => void;
 const DEATH = null;
 /** A worker's first message. The page gets that of the full one, and then asks it all again. */
 const LOADED = "loaded";
+/** A worker has answered all that it was asked. */
+const IDLE = "idle";
 /** The milliseconds for which a quick worker that has loaded has the machine to itself. */
 const HEAD_START = 300;
 
@@ -36,9 +39,9 @@ class Connection {
     else {
       this.quick = start(QUICK_WORKER_FILE, (response) => {
         if (response === LOADED) return void setTimeout(() => this.startFull(), HEAD_START);
-        // If it dies, the full one answers in its place.
-        if (response !== DEATH) this.listener(response);
-        this.startFull();
+        // If it dies, the full one answers in its place. The timer lets the page draw first.
+        if (response === IDLE || response === DEATH) setTimeout(() => this.startFull());
+        else this.listener(response);
       });
     }
   }
@@ -48,7 +51,7 @@ class Connection {
     this.full ??= start(WORKER_FILE, (response) => {
       end(this.quick);
       this.quick = undefined;
-      this.listener(response);
+      if (response !== IDLE) this.listener(response);
     });
   }
 }

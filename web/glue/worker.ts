@@ -12,6 +12,7 @@ function serve(worker: Worker, early: unknown[]) {
   turns.onmessage = () => {
     scheduled = worker.work();
     if (scheduled) nextTurn.postMessage(null);
+    else postMessage("idle");
   };
   const receive = (request: unknown) => {
     worker.receive(request);

@@ -13,6 +13,9 @@ use crate::explanation::{Explain, Kept};
 const REPORT_INTERVAL: f64 = 80.0;
 /// The page takes time over each check, so a large report is sent less often.
 const INTERVAL_PER_CHECK: f64 = 0.2;
+/// A new worker's first portions are slow because the browser compiles what they call. That is no
+/// long search, and a report of it would only hold up the verdict.
+const PORTIONS_BEFORE_REPORT: u64 = 20;
 /// The most that one explanation may take.
 pub(crate) const ERRAND_FUEL: u64 = 2 * DEFAULT_FUEL;
 
@@ -25,6 +28,7 @@ pub(crate) struct Verification {
     /// The session's revision in the last report.
     reported: Option<u64>,
     next_report: f64,
+    portions: u64,
     /// At most one for each kind of question.
     errands: Vec<(Discriminant<Request>, Errand)>,
     /// The tracer of the last check asked about, which keeps its checkpoints between steps.
@@ -60,6 +64,7 @@ impl Verification {
             stage: Stage::Working,
             reported: None,
             next_report: now + REPORT_INTERVAL,
+            portions: 0,
             errands: Vec::new(),
             tracer: None,
             seeking: None,
@@ -137,7 +142,9 @@ impl Verification {
             _ => Stage::Finished,
         };
         let revision = Some(self.session.revision());
-        let is_due = revision != self.reported && now >= self.next_report;
+        self.portions += 1;
+        let is_late = now >= self.next_report && self.portions > PORTIONS_BEFORE_REPORT;
+        let is_due = revision != self.reported && is_late;
         if stage == self.stage && !is_due {
             return None;
         }
