@@ -17,6 +17,8 @@ pub struct RuleUse {
     pub monitor: Option<String>,
     /// The operations that it matches and whose conditions may hold.
     pub inserted: u32,
+    /// Where those operations are, in source order.
+    pub places: Vec<Location>,
     /// The operations that it matches and that its conditions rule out.
     pub saved: u32,
 }

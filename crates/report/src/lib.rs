@@ -13,6 +13,7 @@ mod project;
 pub mod protocol;
 mod refinement;
 mod report;
+mod slicing;
 mod trace;
 
 pub use check::*;
@@ -26,6 +27,7 @@ pub use pipeline::*;
 pub use project::*;
 pub use refinement::*;
 pub use report::*;
+pub use slicing::*;
 pub use strum::VariantArray;
 pub use trace::*;
 

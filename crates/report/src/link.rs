@@ -11,7 +11,8 @@ use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{CheckKind, Domain, Iteration, MAX_EFFORT, Options, Rank, SourceFile, named_enum};
+use crate::{CheckKind, Domain, Iteration, MAX_EFFORT, Options, PipelineStage, Rank};
+use crate::{SourceFile, named_enum};
 
 /// The most JSON that a link may inflate to.
 pub const MAX_BYTES: usize = 8 << 20;
@@ -38,7 +39,7 @@ pub struct Link {
     pub options: Options,
     /// The standard input of a plain run.
     pub input: String,
-    /// The index of the file in the editor.
+    /// The index of the file in the editor. The files of rules count after the others.
     pub open: usize,
     pub view: View,
     /// The check or loop that the view is about.
@@ -54,6 +55,20 @@ pub struct Link {
     pub predicates: Vec<String>,
     /// How often the user has asked to try harder.
     pub effort: u32,
+    /// Whether the code that the selection does not depend on is dimmed.
+    pub dim: bool,
+    /// What is sliced for, in place of the selected check.
+    pub variable: Option<Mention>,
+    /// The stage after which the program is shown. Absent for the last.
+    pub stage: Option<PipelineStage>,
+}
+
+/// A variable on a line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mention {
+    pub file: String,
+    pub line: u32,
+    pub name: String,
 }
 
 /// What the Steps view records and plots. None of it changes a verdict.
@@ -88,6 +103,11 @@ named_enum! {
         Table,
         Plot,
         Refinement,
+        Heap,
+        HeapSteps,
+        HeapSummaries,
+        Dependences,
+        Stages,
         Run,
         /// Also stands in for the views of later versions.
         #[default]
@@ -169,6 +189,12 @@ struct Stored {
     predicates: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     effort: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    dim: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    variable: Option<Mention>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    stage: Option<String>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -194,13 +220,16 @@ impl Link {
             rank: None,
             predicates: Vec::new(),
             effort: 0,
+            dim: false,
+            variable: None,
+            stage: None,
         }
     }
 
     /// The fragment, `#` included. Fails rather than make a link that would not open.
     pub fn encode(&self) -> Result<String, LinkError> {
         let json = self.to_json();
-        if json.len() > MAX_BYTES || self.files.len() > MAX_FILES {
+        if json.len() > MAX_BYTES || self.files.len() + self.options.instrument.len() > MAX_FILES {
             return Err(LinkError::TooLarge);
         }
         let fragment =
@@ -261,6 +290,9 @@ impl Link {
             rank: self.rank,
             predicates: self.predicates.clone(),
             effort: self.effort,
+            dim: self.dim,
+            variable: self.variable.clone(),
+            stage: self.stage.map(|stage| stage.to_string()),
         };
         serde_json::to_string(&stored).expect("all keys are strings")
     }
@@ -269,19 +301,21 @@ impl Link {
         let stored: Stored = serde_json::from_str(json).map_err(|_| LinkError::Damaged)?;
         let Stored { code, name, mut files, .. } = stored;
         files.insert(0, SourceFile::new(name.as_deref().unwrap_or(DEFAULT_NAME), code));
-        if files.len() > MAX_FILES {
+        let options = read_options(stored.options)?;
+        let all = || files.iter().chain(&options.instrument);
+        if all().count() > MAX_FILES {
             return Err(LinkError::TooLarge);
         }
-        let is_unique = |name| files.iter().filter(|file| file.name == name).count() == 1;
-        if !files.iter().all(|file| !file.name.is_empty() && is_unique(&*file.name)) {
+        let is_unique = |name| all().filter(|file| file.name == name).count() == 1;
+        if !all().all(|file| !file.name.is_empty() && is_unique(&*file.name)) {
             return Err(LinkError::Damaged);
         }
         // To show another domain under this one's name would mislead.
         let steps = stored.steps.map(serde_json::from_value).transpose();
         Ok(Self {
-            open: (stored.open as usize).min(files.len() - 1),
+            open: (stored.open as usize).min(all().count() - 1),
             files,
-            options: read_options(stored.options)?,
+            options,
             input: stored.input,
             view: stored.view,
             at: stored.at,
@@ -291,6 +325,9 @@ impl Link {
             rank: stored.rank,
             predicates: stored.predicates,
             effort: stored.effort.min(MAX_EFFORT),
+            dim: stored.dim,
+            variable: stored.variable,
+            stage: stored.stage.and_then(|name| name.parse().ok()),
         })
     }
 }
@@ -330,12 +367,13 @@ mod tests {
             property: Some(Property::NoOverflow),
             data_model: DataModel::Ilp32,
             disabled: [CheckKind::Leak].into(),
+            instrument: vec![SourceFile::new("rules.json", "{}")],
             ..Options::default()
         };
         let at = Anchor { file: "a.c".into(), line: 1, column: 5, kind: Some(CheckKind::Bounds) };
         Link {
             input: "1 2\n".into(),
-            open: 1,
+            open: 2,
             view: View::Table,
             at: Some(at),
             step: 1 << 40,
@@ -351,6 +389,9 @@ mod tests {
             rank: Some(Rank::High),
             predicates: vec!["x < 3".into()],
             effort: 2,
+            dim: true,
+            variable: Some(Mention { file: "a.c".into(), line: 1, name: "x".into() }),
+            stage: Some(PipelineStage::Sliced),
             ..Link::new(files, options)
         }
     }
@@ -380,7 +421,8 @@ mod tests {
     #[test]
     fn json_of_another_shape_is_damaged() {
         let twice = r#"{"code":"","files":[{"name":"main.c","code":""}]}"#;
-        for json in ["", "{}", "7", r#"{"code":1}"#, r#"{"code":"","name":""}"#, twice] {
+        let rules = r#"{"code":"","options":{"instrument":[{"name":"main.c","code":""}]}}"#;
+        for json in ["", "{}", "7", r#"{"code":1}"#, r#"{"code":"","name":""}"#, twice, rules] {
             assert_eq!(refusal(json), LinkError::Damaged, "{json}");
         }
     }

@@ -6,8 +6,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Diagnostic, Ending, Fixpoint, LineKnowledge, Options};
-use crate::{Outline, Report, Round, Setup, SourceFile, TraceStep};
+use crate::{Condition, Dependence, Diagnostic, Ending, Fixpoint, Focus, HeapAnalysis};
+use crate::{LineKnowledge, Options, Outline, PipelineStage, Report, Round, Setup, Size};
+use crate::{SourceFile, TraceStep};
 
 /// A busy worker is heard from at least this often, in milliseconds.
 pub const HEARTBEAT: f64 = 250.0;
@@ -40,11 +41,22 @@ pub enum Request {
     Outline {
         check: u32,
     },
+    /// Steps from all over a failing run, by which the cells of its heap get their places.
+    Samples {
+        check: u32,
+    },
     Harness {
         check: u32,
     },
     Condition(Standing),
     Certificate,
+    Dependence(Focus),
+    /// The size of the program after each stage, when it is sliced for this.
+    Stages(Focus),
+    /// The program as C after one of those stages.
+    Listing(Focus, PipelineStage),
+    HasShapes,
+    Heaps,
     /// Runs the refinement loop until it has this many rounds. With the predicates of the request
     /// before, it goes on from there.
     Refine {
@@ -88,9 +100,20 @@ pub enum News {
         state: Option<TraceStep>,
     },
     Outline(u32, Option<Outline>),
+    /// Empty if the run has no heap.
+    Samples(u32, Vec<TraceStep>),
     Harness(Option<String>),
     Condition(Standing, Option<Condition>),
     Certificate(Option<String>),
+    /// Absent if the focus is no variable, or if the fuel ran out.
+    Dependence(Focus, Option<Dependence>),
+    Stages(Focus, Option<Vec<(PipelineStage, Size)>>),
+    /// Absent if the fuel ran out.
+    Listing(Focus, PipelineStage, Option<Result<String, Diagnostic>>),
+    /// Whether the shape analysis has anything to show of this program.
+    HasShapes(bool),
+    /// Absent if the fuel ran out.
+    Heaps(Option<HeapAnalysis>),
     /// With the number of the request.
     Refinement(u32, Refinement),
     /// With the number of the request. The recordings are absent if they ran out of fuel.
