@@ -2,11 +2,13 @@
 //! mention the variables of waiting calls, a result, and the index of any element.
 
 use invar_ir::*;
-use invar_smt::terms::TermId;
+use invar_smt::terms::{TermId, Terms};
 
 use super::{Aspect, OF_VALUE, Owner, Part, Subject};
+use crate::evaluate::Scratch;
 use crate::outline::{Placement, Site};
 use crate::state::{object_key, variable_key};
+use crate::value::Value;
 use crate::{Encoder, State};
 
 const INDEX: Scalar = Scalar::signed(64);
@@ -27,9 +29,35 @@ impl Encoder<'_> {
         formula: ExprId,
         index: TermId,
     ) -> Option<TermId> {
-        let mut own = state.clone();
+        let mut own = self.with_names_of(state, earlier, exprs, formula)?;
         let index = self.of_type(INDEX, index);
         own.frame.0.insert(variable_key(AnalysedProof::INDEX), self.plain(index));
+        self.evaluate_formula(own, exprs, formula, true)
+    }
+
+    /// The value of an expression that may mention the variables of waiting calls.
+    pub(super) fn value_anywhere(
+        &mut self,
+        state: &State,
+        exprs: &Exprs,
+        id: ExprId,
+    ) -> Option<Value> {
+        let mut own = self.with_names_of(state, &[], exprs, id)?;
+        self.scratch = Scratch { written: Some(Terms::TRUE), is_fact: true, ..Scratch::default() };
+        let value = self.evaluate(&mut own, exprs, id);
+        let Scratch { written, is_missing, .. } = std::mem::take(&mut self.scratch);
+        Some(Value { written: written.filter(|_| !is_missing)?, ..value })
+    }
+
+    /// The state, with all that a formula names brought into the running call's frame.
+    fn with_names_of(
+        &mut self,
+        state: &State,
+        earlier: &[State],
+        exprs: &Exprs,
+        formula: ExprId,
+    ) -> Option<State> {
+        let mut own = state.clone();
         for part in exprs.walk(formula).take(super::LARGEST_FORMULA as usize) {
             self.work += 1;
             let (key, owner) = match exprs[part].kind {
@@ -65,10 +93,10 @@ impl Encoder<'_> {
                 own.frame.0.insert(key, value);
             }
         }
-        self.evaluate_formula(own, exprs, formula, true)
+        Some(own)
     }
 
-    fn value_on_entry(&mut self, state: &State, variable: VarId) -> Option<crate::value::Value> {
+    fn value_on_entry(&mut self, state: &State, variable: VarId) -> Option<Value> {
         let (subject, mut row) = (Subject::Variable(variable), [None; 3]);
         let (shape, _) = self.shape(subject)?;
         for (index, aspect) in OF_VALUE.into_iter().enumerate().filter(|it| shape.has[it.0]) {

@@ -6,6 +6,7 @@
 mod build;
 mod facts;
 mod frames;
+mod translation;
 
 use std::rc::Rc;
 
@@ -13,6 +14,7 @@ use invar_base::{HashMap, IndexMap};
 use invar_ir::*;
 use invar_smt::terms::{Import, Op, Sort, Substitution, TermId, Terms};
 
+pub use self::translation::Translation;
 use crate::axioms::{Law, Meaning};
 use crate::evaluate::Scratch;
 use crate::memory::Block;
