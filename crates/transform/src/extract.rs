@@ -211,7 +211,7 @@ impl Reach {
     }
 }
 
-fn address(expr: &Expr) -> Option<FunctionId> {
+pub(crate) fn address(expr: &Expr) -> Option<FunctionId> {
     if let ExprKind::Function(function) = expr.kind { Some(function) } else { None }
 }
 

@@ -4,7 +4,7 @@
 
 use invar_ir::*;
 
-pub(crate) trait Visitor {
+pub trait Visitor {
     fn span(&mut self, span: &mut Span);
     fn allocation(&mut self, _: &mut AllocationId) {}
     fn bound(&mut self, _: &mut BoundId) {}
@@ -21,8 +21,22 @@ pub(crate) trait Visitor {
     fn variable(&mut self, _: &mut VarId) {}
 }
 
-pub(crate) trait Refers {
+pub trait Refers {
     fn visit(&mut self, visitor: &mut dyn Visitor);
+}
+
+/// Replaces the expressions that a statement, an exit or an expression has as its own operands.
+pub fn map_operands(item: &mut dyn Refers, map: &mut dyn FnMut(ExprId) -> ExprId) {
+    struct Mapper<'a>(&'a mut dyn FnMut(ExprId) -> ExprId);
+
+    impl Visitor for Mapper<'_> {
+        fn span(&mut self, _: &mut Span) {}
+
+        fn expr(&mut self, id: &mut ExprId) {
+            *id = self.0(*id);
+        }
+    }
+    item.visit(&mut Mapper(map));
 }
 
 macro_rules! leaves {
