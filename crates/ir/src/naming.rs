@@ -4,7 +4,7 @@
 
 use invar_base::Int;
 
-use crate::spelling::{Binding, Code};
+use crate::spelling::{Binding, Code, Root};
 use crate::*;
 
 /// An address, as so many bytes into something that C can name.
@@ -12,34 +12,6 @@ struct Spot {
     root: Root,
     c_type: TypeId,
     offset: i64,
-}
-
-enum Root {
-    Named(Code),
-    /// What this pointer points to.
-    Behind(Code),
-}
-
-impl Root {
-    /// Appends a path such as `.next[2]`.
-    fn then(&self, path: &str) -> Code {
-        let postfix = |text| Code::new(text, Binding::Postfix);
-        match (self, path.strip_prefix('.')) {
-            (Self::Named(code), _) => postfix(code.at_least(Binding::Postfix) + path),
-            (Self::Behind(pointer), Some(member)) => {
-                postfix(format!("{}->{member}", pointer.at_least(Binding::Postfix)))
-            }
-            (Self::Behind(pointer), None) if path.is_empty() => pointer.prefixed("*"),
-            (Self::Behind(pointer), None) => {
-                postfix(format!("({}){path}", pointer.prefixed("*").text))
-            }
-        }
-    }
-
-    fn element(pointer: &Code, index: &str) -> Self {
-        let text = format!("{}[{index}]", pointer.at_least(Binding::Postfix));
-        Self::Named(Code::new(text, Binding::Postfix))
-    }
 }
 
 impl Symbols {

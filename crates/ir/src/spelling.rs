@@ -53,6 +53,36 @@ impl Code {
     }
 }
 
+/// Where the path of an lvalue starts.
+#[derive(Clone)]
+pub enum Root {
+    Named(Code),
+    /// What this pointer points to.
+    Behind(Code),
+}
+
+impl Root {
+    /// Appends a path such as `.next[2]`.
+    pub fn then(&self, path: &str) -> Code {
+        let postfix = |text| Code::new(text, Binding::Postfix);
+        match (self, path.strip_prefix('.')) {
+            (Self::Named(code), _) => postfix(code.at_least(Binding::Postfix) + path),
+            (Self::Behind(pointer), Some(member)) => {
+                postfix(format!("{}->{member}", pointer.at_least(Binding::Postfix)))
+            }
+            (Self::Behind(pointer), None) if path.is_empty() => pointer.prefixed("*"),
+            (Self::Behind(pointer), None) => {
+                postfix(format!("({}){path}", pointer.prefixed("*").text))
+            }
+        }
+    }
+
+    pub fn element(pointer: &Code, index: &str) -> Self {
+        let text = format!("{}[{index}]", pointer.at_least(Binding::Postfix));
+        Self::Named(Code::new(text, Binding::Postfix))
+    }
+}
+
 pub fn c_type(ty: Scalar) -> String {
     let (bits, signed) = match ty {
         Scalar::Pointer => return "void *".into(),
