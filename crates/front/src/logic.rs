@@ -9,7 +9,7 @@
 use std::rc::Rc;
 
 use invar_base::{IndexVec, Int};
-use invar_ir::{BinaryOp, Comparison, Quantifier, Span, UnaryOp};
+use invar_ir::{BinaryOp, Comparison, PathPattern, Quantifier, Span, UnaryOp};
 
 use crate::tree::{GlobalId, LabelId, LocalId, RoutineId};
 use crate::types::Type;
@@ -120,8 +120,23 @@ pub enum FormulaKind {
     },
     /// No object that a pointer in one set points to overlaps one of another set.
     Separated(Vec<Set>),
+    /// A heap predicate about the cells of a struct type, on one pointer or two.
+    Heap(Type, Rc<HeapForm>, Vec<Formula>),
     /// Something that Invar reads and cannot decide, as a sentence for the user. It has any value.
     Unsupported(Rc<str>),
+}
+
+/// Each number is the offset of a link.
+#[derive(Debug, Hash)]
+pub enum HeapForm {
+    /// The guard of a quantifier over cells.
+    Cell,
+    Reach(PathPattern),
+    List(u64),
+    Cyclic(u64),
+    DoublyLinked(u64, u64),
+    Disjoint(u64),
+    Unshared(u64),
 }
 
 /// A state of the program. `Old` is `Pre`, and `Post` is `Here` in a postcondition.
@@ -345,7 +360,7 @@ macro_rules! visit_operands {
             Binary(_, pair) | Compare(_, pair) | Distance(pair) => pair.$iter().for_each($visit),
             Implies(pair) | Equivalent(pair) | Let(_, pair) => pair.$iter().for_each($visit),
             Conditional(all) => all.$iter().for_each($visit),
-            And(all) | Or(all) | Apply(_, _, all) => all.$iter().for_each($visit),
+            And(all) | Or(all) | Apply(_, _, all) | Heap(_, _, all) => all.$iter().for_each($visit),
             Valid { pointers, .. } => visit_set(pointers),
             Separated(sets) => sets.$iter().for_each(visit_set),
         }

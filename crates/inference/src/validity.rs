@@ -44,6 +44,17 @@ pub fn offers(
         Need::Holds(_) => None,
     };
     let is_entry = program.entries.iter().any(|entry| entry.subject == walker.function);
+    // Where cells are given, it is the heap predicates that say which pointers are valid.
+    let own = program.entries.iter_enumerated().filter(|it| it.1.subject == walker.function);
+    let roots = own.filter_map(|(entry, _)| program.given_heap(entry)).flat_map(|heap| &heap.roots);
+    let roots: Vec<&str> = roots.map(|root| &*program.inputs[root.input].name).collect();
+    let is_in_cells = |base: AtomId| {
+        let starts = |name: &str, root: &str| {
+            name.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with("->"))
+        };
+        !roots.is_empty()
+            && speaker.sum(&base.into()).is_none_or(|it| roots.iter().any(|root| starts(&it, root)))
+    };
     let is_unconstrained = |base: AtomId| {
         let is_built =
             |name: String| program.allocations.iter().any(|it| it.given.as_ref() == Some(&name));
@@ -56,6 +67,9 @@ pub fn offers(
     let of_indices: Vec<CheckId> = of_indices.flat_map(|it| it.checks.iter().copied()).collect();
     let mut stretches = Vec::new();
     for (when, demand) in demands.iter().enumerate().filter(|it| !it.1.may_stop_early) {
+        if base_of(demand).is_some_and(is_in_cells) {
+            continue;
+        }
         let is_wanted = demand.checks.iter().any(|it| is_open(*it) && !of_indices.contains(it))
             || base_of(demand).is_some_and(is_unconstrained);
         // What depends on the elements can wait until there are any.

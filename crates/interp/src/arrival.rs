@@ -8,6 +8,7 @@ use invar_ir::*;
 
 use crate::code::Code;
 use crate::execution::{advance, pay};
+use crate::given::{self, PassedCell};
 use crate::liveness::Liveness;
 use crate::machine::{Drawn, Environment, Event, Location, Machine, Request, Stop, Variation};
 use crate::memory::Kind;
@@ -26,6 +27,8 @@ pub struct Arrival {
     /// The blocks that the caller has made, and that some pointer leads to.
     pub blocks: Vec<PassedBlock>,
     pub pointers: Vec<PassedPointer>,
+    /// The cells, for an entry that speaks of those.
+    pub heap: Vec<PassedCell>,
     /// The first values of the numbers in the blocks, as far as the run reads them.
     pub(crate) cells: Vec<(Location, Int)>,
 }
@@ -62,11 +65,17 @@ pub enum Home {
 pub enum Region {
     Object(ObjectId),
     Passed(AllocationId),
+    /// By its position in [`Arrival::heap`].
+    Cell(usize),
 }
 
 impl Region {
-    fn of(kind: Kind) -> Option<Self> {
-        match kind {
+    fn of(machine: &Machine, block: BlockId) -> Option<Self> {
+        let block = &machine.state.memory.blocks[block];
+        if let Some(position) = Names::new(machine).given_cell(block) {
+            return Some(Self::Cell(position));
+        }
+        match block.kind {
             Kind::Object(object) => Some(Self::Object(object)),
             Kind::Allocated(site) => Some(Self::Passed(site)),
             _ => None,
@@ -111,7 +120,9 @@ pub(crate) async fn arrival(
     (inputs, check): (&Inputs, CheckId),
     fuel: &Fuel,
 ) -> Arrival {
-    if program.allocations.iter().all(|site| site.given.is_none()) {
+    if program.allocations.iter().all(|site| site.given.is_none())
+        && program.theory.heaps.is_empty()
+    {
         return Arrival::default();
     }
     let mut machine = Machine::new(program, code, Variation::default());
@@ -173,6 +184,10 @@ fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<P
         }
     }
     name_blocks(machine, &found);
+    let roots = program.theory.heaps.iter().flat_map(|heap| &heap.roots);
+    let held = roots.filter_map(|root| machine.look().pointer(root.pointer).ok());
+    let held: Vec<_> = found.iter().map(|it| it.2.base).chain(held.map(|it| it.base)).collect();
+    machine.arrival.heap = given::survey(machine, &held);
     // A pointer is stored after those that lead to it.
     for event in events {
         if let Event::Stored {
@@ -181,7 +196,7 @@ fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<P
             access: Some(access @ Access { ty: Scalar::Pointer, .. }),
             ..
         } = *event
-            && is_known(machine, block)
+            && is_known(machine, block, offset)
             && let Some(cell) = stored(machine, block, offset, access)
             && found.iter().all(|known| known.1 != cell.1)
         {
@@ -198,7 +213,7 @@ fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<P
         (!is_foreign).then_some(PassedPointer {
             name,
             home,
-            target: Region::of(kind),
+            target: Region::of(machine, pointer.base),
             offset: pointer.offset,
             text,
         })
@@ -207,8 +222,13 @@ fn survey(machine: &mut Machine, subject: FunctionId, events: &[Event]) -> Vec<P
 }
 
 /// A block that was made for a pointer is left behind if that comes to point elsewhere.
-fn is_known(machine: &Machine, block: BlockId) -> bool {
-    match machine.state.memory.blocks[block].kind {
+fn is_known(machine: &Machine, block: BlockId, offset: u64) -> bool {
+    let kind = machine.state.memory.blocks[block].kind;
+    // The links are shown with their cells.
+    if let Some(cells) = given::cells_from(machine.program, kind) {
+        return cells.members.iter().all(|member| member.offset != offset);
+    }
+    match kind {
         Kind::Allocated(site) => machine.arrival.blocks.iter().any(|known| known.site == site),
         _ => true,
     }
@@ -225,8 +245,8 @@ fn stored(
         return None;
     };
     Some((
-        Names::new(machine).cell(entry.kind, offset, access)?,
-        Home::Cell(Region::of(entry.kind)?, offset),
+        Names::new(machine).scalar_in(entry, offset, access)?,
+        Home::Cell(Region::of(machine, block)?, offset),
         pointer,
     ))
 }

@@ -9,6 +9,7 @@ mod code;
 mod complete;
 mod eval;
 mod execution;
+mod given;
 mod liveness;
 mod machine;
 mod memory;
@@ -25,6 +26,7 @@ mod words;
 
 pub use arrival::{Arrival, Home, PassedBlock, PassedPointer, Region};
 pub use complete::{Contents, complete};
+pub use given::{MemberValue, PassedCell, PassedMember};
 pub use observe::{View, observe};
 pub use replay::{Draw, DrawnCell, Holder, Violation, replay};
 pub use run::{Console, Outcome, run};

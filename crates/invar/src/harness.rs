@@ -229,7 +229,13 @@ impl<'a> Harness<'a> {
                         holder: Holder::Allocated(block), offset, ..
                     }),
                     Some(InputSource::Given),
-                ) => (passed::block_name(block), offset),
+                ) if self.program.allocations[block].given.is_some() => {
+                    (passed::block_name(block), offset)
+                }
+                (_, Some(InputSource::Given)) => {
+                    self.gaps.insert("the arrays, unions and other pointers in the cells".into());
+                    continue;
+                }
                 (cell, Some(InputSource::Global)) => {
                     let name = &site.expect("it has a source").name;
                     self.globals.insert(name);

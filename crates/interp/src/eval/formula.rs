@@ -15,10 +15,11 @@ use std::rc::Rc;
 use invar_base::{HashMap, Int};
 use invar_ir::*;
 
+use super::heap::Reached;
 use super::{Choices, Evaluated, Evaluator, Need, Split};
 use crate::machine::Limit;
 use crate::memory::Past;
-use crate::value::{NULL, Pointer, UnknownId, Value};
+use crate::value::{BlockId, NULL, Pointer, UnknownId, Value};
 
 /// The most nodes that one statement's formulas may take, over all its attempts.
 pub(crate) const MAX_FORMULA_WORK: u64 = 200_000;
@@ -38,9 +39,9 @@ pub(crate) type When = Option<u32>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Application {
-    definition: DefinitionId,
-    labels: Vec<When>,
-    arguments: Vec<Value>,
+    pub(super) definition: DefinitionId,
+    pub(super) labels: Vec<When>,
+    pub(super) arguments: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -53,6 +54,8 @@ pub(super) struct Scope {
     unknowns: Vec<Rc<Choices>>,
     /// `None` for one that is undecided.
     known: HashMap<Application, Option<Value>>,
+    /// What each route has led to, in a state and from a cell.
+    pub reached: HashMap<(DefinitionId, When, BlockId), Rc<Reached>>,
 }
 
 /// `None` for what is undecided. Other needs pass.
@@ -147,7 +150,17 @@ impl Evaluator<'_> {
             Ok(truth == Some(wanted))
         };
         let samples = match self.machine.program.theory.bound[variable].ty {
-            Scalar::Pointer => vec![Value::Pointer(Pointer::to(NULL))],
+            Scalar::Pointer => match self.guarded_cells(quantifier, variable, body)? {
+                Some(cells) => {
+                    for cell in cells {
+                        if is_witness(&cell)? {
+                            return Ok(Some(cell));
+                        }
+                    }
+                    return if is_decided { Ok(None) } else { Err(UNDECIDED) };
+                }
+                None => vec![Value::Pointer(Pointer::to(NULL))],
+            },
             Scalar::Float(format) => [0.0, 1.0, -1.0, 0.5, -0.5, 2.0, 1e30, -1e30]
                 .map(|it| Value::Float(format.from_f64(it)))
                 .into(),
@@ -296,6 +309,9 @@ impl Evaluator<'_> {
     }
 
     fn apply(&self, application: Application) -> Evaluated<Value> {
+        if let Some(heap) = &self.machine.program.theory.definitions[application.definition].heap {
+            return self.heap_predicate(heap, &application);
+        }
         if self.scope.borrow().nesting > 0 {
             return self.unfold(&application);
         }

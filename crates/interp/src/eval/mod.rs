@@ -7,6 +7,7 @@
 mod address;
 mod formula;
 mod guards;
+mod heap;
 mod load;
 mod unknown;
 

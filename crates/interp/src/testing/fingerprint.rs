@@ -51,6 +51,17 @@ impl<'a> Fingerprint<'a> {
                 self.base(BlockId::from_raw(cells[slot as usize].tag));
             }
         }
+        // A quantifier ranges over the cells that nothing points to, too.
+        if program.theory.definitions.iter().any(|it| it.heap.is_some()) {
+            let blocks = || {
+                state.memory.blocks.iter_enumerated().filter(|(_, block)| {
+                    matches!(block.kind, Kind::Allocated(_))
+                        && (block.is_live || state.pasts.iter().any(|past| past.had(block)))
+                })
+            };
+            self.count(blocks().count());
+            blocks().for_each(|(id, _)| self.base(id));
+        }
         self.count(state.allocas.len());
         state.allocas.iter().for_each(|&block| self.base(block));
         self.holder(state.returned);

@@ -243,7 +243,10 @@ impl Painter<'_> {
         self.targets.extend(lost.into_iter().chain(changed.filter(is_allocated)));
         // An entry's start makes a block for each pointer, even for one that then points elsewhere.
         let (program, names) = (self.program, self.names);
-        let is_spare = |kind| matches!(kind, Kind::Allocated(site) if program.allocations[site].given.is_some() && names.passed(kind).is_none());
+        let is_spare = |kind| {
+            matches!(kind, Kind::Allocated(site) if program.allocations[site].given.is_some() && names.passed(kind).is_none())
+                || crate::given::is_table(program, kind)
+        };
         self.targets.retain(|&id| !is_spare(blocks[id].kind));
         let mut others = blocks
             .indices()

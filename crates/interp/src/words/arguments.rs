@@ -4,6 +4,7 @@ use invar_base::Int;
 use invar_ir::*;
 use invar_report::Input;
 
+use super::cells::Chains;
 use super::{Contents, Names, character, count};
 use crate::arrival::{Home, PassedBlock, PassedPointer, Region};
 use crate::memory::Kind;
@@ -47,7 +48,7 @@ pub(super) fn add_pointers(names: Names, inputs: &mut Vec<Input>) {
     let (program, arrival) = (names.program, names.arrival);
     let subject = &program.functions[names.subject];
     let declaration = |variable: VarId| program.variables[variable].declaration.as_ref();
-    let mut added = Vec::new();
+    let (mut added, mut chains) = (Vec::new(), Chains::new(&arrival.heap));
     for PassedPointer { name, home, target, text, .. } in &arrival.pointers {
         let span = match *home {
             Home::Parameter(position) => {
@@ -76,7 +77,10 @@ pub(super) fn add_pointers(names: Names, inputs: &mut Vec<Input>) {
             None if target.is_none() && text != "NULL" => {
                 (name.clone(), "a pointer to nothing".into())
             }
-            None => (name.clone(), text.clone()),
+            None => match *target {
+                Some(Region::Cell(position)) => (name.clone(), chains.from(position)),
+                _ => (name.clone(), text.clone()),
+            },
         };
         added.push(Input {
             name,
@@ -84,6 +88,12 @@ pub(super) fn add_pointers(names: Names, inputs: &mut Vec<Input>) {
             location: program.sources.locate(span.unwrap_or(subject.span)),
         });
     }
+    let location = || program.sources.locate(subject.span);
+    added.extend(chains.rest().into_iter().map(|(name, value)| Input {
+        name,
+        value,
+        location: location(),
+    }));
     if added.is_empty() && arrival.blocks.is_empty() {
         return;
     }

@@ -1,6 +1,7 @@
 //! Puts values, blocks and failures into the user's terms.
 
 mod arguments;
+mod cells;
 mod failure;
 mod inputs;
 mod witnesses;
@@ -14,8 +15,9 @@ use invar_base::int_ops::RemEuclid;
 use invar_ir::*;
 
 use crate::arrival::{Arrival, PassedBlock};
+use crate::given::cells_from;
 use crate::machine::Machine;
-use crate::memory::Kind;
+use crate::memory::{Block, Kind};
 use crate::value::{NOWHERE, NULL, Pointer, Value};
 
 /// `1 byte`, `7 elements`.
@@ -82,6 +84,18 @@ impl<'a> Names<'a> {
     /// A block that the entry's caller has made.
     pub fn passed(&self, kind: Kind) -> Option<&'a PassedBlock> {
         self.arrival.blocks.iter().find(|block| kind == Kind::Allocated(block.site))
+    }
+
+    /// The position of a cell among those that the entry was given.
+    pub fn given_cell(&self, block: &Block) -> Option<usize> {
+        self.arrival.heap.iter().position(|cell| cell.number == block.number)
+    }
+
+    /// As [`Self::cell`], and also `cell2->next` in a given cell.
+    pub fn scalar_in(&self, block: &Block, offset: u64, access: Access) -> Option<String> {
+        let root =
+            self.given_cell(block).map(cells::cell_name).or_else(|| self.root(block.kind))?;
+        Some(root + &self.path(block.kind, offset, access)?.0)
     }
 
     /// `{3, 1}`, for a pointer that an array of numbers was passed in by.
@@ -269,6 +283,9 @@ impl<'a> Names<'a> {
                         if anchor.is_zero() { "to" } else { "into" }
                     )
                 }
+                None if cells_from(self.program, kind).is_some() => {
+                    "a cell that was passed in".into()
+                }
                 None => format!(
                     "the block allocated on line {}",
                     self.line(self.program.allocations[site].span)
@@ -340,7 +357,10 @@ impl<'a> Names<'a> {
         match block.kind {
             Kind::Object(_) if block.is_live && block.is_read_only => {}
             Kind::Object(_) => return "unnamed".into(),
-            _ => return format!("block{}", block.number),
+            _ => {
+                let given = self.given_cell(block).map(cells::cell_name);
+                return given.unwrap_or_else(|| format!("block{}", block.number));
+            }
         }
         let length = block.size.saturating_sub(1);
         let bytes: Vec<u8> =

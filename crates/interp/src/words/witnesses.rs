@@ -5,8 +5,10 @@
 
 use invar_ir::*;
 
+use super::cells::chain;
 use super::{Names, list};
 use crate::eval::Evaluator;
+use crate::given::chain_link;
 use crate::value::Pointer;
 
 const MAX_WITNESSES: usize = 5;
@@ -20,6 +22,7 @@ struct Search<'s, 'a> {
     choices: Vec<String>,
     /// The definition that the last of them is in.
     owner: Option<&'a str>,
+    is_under_quantifier: bool,
     values: Vec<String>,
     /// The label that memory is read at, unless that is the present.
     label: Option<&'a str>,
@@ -35,6 +38,7 @@ pub(super) fn witnessed(look: &Evaluator, claim: String, condition: ExprId) -> S
         names,
         choices: Vec::new(),
         owner: None,
+        is_under_quantifier: false,
         values: Vec::new(),
         label: None,
         unfolded: Vec::new(),
@@ -82,16 +86,17 @@ impl<'a> Search<'_, 'a> {
         let witness =
             name.zip(shown(self.look, id)).filter(|(name, value)| name.trim_matches('`') != value);
         let witness = witness.map(|(name, value)| format!("{name} is {value}"));
-        self.values.extend(
-            witness.filter(|it| !self.values.contains(it) && self.values.len() < MAX_WITNESSES),
-        );
+        self.values.extend(witness.filter(|it| {
+            let is_known = |known: &String| known == it || known.starts_with(&format!("{it} ->"));
+            !self.values.iter().any(is_known) && self.values.len() < MAX_WITNESSES
+        }));
     }
 
     /// Under a quantifier or in a definition, a load is named by the cell that it reads.
     fn load_name(&self, id: ExprId, address: ExprId, access: Access) -> Option<String> {
         let cell = || {
             let Pointer { base, offset } = self.look.pointer(address).ok()?;
-            self.names.cell(self.look.memory.blocks[base].kind, offset.try_into().ok()?, access)
+            self.names.scalar_in(&self.look.memory.blocks[base], offset.try_into().ok()?, access)
         };
         let program = self.names.program;
         let written = program.to_c(&program.exprs, id);
@@ -102,7 +107,7 @@ impl<'a> Search<'_, 'a> {
             })
         };
         let cell = cell()
-            .filter(|cell| !self.unfolded.is_empty() || !self.choices.is_empty() && is_alike(cell));
+            .filter(|cell| !self.unfolded.is_empty() || self.is_under_quantifier && is_alike(cell));
         let text = cell.or(written)?;
         Some(match self.label {
             None => format!("`{text}`"),
@@ -123,9 +128,17 @@ impl<'a> Search<'_, 'a> {
                 }
             }
             ExprKind::Logic(logic) => return self.logic(id, logic),
+            // A `\dll` is first of all a list.
+            ExprKind::Binary(BinaryOp::And, left, right) if self.is_heap_predicate(left) => {
+                return self.visit(if look.truth(left).is_ok_and(|holds| holds) {
+                    right
+                } else {
+                    left
+                });
+            }
             // The guards of a quantifier hold, and say nothing.
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
-                if ty == Scalar::BOOL && !self.choices.is_empty() =>
+                if ty == Scalar::BOOL && self.is_under_quantifier =>
             {
                 let decides = look.truth(left).is_ok_and(|holds| holds == (op == BinaryOp::Or));
                 return self.visit(if decides { left } else { right });
@@ -142,6 +155,38 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
+    fn is_heap_predicate(&self, id: ExprId) -> bool {
+        let Program { exprs, theory, .. } = self.names.program;
+        exprs.walk(id).any(|part| {
+            matches!(exprs[part].kind, ExprKind::Logic(Logic::Bound(it)) if theory.bound[it].name.starts_with('#'))
+        })
+    }
+
+    /// For a `\reach`, says where its links lead from its first argument.
+    fn note_chain(&mut self, id: ExprId) {
+        let (program, look) = (self.names.program, self.look);
+        let ExprKind::Logic(Logic::Apply(definition, labels, arguments)) = program.exprs[id].kind
+        else {
+            return;
+        };
+        let (Some(HeapPredicate::Reach(cell, route)), Some(start)) = (
+            &program.theory.definitions[definition].heap,
+            program.exprs.arguments(arguments).next(),
+        ) else {
+            return;
+        };
+        let (Some(name), Ok(value)) = (name(program, start), look.value(start)) else { return };
+        let witness = look.at(labels[0], &mut || {
+            let verb = if look.mark().is_some() { "was" } else { "is" };
+            Ok(format!("{name} {verb} {}", chain(look, cell, chain_link(route), value.clone())))
+        });
+        if let Ok(witness) = witness {
+            // It says more than the pointer's value alone.
+            self.values.retain(|known| !witness.starts_with(known));
+            self.values.extend((self.values.len() < MAX_WITNESSES).then_some(witness));
+        }
+    }
+
     fn visit_numbers(&mut self, arguments: Option<ExprId>) {
         let exprs = &self.names.program.exprs;
         exprs
@@ -155,10 +200,15 @@ impl<'a> Search<'_, 'a> {
         match logic {
             Logic::Quantified(quantifier, variable, body) => {
                 let BoundVariable { name, ty } = &program.theory.bound[variable];
+                let is_built_in = name.starts_with('#');
+                if is_built_in {
+                    program.exprs.walk(body).for_each(|part| self.note_chain(part));
+                }
                 if let Ok(Some(value)) = look.witness(quantifier, variable, body) {
+                    self.is_under_quantifier = true;
                     self.owner = self.unfolded.last().copied();
                     let shown = self.names.value(look.machine, &value, *ty, None);
-                    self.choices.push(format!("`{name}` = {shown}"));
+                    self.choices.extend((!is_built_in).then(|| format!("`{name}` = {shown}")));
                     look.with_bound(variable, value, &mut || self.visit(body));
                 }
             }
@@ -170,6 +220,11 @@ impl<'a> Search<'_, 'a> {
                     Ok(())
                 });
                 self.label = outer;
+            }
+            Logic::Apply(definition, ..)
+                if program.theory.definitions[definition].heap.is_some() =>
+            {
+                self.note_chain(id);
             }
             Logic::Apply(definition, labels, arguments)
                 if program.exprs[id].ty == Scalar::BOOL && self.unfolded.len() < MAX_UNFOLDINGS =>

@@ -2,13 +2,18 @@
 
 use std::fmt::Write;
 
-use invar_interp::{Arrival, Home, PassedPointer, Region};
-use invar_ir::AllocationId;
+use invar_interp::{Arrival, Home, MemberValue, PassedMember, PassedPointer, Region};
+use invar_ir::spelling::{c_type, literal};
+use invar_ir::{AllocationId, Scalar};
 
 use super::Harness;
 
 pub fn block_name(site: AllocationId) -> String {
     format!("invar_passed_{}", site.index())
+}
+
+fn cell_name(position: usize) -> String {
+    format!("invar_cell{}", position + 1)
 }
 
 impl Harness<'_> {
@@ -22,12 +27,34 @@ impl Harness<'_> {
             );
             let _ = writeln!(self.preparation, "  {name} = __builtin_calloc({}, 1);", block.size);
         }
+        for (position, cell) in arrival.heap.iter().enumerate() {
+            let name = cell_name(position);
+            let _ = writeln!(self.definitions, "\nstatic char *{name};");
+            let _ = writeln!(self.preparation, "  {name} = __builtin_calloc({}, 1);", cell.size);
+        }
+        for (position, cell) in arrival.heap.iter().enumerate() {
+            for PassedMember { name, offset, ty, value, .. } in &cell.members {
+                let value = match value {
+                    MemberValue::Cell(target) => cell_name(*target),
+                    MemberValue::Plain(address) if *ty == Scalar::Pointer => {
+                        format!("(void *){address}ul")
+                    }
+                    MemberValue::Plain(number) => literal(*ty, number),
+                };
+                let (cell, ty, name) = (cell_name(position), c_type(*ty), super::comment(name));
+                let _ = writeln!(
+                    self.preparation,
+                    "  INVAR_PUT({cell}, {offset}, {ty}, {value}); /* {name} */"
+                );
+            }
+        }
     }
 
     /// The address of a region, unless the harness cannot name it.
     fn region(&mut self, region: Region) -> Option<String> {
         match region {
             Region::Passed(site) => Some(block_name(site)),
+            Region::Cell(position) => Some(cell_name(position)),
             Region::Object(object) => {
                 let is_global =
                     self.program.symbols.globals.contains(&invar_ir::Place::Object(object));

@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use invar_base::{HashSet, IndexSet};
 use invar_ir::{
-    Comparison, ExprId, ExprKind, FunctionId, ObjectId, ObjectStorage, Scalar, Statement,
+    Comparison, ExprId, ExprKind, FunctionId, HeapPredicate, ObjectId, ObjectStorage, Scalar,
+    Statement,
 };
 
 use crate::lower::Lowerer;
@@ -30,6 +31,8 @@ pub struct Usage {
     /// The sizes of the elements by which it moves them.
     pub strides: IndexSet<u64>,
     pub objects: IndexSet<ObjectId>,
+    /// The numbers of the types whose cells its formulas speak of.
+    pub cell_types: IndexSet<u8>,
     callees: Vec<FunctionId>,
     calls_pointers: bool,
 }
@@ -59,6 +62,7 @@ impl Lowerer<'_, '_> {
             all.strides.extend(&own.strides);
             all.sees_null |= own.sees_null;
             all.objects.extend(&own.objects);
+            all.cell_types.extend(&own.cell_types);
             seen.extend(&own.callees);
             if own.calls_pointers && !std::mem::replace(&mut all.calls_pointers, true) {
                 seen.extend(self.addressed_functions());
@@ -156,7 +160,13 @@ impl Lowerer<'_, '_> {
                     }
                 }
                 ExprKind::Logic(invar_ir::Logic::Apply(applied, ..)) => {
-                    pending.extend(self.program.theory.definitions[applied].body);
+                    let definition = &self.program.theory.definitions[applied];
+                    pending.extend(definition.body);
+                    if let Some(HeapPredicate::Cell(cell) | HeapPredicate::Reach(cell, _)) =
+                        &definition.heap
+                    {
+                        usage.cell_types.insert(cell.number);
+                    }
                 }
                 _ => {}
             }
@@ -169,7 +179,7 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    pub(super) fn is_any_bytes(&self, ty: Type) -> bool {
+    pub fn is_any_bytes(&self, ty: Type) -> bool {
         self.types().size(ty).is_none()
             || self.types().size(ty) == Some(1) && self.types().is_integer(ty)
     }

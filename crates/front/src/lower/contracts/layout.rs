@@ -78,13 +78,19 @@ impl Lowerer<'_, '_> {
             return values;
         }
         let (hole, given) = (self.hole(), self.callables(body, &values));
+        if self.module.routines[routine].name != "main" {
+            self.expect_cells(routine, subject);
+        }
         self.logic.demands = Some(Demands::default());
         given.iter().for_each(|it| self.note_pointer(it.value, Sort::C(it.ty)));
         let assumed = self.assume_precondition(routine, &given);
         let source = &self.module.routines[routine];
         let (span, demands) =
             (source.span, self.logic.demands.take().filter(|_| source.name != "main"));
-        let (roots, usage) = self.roots(subject, &demands.unwrap_or_default(), &assumed);
+        let mut demands = demands.unwrap_or_default();
+        let mut picks = self.plan_cells(&mut demands, span);
+        let (roots, usage) = self.roots(subject, &demands, &assumed);
+        pointers.retain(|pointer| picks.iter().all(|picks| !picks.has(pointer.1)));
         pointers.retain(|pointer| roots.iter().all(|root| root.pointer != pointer.1));
         let mut plan = Plan { roots, usage, anchors: Vec::new(), span };
         self.fill(hole, &mut |this| {
@@ -93,10 +99,12 @@ impl Lowerer<'_, '_> {
                 this.emit(Statement::Input(variable, site));
             }
             for position in 0..plan.roots.len() {
+                this.pick_cells(&mut picks, &plan.roots[position..]);
                 let anchor = this.build_root(&plan, position);
                 plan.anchors.push(anchor);
             }
             (0..plan.roots.len()).for_each(|position| this.move_root(&plan, position));
+            this.finish_cells(picks.take());
             this.seal_roots(&plan);
         });
         values
@@ -177,8 +185,12 @@ impl Lowerer<'_, '_> {
     }
 
     fn set_root(&mut self, root: &Root, value: ExprId) {
+        self.set_pointer(root.pointer, value);
+    }
+
+    pub(super) fn set_pointer(&mut self, pointer: ExprId, value: ExprId) {
         let value = self.as_plain(value);
-        let statement = match self.build.exprs[root.pointer].kind {
+        let statement = match self.build.exprs[pointer].kind {
             ExprKind::Var(variable) => Statement::Assign(variable, value),
             ExprKind::Load(address, _) => Statement::Store {
                 address: self.as_plain(address),

@@ -6,6 +6,7 @@
 
 mod aliasing;
 mod callers;
+mod cells;
 mod clauses;
 mod endings;
 mod frames;

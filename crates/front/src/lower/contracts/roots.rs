@@ -129,12 +129,12 @@ impl Lowerer<'_, '_> {
         }
         let read_through: Vec<_> = pointers.iter().flat_map(|&it| self.pointers_in(it)).collect();
         pointers.extend(read_through);
-        pointers.retain(|&pointer| self.is_chosen(pointer, demands));
+        pointers.retain(|it| self.is_chosen(*it, demands) && !demands.cells.contains(it));
         pointers
     }
 
     /// Whether a pointer is one that the entry's caller chooses.
-    fn is_chosen(&self, pointer: ExprId, demands: &Demands) -> bool {
+    pub(super) fn is_chosen(&self, pointer: ExprId, demands: &Demands) -> bool {
         if !demands.targets.contains_key(&pointer) || self.build.exprs.has_logic(pointer) {
             return false;
         }

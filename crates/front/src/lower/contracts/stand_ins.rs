@@ -235,6 +235,9 @@ impl Lowerer<'_, '_> {
         let invariants = self.invariants_hold(routine, &given);
         let claim = format!("what `{name}` is given has its type's invariants");
         self.check_side_conditions(&invariants, Duty::CallIsCovered, claim);
+        let conditions = self.cells_are_covered(routine, original, &given);
+        let claim = format!("the structs that `{name}` is given are heap blocks of their own");
+        self.check_side_conditions(&conditions, Duty::CallIsCovered, claim);
         let limits = self.limits_of(routine, &scene).into_iter().filter_map(|(_, it)| it.ok());
         let limits: Vec<_> = limits.collect();
         if graph.deeds(original.index()).exits && !self.never_exits(original) {

@@ -37,7 +37,9 @@ impl Lowerer<'_, '_> {
             let mut sorts = definition.parameters.iter().map(|&it| theory.binders[it].sort);
             is_kept[id] |= definition.body.as_ref().is_some_and(|body| {
                 has(body, |kind| matches!(kind, FormulaKind::Quantified(..)))
-                    && !has(body, |kind| matches!(kind, FormulaKind::Valid { .. }))
+                    && !has(body, |kind| {
+                        matches!(kind, FormulaKind::Valid { .. } | FormulaKind::Heap(..))
+                    })
             }) && sorts.all(|sort| self.sort_type(sort).is_some());
             !is_kept[id]
         });
@@ -138,9 +140,9 @@ impl Lowerer<'_, '_> {
         if let Status::Lowered(known) = &self.logic.definitions[id] {
             return known.clone();
         }
-        let demands = self.logic.demands.take();
+        let entry = (self.logic.demands.take(), std::mem::take(&mut self.logic.heaps.given));
         let lowered = self.lower_definition(id);
-        self.logic.demands = demands;
+        (self.logic.demands, self.logic.heaps.given) = entry;
         self.logic.definitions[id] = Status::Lowered(lowered.clone());
         lowered
     }
@@ -189,8 +191,7 @@ impl Lowerer<'_, '_> {
     pub fn lower_laws(&mut self) {
         for law in self.module.theory.laws.clone() {
             let (name, span) = (law.clause.name.clone().unwrap_or_default(), law.clause.span);
-            let meaning =
-                self.meaning(&law.clause.formula, &Scene { is_law: true, ..any_states() });
+            let meaning = self.meaning(&law.clause.formula, &any_states());
             let meaning = meaning.map(|formula| self.as_operand(formula));
             let is_checked = law.kind == LawKind::Lemma && self.makes(CheckKind::Assertion);
             let check = is_checked.then(|| self.lemma(&law, &name, &meaning));
@@ -248,7 +249,7 @@ impl Lowerer<'_, '_> {
         if !is_plain || !globals.is_empty() {
             return None;
         }
-        let mut scene = Scene { is_law: true, ..any_states() };
+        let mut scene = any_states();
         for binder in binders {
             let crate::logic::Binder { name, sort } = self.module.theory.binders[binder].clone();
             let shown = if let Sort::C(ty) = sort { ty } else { self.types().int };

@@ -5,6 +5,7 @@
 //! state is saved at that state's [`moments::Moment`].
 
 pub mod definitions;
+pub mod heap;
 mod integers;
 pub mod moments;
 pub mod parts;
@@ -64,8 +65,6 @@ pub struct Scene {
     /// Absent in the function's own body, where its parameters have them.
     pub arguments: Option<Rc<[ExprId]>>,
     pub result: Option<Value>,
-    /// A law speaks of all pointers, and a contract only of those to cells.
-    pub is_law: bool,
     bindings: Option<Rc<Binding>>,
 }
 
@@ -126,6 +125,7 @@ pub struct Translation {
     pub validities: HashMap<sets::Extent, IndexSet<ExprId>>,
     /// While a precondition is assumed, what it asks of pointers.
     pub demands: Option<Demands>,
+    pub heaps: heap::Heaps,
 }
 
 impl Lowerer<'_, '_> {
@@ -303,6 +303,9 @@ impl Lowerer<'_, '_> {
             }
             Valid { pointers, is_for_writing } => self.valid(pointers, *is_for_writing, scene)?,
             Separated(sets) => self.separated(sets, scene)?,
+            Heap(cell, form, pointers) => {
+                self.heap_formula((*cell, form), pointers, scene, span)?
+            }
             Unsupported(text) => return Err(Reason { text: text.clone(), span }),
             _ => unreachable!("it is a place, or may be an aggregate"),
         })
@@ -358,12 +361,6 @@ impl Lowerer<'_, '_> {
     ) -> Meaning<(Scene, Vec<BoundId>)> {
         let (mut scene, mut variables) = (outer.clone(), Vec::new());
         for &binder in binders {
-            if let Sort::C(ty) = self.module.theory.binders[binder].sort
-                && self.types().pointee(ty).is_some_and(|it| self.types().as_record(it).is_some())
-                && !scene.is_law
-            {
-                return refuse("Invar cannot quantify over the cells of the heap", span);
-            }
             let (variable, value) = self.bound_variable(binder, span)?;
             scene = scene.with(binder, value.into());
             variables.push(variable);

@@ -46,6 +46,8 @@ pub struct Demands {
     pub separated: Vec<(Extent, Extent, ExprId)>,
     /// What each pointer that it reads points to.
     pub targets: IndexMap<ExprId, Type>,
+    /// Those of them that point to given cells, and so need no block.
+    pub cells: Vec<ExprId>,
 }
 
 pub struct Demand {
@@ -151,6 +153,10 @@ impl Lowerer<'_, '_> {
     ) -> Meaning<ExprId> {
         let mut all = Vec::new();
         for subset in set {
+            if is_for_writing && let Some(is_cell) = self.valid_as_cell(subset, scene)? {
+                all.push(is_cell);
+                continue;
+            }
             let cells = self.pointed_at(subset, scene)?;
             let extent = self.extent_for(scene.state, cells.extent);
             let holds = self.is_valid(extent, is_for_writing);

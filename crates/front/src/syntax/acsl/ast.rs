@@ -53,10 +53,39 @@ pub enum ExprKind {
         variables: Vec<Variable>,
         condition: Option<Box<Expr>>,
     },
-    /// The middle argument of `\reach`, as the fields that it names.
-    Route(Vec<Lexeme>),
+    /// The middle argument of `\reach`.
+    Route(Route),
     /// What it is, in the plural.
     Unsupported(&'static str),
+}
+
+/// A regular expression over members.
+#[derive(Debug)]
+pub enum Route {
+    Member(Lexeme),
+    Sequence(Vec<Route>),
+    Either(Vec<Route>),
+    /// `?` may skip its part, `+` may repeat it, and `*` may do both.
+    Repeated {
+        part: Box<Route>,
+        may_skip: bool,
+        may_repeat: bool,
+    },
+}
+
+impl Route {
+    /// How many members it names, once each `a+` is written as `a a*`.
+    pub fn links(&self) -> u32 {
+        match self {
+            Self::Member(_) => 1,
+            Self::Sequence(parts) | Self::Either(parts) => {
+                parts.iter().map(Self::links).fold(0, u32::saturating_add)
+            }
+            Self::Repeated { part, may_skip, .. } => {
+                part.links().saturating_mul(2 - u32::from(*may_skip))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use invar_ir::Span;
 
-use super::ast::{Expr, ExprKind};
+use super::ast::{Expr, ExprKind, Route};
 use super::parser::Parser;
 use super::{Kind, Lexeme};
 use crate::syntax::token::{Fault, Result};
@@ -295,29 +295,50 @@ impl Parser<'_> {
     fn reach(&mut self) -> Result<Vec<Expr>> {
         let from = self.term()?;
         self.expect(",")?;
-        let (start, mut fields) = (self.lexeme(0).span, Vec::new());
-        self.route(&mut fields)?;
-        let route = self.made(ExprKind::Route(fields), start);
+        let start = self.lexeme(0).span;
+        let route = self.route()?;
+        let route = self.made(ExprKind::Route(route), start);
         self.expect(",")?;
         Ok(vec![from, route, self.term()?])
     }
 
-    /// A regular expression over fields.
-    fn route(&mut self, fields: &mut Vec<Lexeme>) -> Result {
+    /// A regular expression over members, in which `|` binds least.
+    fn route(&mut self) -> Result<Route> {
+        let joined = |mut parts: Vec<Route>, join: fn(Vec<Route>) -> Route| match parts.len() {
+            1 => parts.remove(0),
+            _ => join(parts),
+        };
         self.nested(|parser| {
+            let (mut choices, mut steps) = (Vec::new(), Vec::new());
             loop {
-                if parser.accept("(") {
-                    parser.route(fields)?;
-                    parser.expect(")")?;
-                } else {
-                    fields.push(parser.identifier("the name of a member")?);
+                steps.push(parser.route_step()?);
+                if parser.accept(".") || parser.is_identifier(0) || parser.peek() == "(" {
+                    continue;
                 }
-                while parser.accept("*") || parser.accept("+") || parser.accept("?") {}
-                let is_joined = parser.accept("|") || parser.accept(".");
-                if !is_joined && !parser.is_identifier(0) && parser.peek() != "(" {
-                    return Ok(());
+                choices.push(joined(std::mem::take(&mut steps), Route::Sequence));
+                if !parser.accept("|") {
+                    return Ok(joined(choices, Route::Either));
                 }
             }
+        })
+    }
+
+    fn route_step(&mut self) -> Result<Route> {
+        let part = if self.accept("(") {
+            let inner = self.route()?;
+            self.expect(")").map(|()| inner)?
+        } else {
+            Route::Member(self.identifier("the name of a member")?)
+        };
+        let (mut may_skip, mut may_repeat) = (false, false);
+        while matches!(self.peek(), "*" | "+" | "?") {
+            may_skip |= self.peek() != "+";
+            may_repeat |= self.peek() != "?";
+            self.take();
+        }
+        Ok(match may_skip || may_repeat {
+            true => Route::Repeated { part: part.into(), may_skip, may_repeat },
+            false => part,
         })
     }
 

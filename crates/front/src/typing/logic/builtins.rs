@@ -3,6 +3,7 @@
 use invar_ir::{Comparison, Span, UnaryOp};
 
 use super::comparisons::compare;
+use super::heap::PREDICATES;
 use super::terms::unary;
 use super::{Logician, Site, Typed, at, junction, number, truth, unsupported};
 use crate::logic::{Formula, FormulaKind, Sort};
@@ -12,16 +13,6 @@ use crate::syntax::acsl::ast::{Expr, ExprKind};
 const SUPPORTED: &str = "\\true \\false \\null \\result \\old \\at \\valid \\valid_read \\separated \
     \\abs \\min \\max \\sum \\product \\numof \\subset \\union \\empty \\nothing \\is_finite \
     \\is_NaN \\is_infinite \\is_plus_infinity \\is_minus_infinity \\forall \\exists \\let";
-
-/// Each with its arguments: `c` for a pointer to a cell, `f` for a field and `r` for a route.
-const HEAP: [(&str, &str); 6] = [
-    ("\\reach", "crc"),
-    ("\\list", "cf"),
-    ("\\cyclic", "cf"),
-    ("\\dll", "cff"),
-    ("\\disjoint", "ccf"),
-    ("\\unshared", "cf"),
-];
 
 const UNSUPPORTED: &str = "\\allocable \\allocation \\automatic \\base_addr \\block_length \
     \\dangling \\dynamic \\exit_status \\freeable \\fresh \\initialized \\inter \\object_pointer \
@@ -35,7 +26,7 @@ const UNSUPPORTED: &str = "\\allocable \\allocation \\automatic \\base_addr \\bl
     \\lt_double \\le_double \\gt_double \\ge_double";
 
 pub fn all() -> impl Iterator<Item = &'static str> {
-    SUPPORTED.split(' ').chain(HEAP.map(|(name, _)| name)).chain(UNSUPPORTED.split(' '))
+    SUPPORTED.split(' ').chain(PREDICATES.map(|(name, _)| name)).chain(UNSUPPORTED.split(' '))
 }
 
 impl Logician<'_, '_, '_> {
@@ -85,12 +76,12 @@ impl Logician<'_, '_, '_> {
             }
             ("\\min" | "\\max", [_]) => unsupported(&format!("`{word}` of a set")),
             (_, [operand]) if word.starts_with("\\is_") => self.class(name, operand, span),
-            (_, arguments) => self.heap_predicate(name, arguments),
+            (_, arguments) => self.heap_predicate(name, arguments, span),
         }
     }
 
     #[inline(never)]
-    fn misused(&self, name: &Lexeme) -> Typed {
+    pub(super) fn misused(&self, name: &Lexeme) -> Typed {
         let word = &*name.text;
         let example = match word {
             "\\at" => "(x, Pre)",
@@ -224,44 +215,5 @@ impl Logician<'_, '_, '_> {
             "\\is_plus_infinity" => Ok(high),
             _ => self.misused(name),
         }
-    }
-
-    /// Checks the arguments: each field must lead from a cell to another of its type.
-    #[inline(never)]
-    fn heap_predicate(&mut self, name: &Lexeme, arguments: &[Expr]) -> Typed {
-        let fits =
-            |(known, roles): &(&str, &str)| **known == *name.text && roles.len() == arguments.len();
-        let Some((_, roles)) = HEAP.into_iter().find(fits) else { return self.misused(name) };
-        let (mut cell, mut fields) = (None, Vec::new());
-        for (role, argument) in roles.chars().zip(arguments) {
-            match (role, &argument.kind) {
-                ('r', ExprKind::Route(route)) => fields.extend(route),
-                ('f', ExprKind::Name { name, arguments: None, .. }) => fields.push(name),
-                ('c', _) => {
-                    let pointer = self.single(argument)?;
-                    match self.pointee(pointer.sort) {
-                        Some(ty) if self.types().as_record(ty).is_some() => {
-                            cell = Some((self.dereference(pointer, argument.span)?, ty));
-                        }
-                        _ if matches!(pointer.kind, FormulaKind::Int(_)) => {}
-                        _ => return self.misuse(&pointer, "a pointer to a struct"),
-                    }
-                }
-                _ => return self.fail(argument.span, "the name of a member is needed here"),
-            }
-        }
-        for (field, (cell, ty)) in fields.into_iter().zip(cell.iter().cycle()) {
-            let (member, _) = self.find_member(cell, field)?;
-            if !self.types().pointee(member.ty).is_some_and(|next| self.types().can_link(next, *ty))
-            {
-                let message = format!(
-                    "`{}` does not point to another `{}`",
-                    field.text,
-                    self.spell(cell.sort)
-                );
-                return self.fail(field.span, message);
-            }
-        }
-        unsupported(&format!("`{}`", name.text))
     }
 }

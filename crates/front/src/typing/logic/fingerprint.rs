@@ -101,6 +101,7 @@ impl<'m, 'a> Fingerprint<'m, 'a> {
                 self.set(pointers);
             }
             Separated(sets) => sets.iter().for_each(|set| self.set(set)),
+            Heap(ty, form, _) => (self.module.types.spell(*ty), form).hash(self),
             Unsupported(_) => formula.span.hash(self),
             Result | Dereference(_) | Index { .. } | Address(_) | Convert(_) | Offset { .. } => {}
             Distance(_) | Not(_) | Implies(_) | Equivalent(_) | Conditional(_) => {}

@@ -9,6 +9,7 @@ mod contracts;
 mod conversions;
 mod definitions;
 mod fingerprint;
+mod heap;
 mod names;
 mod placement;
 mod places;
@@ -244,7 +245,9 @@ fn first_read(formula: &Formula) -> Option<Span> {
     use FormulaKind::*;
     match &formula.kind {
         At(..) => None,
-        Local(_) | Global(_) | Dereference(_) | Valid { .. } | Unsupported(_) => Some(formula.span),
+        Local(_) | Global(_) | Dereference(_) | Valid { .. } | Heap(..) | Unsupported(_) => {
+            Some(formula.span)
+        }
         Address(place) => {
             let mut place = &**place;
             loop {

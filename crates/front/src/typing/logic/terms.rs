@@ -206,9 +206,8 @@ impl Logician<'_, '_, '_> {
                 Sort::C(ty) if self.types().scalar(ty).is_none() => {
                     obstacle = Some("quantifiers over structs and arrays");
                 }
-                // What holds of all pointers holds of all cells.
-                _ if is_cell && !is_leading => {
-                    obstacle = Some("quantifiers over the cells of the heap")
+                _ if is_cell && !is_leading && self.cell_type(sort).is_none() => {
+                    obstacle = Some("quantifiers over the cells of a struct that is not defined")
                 }
                 _ => {}
             }
@@ -219,7 +218,11 @@ impl Logician<'_, '_, '_> {
         self.variables.truncate(outer);
         match obstacle {
             Some(what) => unsupported(what),
-            None => Ok(truth(FormulaKind::Quantified(quantifier, binders, body.into()), span)),
+            // What holds of all pointers holds of all cells.
+            None if is_leading && !body.any(&mut |it| matches!(it.kind, FormulaKind::Heap(..))) => {
+                Ok(truth(FormulaKind::Quantified(quantifier, binders, body.into()), span))
+            }
+            None => Ok(self.over_cells(quantifier, &binders, body, span)),
         }
     }
 
