@@ -16,7 +16,8 @@ mod loops;
 mod unwritten;
 
 use effects::{Effects, Summaries, parameter_position};
-use graph::{CallGraph, statements};
+pub(crate) use graph::CallGraph;
+use graph::statements;
 use havoc::Writer;
 use invar_base::IndexVec;
 use invar_ir::*;

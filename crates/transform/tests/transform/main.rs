@@ -2,6 +2,7 @@
 
 mod generator;
 mod modular;
+mod termination;
 
 use invar_front::Purpose;
 use invar_ir::Program;
