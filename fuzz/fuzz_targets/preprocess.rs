@@ -12,8 +12,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (code, header) = text.split_once('\x0c').unwrap_or((&text, ""));
     let files = [SourceFile::new("a.c", code), SourceFile::new("a.h", header)];
     let options = Options::default();
-    let environment =
-        Environment { files: &files, options: &options, is_plain_run: false, read: &|_| None };
+    let environment = Environment {
+        files: &files,
+        options: &options,
+        is_plain_run: false,
+        opens_files: false,
+        read: &|_| None,
+    };
     let mut sources = Sources::default();
     let file = sources.add("a.c", code, false);
     let _ = preprocessed_tokens(file, &mut sources, &environment);

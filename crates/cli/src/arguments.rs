@@ -7,8 +7,8 @@ use std::time::Duration;
 use clap::builder::{FalseyValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use invar::{
-    CheckKind, DEFAULT_FUEL, DataModel, Domain, Engine, Hint, Integers, Options, Property, Rank,
-    Reduction, SubPolyhedra, VariantArray,
+    CheckKind, DEFAULT_FUEL, DataModel, Diagnostic, Domain, Engine, Hint, Integers, Options,
+    Property, Rank, Reduction, SubPolyhedra, VariantArray,
 };
 
 /// Proves that C programs cannot fail, or shows inputs that make them fail.
@@ -26,6 +26,8 @@ pub enum Command {
     Link(VerifyArguments),
     /// Print <contracts.h>, so that a compiler can include it too
     Header,
+    /// List the rules for --instrument that come with Invar, or print one file of them
+    Rules { name: Option<String> },
     /// Run an SMT-LIB 2 script on Invar's solver
     #[command(after_help = "Exit status: 0 if every command succeeded, and otherwise 2.")]
     Smt {
@@ -55,6 +57,9 @@ pub struct ProgramArguments {
     /// Switch off these kinds of check
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = switchable_kind())]
     no_check: Vec<CheckKind>,
+    /// Insert calls to monitors by these rules: a file, or a name that `invar rules` lists
+    #[arg(long, value_name = "FILE.json")]
+    instrument: Vec<PathBuf>,
 }
 
 /// What to verify, and how.
@@ -139,22 +144,23 @@ pub enum Format {
 }
 
 impl ProgramArguments {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self) -> Result<Options, Diagnostic> {
+        Ok(Options {
+            instrument: crate::rules::read(&self.instrument)?,
             data_model: self.data_model,
             integers: self.integers,
             disabled: self.no_check.iter().copied().collect(),
             defines: self.defines.clone(),
             include_paths: self.include_paths.clone(),
             ..Options::default()
-        }
+        })
     }
 }
 
 impl VerifyArguments {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> Result<Options, Diagnostic> {
         let hints = Hint::VARIANTS.iter().copied().filter(|hint| !self.no_hint.contains(hint));
-        Options {
+        Ok(Options {
             functions: self.function.clone(),
             modular: self.modular,
             as_written: self.as_written,
@@ -165,8 +171,8 @@ impl VerifyArguments {
             engine: self.engine,
             domains: self.domain.clone(),
             scanf_may_fail: self.scanf_may_fail,
-            ..self.program.options()
-        }
+            ..self.program.options()?
+        })
     }
 }
 

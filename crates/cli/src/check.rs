@@ -16,7 +16,7 @@ use crate::{fault, files, print, render};
 const SLICE: u64 = 50_000;
 
 pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Diagnostic> {
-    let options = arguments.verify.options();
+    let options = arguments.verify.options()?;
     let sources = files::read_sources(&arguments.verify.program.files)?;
     // A cache has no evidence to write out, and a competition's tasks are there to be timed.
     let wants_evidence = arguments.harness.is_some() || arguments.certificate.is_some();

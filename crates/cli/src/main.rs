@@ -6,6 +6,7 @@ mod check;
 mod files;
 mod link;
 mod render;
+mod rules;
 mod run;
 mod smt;
 
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Command::Link(arguments) => link::link(&arguments),
         Command::Header => print(|out| out.write_all(invar::contracts_header().as_bytes()))
             .map(|()| ExitCode::SUCCESS),
+        Command::Rules { name } => rules::show(name.as_deref()),
         Command::Smt { file } => smt::smt(&file),
     };
     outcome.unwrap_or_else(|diagnostic| {

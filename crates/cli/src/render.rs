@@ -7,8 +7,8 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use invar::{
-    Call, Check, CheckKind, Diagnostic, Engine, Gap, Integers, Location, Rank, Report, State,
-    Status, Suggestion, SuggestionKind, Warning, WrittenInvariant,
+    Call, Check, CheckKind, Diagnostic, Engine, Gap, Integers, Location, Rank, Report, RuleUse,
+    State, Status, Suggestion, SuggestionKind, Warning, WrittenInvariant,
 };
 
 /// More than this many unknown checks would only scroll by.
@@ -113,6 +113,39 @@ fn written(invariant: &WrittenInvariant) -> String {
     printable(&format!("{file}:{line}: `{text}` is {}", duties.join(", ")))
 }
 
+/// What each file of rules did, or each rule. A misspelt name shows as a rule that matches nothing.
+fn rules(uses: &[RuleUse], is_verbose: bool) -> Vec<String> {
+    let tally = |uses: &[&RuleUse]| {
+        let calling = || uses.iter().filter(|it| it.monitor.is_some());
+        let inserted: u32 = calling().map(|it| it.inserted).sum();
+        let saved: u32 = calling().map(|it| it.saved).sum();
+        let calls = if inserted == 1 { "call" } else { "calls" };
+        format!("{inserted} {calls} inserted, {saved} saved by conditions")
+    };
+    let is_idle = |it: &&RuleUse| it.inserted + it.saved == 0;
+    if is_verbose {
+        let line = |each @ RuleUse { name, location, monitor, inserted, saved, .. }: &RuleUse| {
+            let outcome = match monitor {
+                _ if is_idle(&each) => "matches nothing".into(),
+                Some(_) => tally(&[each]),
+                None => format!("applies to {inserted} of {} operations", inserted + saved),
+            };
+            format!("{}:{}: `{name}`: {outcome}", location.file, location.line)
+        };
+        return uses.iter().map(line).collect();
+    }
+    let mut uses = Vec::from_iter(uses);
+    uses.sort_by_key(|it| &it.location.file);
+    let line = |uses: &[&RuleUse]| {
+        let (file, idle) = (&uses[0].location.file, uses.iter().copied().filter(is_idle).count());
+        match idle {
+            0 => format!("{file}: {}", tally(uses)),
+            _ => format!("{file}: {}; no match for {idle} of {}", tally(uses), uses.len()),
+        }
+    };
+    uses.chunk_by(|a, b| a.location.file == b.location.file).map(line).collect()
+}
+
 pub fn report<'a>(
     out: &mut dyn Write,
     report: &'a Report,
@@ -188,6 +221,9 @@ pub fn report<'a>(
     }
     if folded > 0 {
         writeln!(out, "{bold}note{bold:#}: {folded} more are unknown; `--verbose` lists them all")?;
+    }
+    for line in rules(&report.rules, is_verbose) {
+        writeln!(out, "{bold}rules{bold:#}: {}", printable(&line))?;
     }
     for assumption in &report.assumptions {
         writeln!(out, "{bold}assumed{bold:#}: {}", printable(assumption))?;

@@ -24,7 +24,7 @@ pub fn run(arguments: &ProgramArguments) -> Result<ExitCode, Diagnostic> {
         is_interactive: io::stdout().is_terminal(),
     };
     let ending =
-        invar::run(&sources, &arguments.options(), &files::read_header, terminal)?.finish();
+        invar::run(&sources, &arguments.options()?, &files::read_header, terminal)?.finish();
     Ok(ExitCode::from(match ending {
         Ending::Exited(status) => status as u8,
         Ending::Aborted => ABORTED,

@@ -5,14 +5,22 @@
 unsigned char __invar_stdin_state = NEXT_IS_ANY;
 unsigned char __invar_stdin_held = 0;
 
+#define SCAN_COUNT(count, starts_with_byte) \
+    if (__invar_stdin_state == NEXT_IS_HELD) { \
+        if (starts_with_byte) __invar_assume(count != EOF); \
+        else if (!IS_SPACE(__invar_stdin_held)) __invar_unsupported("Invar cannot model this `scanf` after a character was pushed back"); \
+    } \
+    return __invar_stdin_state == NEXT_IS_END ? EOF : count
+
 /* Gives the result of the call, for which `count` was chosen. */
+int __invar_scan_count(int count, int starts_with_byte) {
+    SCAN_COUNT(count, starts_with_byte);
+}
+
+/* The same for a call that is taken to succeed. */
 int __invar_scan_start(int count, int starts_with_byte) {
     ASSUME_SUCCESS(__invar_stdin_state != NEXT_IS_END);
-    if (__invar_stdin_state == NEXT_IS_HELD) {
-        if (starts_with_byte) __invar_assume(count != EOF);
-        else if (!IS_SPACE(__invar_stdin_held)) __invar_unsupported("Invar cannot model this `scanf` after a character was pushed back");
-    }
-    return __invar_stdin_state == NEXT_IS_END ? EOF : count;
+    SCAN_COUNT(count, starts_with_byte);
 }
 
 void __invar_scan_finish(int count, int wanted, int next) {

@@ -1,4 +1,4 @@
-/* The three standard streams. There are no others, and reading and writing never fail. */
+/* The three standard streams, and files. Reading and writing never fail. */
 
 #include "model.h"
 
@@ -10,7 +10,14 @@ extern const char __invar_input_file, __invar_output_file, __invar_error_file;
 #define STDOUT ((FILE *)&__invar_output_file)
 #define STDERR ((FILE *)&__invar_error_file)
 
-/* Where `__invar_print` writes. */
+/* An open file is inside a heap block, so that it cannot be used once closed, nor given to `free`. */
+struct file { unsigned char can_read, can_write, state, held; };
+#define FILE_BYTES 217
+#define FILE_OFFSET 1
+#define IS_FILE(stream) (__invar_same_block(stream, stream) && __invar_block_size(stream) == FILE_BYTES)
+void __invar_exchange_stream(FILE *);
+
+/* Where `__invar_print` writes. What goes to a file is shown as if it went to `stderr`. */
 #define TO_MEMORY 0
 #define TO_STDOUT 1
 #define TO_STDERR 2

@@ -9,6 +9,7 @@ mod logic;
 mod lower;
 mod misspelling;
 mod module;
+pub mod monitoring;
 mod predicates;
 pub mod syntax;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use invar_ir::{ExprId, FunctionId, Program};
 use invar_report::{Diagnostic, Options, SourceFile};
 
 use crate::module::{Module, Side};
+use crate::monitoring::Instrumenter;
 pub use crate::predicates::BadPredicate;
 use crate::predicates::Given;
 use crate::syntax::Environment;
@@ -35,7 +37,7 @@ pub enum Purpose {
 }
 
 /// Compiles and links the files that are not headers. `read` gives the text of an included file
-/// that is not among `files`.
+/// that is not among `files`. It inserts no call to a monitor, whatever the options say.
 ///
 /// # Errors
 /// The first fault in the program, at the place where it is.
@@ -45,7 +47,7 @@ pub fn compile(
     purpose: Purpose,
     read: &dyn Fn(&str) -> Option<String>,
 ) -> Result<Program, Diagnostic> {
-    Ok(translate(files, options, purpose, read, &[])?.0)
+    Ok(translate(files, options, purpose, read, &[], None)?.0)
 }
 
 /// What each of a user's predicates means in each function whose names it uses. The formulas are
@@ -62,7 +64,22 @@ pub fn compile_with_predicates(
     read: &dyn Fn(&str) -> Option<String>,
     predicates: &[String],
 ) -> Result<(Program, Predicates), Diagnostic> {
-    let (program, given) = translate(files, options, Purpose::Verify, read, predicates)?;
+    compile_with_monitors(files, options, Purpose::Verify, read, predicates, None)
+}
+
+/// Like [`compile_with_predicates`], with the calls to monitors that `instrumenter` asks for.
+///
+/// # Errors
+/// The first fault in the program, the monitors or the hooks.
+pub fn compile_with_monitors(
+    files: &[SourceFile],
+    options: &Options,
+    purpose: Purpose,
+    read: &dyn Fn(&str) -> Option<String>,
+    predicates: &[String],
+    instrumenter: Option<&dyn Instrumenter>,
+) -> Result<(Program, Predicates), Diagnostic> {
+    let (program, given) = translate(files, options, purpose, read, predicates, instrumenter)?;
     let mut formulas = Vec::new();
     for (index, given) in given.into_iter().enumerate() {
         match given.finish() {
@@ -79,8 +96,10 @@ fn translate(
     purpose: Purpose,
     read: &dyn Fn(&str) -> Option<String>,
     predicates: &[String],
+    instrumenter: Option<&dyn Instrumenter>,
 ) -> Result<(Program, Vec<Given>), Diagnostic> {
-    let environment = Environment { files, options, is_plain_run: purpose == Purpose::Run, read };
+    let is_plain_run = purpose == Purpose::Run;
+    let environment = Environment { files, options, is_plain_run, opens_files: false, read };
     let mut module = Module::new(&environment);
     module.predicates.resize_with(predicates.len(), Given::default);
     for file in files.iter().filter(|file| !file.is_header()) {
@@ -95,7 +114,12 @@ fn translate(
     if options.property.is_none() {
         misspelling::refuse_misspelt_calls(&module).map_err(|error| *error)?;
     }
-    let program = lower::lower(&mut module, options, purpose).map_err(|error| *error)?;
+    module.note_use_of_files();
+    if let Some(units) = instrumenter.map(Instrumenter::units) {
+        monitoring::add_units(&mut module, units, &environment).map_err(|error| *error)?;
+    }
+    let program =
+        lower::lower(&mut module, options, purpose, instrumenter).map_err(|error| *error)?;
     debug_assert_eq!(program.validate(), Ok(()));
     Ok((program, module.predicates))
 }

@@ -47,6 +47,9 @@ pub struct Module<'a> {
     pub va_list: Option<Type>,
     pub reads_volatile: bool,
     pub predicates: Vec<Given>,
+    pub monitor_files: Vec<FileId>,
+    /// The program's variable for each that a monitor only declares.
+    pub borrowed: HashMap<GlobalId, GlobalId>,
     library: Library<'a>,
     provisions: HashMap<String, Provision>,
 }
@@ -55,6 +58,8 @@ pub struct Module<'a> {
 pub enum Side {
     User,
     Library,
+    /// The monitors of one file of rules.
+    Monitor(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,9 +176,22 @@ impl<'a> Module<'a> {
             va_list: None,
             reads_volatile: false,
             predicates: Vec::new(),
+            monitor_files: Vec::new(),
+            borrowed: HashMap::default(),
             library: Library::new(environment),
             provisions: HashMap::default(),
         }
+    }
+
+    /// Must come after the user's files and before the first model.
+    pub fn note_use_of_files(&mut self) {
+        let is_opener = |name: &str| matches!(canonical_name(name), "fopen" | "tmpfile");
+        let mut called = self.routines.iter().filter(|it| it.is_referenced && it.body.is_none());
+        self.library.environment.opens_files = called.any(|it| is_opener(&it.name));
+    }
+
+    pub fn opens_files(&self) -> bool {
+        self.library.environment.opens_files
     }
 
     /// Types the library's model of a name, the first time that it is asked for.

@@ -127,6 +127,8 @@ pub enum TermKind {
 pub enum Intrinsic {
     Abort,
     Allocate,
+    /// A heap block that the library keeps track of, and that is therefore never lost.
+    AllocateKept,
     AllocateOnStack,
     AllocationFails,
     Assert,

@@ -5,7 +5,7 @@ use invar_front::Purpose;
 use invar_interp::{Console, Outcome};
 use invar_report::{Check, Diagnostic, Ending, Options, SourceFile, Status};
 
-use crate::{Reader, reporting};
+use crate::{Reader, Roster, reporting};
 
 /// Reads the program, and returns the work of running its `main` on `console`. The run stops at
 /// the first check that fails.
@@ -13,9 +13,20 @@ pub fn run<'a>(
     files: &[SourceFile],
     options: &Options,
     read: Reader,
+    console: impl Console + 'a,
+) -> Result<Task<'a, Ending>, Diagnostic> {
+    run_with(files, options, read, Roster::FULL, console)
+}
+
+/// Like [`run`], for a build that may have no instrumentation.
+pub fn run_with<'a>(
+    files: &[SourceFile],
+    options: &Options,
+    read: Reader,
+    roster: Roster,
     mut console: impl Console + 'a,
 ) -> Result<Task<'a, Ending>, Diagnostic> {
-    let program = invar_front::compile(files, options, Purpose::Run, read)?;
+    let program = (roster.compile)(files, options, Purpose::Run, read, &[])?.program;
     Ok(Task::new(|fuel| async move {
         match invar_interp::run(&program, &mut console, &fuel).await {
             Outcome::Exited(status) => Ending::Exited(status),

@@ -67,6 +67,9 @@ pub(crate) fn write(
     if violation.is_of_contract {
         text += "\n   A compiler does not check contracts. The harness makes the run that breaks this one,\n   for you to follow in a debugger.\n";
     }
+    if kind == CheckKind::Monitor {
+        text += "\n   A compiler does not insert monitors. The harness makes the run that this one rejects,\n   for you to follow in a debugger.\n";
+    }
     for gap in gaps {
         let _ = writeln!(text, "\n   The harness cannot set {}.", comment(&gap));
     }

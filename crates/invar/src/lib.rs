@@ -21,11 +21,12 @@ pub mod oracle;
 mod portfolio;
 mod refinement;
 mod reporting;
+pub mod rules;
 mod session;
 mod units;
 
 pub use cache::{Cache, Statistics};
-pub use execution::run;
+pub use execution::{run, run_with};
 pub use harness::is_harness;
 pub use invar_base::{Fuel, Task};
 pub use invar_certify::is_certificate;

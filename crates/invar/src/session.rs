@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use invar_base::Task;
 use invar_front::{BadPredicate, Purpose};
+use invar_instrument::Instrumented;
 use invar_interp::Tracer;
 use invar_ir::{CheckId, FileId, Origin, Program};
 use invar_report::{
@@ -30,6 +31,7 @@ pub enum Progress {
 /// Dropping a session cancels its work.
 pub struct Session {
     files: Rc<[SourceFile]>,
+    rules: Vec<invar_report::RuleUse>,
     units: Units,
 }
 
@@ -48,10 +50,11 @@ impl Session {
         roster: Roster,
         cache: Option<&Cache>,
     ) -> Result<Self, Diagnostic> {
-        let program = invar_front::compile(files, options, Purpose::Verify, read)?;
+        let Instrumented { program, uses, .. } =
+            (roster.compile)(files, options, Purpose::Verify, read, &[])?;
         options.functions.iter().try_for_each(|name| find_function(&program, name))?;
         let units = Units::new(Whole::new(program, options, roster), cache);
-        Ok(Self { files: files.into(), units })
+        Ok(Self { files: files.into(), rules: uses, units })
     }
 
     /// Sets the most fuel that one entry may have. Hard entries share it, but each gets at least an
@@ -103,7 +106,7 @@ impl Session {
 
     /// The answers so far. A check that is still open is unknown.
     pub fn report(&self) -> Report {
-        reporting::report(&self.units)
+        Report { rules: self.rules.clone(), ..reporting::report(&self.units) }
     }
 
     /// What holds at a line, if it has a statement and the invariants are in.
@@ -187,22 +190,23 @@ impl Session {
     pub fn fixpoint(&self, setup: Setup) -> Task<'static, Fixpoint> {
         let (files, whole) = (Rc::clone(&self.files), Rc::clone(&self.units.whole));
         Task::new(|fuel| async move {
-            let Whole { program, options, .. } = &*whole;
+            let Whole { program, options, roster, .. } = &*whole;
             let read = |name: &str| text_of(program, name);
             let unbounded = Options { integers: Integers::Math, ..(**options).clone() };
             let own = (setup.is_unbounded && unbounded != **options)
-                .then(|| invar_front::compile(&files, &unbounded, Purpose::Verify, &read).ok())
-                .flatten();
+                .then(|| (roster.compile)(&files, &unbounded, Purpose::Verify, &read, &[]).ok())
+                .flatten()
+                .map(|compiled| compiled.program);
             crate::dots::record(own.as_ref().unwrap_or(program), options, &setup, &fuel).await
         })
     }
 
     /// Starts the refinement loop afresh, from these C conditions alone.
     pub fn refiner(&self, predicates: &[String]) -> Result<Refiner, BadPredicate> {
-        let Whole { program, options, .. } = &*self.units.whole;
+        let Whole { program, options, roster, .. } = &*self.units.whole;
         let read = |name: &str| text_of(program, name);
-        let (program, given) =
-            invar_front::compile_with_predicates(&self.files, options, &read, predicates)
+        let Instrumented { program, predicates: given, .. } =
+            (roster.compile)(&self.files, options, Purpose::Verify, &read, predicates)
                 .map_err(|diagnostic| BadPredicate { index: 0, diagnostic })?;
         Ok(Refiner::new(program, given?))
     }

@@ -39,13 +39,14 @@ impl Execution {
         run: u32,
         files: &[SourceFile],
         options: &Options,
+        roster: invar::Roster,
         input: String,
         now: f64,
     ) -> Self {
         let written = Rc::default();
         let console =
             Buffers { input: input.into_bytes().into_iter(), written: Rc::clone(&written) };
-        let task = invar::run(files, options, &|_| None, console).unwrap_or_else(
+        let task = invar::run_with(files, options, &|_| None, roster, console).unwrap_or_else(
             |Diagnostic { message, location, .. }| {
                 Task::new(|_| async { Ending::Stuck { reason: message, location } })
             },

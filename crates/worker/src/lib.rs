@@ -116,7 +116,8 @@ impl Service {
                 self.last_heartbeat = now;
             }
             Request::Run { run, input } => {
-                self.execution = Some(Execution::new(run, &self.files, &self.options, input, now));
+                let Self { files, options, roster, .. } = self;
+                self.execution = Some(Execution::new(run, files, options, *roster, input, now));
             }
             Request::StopRun => self.execution = None,
             question => {

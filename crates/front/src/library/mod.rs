@@ -34,7 +34,7 @@ pub enum Lookup {
 
 /// The models for one program. Each is parsed at most once.
 pub struct Library<'a> {
-    environment: Environment<'a>,
+    pub(crate) environment: Environment<'a>,
     files: HashMap<&'static str, Outlined>,
     models: HashMap<String, Rc<Unit>>,
 }
@@ -88,6 +88,7 @@ const TWINS: &[(&str, &str)] = &[
     ("__strdup", "strdup"),
     ("bcmp", "memcmp"),
     ("finite", "__finite"),
+    ("fopen64", "fopen"),
     ("getc", "fgetc"),
     ("isinf", "__isinf"),
     ("isnan", "__isnan"),

@@ -9,7 +9,7 @@ use super::*;
 use crate::syntax::preprocessed_tokens;
 
 fn environment(options: &Options, is_plain_run: bool) -> Environment<'_> {
-    Environment { files: &[], options, is_plain_run, read: &|_| None }
+    Environment { files: &[], options, is_plain_run, opens_files: !is_plain_run, read: &|_| None }
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_standard_function_is_never_taken_for_a_harmless_one() {
     for name in ["pthread_create", "pthread_spin_lock", "_setjmp", "signal", "fork", "fesetround"] {
         assert_eq!(effect(name), Some(UnknownEffect::Everything), "{name}");
     }
-    for name in ["fopen", "getenv", "wcslen", "tgamma", "mmap", "__sync_fetch_and_add"] {
+    for name in ["freopen", "getenv", "wcslen", "tgamma", "mmap", "__sync_fetch_and_add"] {
         assert_eq!(effect(name), Some(UnknownEffect::Memory), "{name}");
     }
     for name in ["__VERIFIER_nondet_int", "unknown", "assert", "__assert_fail", "size_t", "EOF"] {
@@ -54,8 +54,9 @@ fn prototypes_and_constants_are_those_of_glibc() {
     let options = Options::default();
     let mut program = String::from("#define _GNU_SOURCE\n");
     let skipped = ["contracts.h", "iso646.h", "tgmath.h", "stdatomic.h", "stdnoreturn.h"];
-    let headers =
-        HEADERS.files().filter(|name| !name.starts_with("bits/") && !skipped.contains(name));
+    let headers = HEADERS.files().filter(|name| {
+        !name.starts_with("bits/") && !name.starts_with("invar/") && !skipped.contains(name)
+    });
     let includes: String = headers.map(|name| format!("#include <{name}>\n")).collect();
     program += &includes;
 

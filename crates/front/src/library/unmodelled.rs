@@ -38,6 +38,7 @@ pub fn look_up(name: &str) -> Lookup {
         (Some("locale.h"), _) => (Everything, "locales"),
         _ if is_among(CALLING_BACK) || name.ends_with("quick_exit") => (Everything, ""),
         (Some("stdio.h" | "fcntl.h"), _) => (Memory, "files"),
+        (Some("invar/monitor.h"), _) => return Lookup::NotStandard,
         (Some("assert.h" | "contracts.h" | "stdarg.h" | "stdint.h" | "stddef.h"), _) => {
             return Lookup::NotStandard;
         }

@@ -103,6 +103,7 @@ impl Lowerer<'_, '_> {
                 .push(Argument { value: self.protect_value(value, term.ty, later), ty: term.ty });
         }
         arguments.reverse();
+        self.watch_arguments(terms, &mut arguments);
         arguments
     }
 
@@ -174,6 +175,7 @@ impl Lowerer<'_, '_> {
     ) -> ExprId {
         let target = self.value(callee);
         let target = self.protect(target, Footprint::of_all(arguments));
+        let target = self.watch_target(target, call.span);
         let arguments = self.arguments(arguments);
         let (memory, never) = (Memory::through(target, callee.span), self.build.truth(false));
         self.check_fact(PointerFact::NotNull, &memory, call.span, false, never);

@@ -26,7 +26,10 @@ impl<F: FnOnce(&mut Lowerer) -> (String, Failure)> Wording for F {}
 
 impl Lowerer<'_, '_> {
     pub(super) fn makes(&self, kind: CheckKind) -> bool {
-        self.options.checks(kind) && !(kind == CheckKind::Leak && self.purpose == Purpose::Run)
+        let is_claim = matches!(kind, CheckKind::Assertion | CheckKind::ReachError);
+        is_claim && self.inserted().is_some()
+            || self.options.checks(kind)
+                && !(kind == CheckKind::Leak && self.purpose == Purpose::Run)
     }
 
     /// The check of this kind at this place; in a model, at the user's call.
@@ -34,7 +37,9 @@ impl Lowerer<'_, '_> {
         if let Some((site, promise)) = self.frame.site.as_ref().zip(promise_of_model(kind)) {
             claim = format!("`{}` {promise}", site.name);
         }
-        self.numbered_check(kind, at, 0, claim)
+        // A monitor's are not those of the operation that it watches.
+        let monitor = self.frame.site.as_ref().filter(|site| site.inserted.is_some());
+        self.numbered_check(kind, at, monitor.map_or(0, |site| site.number), claim)
     }
 
     /// One of several checks of one kind at one place.
@@ -71,6 +76,9 @@ impl Lowerer<'_, '_> {
     ) {
         if self.makes(kind) && !self.frame.is_pure {
             let (claim, failure) = wording(self);
+            if let Some(inserted) = self.inserted() {
+                return self.check_in_monitor(inserted, at, holds, (claim, failure));
+            }
             let check = self.check_at(kind, at, claim);
             let failure = self.program.failures.push(failure);
             self.emit(Statement::Check { check, holds, failure });

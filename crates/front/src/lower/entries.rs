@@ -46,6 +46,7 @@ impl Lowerer<'_, '_> {
         }
         self.refuse_assembler_aliases();
         let subjects = self.subjects(&defined)?;
+        self.monitors.subjects = subjects.clone();
         self.expose_globals(&subjects);
         let constructors = self.constructors();
         let shown = defined.iter().filter(|_| self.is_thorough() && self.options.entry.is_none());
@@ -168,6 +169,7 @@ impl Lowerer<'_, '_> {
             ));
         }
 
+        self.watch_start(subject, span);
         for &constructor in constructors.iter().filter(|_| is_main) {
             self.call_from_start(constructor, subject, Vec::new(), span);
         }
@@ -177,8 +179,10 @@ impl Lowerer<'_, '_> {
         self.emit(Statement::Call { result, callee: Callee::Direct(subject), arguments, span });
         if is_main {
             let status = result.map(|result| self.read_variable(result));
+            self.watch_end(routine, subject, status);
             self.exit_with(status, subject, span);
         } else {
+            self.watch_end(routine, subject, None);
             self.program.functions[start].result =
                 result.map(|result| self.program.variables[result].ty);
             let value = result.filter(|&result| {

@@ -29,6 +29,8 @@ pub enum External {
     /// What glibc's `assert` calls when its condition is false.
     AssertionFailure,
     Intrinsic(Intrinsic),
+    /// `monitor_fail`, in a monitor.
+    MonitorFailure,
     Nondeterministic,
     /// The textbook's `rand(a, b)`.
     Range,
@@ -66,6 +68,7 @@ impl Lowerer<'_, '_> {
                 External::ReachError
             }
             _ if routine.body.is_some() => return Target::Body(id),
+            "monitor_fail" if routine.side != Side::User => External::MonitorFailure,
             "assert" | "__VERIFIER_assert" => External::Intrinsic(Intrinsic::Assert),
             "assume" | "__VERIFIER_assume" => External::Intrinsic(Intrinsic::Assume),
             "__assert_fail" | "__assert_perror_fail" | "__assert" => External::AssertionFailure,
@@ -153,6 +156,12 @@ impl Lowerer<'_, '_> {
                     format!("`{name}()` is called"),
                 );
             }
+            (External::MonitorFailure, _) => {
+                if self.fail_monitor(arguments).is_none() {
+                    let message = "`monitor_fail` takes a string literal, and then scalars".into();
+                    self.error.get_or_insert(self.module.error(call.span, message, None));
+                }
+            }
             (External::AssertionFailure, _) => {
                 let text = arguments.first().and_then(|text| self.module.literal_text(text));
                 let subject = text.map_or("the assertion".into(), |text| format!("`{text}`"));
@@ -184,6 +193,7 @@ impl Lowerer<'_, '_> {
             (External::Intrinsic(ending @ (Intrinsic::Abort | Intrinsic::Exit)), _) => {
                 let status = self.arguments(arguments).first().map(|status| status.value);
                 if ending == Intrinsic::Exit {
+                    self.watch_exit(status, call.span, None);
                     self.note_exit();
                 }
                 self.close(Exit::Halt(status.filter(|&status| self.build.ty(status).is_integer())));
@@ -335,6 +345,8 @@ impl Lowerer<'_, '_> {
         span: Span,
     ) -> InputId {
         let span = self.frame.site.as_ref().map_or(span, |site| site.span);
+        // A monitor is not in the program that a harness is compiled with.
+        let source = if self.inserted().is_some() { InputSource::Environment } else { source };
         let range = range.filter(|range| Some(range) != ty.range().as_ref());
         self.program.inputs.push(InputSite { ty, range, source, name: self.excerpt(span), span })
     }

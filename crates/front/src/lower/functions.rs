@@ -26,7 +26,7 @@ const THROUGH_POINTERS: u32 = 0;
 impl Lowerer<'_, '_> {
     pub(super) fn is_model(&self, routine: RoutineId) -> bool {
         let routine = &self.module.routines[routine];
-        routine.side == Side::Library || self.module.is_built_in(routine.span.file)
+        routine.side != Side::User || self.module.is_built_in(routine.span.file)
     }
 
     /// The site that a call of `defined`, which the user knows as `named`, is lowered for.
@@ -58,6 +58,7 @@ impl Lowerer<'_, '_> {
             name: self.module.routines[named].name.clone(),
             usage,
             room: None,
+            inserted: None,
         })
     }
 
@@ -174,7 +175,7 @@ impl Lowerer<'_, '_> {
         self.frame.is_initialized = index_vec![false; locals.len()];
         self.frame.labels = index_vec![None; body.declarations.labels.len()];
         self.frame.is_main = self.module.routines[routine].name == "main";
-        self.frame.body = Some(body.clone());
+        (self.frame.body, self.frame.routine) = (Some(body.clone()), Some(routine));
         let first = (self.contracts.is_on && self.frame.site.is_none()).then(|| self.hole());
 
         if self.types().is_aggregate(body.result) {
@@ -200,6 +201,7 @@ impl Lowerer<'_, '_> {
         if let Some(first) = first {
             self.begin_contract(routine, &body, first);
         }
+        self.watch_entry(routine, &body);
 
         self.enter_block(body.block.id);
         self.statements(&body.block.statements);

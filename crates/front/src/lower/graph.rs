@@ -10,10 +10,11 @@ use invar_ir::{
 };
 
 use super::contracts::Ledger;
+use super::monitors::PendingCall;
 use super::scopes::OpenBlock;
 use super::statements::JumpTargets;
 use super::{Lowerer, Site};
-use crate::tree::{Body, Footprint, LabelId, LocalId};
+use crate::tree::{Body, Footprint, LabelId, LocalId, RoutineId};
 use crate::types::Type;
 
 /// A value that is larger goes into a temporary. A statement holds at most three, and some glue.
@@ -23,6 +24,7 @@ pub struct Frame {
     pub id: FunctionId,
     /// Absent in a start function.
     pub body: Option<Rc<Body>>,
+    pub routine: Option<RoutineId>,
     pub site: Option<Rc<Site>>,
     pub nodes: IndexVec<NodeId, Node>,
     pub loops: Vec<Loop>,
@@ -45,6 +47,7 @@ pub struct Frame {
     /// Where a record is returned to.
     pub result_address: Option<ExprId>,
     pub ledger: Ledger,
+    pub pending_call: Option<PendingCall>,
     pub is_main: bool,
     /// A formula is being made: nothing is checked, and no statement is emitted.
     pub is_pure: bool,
@@ -55,6 +58,7 @@ impl Default for Frame {
         Self {
             id: FunctionId::new(0),
             body: None,
+            routine: None,
             site: None,
             nodes: IndexVec::new(),
             loops: Vec::new(),
@@ -70,6 +74,7 @@ impl Default for Frame {
             update: None,
             result_address: None,
             ledger: Ledger::default(),
+            pending_call: None,
             is_main: false,
             is_pure: false,
         }

@@ -99,12 +99,25 @@ impl Lowerer<'_, '_> {
         match (intrinsic, values) {
             (Intrinsic::Abort, []) => self.close(Exit::Halt(None)),
             (Intrinsic::Exit, &[status]) => {
+                self.watch_exit(Some(status), span, None);
                 self.note_exit();
                 self.close(Exit::Halt(Some(status)));
             }
-            (Intrinsic::Allocate, &[size]) => return Some(self.allocate_on_heap(size, span)),
-            (Intrinsic::AllocateOnStack, &[size]) => {
-                return Some(self.allocate(size, Lifetime::Call, span, usage.element()));
+            (
+                Intrinsic::Allocate | Intrinsic::AllocateKept | Intrinsic::AllocateOnStack,
+                &[size],
+            ) => {
+                return Some(self.watched_allocation(
+                    size,
+                    span,
+                    &mut |this, size| match intrinsic {
+                        Intrinsic::Allocate => this.allocate_on_heap(size, span),
+                        Intrinsic::AllocateKept => {
+                            this.allocate(size, Lifetime::Heap { leak: None }, span, None)
+                        }
+                        _ => this.allocate(size, Lifetime::Call, span, usage.element()),
+                    },
+                ));
             }
             (Intrinsic::AllocationFails, []) => {
                 let fails = self.allocation_fails(span);
@@ -136,19 +149,11 @@ impl Lowerer<'_, '_> {
                 let byte = self.build.convert(byte, Scalar::unsigned(8));
                 self.emit(Statement::Fill { to, byte, length });
             }
-            (Intrinsic::CheckFreeable | Intrinsic::Free, &[pointer]) => {
-                let never = self.build.truth(false);
-                self.check_fact(
-                    PointerFact::Freeable,
-                    &Memory::through(pointer, span),
-                    span,
-                    true,
-                    never,
-                );
-                if intrinsic == Intrinsic::Free {
-                    self.emit(Statement::Free(pointer));
-                }
-            }
+            (Intrinsic::CheckFreeable, &[pointer]) => self.check_freeable(pointer, span),
+            (Intrinsic::Free, &[pointer]) => self.watched_free(pointer, span, &mut |this| {
+                this.check_freeable(pointer, span);
+                this.emit(Statement::Free(pointer));
+            }),
             (Intrinsic::IsSignEnough, []) => {
                 let is_enough = self
                     .frame
@@ -177,6 +182,11 @@ impl Lowerer<'_, '_> {
         Some(self.no_value())
     }
 
+    fn check_freeable(&mut self, pointer: ExprId, span: Span) {
+        let (memory, never) = (Memory::through(pointer, span), self.build.truth(false));
+        self.check_fact(PointerFact::Freeable, &memory, span, true, never);
+    }
+
     fn allocation_fails(&mut self, span: Span) -> ExprId {
         if self.is_thorough() {
             return self.input(Scalar::BOOL, None, InputSource::AllocationFails, span);
@@ -188,7 +198,7 @@ impl Lowerer<'_, '_> {
     fn allocate_on_heap(&mut self, size: ExprId, span: Span) -> ExprId {
         let site = self.frame.site.clone();
         let (span, element) = site.map_or((span, None), |site| (site.span, site.usage.element()));
-        let leak = self.makes(CheckKind::Leak).then(|| {
+        let leak = (self.makes(CheckKind::Leak) && self.inserted().is_none()).then(|| {
             let claim = format!("the memory from `{}` is never lost", self.excerpt(span));
             self.check_at(CheckKind::Leak, span.into(), claim)
         });
@@ -281,6 +291,8 @@ fn input_source(name: &str) -> Option<InputSource> {
         "stdin" => InputSource::StdinByte,
         "scanned" => InputSource::Scanned,
         "scan-count" => InputSource::ScanCount,
+        "opening" => InputSource::Result("fopen".into()),
+        "file-byte" => InputSource::Result("fgetc".into()),
         "environment" => InputSource::Environment,
         _ => return None,
     })

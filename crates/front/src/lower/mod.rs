@@ -17,6 +17,7 @@ mod functions;
 mod graph;
 mod intrinsics;
 mod logic;
+mod monitors;
 mod places;
 mod room;
 mod scopes;
@@ -42,6 +43,7 @@ use invar_report::{Diagnostic, Options};
 
 use crate::Purpose;
 use crate::module::{Module, Outcome};
+use crate::monitoring::Instrumenter;
 use crate::tree::{Body, Footprint, GlobalId, RoutineId};
 use crate::types::{Type, Types};
 
@@ -61,11 +63,12 @@ struct Lowerer<'m, 'a> {
     checks: HashMap<(FunctionId, CheckKind, Span, Span, u32), CheckId>,
     contracts: contracts::Contracts,
     logic: logic::Translation,
+    monitors: monitors::Monitors<'m>,
     source_types: HashMap<Type, TypeId>,
     /// The writes that may change each variable. Nothing changes a temporary while it is in use.
     footprints: IndexVec<VarId, Footprint>,
     assumptions: IndexSet<String>,
-    /// The first error in loading a model.
+    /// The first error in loading a model or in calling a monitor.
     error: Option<Box<Diagnostic>>,
 }
 
@@ -84,9 +87,16 @@ struct Site {
     name: String,
     usage: Usage,
     room: Option<room::Room>,
+    /// Present if this is no call of the user's, but a monitor's at one of their operations.
+    inserted: Option<monitors::Inserted>,
 }
 
-pub fn lower(module: &mut Module, options: &Options, purpose: Purpose) -> Outcome<Program> {
+pub fn lower(
+    module: &mut Module,
+    options: &Options,
+    purpose: Purpose,
+    instrumenter: Option<&dyn Instrumenter>,
+) -> Outcome<Program> {
     let mut program = Program { data_model: options.data_model, ..Program::default() };
     program.symbols.scopes.push(Scope::Empty);
     let mut lowerer = Lowerer {
@@ -103,11 +113,15 @@ pub fn lower(module: &mut Module, options: &Options, purpose: Purpose) -> Outcom
         checks: HashMap::default(),
         contracts: contracts::Contracts::default(),
         logic: logic::Translation::default(),
+        monitors: monitors::Monitors::default(),
         source_types: HashMap::default(),
         footprints: IndexVec::new(),
         assumptions: IndexSet::default(),
         error: None,
     };
+    if let Some(instrumenter) = instrumenter {
+        lowerer.prepare_monitors(instrumenter)?;
+    }
     lowerer.survey_contracts();
     lowerer.lower_entries()?;
     lowerer.close_contracts();
@@ -150,16 +164,21 @@ impl Lowerer<'_, '_> {
             return Err(error);
         }
         self.list_globals();
+        self.classify_allocations();
         if self.module.reads_volatile {
             self.note_assumption(
                 "a `volatile` object changes only when the program writes it".into(),
             );
         }
+        self.note_monitor_assumptions();
+        let is_probing = self.is_probing();
         let mut program = self.program;
         program.exprs = self.build.exprs;
         program.assumptions = self.assumptions.into_iter().collect();
         program.sources = std::mem::take(&mut self.module.sources);
-        tidy::drop_unused_checks(&mut program);
+        if !is_probing {
+            tidy::drop_unused_checks(&mut program);
+        }
         Ok(program)
     }
 }

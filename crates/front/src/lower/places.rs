@@ -223,6 +223,7 @@ impl Lowerer<'_, '_> {
 
     #[inline(never)]
     fn check_validity(&mut self, memory: &Memory, length: ExprId, span: Span, is_write: bool) {
+        self.watch_library(memory, length, is_write);
         let is_some = self.build.is_nonzero(length);
         let is_empty = self.build.not(is_some);
         if !memory.is_named {
@@ -239,6 +240,13 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    pub(super) fn bytes_accessed(&mut self, ty: Type, first_bit: Option<u8>) -> ExprId {
+        match self.types().access(ty, first_bit).filter(|_| first_bit.is_some()) {
+            Some(bit_field) => self.build.size(bit_field.bytes(self.types().model).into()),
+            None => self.size_of(ty),
+        }
+    }
+
     /// Checks an access to an lvalue, and gives the same place with nothing left to check of that.
     pub(super) fn checked(&mut self, location: Location, term: &Term, is_write: bool) -> Location {
         let memory = match location {
@@ -250,14 +258,7 @@ impl Lowerer<'_, '_> {
                 return location;
             }
         };
-        let length = match self
-            .types()
-            .access(term.ty, memory.first_bit)
-            .filter(|_| memory.first_bit.is_some())
-        {
-            Some(bit_field) => self.build.size(bit_field.bytes(self.types().model).into()),
-            None => self.size_of(term.ty),
-        };
+        let length = self.bytes_accessed(term.ty, memory.first_bit);
         self.check_validity(&memory, length, term.span, is_write);
         if is_write {
             let is_scalar = !self.types().is_aggregate(term.ty);

@@ -11,8 +11,9 @@ use invar_ir::{
 };
 
 use super::Lowerer;
+use super::calls::Argument;
 use super::places::{Location, Memory};
-use crate::tree::{BlockId, Body, Content, Footprint, Initializer, LabelId, LocalId, Part};
+use crate::tree::{BlockId, Body, Content, Footprint, Initializer, LabelId, Local, LocalId, Part};
 use crate::types::Type;
 
 /// A longer string is copied from a static object, and not stored byte by byte.
@@ -122,7 +123,7 @@ impl Lowerer<'_, '_> {
             _ => self.begin_life(id),
         }
         if let Some(initializer) = initializer {
-            self.initialize(location, local.ty, initializer);
+            self.initialize(location, local, initializer);
             self.frame.is_initialized[id] = !block.has_labels;
             if matches!(place, Place::Object(_)) && !is_repeatable {
                 self.seal_if_constant(place, local.ty);
@@ -157,11 +158,7 @@ impl Lowerer<'_, '_> {
         let local = &body.declarations.locals[id];
         // In a loop the values may read the literal itself, so they are computed beside it.
         let (scratch, address) = (self.temporary_object(local.ty), self.address_of(place));
-        self.initialize(
-            Location::Memory(Memory::named(scratch, local.span)),
-            local.ty,
-            initializer,
-        );
+        self.initialize(Location::Memory(Memory::named(scratch, local.span)), local, initializer);
         if self.types().is_read_only(local.ty) {
             self.begin_life(id);
         }
@@ -171,13 +168,14 @@ impl Lowerer<'_, '_> {
         address
     }
 
-    fn initialize(&mut self, location: Location, ty: Type, initializer: &Initializer) {
+    fn initialize(&mut self, location: Location, local: &Local, initializer: &Initializer) {
+        let (ty, variable) = (local.ty, local.name.as_deref().map(|name| (name, local.span)));
         let Location::Memory(whole) = location else {
             let value = match initializer.parts.last() {
                 Some(Part { content: Content::Value { term, .. }, .. }) => self.value(term),
                 _ => self.build.zero(self.scalar(ty)),
             };
-            return self.write(location, ty, value);
+            return self.write_initial(location, variable, Argument { value, ty });
         };
         let size = self.types().size(ty).unwrap_or(0);
         if !self.covers(initializer, size) {
@@ -188,11 +186,8 @@ impl Lowerer<'_, '_> {
             match content {
                 Content::Value { term, first_bit } => {
                     let value = self.value(term);
-                    self.write(
-                        Location::Memory(Memory { address, first_bit: *first_bit, ..whole }),
-                        term.ty,
-                        value,
-                    );
+                    let part = Location::Memory(Memory { address, first_bit: *first_bit, ..whole });
+                    self.write_initial(part, variable, Argument { value, ty: term.ty });
                 }
                 Content::Zero(size) => self.zero_fill(address, *size),
                 Content::Bytes(bytes) => self.store_bytes(address, bytes, whole.pointer),

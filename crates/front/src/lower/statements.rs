@@ -281,6 +281,7 @@ impl Lowerer<'_, '_> {
             value = value.map(|value| self.protect(value, Footprint::EVERYTHING));
             self.leave_blocks(0, false);
         }
+        let value = self.watch_return(value, span);
         let is_closing_brace = self.frame.body.as_ref().is_some_and(|it| it.closing_brace == span);
         let value = self.end_contract(value, is_closing_brace);
         self.close(Exit::Return(value));

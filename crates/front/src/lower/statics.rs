@@ -18,8 +18,9 @@ use crate::types::Length;
 const UNKNOWN_SIZE: u64 = 1 << 20;
 
 impl Lowerer<'_, '_> {
-    /// The library's object, for one that is only declared.
+    /// The library's object, for one that is only declared; for a monitor's, perhaps the program's.
     fn definition(&mut self, id: GlobalId) -> GlobalId {
+        let id = self.module.borrowed.get(&id).copied().unwrap_or(id);
         let global = &self.module.globals[id];
         let Some(name) = global.name.clone().filter(|_| !global.is_defined) else { return id };
         match self.provision(&name) {

@@ -88,7 +88,9 @@ impl Lowerer<'_, '_> {
             TermKind::Statements(block, value) => {
                 self.statement_expression(block, value.as_deref(), usage)
             }
-            TermKind::Call { callee, arguments } => self.call(term, callee, arguments, usage),
+            TermKind::Call { callee, arguments } => {
+                self.watched_call(term, callee, arguments, usage)
+            }
             TermKind::Overflows(op, operands) => self.overflow_test(term, *op, operands),
             TermKind::Intrinsic(intrinsic, arguments) => {
                 self.intrinsic(*intrinsic, term, arguments, usage)
@@ -103,7 +105,7 @@ impl Lowerer<'_, '_> {
     fn lvalue(&mut self, term: &Term, is_used: bool) -> ExprId {
         let location = self.locate(term, Use::Access);
         if is_used {
-            return self.read(location, term);
+            return self.watched_read(location, term);
         }
         if !self.types().is_void(term.ty) {
             self.checked(location, term, false);
@@ -216,11 +218,13 @@ impl Lowerer<'_, '_> {
                 (self.locate(target, Use::Access), value)
             }
         };
-        let location = self.checked(location, target, true);
-        self.store(location, target, value, is_used)
+        self.watched_store((location, target), value, &mut |this, location, value| {
+            let location = this.checked(location, target, true);
+            this.store(location, target, value, is_used)
+        })
     }
 
-    fn protect_location(&mut self, location: Location, later: Footprint) -> Location {
+    pub(super) fn protect_location(&mut self, location: Location, later: Footprint) -> Location {
         let Location::Memory(memory) = location else { return location };
         Location::Memory(Memory { address: self.protect(memory.address, later), ..memory })
     }
@@ -254,12 +258,14 @@ impl Lowerer<'_, '_> {
         let amount = self.protect_value(amount, operand.ty, target.writes);
         let location = self.locate(target, Use::Access);
         let location = self.checked(location, target, true);
-        let old = self.read(location, target);
+        let old = self.watched_read(location, target);
         let keeps_old = is_used && *yields_old;
         let old = if keeps_old { self.snapshot(old) } else { self.limit_size(old) };
         self.frame.update = Some((old, amount));
         let new = self.value(result);
-        let new = self.store(location, target, new, is_used && !keeps_old);
+        let new = self.watched_store((location, target), new, &mut |this, location, new| {
+            this.store(location, target, new, is_used && !keeps_old)
+        });
         if keeps_old { old } else { new }
     }
 
@@ -298,8 +304,11 @@ impl Lowerer<'_, '_> {
         let (wrapped, has_overflowed) =
             self.overflowing(op, [first, second], self.scalar(target.ty));
         let location = self.locate(target, Use::Access);
-        let location = self.checked(location, target, true);
-        self.write(location, target.ty, wrapped);
+        self.watched_store((location, target), wrapped, &mut |this, location, wrapped| {
+            let location = this.checked(location, target, true);
+            this.write(location, target.ty, wrapped);
+            wrapped
+        });
         has_overflowed
     }
 
@@ -311,7 +320,10 @@ impl Lowerer<'_, '_> {
         reason: &str,
         effect: UnknownEffect,
     ) -> ExprId {
-        operands.iter().rev().for_each(|operand| self.discard(operand));
+        match self.are_watched(operands) {
+            true => drop(self.arguments(operands)),
+            false => operands.iter().rev().for_each(|operand| self.discard(operand)),
+        }
         self.unsupported(term.span, reason.into(), effect);
         self.any_value(term, InputSource::Environment)
     }

@@ -21,7 +21,7 @@ mod tests;
 mod token;
 mod unit;
 
-use invar_ir::{FileId, Sources};
+use invar_ir::{FileId, Source, Sources};
 use invar_report::{Diagnostic, Options, SourceFile};
 
 pub(crate) use annotated::GHOST_ATTRIBUTE;
@@ -43,6 +43,8 @@ pub struct Environment<'a> {
     pub options: &'a Options,
     /// The program will be run once on real input, and not verified.
     pub is_plain_run: bool,
+    /// The program opens files. The models of other programs need no code for them.
+    pub opens_files: bool,
     /// The text at a path, for includes that are not among `files`.
     pub read: &'a dyn Fn(&str) -> Option<String>,
 }
@@ -173,7 +175,9 @@ fn diagnose(fault: Fault, sources: &Sources) -> Diagnostic {
 
 /// One of Invar's own files among the sources, added if it is not yet there.
 pub(crate) fn built_in_source(sources: &mut Sources, name: &str, text: &str) -> FileId {
-    let known = sources.files.position(|source| source.is_built_in && source.name == name);
+    // A file of monitors counts as built in too, and may have any name.
+    let is_it = |it: &Source| it.is_built_in && it.name == name && *it.text == *text;
+    let known = sources.files.position(is_it);
     known.unwrap_or_else(|| sources.add(name, text, true))
 }
 

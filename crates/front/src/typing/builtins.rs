@@ -19,6 +19,7 @@ const INTRINSICS: &[(&str, Intrinsic, &str)] = &[
     ("__builtin_unreachable", Intrinsic::Abort, "v"),
     ("__invar_abort", Intrinsic::Abort, "v"),
     ("__invar_allocate", Intrinsic::Allocate, "pz"),
+    ("__invar_allocate_kept", Intrinsic::AllocateKept, "pz"),
     ("__invar_allocation_fails", Intrinsic::AllocationFails, "i"),
     ("__invar_assert", Intrinsic::Assert, "vx"),
     ("__invar_assume", Intrinsic::Assume, "vx"),

@@ -1,4 +1,4 @@
-//! The inputs that come from the C library: standard input, `scanf`, `rand` and failing allocations.
+//! The inputs that come from the C library: standard input, files, `scanf`, `rand` and failing allocations.
 
 use std::fmt::Write;
 
@@ -46,6 +46,16 @@ impl Harness<'_> {
                 include_str!("scanf.c")
             );
         }
+        let [opening, reading] = ["fopen", "fgetc"].map(|it| InputSource::Result(it.into()));
+        if has(opening.clone()) {
+            let (error, byte) = (next("int", opening), next("int", reading));
+            let _ = write!(
+                text,
+                "\nstatic int invar_open_error(void) {{\n  return {error};\n}}\n\n\
+                 static int invar_file_byte(void) {{\n  return {byte};\n}}\n\n{}",
+                include_str!("files.c")
+            );
+        }
         if has(InputSource::StdinByte) {
             let (byte, total) =
                 (next("int", InputSource::StdinByte), self.from(&InputSource::StdinByte));
@@ -56,7 +66,7 @@ impl Harness<'_> {
             let total: u64 = total.map(|(draw, _)| draw.repeat.count).sum();
             let _ = write!(
                 self.preparation,
-                "  stdin = tmpfile();\n  for (unsigned long long left = {total}u; left > 0; left--) {{\n    \
+                "  FILE *tmpfile64(void);\n  stdin = tmpfile64();\n  for (unsigned long long left = {total}u; left > 0; left--) {{\n    \
                  int byte = {byte};\n    if (byte != EOF)\n      fputc(byte, stdin);\n  }}\n  rewind(stdin);\n"
             );
         }

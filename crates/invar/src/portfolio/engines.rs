@@ -16,6 +16,7 @@ use crate::units::{Inference, Work, remarks};
 /// Which engines a [`crate::Session`] has.
 #[derive(Clone, Copy)]
 pub struct Roster {
+    pub(crate) compile: crate::rules::Compile,
     pub(crate) verify: fn(Rc<Findings>) -> Task<'static, ()>,
     pub(crate) remark: fn(Rc<Work>) -> Task<'static, ()>,
     pub(crate) inference: Option<Inference>,
@@ -24,6 +25,7 @@ pub struct Roster {
 
 impl Roster {
     pub const FULL: Self = Self {
+        compile: invar_instrument::compile,
         verify: |findings| Task::new(|fuel| super::run_all(findings, fuel)),
         remark: |work| Task::new(|fuel| remarks::remark(work, fuel)),
         inference: Some(Inference::ALL),
@@ -31,6 +33,7 @@ impl Roster {
     };
     /// Concrete runs and the cheap domains, with no proof re-checked.
     pub const QUICK: Self = Self {
+        compile: crate::rules::compile_without_rules,
         verify: |findings| Task::new(|fuel| super::run_quick(findings, fuel)),
         remark: |_| Task::new(|_| std::future::ready(())),
         inference: None,

@@ -111,6 +111,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn note_write(&mut self, target: Target, span: Span) {
         if !self.contracts.has_frames
             || self.frame.is_pure
+            || self.is_in_stateful_monitor()
             || !self.makes(invar_ir::CheckKind::Assigns)
         {
             return;

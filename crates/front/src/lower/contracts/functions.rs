@@ -270,12 +270,7 @@ impl Lowerer<'_, '_> {
         Some(read)
     }
 
-    pub(super) fn named_temporary(
-        &mut self,
-        name: &str,
-        ty: Type,
-        scalar: Scalar,
-    ) -> invar_ir::VarId {
+    pub fn named_temporary(&mut self, name: &str, ty: Type, scalar: Scalar) -> invar_ir::VarId {
         let (variable, span) = (self.temporary(scalar), self.program.functions[self.frame.id].span);
         self.program.variables[variable].declaration =
             self.declaration(Some(&name.into()), ty, span);
@@ -311,7 +306,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Whether a way leads from the start of the open graph to such a node.
-    pub(super) fn reaches(&self, is_wanted: &dyn Fn(NodeId, &invar_ir::Node) -> bool) -> bool {
+    pub fn reaches(&self, is_wanted: &dyn Fn(NodeId, &invar_ir::Node) -> bool) -> bool {
         let nodes = &self.frame.nodes;
         let (mut is_seen, mut pending) = (vec![false; nodes.len()], vec![Function::ENTRY]);
         while let Some(id) = pending.pop() {

@@ -4,7 +4,9 @@ use invar_base::IndexSet;
 
 use crate::lower::Lowerer;
 use crate::module::{Constant, External, Piece};
-use crate::tree::{Content, Footprint, LabelId, Loop, Statement, StatementKind, Term, TermKind};
+use crate::tree::{
+    Content, Footprint, LabelId, Loop, RoutineId, Statement, StatementKind, Term, TermKind,
+};
 
 /// Visits each statement in a list or inside one of them, and each of their whole expressions.
 struct Walk<'v> {
@@ -124,6 +126,15 @@ impl Lowerer<'_, '_> {
         if !is_on {
             return;
         }
+        let mut addressed = self.addressed_routines();
+        addressed.retain(|&id| !routines[routines[id].alias.unwrap_or(id)].contract.is_empty());
+        self.contracts.addressed = addressed.into_iter().collect();
+        (self.contracts.is_on, self.contracts.has_frames) = (true, has_frames);
+        self.choose_definitions();
+    }
+
+    /// The functions that a pointer may call.
+    pub fn addressed_routines(&self) -> IndexSet<RoutineId> {
         let images = self.module.globals.iter().filter_map(|global| global.initial.as_ref());
         let initial = images.flat_map(|image| &image.pieces).filter_map(|(_, piece)| match piece {
             Piece::Value(_, Constant::Address(External::Routine(routine), _)) => Some(*routine),
@@ -132,16 +143,14 @@ impl Lowerer<'_, '_> {
         let mut addressed: IndexSet<_> = initial.collect();
         let term = &mut |term: &Term| visit_addressed(term, &mut |it| _ = addressed.insert(it));
         let mut walk = Walk { statement: &mut |_| {}, term };
-        bodies().for_each(|body| walk.statements(&body.block.statements));
-        addressed.retain(|&id| !routines[routines[id].alias.unwrap_or(id)].contract.is_empty());
-        self.contracts.addressed = addressed.into_iter().collect();
-        (self.contracts.is_on, self.contracts.has_frames) = (true, has_frames);
-        self.choose_definitions();
+        let bodies = self.module.routines.iter().filter_map(|routine| routine.body.as_ref());
+        bodies.for_each(|body| walk.statements(&body.block.statements));
+        addressed
     }
 }
 
 /// The functions that a term names other than to call them.
-fn visit_addressed(term: &Term, visit: &mut dyn FnMut(crate::tree::RoutineId)) {
+fn visit_addressed(term: &Term, visit: &mut dyn FnMut(RoutineId)) {
     match &term.kind {
         TermKind::Routine(routine) => visit(*routine),
         TermKind::Call { callee, arguments } if callee.as_routine().is_some() => {

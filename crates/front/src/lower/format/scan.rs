@@ -14,6 +14,9 @@ use crate::lower::Lowerer;
 use crate::lower::calls::Argument;
 use crate::tree::{Term, TermKind};
 
+/// The helper that puts a file in the place of standard input, and back.
+const EXCHANGE: &str = "__invar_exchange_stream";
+
 /// What is known of the next byte, numbered as in `models/stream.h`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
@@ -32,17 +35,23 @@ impl Lowerer<'_, '_> {
             self.write_text_to(only_text(call));
             return self.call_helper("__invar_scan_string", call.arguments.clone(), span, is_used);
         }
-        if call.medium == Medium::Stream && !self.is_stream(&call.terms[0], "stdin") {
-            self.call_helper("__invar_expect_stdin", vec![call.arguments[0]], span, false);
+        let is_parsed = self.purpose == Purpose::Run || !conversions(&call.pieces).all(is_an_input);
+        let is_other = call.medium == Medium::Stream && !self.is_stream(&call.terms[0], "stdin");
+        let may_be_file = is_other && !is_parsed && self.module.opens_files();
+        if is_other {
+            let helper = if may_be_file { EXCHANGE } else { "__invar_expect_stdin" };
+            self.call_helper(helper, vec![call.arguments[0]], span, false);
         }
-        if self.purpose == Purpose::Run || !conversions(&call.pieces).all(is_an_input) {
+        if is_parsed {
             let arguments = call.arguments[call.medium.format_position()..].to_vec();
             self.write_text_to(only_text(call));
             return self.call_helper("__invar_scan_stdin", arguments, span, is_used);
         }
 
         let wanted = conversions(&call.pieces).filter(|it| !it.is_suppressed).count();
-        let count = self.start_scan(call, wanted);
+        // Programs read a file until that fails.
+        let may_fail = may_be_file || self.options.scanf_may_fail;
+        let count = self.start_scan(call, wanted, may_fail);
         let (end, mut next, mut arguments) = (self.new_node(), Next::AsNoted, call.rest());
         let mut stored = 0;
         for piece in &call.pieces {
@@ -69,20 +78,23 @@ impl Lowerer<'_, '_> {
         // What follows the last stored conversion can fail without a trace in the result.
         let is_stored = |piece: &Piece| matches!(piece, Piece::Conversion(it) if !it.is_suppressed);
         let mut tail = call.pieces.iter().rev().take_while(|piece| !is_stored(piece));
-        if self.options.scanf_may_fail && tail.any(|piece| !is_blank(call, piece)) {
+        if may_fail && tail.any(|piece| !is_blank(call, piece)) {
             next = Next::Seen;
         }
         let arguments = vec![count, self.int_argument(wanted), self.int_argument(next as u8)];
         self.call_helper("__invar_scan_finish", arguments, span, false);
+        if may_be_file {
+            self.call_helper(EXCHANGE, vec![call.arguments[0]], span, false);
+        }
         count.value
     }
 
     /// Gives the result of the call: how many conversions will be stored, or -1.
-    fn start_scan(&mut self, call: &FormatCall, wanted: usize) -> Argument {
+    fn start_scan(&mut self, call: &FormatCall, wanted: usize, may_fail: bool) -> Argument {
         let starts_with_byte = matches!(call.pieces.first(), Some(Piece::Conversion(it)) if it.class == Class::Character);
         let (all, starts_with_byte) =
             (self.int_argument(wanted), self.int_argument(starts_with_byte));
-        if !self.options.scanf_may_fail {
+        if !may_fail {
             self.call_helper("__invar_scan_start", vec![all, starts_with_byte], call.span, false);
             return all;
         }
@@ -94,7 +106,7 @@ impl Lowerer<'_, '_> {
         }
         let arguments = vec![Argument { value: chosen, ..all }, starts_with_byte];
         Argument {
-            value: self.call_helper("__invar_scan_start", arguments, call.span, true),
+            value: self.call_helper("__invar_scan_count", arguments, call.span, true),
             ..all
         }
     }

@@ -62,6 +62,7 @@ impl Preprocessor<'_> {
             "__INVAR__" => " 1",
             // Only models see these: a program must be the same whether it is run or verified.
             "__INVAR_RUN__" if self.environment.is_plain_run && self.is_model() => " 1",
+            "__INVAR_FILES__" if self.environment.opens_files && self.is_model() => " 1",
             "__INVAR_SCANF_MAY_FAIL__" if options.scanf_may_fail && self.is_model() => " 1",
             "__INVAR_PROPERTY__" if options.property.is_some() && self.is_model() => " 1",
             "__INVAR_MATH__" if options.integers == Integers::Math && self.is_model() => " 1",

@@ -19,7 +19,13 @@ fn run<T>(
     stage: fn(FileId, &mut Sources, &Environment) -> Result<T, Diagnostic>,
 ) -> Result<(T, Sources), Diagnostic> {
     let files: Vec<_> = files.iter().map(|&(name, code)| SourceFile::new(name, code)).collect();
-    let environment = Environment { files: &files, options, is_plain_run: false, read: &|_| None };
+    let environment = Environment {
+        files: &files,
+        options,
+        is_plain_run: false,
+        opens_files: false,
+        read: &|_| None,
+    };
     let mut sources = Sources::default();
     let file = sources.add(&files[0].name, &files[0].code, false);
     Ok((stage(file, &mut sources, &environment)?, sources))

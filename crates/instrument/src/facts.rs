@@ -1,0 +1,97 @@
+//! Static facts about a program with probes. Whatever is not shown impossible is possible.
+
+use std::cell::RefCell;
+
+use invar_absint::Equipment;
+use invar_base::{IndexVec, Task};
+use invar_ir::{Board, CheckId, Finding, Program, Scalar, Statement, VarId};
+use invar_regions::{RegionId, Regions};
+use invar_report::{CheckKind, Options};
+
+/// The fuel for one stage's facts: so much, and so much more for each node of the program.
+const FUEL: u64 = 10_000_000;
+const FUEL_FOR_NODE: u64 = 2_000;
+const TURN: u64 = 100_000;
+
+/// Which of these checks the abstract interpreter proves, with its cheap domains.
+pub fn proved_checks(program: &Program, asked: &[CheckId]) -> IndexVec<CheckId, bool> {
+    let mut is_proved: IndexVec<CheckId, bool> = vec![false; program.checks.len()].into();
+    let (board, mut is_asked) = (Board::new(program), is_proved.clone());
+    asked.iter().for_each(|&check| is_asked[check] = true);
+    program.checks.indices().filter(|&check| !is_asked[check]).for_each(|check| board.close(check));
+
+    let (options, invariants) = (&Options::default(), &RefCell::new(None));
+    let (board, nodes) = (&board, program.functions.iter().map(|it| it.nodes.len() as u64));
+    let mut task = Task::new(|fuel| async move {
+        invar_absint::verify(program, options, Equipment::LIGHT, board, invariants, &fuel).await
+    });
+    let (limit, mut is_over) = (FUEL + FUEL_FOR_NODE * nodes.sum::<u64>(), false);
+    while !is_over && board.has_open() && task.spent() < limit {
+        is_over = task.advance(TURN).is_some();
+        for finding in board.collect() {
+            let Finding::Proved { safe, unreached, .. } = finding else { continue };
+            for check in safe.into_iter().chain(unreached) {
+                is_proved[check] = true;
+                board.close(check);
+            }
+        }
+    }
+    is_proved
+}
+
+/// Which pointers may be into one block.
+pub struct Aliases {
+    /// Absent if the program may have a pointer that the points-to analysis knows nothing of.
+    regions: Option<Regions>,
+}
+
+/// The regions that some pointers may be into. Absent if they may be anywhere.
+pub struct Targets(Option<IndexVec<RegionId, bool>>);
+
+impl Aliases {
+    pub fn new(program: &Program, options: &Options) -> Self {
+        let regions =
+            Task::new(|fuel| async move { Regions::new(program, false, &fuel).await }).finish();
+        // Without these checks an execution goes on past a read that gives any pointer.
+        let guards = [
+            CheckKind::Uninitialized,
+            CheckKind::Bounds,
+            CheckKind::Dangling,
+            CheckKind::NullDereference,
+        ];
+        let is_foreign = |statement: &Statement| match *statement {
+            Statement::Input(variable, _) => program.variables[variable].ty == Scalar::Pointer,
+            Statement::Havoc { to, .. } => regions.exprs[to].is_none_or(|target| {
+                regions.regions[target.region].lanes.iter().any(|lane| lane.pointee.is_some())
+            }),
+            _ => false,
+        };
+        let nodes = program.functions.iter().flat_map(|function| &function.nodes);
+        let is_known = guards.into_iter().all(|kind| options.checks(kind))
+            && !nodes.flat_map(|node| &node.statements).any(is_foreign);
+        Self { regions: is_known.then_some(regions) }
+    }
+
+    pub fn targets(&self, pointers: &[VarId]) -> Targets {
+        let find = || {
+            let count = self.regions.as_ref().map_or(0, |it| it.regions.len());
+            let mut is_target: IndexVec<RegionId, bool> = vec![false; count].into();
+            for &pointer in pointers {
+                is_target[self.region(pointer)?] = true;
+            }
+            Some(is_target)
+        };
+        Targets(find())
+    }
+
+    fn region(&self, pointer: VarId) -> Option<RegionId> {
+        Some(self.regions.as_ref()?.variables[pointer]?.region)
+    }
+
+    pub fn may_point_into(&self, pointer: VarId, Targets(targets): &Targets) -> bool {
+        targets.as_ref().is_none_or(|targets| match self.region(pointer) {
+            Some(region) => targets[region],
+            None => targets.iter().any(|&is_target| is_target) || self.regions.is_none(),
+        })
+    }
+}

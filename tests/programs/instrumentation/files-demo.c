@@ -1,0 +1,13 @@
+// args: --instrument files
+#include <stdio.h>
+
+int main(void) {
+    FILE *from = fopen("in.txt", "r");
+    if (from == NULL) return 1;
+    FILE *to = fopen("out.txt", "w");
+    if (to == NULL) return 1; // violated: monitor // says: `opened_on_line` is 5
+    for (int c; (c = fgetc(from)) != EOF;) fputc(c, to);
+    fclose(from);
+    fclose(to);
+    return 0;
+}
