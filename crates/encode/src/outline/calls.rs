@@ -2,8 +2,7 @@
 
 use invar_base::{IndexSet, IndexVec};
 use invar_ir::*;
-
-use super::regions::{RegionId, Regions, Site};
+use invar_regions::{RegionId, Regions, changed_pointer, creation, has_unknown_effect, statements};
 
 pub(crate) struct CallGraph {
     callees: Vec<Vec<usize>>,
@@ -32,66 +31,9 @@ pub(crate) enum Touch {
     Changed,
 }
 
-pub(super) fn statements(function: &Function) -> impl Iterator<Item = (NodeId, &Statement)> {
-    let nodes = function.nodes.iter_enumerated();
-    nodes.flat_map(|(id, node)| node.statements.iter().map(move |statement| (id, statement)))
-}
-
 pub(super) fn is_in_loop(order: &Order, node: NodeId) -> bool {
     let position = order.positions.get(order.position_of[node]);
     position.is_some_and(|position| position.end.or(position.parent).is_some())
-}
-
-/// For a statement that may write a block from any byte on, a pointer into that block. Taken at its
-/// word, it would cut the block's region into bytes.
-pub(crate) fn forgotten_block(program: &Program, statement: &Statement) -> Option<ExprId> {
-    let Statement::Havoc { to, .. } = *statement else { return None };
-    let ExprKind::Element { base, index, stride: 1 } = program.exprs[to].kind else { return None };
-    let ExprKind::Var(index) = program.exprs[index].kind else { return None };
-    let Variable { storage: VariableStorage::Local(owner), declaration: None, .. } =
-        program.variables[index]
-    else {
-        return None;
-    };
-    let is_choice = |(_, statement): (_, &Statement)| matches!(*statement, Statement::Input(own, input) if own == index && program.inputs[input].source == InputSource::Contract);
-    statements(&program.functions[owner]).any(is_choice).then_some(base)
-}
-
-/// The expressions that the encoding evaluates for a statement.
-pub(super) fn operands(program: &Program, statement: &Statement) -> Vec<ExprId> {
-    let mut operands = statement.operands();
-    forgotten_block(program, statement).into_iter().for_each(|base| operands[0] = base);
-    operands
-}
-
-/// The pointer through which a statement changes a block that already exists.
-pub(super) fn changed_pointer(program: &Program, statement: &Statement) -> Option<ExprId> {
-    match *statement {
-        Statement::Havoc { to, .. } => forgotten_block(program, statement).or(Some(to)),
-        Statement::Store { address: to, .. }
-        | Statement::Copy { to, .. }
-        | Statement::Fill { to, .. }
-        | Statement::Seal(to)
-        | Statement::Free(to) => Some(to),
-        Statement::Print(ref print) => match print.sink {
-            Sink::Memory { to, .. } => Some(to),
-            Sink::Stdout | Sink::Stderr => None,
-        },
-        _ => None,
-    }
-}
-
-/// The site of which a statement makes a block, and the block's size.
-pub(super) fn creation(statement: &Statement) -> Option<(Site, ExprId)> {
-    match *statement {
-        Statement::Enter { object, size } => Some((Site::Object(object), size)),
-        Statement::Allocate { site, size, .. } => Some((Site::Allocation(site), size)),
-        _ => None,
-    }
-}
-
-pub(super) fn has_unknown_effect(statement: &Statement) -> bool {
-    matches!(*statement, Statement::Unsupported { effect, .. } if effect != UnknownEffect::Nothing)
 }
 
 fn closure(edges: &[Vec<usize>], first: FunctionId) -> IndexSet<usize> {

@@ -6,9 +6,8 @@
 
 use invar_base::{Fuel, IndexVec};
 use invar_ir::*;
+use invar_regions::{RegionId, Site, SiteId, Target, has_unknown_effect, statements};
 
-use super::calls::{has_unknown_effect, statements};
-use super::regions::{RegionId, Site, SiteId, Target};
 use super::{Outline, Placement};
 
 /// After this many rounds, nothing is claimed.

@@ -1,23 +1,22 @@
 //! What is settled once for a program, before any formula is made.
 
 mod calls;
-mod closure;
 mod holders;
-mod regions;
-mod unify;
 
 use invar_base::{Fuel, IndexSet, IndexVec};
 use invar_ir::*;
+use invar_regions::{changed_pointer, creation, has_unknown_effect, statements};
 
 use crate::Theory;
 
-use calls::{CallGraph, changed_pointer, creation, has_unknown_effect, is_in_loop, statements};
-pub(crate) use calls::{Footprint, Touch, forgotten_block};
+use calls::{CallGraph, is_in_loop};
+pub(crate) use calls::{Footprint, Touch};
 pub(crate) use holders::{Constant, Facts};
-pub(crate) use regions::{
-    Lane, Regions, Target, accepts, bits_of, can_carry, equated_pointers, stored_type,
+pub(crate) use invar_regions::{
+    Lane, Regions, Target, accepts, bits_of, can_carry, equated_pointers, forgotten_block,
+    stored_type,
 };
-pub use regions::{LaneId, RegionId, Site, SiteId};
+pub use invar_regions::{LaneId, RegionId, Site, SiteId};
 
 /// A program's loops, live variables, calls and regions. It depends on the program alone.
 pub struct Outline {
@@ -99,7 +98,7 @@ impl Outline {
     pub async fn new(program: &Program, fuel: &Fuel) -> Self {
         let is_watched = |site| Site::Allocation(site).leak(program).is_some();
         let has_leak_checks = program.allocations.indices().any(is_watched);
-        let map = unify::regions(program, has_leak_checks, fuel).await;
+        let map = Regions::new(program, has_leak_checks, fuel).await;
         let (mut orders, mut live) = (IndexVec::new(), IndexVec::new());
         for function in &program.functions {
             orders.push(Order::new(function));
@@ -129,7 +128,7 @@ impl Outline {
 
     /// Checks the map of regions against each statement, by rules of its own.
     pub fn is_closed(&self, program: &Program) -> bool {
-        closure::is_closed(program, &self.map)
+        self.map.is_closed(program)
     }
 
     pub fn order(&self, function: FunctionId) -> &Order {

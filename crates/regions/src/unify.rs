@@ -12,8 +12,8 @@ use invar_base::{Fuel, IndexMap, IndexVec};
 use invar_ir::*;
 use invar_lattices::gcd;
 
-use super::calls::operands;
-use super::regions::*;
+use crate::map::*;
+use crate::statements::operands;
 
 const MOST_ROUNDS: u32 = 64;
 
@@ -50,8 +50,7 @@ struct Unifier<'a> {
     work: u64,
 }
 
-/// With `keeps_all_pointers`, bits that hold an address have a lane even if nothing loads them.
-pub(super) async fn regions(program: &Program, keeps_all_pointers: bool, fuel: &Fuel) -> Regions {
+pub(crate) async fn regions(program: &Program, keeps_all_pointers: bool, fuel: &Fuel) -> Regions {
     let holders = program.variables.len()
         + program.functions.len()
         + Site::count(program)

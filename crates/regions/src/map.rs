@@ -28,7 +28,7 @@ pub enum Site {
 }
 
 impl Site {
-    pub(crate) fn count(program: &Program) -> usize {
+    pub fn count(program: &Program) -> usize {
         program.functions.len() + program.objects.len() + program.allocations.len()
     }
 
@@ -52,7 +52,7 @@ impl Site {
     }
 
     /// The function in whose calls its blocks live, for a local object.
-    pub(crate) fn owner(self, program: &Program) -> Option<FunctionId> {
+    pub fn owner(self, program: &Program) -> Option<FunctionId> {
         let Self::Object(object) = self else { return None };
         match program.objects[object].storage {
             ObjectStorage::Local(function) => Some(function),
@@ -61,11 +61,11 @@ impl Site {
     }
 
     /// Whether `free` takes its blocks.
-    pub(crate) fn is_heap(self, program: &Program) -> bool {
+    pub fn is_heap(self, program: &Program) -> bool {
         matches!(self, Self::Allocation(site) if program.allocations[site].lifetime != Lifetime::Call)
     }
 
-    pub(crate) fn leak(self, program: &Program) -> Option<CheckId> {
+    pub fn leak(self, program: &Program) -> Option<CheckId> {
         let Self::Allocation(site) = self else { return None };
         let Lifetime::Heap { leak } = program.allocations[site].lifetime else { return None };
         leak
@@ -74,7 +74,7 @@ impl Site {
 
 /// A place in a region's coordinates, in bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Target {
+pub struct Target {
     pub region: RegionId,
     pub offset: i64,
     /// It is an integer that has been through arithmetic which leaves its offset unknown.
@@ -82,7 +82,7 @@ pub(crate) struct Target {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Lane {
+pub struct Lane {
     /// In bits. In a periodic region, it is less than the period.
     pub start: i64,
     pub bits: i64,
@@ -93,7 +93,7 @@ pub(crate) struct Lane {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Region {
+pub struct Region {
     /// In bytes.
     pub period: i64,
     /// Sorted and disjoint. Bits that nothing loads have none.
@@ -133,7 +133,7 @@ impl Region {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Regions {
+pub struct Regions {
     pub regions: IndexVec<RegionId, Region>,
     /// Where each site's blocks start. None for a site that the program never mentions.
     pub sites: IndexVec<SiteId, Option<Target>>,
@@ -143,7 +143,7 @@ pub(crate) struct Regions {
 }
 
 /// The type in which an access keeps its value, which fills all the bits that it touches.
-pub(crate) fn stored_type(access: Access) -> Scalar {
+pub fn stored_type(access: Access) -> Scalar {
     match access.ty {
         Scalar::Int { bits, .. } if access.first_bit.is_none() && bits % 8 != 0 => {
             Scalar::unsigned(bits.next_multiple_of(8))
@@ -153,7 +153,7 @@ pub(crate) fn stored_type(access: Access) -> Scalar {
 }
 
 /// How many bits a value of this type takes in memory.
-pub(crate) fn bits_of(ty: Scalar, model: DataModel) -> u8 {
+pub fn bits_of(ty: Scalar, model: DataModel) -> u8 {
     match ty {
         Scalar::Int { bits, .. } => bits,
         _ => 8 * ty.bytes(model),
@@ -161,7 +161,7 @@ pub(crate) fn bits_of(ty: Scalar, model: DataModel) -> u8 {
 }
 
 /// Whether a call with these arguments and this result may go to a function.
-pub(crate) fn accepts(
+pub fn accepts(
     program: &Program,
     function: FunctionId,
     arguments: &[ExprId],
@@ -249,7 +249,7 @@ impl Regions {
 
 /// The operands of an expression that need a place in the map. An address that is only compared
 /// needs none, so that the end of a range of bytes does not cut an array into bytes.
-pub(super) fn placed_operands(exprs: &Exprs, kind: &ExprKind) -> Vec<ExprId> {
+pub(crate) fn placed_operands(exprs: &Exprs, kind: &ExprKind) -> Vec<ExprId> {
     let mut operands: Vec<ExprId> = kind.operands().collect();
     for at in (0..2).filter(|_| matches!(kind, ExprKind::Compare(..))) {
         while let ExprKind::Element { base, index, .. } = exprs[operands[at]].kind {
@@ -261,34 +261,34 @@ pub(super) fn placed_operands(exprs: &Exprs, kind: &ExprKind) -> Vec<ExprId> {
 }
 
 /// The two sides of an assumption that two pointers are equal.
-pub(crate) fn equated_pointers(exprs: &Exprs, condition: ExprId) -> Option<[ExprId; 2]> {
+pub fn equated_pointers(exprs: &Exprs, condition: ExprId) -> Option<[ExprId; 2]> {
     let ExprKind::Compare(Comparison::Equal, a, b) = exprs[condition].kind else { return None };
     (exprs[a].ty == Scalar::Pointer).then_some([a, b])
 }
 
 /// No displacement is larger, so that sums of them stay far from overflowing.
-pub(super) const LARGEST_DISPLACEMENT: i64 = 1 << 32;
+pub(crate) const LARGEST_DISPLACEMENT: i64 = 1 << 32;
 
 /// Whether a coordinate is so large that its distance from another, as an integer, may wrap.
-pub(super) fn is_far(target: Target, model: DataModel) -> bool {
+pub(crate) fn is_far(target: Target, model: DataModel) -> bool {
     target.offset.unsigned_abs() >> (8 * model.pointer_bytes() - 2) != 0
 }
 
 /// The bytes that an element lies from its base, if that is a modest constant.
-pub(super) fn displacement(exprs: &Exprs, index: ExprId, stride: i64) -> Option<i64> {
+pub(crate) fn displacement(exprs: &Exprs, index: ExprId, stride: i64) -> Option<i64> {
     let bytes = i64::try_from(exprs.as_int(index)? * stride).ok()?;
     (bytes.unsigned_abs() <= LARGEST_DISPLACEMENT as u64).then_some(bytes)
 }
 
 /// What an integer as wide as a pointer adds to an address, if it is a modest constant.
-pub(super) fn addend(program: &Program, operand: ExprId) -> Option<i64> {
+pub(crate) fn addend(program: &Program, operand: ExprId) -> Option<i64> {
     let signed = Scalar::signed(8 * program.data_model.pointer_bytes());
     let bytes = i64::try_from(signed.wrap(program.exprs.as_int(operand)?.clone())).ok()?;
     (bytes.unsigned_abs() <= LARGEST_DISPLACEMENT as u64).then_some(bytes)
 }
 
 /// A number that an integer is plainly a multiple of, if it does not wrap.
-pub(super) fn factor(exprs: &Exprs, operand: ExprId) -> i64 {
+pub(crate) fn factor(exprs: &Exprs, operand: ExprId) -> i64 {
     match exprs[operand].kind {
         ExprKind::Binary(BinaryOp::Multiply, a, b) => {
             let constant = exprs.as_int(a).or(exprs.as_int(b));
@@ -299,11 +299,11 @@ pub(super) fn factor(exprs: &Exprs, operand: ExprId) -> i64 {
 }
 
 /// Whether a type's values can keep a pointer's base.
-pub(crate) fn can_carry(ty: Scalar) -> bool {
+pub fn can_carry(ty: Scalar) -> bool {
     ty != Scalar::BOOL && !matches!(ty, Scalar::Float(_))
 }
 
 /// Whether a type holds an address with no bit lost or added.
-pub(super) fn is_address_wide(ty: Scalar, model: DataModel) -> bool {
+pub(crate) fn is_address_wide(ty: Scalar, model: DataModel) -> bool {
     !matches!(ty, Scalar::Unbounded { .. }) && bits_of(ty, model) == 8 * model.pointer_bytes()
 }

@@ -6,8 +6,8 @@
 use invar_base::IndexVec;
 use invar_ir::*;
 
-use super::calls::operands;
-use super::regions::*;
+use crate::map::*;
+use crate::statements::operands;
 
 struct Checker<'a> {
     program: &'a Program,
@@ -16,7 +16,7 @@ struct Checker<'a> {
     starts_far: IndexVec<RegionId, bool>,
 }
 
-pub(super) fn is_closed(program: &Program, map: &Regions) -> bool {
+pub(crate) fn is_closed(program: &Program, map: &Regions) -> bool {
     let mut starts_far: IndexVec<RegionId, bool> = vec![false; map.regions.len()].into();
     for &start in map.sites.iter().flatten() {
         starts_far[start.region] |= is_far(start, program.data_model);
