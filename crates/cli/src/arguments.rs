@@ -97,6 +97,9 @@ pub struct VerifyArguments {
     /// Have the solver compute the most precise abstract value for each assumption and block
     #[arg(long)]
     best_transformers: bool,
+    /// Have every engine work on the program as it is written
+    #[arg(long)]
+    no_slice: bool,
     /// Do not assume that `scanf` reads all that it is asked for
     #[arg(long)]
     scanf_may_fail: bool,
@@ -166,6 +169,7 @@ impl VerifyArguments {
             as_written: self.as_written,
             subpolyhedra: SubPolyhedra { reduction: self.reduction, hints: hints.collect() },
             best_transformers: self.best_transformers,
+            no_slice: self.no_slice,
             property: self.property,
             entry: self.entry.clone(),
             engine: self.engine,

@@ -45,5 +45,5 @@ pub use numbers::monotone::FloatBounds;
 pub use outline::{LaneId, Outline, RegionId, Site, SiteId};
 pub use path::Path;
 pub use state::State;
-pub use vocabulary::{Aspect, Owner, Part, Subject};
+pub use vocabulary::{Aspect, Owner, Part, Subject, Translation};
 pub use wording::{Wording, bound_names};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use invar_interp::Violation;
-use invar_ir::{Inputs, Proof};
+use invar_ir::{Inputs, Program, Proof};
 use invar_report::{Engine, Status};
 
 pub(crate) enum Answer {
@@ -15,12 +15,16 @@ pub(crate) enum Answer {
         engine: Engine,
         inputs: Inputs,
         violation: Violation,
+        shortcut: Option<Shortcut>,
     },
     /// An engine's evidence did not hold up, which is a fault in Invar.
     Refuted(Engine),
     /// It is not asked here: it is not wanted, or has been answered on another program.
     Withdrawn,
 }
+
+/// Makes the program that a run was made on, where the whole one takes too long.
+pub(crate) type Shortcut = Rc<dyn Fn(&Program) -> Program>;
 
 pub(crate) struct Proved {
     pub(crate) engine: Engine,
@@ -75,12 +79,6 @@ impl Answer {
         if matches!(self, Self::Open(_)) || self.wants_rechecking() {
             *self = Self::Refuted(engine);
         }
-    }
-
-    /// Takes in a failing run. The interpreter is the reference, so this outweighs a proof.
-    pub(crate) fn violate(&mut self, engine: Engine, inputs: Inputs, violation: Violation) {
-        debug_assert!(self.status() != Status::Proved, "{engine} violated a proved check");
-        *self = Self::Violated { engine, inputs, violation };
     }
 
     pub(crate) fn give_up(&mut self, engine: Engine, reason: String) {

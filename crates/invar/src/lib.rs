@@ -18,6 +18,7 @@ mod dots;
 mod execution;
 mod harness;
 pub mod oracle;
+mod pipeline;
 mod portfolio;
 mod refinement;
 mod reporting;

@@ -153,8 +153,10 @@ impl Session {
     pub fn tracer(&self, check: u32) -> Option<Tracer> {
         let (findings, check) = self.origin(check)?;
         let answers = findings.evidence.answers.borrow();
-        let Answer::Violated { inputs, .. } = &answers[check] else { return None };
-        Some(Tracer::new(Rc::clone(&findings.program), inputs.clone(), check))
+        let Answer::Violated { inputs, shortcut, .. } = &answers[check] else { return None };
+        let program = shortcut.as_ref().map(|shorten| Rc::new(shorten(&findings.program)));
+        let program = program.unwrap_or_else(|| Rc::clone(&findings.program));
+        Some(Tracer::new(program, inputs.clone(), check))
     }
 
     /// C that, compiled with the program, feeds it the inputs that violate a check.

@@ -100,8 +100,13 @@ impl Findings {
         self.revision.set(self.revision.get() + 1);
     }
 
-    pub(super) fn note_violation(&self) {
+    /// Takes in a failing run. The interpreter is the reference, so this outweighs a proof.
+    pub(super) fn violate(&self, check: CheckId, answer: Answer) {
+        debug_assert!(self.status(check) != Status::Proved, "a proved check is violated");
+        self.evidence.answers.borrow_mut()[check] = answer;
+        self.board.close(check);
         self.has_violation.set(true);
+        self.note_change();
     }
 
     /// Whether one property is asked about, and is violated: then nothing else matters.

@@ -2,9 +2,12 @@
 //!
 //! The turns depend on fuel alone, so the answers do not depend on how a caller slices its fuel.
 
+mod candidates;
 mod engines;
 mod findings;
+mod lifting;
 mod referee;
+mod slices;
 
 use std::rc::Rc;
 
@@ -16,6 +19,7 @@ pub use self::engines::Roster;
 use self::engines::{All, Quick};
 pub(crate) use self::findings::{Evidence, Findings, Role};
 use self::referee::Referee;
+use self::slices::Slices;
 use crate::answer::Answer;
 use crate::reporting::proofs::read_invariants;
 
@@ -30,6 +34,11 @@ const RECHECK_DELAY: u64 = 2_000_000;
 /// For checks whose proof could not be re-checked, the other engines get this much fuel to find one
 /// that can be, beside as much as was spent until then.
 const SECOND_OPINION: u64 = 30_000_000;
+/// Most programs are settled as they are written with less fuel than this, and slicing would only
+/// add to that.
+const SLICING_DELAY: u64 = 500_000;
+/// While a team works on a slice, it plays this many rounds for each one on the whole program.
+const ROUNDS_ON_SLICE: u32 = 3;
 
 /// An engine, the first round that it takes part in, and how many turns it gets in each. Long
 /// runs find the deepest bugs, and an unrolling that has not ended early seldom does.
@@ -80,8 +89,20 @@ async fn run_all(findings: Rc<Findings>, fuel: Fuel) {
 
     let mut team = Team::new(referee, &findings.board, &|_| true);
     let mut rechecking: Option<Task<'_, ()>> = None;
+    let slices = &Slices::new(referee, engines);
+    let mut slicing =
+        slices.apply().then(|| Task::new(|fuel| async move { slices.work(&fuel).await }));
     loop {
-        let is_working = team.round(&fuel).await;
+        let before = fuel.spent();
+        let mut is_working = team.round(&fuel).await;
+        if let Some(task) = slicing.as_mut().filter(|_| !is_working || before > SLICING_DELAY) {
+            let share = u64::from(ROUNDS_ON_SLICE) * (fuel.spent() - before).max(LONGEST_TURN);
+            let share = if slices.is_active() { share } else { share / u64::from(ROUNDS_ON_SLICE) };
+            match take_turns(task, share, &fuel).await {
+                Some(()) => slicing = None,
+                None => is_working = true,
+            }
+        }
         read_invariants(findings, &engines.context, &fuel).await;
         let is_due = || !is_working || fuel.spent() > RECHECK_DELAY || findings.is_settled();
         if rechecking.is_none() && referee.has_backlog() && is_due() {
@@ -220,11 +241,18 @@ pub(crate) async fn take_turn<T>(task: &mut Task<'_, T>, turn: u64, fuel: &Fuel)
     result
 }
 
-/// Runs a task to its end at the expense of `fuel`.
-pub(crate) async fn complete<T>(mut task: Task<'_, T>, fuel: &Fuel) -> T {
-    loop {
-        if let Some(result) = take_turn(&mut task, LONGEST_TURN, fuel).await {
-            return result;
+/// The same for a share that is too large for one turn.
+async fn take_turns<T>(task: &mut Task<'_, T>, share: u64, fuel: &Fuel) -> Option<T> {
+    let limit = task.spent().saturating_add(share);
+    while task.spent() < limit {
+        if let Some(result) = take_turn(task, LONGEST_TURN, fuel).await {
+            return Some(result);
         }
     }
+    None
+}
+
+/// Runs a task to its end at the expense of `fuel`.
+pub(crate) async fn complete<T>(mut task: Task<'_, T>, fuel: &Fuel) -> T {
+    take_turns(&mut task, u64::MAX, fuel).await.expect("no task spends all the fuel there is")
 }

@@ -96,14 +96,43 @@ impl<'a> Referee<'a> {
         if engine != Engine::Testing {
             inputs = invar_interp::shrink(program, inputs, check, fuel).await;
         }
-        let replayed = invar_interp::replay(program, &inputs, check, fuel).await;
-        let answer = &mut evidence.answers.borrow_mut()[check];
-        match replayed {
+        match invar_interp::replay(program, &inputs, check, fuel).await {
             Some(violation) => {
-                answer.violate(engine, inputs, violation);
-                self.findings.note_violation();
+                let answer = Answer::Violated { engine, inputs, violation, shortcut: None };
+                self.findings.violate(check, answer);
             }
-            None => *answer = Answer::Refuted(engine),
+            None => evidence.answers.borrow_mut()[check] = Answer::Refuted(engine),
+        }
+    }
+
+    /// Takes in that a slice has been proved. Its proof may lose something on the way back, so the
+    /// checker can confirm it here but not refute it.
+    pub(super) async fn take_lifted(
+        &self,
+        engine: Engine,
+        proof: Rc<Proof>,
+        mut safe: Vec<CheckId>,
+        fuel: &Fuel,
+    ) {
+        let findings = self.findings;
+        safe.retain(|&check| findings.board.is_open(check));
+        safe.iter().for_each(|&check| findings.board.close(check));
+        if safe.is_empty() || !findings.role.proves() {
+            return;
+        }
+        let claim = &Claim { engine, proof, safe, unreached: Vec::new(), budget: RECHECK_BUDGET };
+        self.accept(claim, &|_| Judgement::Unaffordable);
+        findings.note_change();
+        // Runs of a slice are no runs of the program.
+        if !matches!(*claim.proof, Proof::Exhaustive { .. }) {
+            let judgements = self.judge(claim, fuel).await;
+            self.accept(claim, &|it| judgements[it.index()].min(Judgement::Inexpressible));
+            findings
+                .evidence
+                .proofs
+                .borrow_mut()
+                .push((Rc::clone(&claim.proof), claim.safe.clone()));
+            findings.note_change();
         }
     }
 
@@ -153,11 +182,16 @@ impl<'a> Referee<'a> {
         self.findings.note_change();
     }
 
-    async fn recheck(&self, claim: Claim, fuel: &Fuel) {
+    async fn judge(&self, claim: &Claim, fuel: &Fuel) -> Vec<Judgement> {
         let mut judgements = vec![Judgement::Inexpressible; self.findings.program.checks.len()];
-        for (check, judgement) in complete(self.engines.recheck(&claim), fuel).await {
+        for (check, judgement) in complete(self.engines.recheck(claim), fuel).await {
             judgements[check.index()] = judgement;
         }
+        judgements
+    }
+
+    async fn recheck(&self, claim: Claim, fuel: &Fuel) {
+        let judgements = self.judge(&claim, fuel).await;
         if judgements.contains(&Judgement::Refuted) {
             let mut proofs = self.findings.evidence.proofs.borrow_mut();
             proofs.retain(|(kept, _)| !Rc::ptr_eq(kept, &claim.proof));

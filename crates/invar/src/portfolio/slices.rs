@@ -1,0 +1,172 @@
+//! Runs a second team of engines on a slice, and brings what it finds back to the program.
+//!
+//! A failing run of the slice is only a candidate, which must replay on the program. A proof of the
+//! slice is re-checked there, lifted, and re-checked on the program. If only the second re-check
+//! fails, the proof stands, uncertified.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use invar_base::{Fuel, Task};
+use invar_ir::{CheckId, Program, Proof};
+use invar_report::{Engine, PipelineStage, Status};
+use invar_simplify::{Pass, drop_checks};
+use invar_slice::Criterion;
+use invar_transform::Derived;
+
+use super::candidates::confirm;
+use super::engines::All;
+use super::lifting::Lifting;
+use super::referee::Referee;
+use super::{Findings, LONGEST_TURN, Role, Team, take_turn};
+use crate::answer::Answer;
+use crate::pipeline::{Pipeline, size};
+
+/// A slice gets a team if it has at most this percentage of the program's statements, or fewer loops.
+const WORTHWHILE: u64 = 90;
+
+pub(super) struct Slices<'a> {
+    referee: &'a Referee<'a>,
+    engines: &'a All<'a>,
+    is_active: Cell<bool>,
+}
+
+fn is_worthwhile(program: &Program, slice: &Program) -> bool {
+    let (before, after) = (size(program), size(slice));
+    after.loops < before.loops
+        || 100 * u64::from(after.statements) <= WORTHWHILE * u64::from(before.statements)
+}
+
+impl<'a> Slices<'a> {
+    pub(super) fn new(referee: &'a Referee<'a>, engines: &'a All<'a>) -> Self {
+        Self { referee, engines, is_active: Cell::new(false) }
+    }
+
+    /// An engine that the user has chosen works on the program as it is written, and so do proofs
+    /// from annotations.
+    pub(super) fn apply(&self) -> bool {
+        let Findings { options, role, .. } = self.referee.findings;
+        !options.no_slice
+            && options.engine.is_none()
+            && matches!(role, Role::Original | Role::Modular)
+    }
+
+    /// Whether a team is at work on a slice.
+    pub(super) fn is_active(&self) -> bool {
+        self.is_active.get()
+    }
+
+    fn open(&self) -> Vec<CheckId> {
+        let Findings { program, board, .. } = self.referee.findings;
+        let is_wanted = !self.referee.findings.is_refuted();
+        program.checks.indices().filter(|&it| is_wanted && board.is_open(it)).collect()
+    }
+
+    /// A slice whose failures are not the program's gives way to one that drops nothing which could
+    /// stop an execution.
+    pub(super) async fn work(&self, fuel: &Fuel) {
+        let findings = self.referee.findings;
+        for is_exact in [false, true] {
+            let open = self.open();
+            if open.is_empty() {
+                return;
+            }
+            let is_proved = |check| findings.status(check) == Status::Proved;
+            let trimmed = drop_checks(&findings.program, &is_proved, fuel).await;
+            let criterion = Criterion::checks(open.iter().copied());
+            let criterion = &if is_exact { criterion.exact() } else { criterion };
+            let pipeline = Pipeline { criterion, passes: &Pass::ALL };
+            let derived = pipeline.run(trimmed, PipelineStage::Final, &mut |_, _| {}, fuel).await;
+            if !is_worthwhile(&findings.program, &derived.program) {
+                return;
+            }
+            self.is_active.set(true);
+            let was_misled = self.verify(&derived, &open, fuel).await;
+            self.is_active.set(false);
+            if !was_misled {
+                return;
+            }
+        }
+    }
+
+    /// Tells whether it has ended on a failure that is not the program's.
+    async fn verify(&self, derived: &Derived, asked: &[CheckId], fuel: &Fuel) -> bool {
+        let outer = self.referee.findings;
+        let program = Rc::new(derived.program.clone());
+        let inner = &Findings::new(program, Rc::clone(&outer.options), outer.role);
+        let others = inner.program.checks.indices().filter(|it| asked.binary_search(it).is_err());
+        others.for_each(|check| inner.withdraw(check));
+        let engines = &All::new(inner);
+        let referee = &Referee::new(inner, engines);
+        // Those two read contracts and heaps as they are written.
+        let is_wanted = |engine| !matches!(engine, Engine::Deduction | Engine::Shape);
+        let mut team = Team::new(referee, &inner.board, &is_wanted);
+
+        let (mut waiting, mut was_misled) = (asked.to_vec(), false);
+        let mut candidates: Vec<(CheckId, Task<'_, bool>)> = Vec::new();
+        loop {
+            for check in waiting.extract_if(.., |it| !outer.board.is_open(*it)) {
+                inner.withdraw(check);
+            }
+            let is_working = !waiting.is_empty() && team.round(fuel).await;
+            let answered: Vec<_> = waiting.extract_if(.., |it| inner.is_answered(*it)).collect();
+            for &check in &answered {
+                if let Answer::Violated { engine, inputs, .. } =
+                    &inner.evidence.answers.borrow()[check]
+                {
+                    let (engine, inputs) = (*engine, derived.lift_inputs(&outer.program, inputs));
+                    let task = Task::new(|fuel| async move {
+                        let Some((violation, shortcut)) =
+                            confirm(outer, check, &inputs, &fuel).await
+                        else {
+                            return false;
+                        };
+                        outer.violate(
+                            check,
+                            Answer::Violated { engine, inputs, violation, shortcut },
+                        );
+                        true
+                    });
+                    candidates.push((check, task));
+                }
+            }
+            self.take_proofs(derived, engines, &answered, fuel).await;
+
+            for (check, mut task) in std::mem::take(&mut candidates) {
+                match take_turn(&mut task, LONGEST_TURN, fuel).await {
+                    Some(is_real) => was_misled |= !is_real,
+                    None => candidates.extend(outer.board.is_open(check).then_some((check, task))),
+                }
+            }
+            if outer.is_refuted() || !is_working && candidates.is_empty() {
+                return was_misled;
+            }
+            self.is_active.set(is_working);
+        }
+    }
+
+    async fn take_proofs(
+        &self,
+        derived: &Derived,
+        inner: &All<'_>,
+        checks: &[CheckId],
+        fuel: &Fuel,
+    ) {
+        let mut proofs: Vec<(Engine, Rc<Proof>, Vec<CheckId>)> = Vec::new();
+        for &check in checks {
+            if let Answer::Proved(proved) = &inner.findings.evidence.answers.borrow()[check] {
+                match proofs.iter_mut().find(|it| Rc::ptr_eq(&it.1, &proved.proof)) {
+                    Some(known) => known.2.push(check),
+                    None => proofs.push((proved.engine, Rc::clone(&proved.proof), vec![check])),
+                }
+            }
+        }
+        for (engine, proof, checks) in proofs {
+            let outlines =
+                [self.engines.context.outline(fuel).await, inner.context.outline(fuel).await];
+            let lifting = Lifting { source: &self.referee.findings.program, derived, outlines };
+            let lifted = Rc::new(lifting.lift(&proof, fuel).await);
+            self.referee.take_lifted(engine, lifted, checks, fuel).await;
+        }
+    }
+}
