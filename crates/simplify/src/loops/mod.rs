@@ -1,0 +1,421 @@
+//! Replaces a counting loop by its result (acceleration, as in Boigelot's thesis, 1998).
+//!
+//! The loop must be one path of assignments, checks and ways out. Each variable that outlives a
+//! round grows by a step, and each condition is linear in the number of the round. That gives the
+//! number of rounds that run to their end, which are done at once. The round after them leaves the
+//! loop or fails, and stays as it was written, so that the same check fails as would have.
+//!
+//! Variables that wrap are computed modulo their width. All else is computed in a type that is wide
+//! enough to be exact. A loop that may not end is left alone.
+
+mod linear;
+mod round;
+
+use invar_base::Int;
+use invar_base::int_ops::Abs;
+use invar_ir::*;
+use invar_transform::{Provenance, map_operands};
+
+use self::linear::{Linear, width};
+use self::round::{Limit, Motion, Round};
+use crate::fold::{Folder, Known};
+use crate::ssa::Ssa;
+use crate::work::{Work, contains, operands_at};
+
+/// A loop with more nodes and statements is not looked at.
+const LONGEST: usize = 64;
+
+/// The nodes of a loop that is one path, from its head on, if they only compute.
+fn path(work: &Work, ssa: &Ssa, id: FunctionId, order: &Order, head: usize) -> Option<Vec<NodeId>> {
+    let (positions, exprs) = (head..order.positions[head].end?, &work.derived.program.exprs);
+    let nodes: Vec<NodeId> =
+        order.positions[positions.clone()].iter().take(LONGEST).map(|it| it.node).collect();
+    let mut size = positions.len();
+    for (position, &node) in nodes.iter().enumerate() {
+        let (own, next) = (work.node(id, node), nodes[(position + 1) % nodes.len()]);
+        let inside = own.exit.successors().filter(|&it| positions.contains(&order.position_of[it]));
+        size += own.statements.len();
+        let is_plain = |statement: &Statement| match *statement {
+            Statement::Assign(target, _) => !work.survey.is_holder[target],
+            _ => matches!(statement, Statement::Check { .. } | Statement::Assume(_)),
+        };
+        let is_quiet = |index| {
+            operands_at(own, index)
+                .into_iter()
+                .all(|it| ssa.is_quiet(exprs, it, ssa.point(id, node, index)))
+        };
+        (size <= LONGEST
+            && inside.eq([next])
+            && !matches!(own.exit, Exit::Switch { .. })
+            && own.statements.iter().all(is_plain)
+            && (0..=own.statements.len()).all(is_quiet))
+        .then_some(())?;
+    }
+    Some(nodes)
+}
+
+/// The limits of a loop, less those that another implies. `live` is what is live at its head.
+fn analyse(
+    round: &mut Round,
+    nodes: &[Node],
+    path: &[NodeId],
+    live: &[VarId],
+) -> Option<Vec<Limit>> {
+    let mut limits = Vec::new();
+    // The first run finds the motions, which the second needs for the conditions.
+    for is_second in [false, true] {
+        for statement in nodes.iter().flat_map(|node| &node.statements) {
+            let Some(target) = statement.target() else { continue };
+            let ty = round.folder.program.variables[target].ty;
+            round
+                .values
+                .insert(target, Some(Linear::atom(round.folder.make(ty, ExprKind::Var(target)))));
+        }
+        let starts = round.values.clone();
+        for (position, node) in nodes.iter().enumerate() {
+            let mut add = |round: &mut Round, condition, wanted, guard: Option<&Statement>| {
+                for (slack, slope) in
+                    if is_second { round.limits(condition, wanted)? } else { vec![] }
+                {
+                    limits.push(Limit { slack, slope, guard: guard.cloned(), position });
+                }
+                Some(())
+            };
+            for statement in &node.statements {
+                match *statement {
+                    Statement::Assign(target, value) => round.values[&target] = round.value(value),
+                    _ => add(round, statement.operands()[0], true, Some(statement))?,
+                }
+            }
+            if let Exit::Branch { condition, then, .. } = node.exit {
+                add(round, condition, then == path[(position + 1) % path.len()], None)?;
+            }
+        }
+        for (variable, start) in starts.into_iter().filter(|_| !is_second) {
+            let Variable { ty, storage, .. } = round.folder.program.variables[variable];
+            if live.contains(&variable) || matches!(storage, VariableStorage::Global { .. }) {
+                let (start, end) = (start?, round.values[&variable].clone()?);
+                (end.determines(ty) && ty != Scalar::BOOL).then_some(())?;
+                let step = end.plus(-1, &start);
+                let bits = step.bits.and(width(ty));
+                round.motions.push(Motion {
+                    variable,
+                    atom: start.terms[0].0,
+                    step: step.modulo(bits),
+                });
+            }
+        }
+    }
+    // A way out comes first, so that it is the one to stay of two that imply each other.
+    let (exits, guards): (Vec<_>, Vec<_>) = limits.into_iter().partition(|it| it.guard.is_none());
+    let (exprs, mut kept) = (&round.folder.program.exprs, Vec::<Limit>::new());
+    let is_natural = |sum: &Linear| sum.range(exprs).is_some_and(|range| range.0 >= Int::ZERO);
+    for limit in exits.into_iter().chain(guards) {
+        let implies = |other: &Limit| {
+            other.slope <= limit.slope && is_natural(&limit.slack.clone().plus(-1, &other.slack))
+        };
+        if !(limit.slope >= Int::ZERO && is_natural(&limit.slack) || kept.iter().any(implies)) {
+            kept.push(limit);
+        }
+    }
+    let first = kept.iter().position(|limit| limit.slope < Int::ZERO)?;
+    kept[..=first].rotate_right(1);
+    Some(kept)
+}
+
+/// A type in which all that is exact can be computed.
+fn wide_type(round: &Round, limits: &[Limit]) -> Option<Scalar> {
+    let Program { exprs, data_model, .. } = &*round.folder.program;
+    let exact = round.motions.iter().filter(|it| it.step.bits.is_none());
+    let (mut largest, mut steepest) = (Int::ZERO, Int::ZERO);
+    let moving = exact.map(|it| (Linear::atom(it.atom), &it.step.constant));
+    for (sum, slope) in limits.iter().map(|it| (it.slack.clone(), &it.slope)).chain(moving) {
+        let Some(magnitude) = sum.magnitude(exprs) else { return Some(Scalar::INTEGER) };
+        (largest, steepest) = (largest.max(magnitude), steepest.max(slope.clone().abs()));
+    }
+    let most = (largest + 2) * (steepest + 2);
+    // A compiler for 32 bits has no type of 128.
+    let types = [64, 16 * data_model.pointer_bytes()].map(Scalar::signed);
+    types.into_iter().find(|&ty| arithmetic::fits(ty, &most))
+}
+
+struct Builder<'r, 'f, 'a> {
+    round: &'r mut Round<'f, 'a>,
+    wide: Scalar,
+}
+
+impl Builder<'_, '_, '_> {
+    fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> ExprId {
+        let ty = self.round.folder.program.exprs[left].ty;
+        self.round.folder.make(ty, ExprKind::Binary(op, left, right))
+    }
+
+    fn build(&mut self, sum: &Linear, ty: Scalar) -> ExprId {
+        sum.build(self.round.folder, ty)
+    }
+
+    fn convert(&mut self, value: ExprId, ty: Scalar) -> ExprId {
+        self.round.folder.make(ty, ExprKind::Convert(value))
+    }
+
+    fn equal(&mut self, left: ExprId, right: ExprId) -> ExprId {
+        self.round.folder.make(Scalar::BOOL, ExprKind::Compare(Comparison::Equal, left, right))
+    }
+
+    /// For how many rounds a limit with a negative slope holds, if it holds in the first.
+    fn count(&mut self, limit: &Limit) -> ExprId {
+        let rounded = self.build(&limit.slack.clone().offset(-&limit.slope), self.wide);
+        let divisor = self.build(&Linear::constant(-&limit.slope), self.wide);
+        self.binary(BinaryOp::Divide, rounded, divisor)
+    }
+
+    /// The condition that a limit holds in the first `rounds` rounds, of which there is at least one.
+    fn lasts(&mut self, limit: &Limit, rounds: ExprId) -> ExprId {
+        let slope = limit.slope.clone().min(Int::ZERO);
+        let last = limit.slack.clone().plus(slope, &Linear::atom(rounds).offset(-1));
+        last.is_natural(self.round.folder, self.wide)
+    }
+
+    /// What a variable is after some rounds, in a type that tells it, if it is `start` before them.
+    fn advanced(&mut self, index: usize, start: ExprId, rounds: &Linear) -> Option<ExprId> {
+        let step = self.round.motions[index].step.clone();
+        let bits = width(self.round.folder.program.exprs[start].ty);
+        let is_exact = step.bits.is_none() && step.as_constant().is_some();
+        let ty = bits.filter(|_| !is_exact).map_or(self.wide, Scalar::unsigned);
+        if let Some(step) = step.as_constant() {
+            return Some(self.build(&Linear::atom(start).plus(step.clone(), rounds), ty));
+        }
+        // A step that grows by `g` a round adds `g * k * (k - 1) / 2` in `k` rounds.
+        let variable_type = self.round.folder.program.exprs[start].ty;
+        let growth = self.round.growth(&step).filter(|growth| growth.determines(variable_type))?;
+        let (count, two) =
+            (self.build(rounds, self.wide), self.build(&Linear::constant(2), self.wide));
+        let (factor, step) = (self.convert(count, ty), self.build(&step, ty));
+        let mut sum = Linear::atom(start)
+            .plus(1, &Linear::atom(self.binary(BinaryOp::Multiply, factor, step)));
+        if !growth.constant.is_zero() {
+            let half = self.binary(BinaryOp::Divide, count, two);
+            let odd = Linear::atom(self.binary(BinaryOp::Remainder, count, two)).plus(1, rounds);
+            let (half, odd) = (self.convert(half, ty), self.build(&odd.offset(-1), ty));
+            sum = sum
+                .plus(growth.constant, &Linear::atom(self.binary(BinaryOp::Multiply, half, odd)));
+        }
+        Some(self.build(&sum, ty))
+    }
+
+    /// The statements that do all the rounds that run to their end, of which the first limit allows
+    /// at least one. Also says whether it is that limit's way out that is then taken.
+    fn skip(&mut self, limits: &[Limit], counter: VarId) -> Option<(Vec<Statement>, bool)> {
+        let (first, others) = limits.split_first()?;
+        let rounds = self.round.folder.make(self.wide, ExprKind::Var(counter));
+        let mut statements = vec![Statement::Assign(counter, self.count(first))];
+        let outcome = |limit: &Limit| match limit.guard {
+            Some(Statement::Check { check, .. }) => Some(Some(check)),
+            _ => limit.guard.as_ref().map(|_| None),
+        };
+        // Where all guards end an execution alike, it does not matter which is the first to fail.
+        let is_plain = first.guard.is_none()
+            && others
+                .iter()
+                .all(|limit| limit.guard.is_some() && outcome(limit) == outcome(&others[0]));
+        for limit in others {
+            let lasts = self.lasts(limit, rounds);
+            if let Some(mut guard) = limit.guard.clone().filter(|_| is_plain) {
+                map_operands(&mut guard, &mut |_| lasts);
+                statements.push(guard);
+                continue;
+            }
+            let mut fewer = self.build(&Linear::default(), self.wide);
+            if limit.slope < Int::ZERO {
+                let starts = limit.slack.is_natural(self.round.folder, self.wide);
+                let kind = ExprKind::Select(starts, self.count(limit), fewer);
+                fewer = self.round.folder.make(self.wide, kind);
+            }
+            let least = self.round.folder.make(self.wide, ExprKind::Select(lasts, rounds, fewer));
+            statements.push(Statement::Assign(counter, least));
+        }
+        // A step may read a variable whose own step is a constant, so those come last.
+        for is_constant in [false, true] {
+            for index in 0..self.round.motions.len() {
+                let Motion { variable, atom, ref step } = self.round.motions[index];
+                if step.as_constant().is_some() != is_constant {
+                    continue;
+                }
+                // The counter of `while (i < n) i++` is plainly `n` in the end.
+                let is_own =
+                    |term: &(ExprId, Int)| term.0 == atom || !self.round.is_changing(term.0);
+                let is_direct = is_plain
+                    && is_constant
+                    && first.slope == Int::NEG_ONE
+                    && first.slack.terms.iter().all(is_own)
+                    && first.slack.terms.iter().any(|term| term.0 == atom);
+                let count =
+                    if is_direct { first.slack.clone().offset(1) } else { Linear::atom(rounds) };
+                let (value, ty) =
+                    (self.advanced(index, atom, &count)?, self.round.folder.program.exprs[atom].ty);
+                statements.push(Statement::Assign(variable, self.convert(value, ty)));
+            }
+        }
+        Some((statements, is_plain))
+    }
+
+    /// An invariant of the loop as it was, given what each variable is when the loop is entered.
+    fn invariant(&mut self, limits: &[Limit], starts: &[Option<ExprId>]) -> Option<Vec<ExprId>> {
+        let is_counter = |(motion, start): (&Motion, &Option<ExprId>)| {
+            start.is_some()
+                && motion.step.as_constant().is_some_and(|step| !step.is_zero())
+                && limits[0].slack.terms.iter().any(|term| {
+                    contains(&self.round.folder.program.exprs, term.0, &|it| {
+                        it.kind == ExprKind::Var(motion.variable)
+                    })
+                })
+        };
+        let counter = self.round.motions.iter().zip(starts).position(is_counter)?;
+        let (atom, step) =
+            (self.round.motions[counter].atom, self.round.motions[counter].step.constant.clone());
+        let sign = if step < Int::ZERO { -1 } else { 1 };
+        let mut rounds = Linear::default()
+            .plus(sign, &Linear::atom(atom).plus(-1, &Linear::atom(starts[counter]?)));
+        let mut facts = vec![rounds.is_natural(self.round.folder, self.wide)];
+        if !step.clone().abs().is_one() {
+            let (distance, step) = (
+                self.build(&rounds, self.wide),
+                self.build(&Linear::constant(step.abs()), self.wide),
+            );
+            rounds = Linear::atom(self.binary(BinaryOp::Divide, distance, step));
+        }
+        let is_first = self.equal(atom, starts[counter]?);
+        for limit in limits {
+            let has_held =
+                limit.slack.clone().offset(-&limit.slope).is_natural(self.round.folder, self.wide);
+            facts.push(self.binary(BinaryOp::Or, is_first, has_held));
+        }
+        for (index, start) in starts.iter().enumerate() {
+            if let Some(value) = start.and_then(|start| self.advanced(index, start, &rounds)) {
+                let ty = self.round.folder.program.exprs[value].ty;
+                let own = self.convert(self.round.motions[index].atom, ty);
+                facts.push(self.equal(own, value));
+            }
+        }
+        Some(facts)
+    }
+}
+
+/// What a variable is whenever a loop is entered, in terms that still hold in the loop.
+fn entry_value(
+    round: &Round,
+    ssa: &Ssa,
+    id: FunctionId,
+    path: &[NodeId],
+    variable: VarId,
+) -> Option<ExprId> {
+    let (program, head) = (&*round.folder.program, ssa.point(id, path[0], 0));
+    let operands = ssa.operands(ssa.reaching(Place::Variable(variable), head));
+    let mut entering = operands.iter().filter(|it| !path.contains(&it.0)).map(|it| it.1);
+    let value = entering.next().filter(|&first| entering.all(|other| other == first))?;
+    let point = ssa.values[value as usize].point;
+    let Statement::Assign(_, start) = *ssa.statement(program, point)? else { return None };
+    let exprs = &program.exprs;
+    (ssa.is_quiet(exprs, start, point) && ssa.is_stable(exprs, start, point, head)).then_some(start)
+}
+
+struct ClosedForm {
+    /// Whether the first limit allows a round.
+    starts: ExprId,
+    statements: Vec<Statement>,
+    /// The position of the node whose way out is sure to be taken after them, if there is one.
+    way_out: Option<usize>,
+    facts: Vec<ExprId>,
+}
+
+fn solve(
+    work: &mut Work,
+    ssa: &Ssa,
+    id: FunctionId,
+    path: &[NodeId],
+    live: &[VarId],
+) -> Option<ClosedForm> {
+    let nodes: Vec<Node> = path.iter().map(|&node| work.node(id, node).clone()).collect();
+    let (program, known) = (&mut work.derived.program, &mut |_: &Program, _| Known::default());
+    let folder = &mut Folder { program, survey: &work.survey, known };
+    let round = &mut Round { folder, values: Default::default(), motions: Vec::new() };
+    let limits = analyse(round, &nodes, path, live)?;
+    let wide = wide_type(round, &limits)?;
+    let head = ssa.point(id, path[0], 0);
+    round.motions.iter().all(|it| !ssa.may_be_unwritten(it.variable, head)).then_some(())?;
+    let entries: Vec<_> =
+        round.motions.iter().map(|it| entry_value(round, ssa, id, path, it.variable)).collect();
+    let program = &mut *round.folder.program;
+    let counter = program.variables.push(Variable {
+        ty: wide,
+        storage: VariableStorage::Local(id),
+        declaration: None,
+    });
+    program.functions[id].locals.push(counter);
+    let starts = limits[0].slack.is_natural(round.folder, wide);
+    let mut builder = Builder { round, wide };
+    let (statements, is_plain) = builder.skip(&limits, counter)?;
+    let facts = builder.invariant(&limits, &entries).unwrap_or_default();
+    let mut operands = statements.iter().flat_map(Statement::operands).chain([starts]);
+    let way_out = is_plain.then_some(limits[0].position);
+    operands.all(|it| work.derived.program.exprs.size(it) <= MAX_EXPR_SIZE).then_some(ClosedForm {
+        starts,
+        statements,
+        way_out,
+        facts,
+    })
+}
+
+fn replace(work: &mut Work, id: FunctionId, path: &[NodeId], form: ClosedForm) {
+    let (head, last) = (path[0], form.way_out.unwrap_or(path.len() - 1));
+    form.facts.into_iter().for_each(|fact| _ = work.note(id, head, fact));
+    let next = path[(last + 1) % path.len()];
+    let exit = &mut work.node_mut(id, path[last]).exit;
+    // The last round does not run to its end, so a way out at its end is sure to be taken.
+    let way_out = exit.successors().find(|&other| other != next);
+    *exit = way_out.map_or(Exit::Halt(None), Exit::Goto);
+    let rest = work.add_node(id, head, work.node(id, head).exit.clone());
+    let statements = work.take(id, head);
+    work.append(id, rest, statements);
+    let skip = work.add_node(id, head, Exit::Goto(rest));
+    work.append(
+        id,
+        skip,
+        form.statements.into_iter().map(|it| (it, Provenance::ELSEWHERE)).collect(),
+    );
+    work.node_mut(id, head).exit =
+        Exit::Branch { condition: form.starts, then: skip, otherwise: rest };
+}
+
+pub fn close(work: &mut Work, ssa: &Ssa) -> bool {
+    let mut forms = Vec::new();
+    for &(id, ref nodes) in &ssa.nodes {
+        if work.is_closed(id) || !nodes.iter().any(|&node| ssa.is_head(id, node)) {
+            continue;
+        }
+        let function = &work.derived.program.functions[id];
+        let (order, mut live) = (Order::new(function), None);
+        let mut entries = vec![0; function.nodes.len()];
+        function
+            .nodes
+            .iter()
+            .flat_map(|node| node.exit.successors())
+            .for_each(|it| entries[it.index()] += 1);
+        work.fuel.charge(30 * nodes.len() as u64);
+        for head in 0..order.positions.len() {
+            let Some(path) = path(work, ssa, id, &order, head) else { continue };
+            if path[1..].iter().all(|node| entries[node.index()] == 1) {
+                let program = &work.derived.program;
+                let live =
+                    live.get_or_insert_with(|| live_on_entry(program, &program.functions[id]));
+                forms.extend(
+                    solve(work, ssa, id, &path, &live[path[0]]).map(|form| (id, path, form)),
+                );
+                work.fuel.charge(3000);
+            }
+        }
+    }
+    let has_changed = !forms.is_empty();
+    forms.into_iter().for_each(|(id, path, form)| replace(work, id, &path, form));
+    has_changed
+}
