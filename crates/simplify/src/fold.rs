@@ -85,7 +85,11 @@ impl Folder<'_> {
         match self.program.exprs[id].kind {
             ExprKind::Var(variable) => self.known(Place::Variable(variable)).value.unwrap_or(id),
             ExprKind::Written(variable) => {
- if self.known(Place::Variable(variable)).is_written { self.truth(true) } else { id }
+                if self.known(Place::Variable(variable)).is_written {
+                    self.truth(true)
+                } else {
+                    id
+                }
             }
             ExprKind::Fits(operation) => {
                 let operation = self.with_operands_folded(operation);

@@ -68,7 +68,9 @@ impl Field {
         let Access { ty, first_bit } = self.access;
         let number = bytes.iter().rev().fold(Int::ZERO, |sum, &byte| (sum << 8) + byte);
         let kind = match ty {
-            Scalar::Int { .. } => ExprKind::Int(ty.wrap(number >> usize::from(first_bit.unwrap_or(0)))),
+            Scalar::Int { .. } => {
+                ExprKind::Int(ty.wrap(number >> usize::from(first_bit.unwrap_or(0))))
+            }
             _ if !number.is_zero() => return None,
             Scalar::Unbounded { .. } => ExprKind::Int(number),
             Scalar::Float(_) => ExprKind::Float(0),

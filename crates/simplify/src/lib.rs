@@ -101,6 +101,9 @@ impl Pass {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
     Constants,
+    /// Constants again if the step before has changed anything: promotion leaves checks that
+    /// variables are written, and most of them hold.
+    Tidy,
     Copies,
     Coalesce,
     DeadCode,
@@ -112,7 +115,7 @@ enum Step {
 impl Step {
     fn is_among(self, passes: &[Pass]) -> bool {
         passes.contains(&match self {
-            Self::Constants => Pass::Constants,
+            Self::Constants | Self::Tidy => Pass::Constants,
             Self::Copies | Self::Coalesce => Pass::Copies,
             Self::DeadCode => Pass::DeadCode,
             Self::Inline if passes.contains(&Pass::Library) => Pass::Library,
@@ -124,10 +127,11 @@ impl Step {
 }
 
 /// Promotion before inlining frees callees of their objects, so that they can be copied.
-const OPENING: [Step; 4] = [Step::Constants, Step::DeadCode, Step::Promote, Step::Inline];
-/// It is repeated while its last two steps find something.
-const ROUND: [Step; 5] =
-    [Step::Copies, Step::Constants, Step::DeadCode, Step::Promote, Step::ClosedForms];
+const OPENING: [Step; 5] =
+    [Step::Constants, Step::DeadCode, Step::Promote, Step::Tidy, Step::Inline];
+/// It is repeated while promotion or closed forms find something.
+const ROUND: [Step; 6] =
+    [Step::Copies, Step::Constants, Step::DeadCode, Step::Promote, Step::Tidy, Step::ClosedForms];
 const MOST_ROUNDS: usize = 4;
 
 /// Runs a set of passes, in an order of its own and some of them several times.
@@ -145,7 +149,11 @@ pub async fn simplify(program: &Program, passes: &[Pass], fuel: &Fuel) -> Derive
         if step == ROUND[0] {
             is_in_round = std::mem::take(&mut wants_round);
         }
-        if !step.is_among(passes) || !is_in_round && step != Step::Coalesce {
+        let is_due = match step {
+            Step::Tidy => known.is_none() && is_in_round,
+            _ => is_in_round || step == Step::Coalesce,
+        };
+        if !is_due || !step.is_among(passes) {
             continue;
         }
         if known.is_none() {
@@ -153,7 +161,7 @@ pub async fn simplify(program: &Program, passes: &[Pass], fuel: &Fuel) -> Derive
         }
         let Some(ssa) = &known else { break };
         let has_changed = match step {
-            Step::Constants => constants::propagate(&mut work, ssa).await,
+            Step::Constants | Step::Tidy => constants::propagate(&mut work, ssa).await,
             Step::Copies => copies::propagate(&mut work, ssa).await,
             Step::DeadCode => dead::eliminate(&mut work, ssa).await,
             Step::Inline => inline::inline(&mut work, ssa).await,
