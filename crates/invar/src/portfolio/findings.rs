@@ -125,6 +125,11 @@ impl Findings {
         self.program.checks.indices().all(|it| !self.board.is_open(it) || gaps.contains_key(&it))
     }
 
+    /// Whether it has no answer, and the engines are still to look for one.
+    pub(super) fn is_open(&self, check: CheckId) -> bool {
+        self.board.is_open(check) && self.evidence.answers.borrow()[check].is_open()
+    }
+
     pub(crate) fn is_answered(&self, check: CheckId) -> bool {
         self.status(check) != Status::Unknown
     }

@@ -92,8 +92,19 @@ async fn run_all(findings: Rc<Findings>, fuel: Fuel) {
     let slices = &Slices::new(referee, engines);
     let mut slicing =
         slices.apply().then(|| Task::new(|fuel| async move { slices.work(&fuel).await }));
+    // A slice's proofs leave their checks on the board for this long, unless they are certified.
+    let mut deadline = None;
     loop {
         let before = fuel.spent();
+        if slicing.is_none() && findings.board.has_open() && findings.is_settled() {
+            let is_over = before > *deadline.get_or_insert(2 * before + SECOND_OPINION);
+            findings
+                .program
+                .checks
+                .indices()
+                .filter(|_| is_over)
+                .for_each(|it| findings.board.close(it));
+        }
         let mut is_working = team.round(&fuel).await;
         if let Some(task) = slicing.as_mut().filter(|_| !is_working || before > SLICING_DELAY) {
             let share = u64::from(ROUNDS_ON_SLICE) * (fuel.spent() - before).max(LONGEST_TURN);
@@ -119,7 +130,7 @@ async fn run_all(findings: Rc<Findings>, fuel: Fuel) {
     }
     drop(team);
 
-    if findings.options.engine.is_none() && findings.wants_rechecking() {
+    if findings.options.engine.is_none() && deadline.is_none() && findings.wants_rechecking() {
         second_opinion(engines, &fuel).await;
     }
     read_invariants(findings, &engines.context, &fuel).await;

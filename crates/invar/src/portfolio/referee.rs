@@ -106,7 +106,7 @@ impl<'a> Referee<'a> {
     }
 
     /// Takes in that a slice has been proved. Its proof may lose something on the way back, so the
-    /// checker can confirm it here but not refute it.
+    /// checker can confirm it here but not refute it. Until it does, the engines go on.
     pub(super) async fn take_lifted(
         &self,
         engine: Engine,
@@ -115,8 +115,7 @@ impl<'a> Referee<'a> {
         fuel: &Fuel,
     ) {
         let findings = self.findings;
-        safe.retain(|&check| findings.board.is_open(check));
-        safe.iter().for_each(|&check| findings.board.close(check));
+        safe.retain(|&check| findings.is_open(check));
         if safe.is_empty() || !findings.role.proves() {
             return;
         }
@@ -127,6 +126,8 @@ impl<'a> Referee<'a> {
         if !matches!(*claim.proof, Proof::Exhaustive { .. }) {
             let judgements = self.judge(claim, fuel).await;
             self.accept(claim, &|it| judgements[it.index()].min(Judgement::Inexpressible));
+            let is_certified = |it: &&CheckId| judgements[it.index()] == Judgement::Certified;
+            claim.safe.iter().filter(is_certified).for_each(|&check| findings.board.close(check));
             findings
                 .evidence
                 .proofs

@@ -57,9 +57,9 @@ impl<'a> Slices<'a> {
     }
 
     fn open(&self) -> Vec<CheckId> {
-        let Findings { program, board, .. } = self.referee.findings;
-        let is_wanted = !self.referee.findings.is_refuted();
-        program.checks.indices().filter(|&it| is_wanted && board.is_open(it)).collect()
+        let findings = self.referee.findings;
+        let is_open = |&check: &CheckId| findings.is_open(check) && !findings.is_refuted();
+        findings.program.checks.indices().filter(is_open).collect()
     }
 
     /// A slice whose failures are not the program's gives way to one that drops nothing which could
@@ -105,7 +105,7 @@ impl<'a> Slices<'a> {
         let (mut waiting, mut was_misled) = (asked.to_vec(), false);
         let mut candidates: Vec<(CheckId, Task<'_, bool>)> = Vec::new();
         loop {
-            for check in waiting.extract_if(.., |it| !outer.board.is_open(*it)) {
+            for check in waiting.extract_if(.., |it| !outer.is_open(*it)) {
                 inner.withdraw(check);
             }
             let is_working = !waiting.is_empty() && team.round(fuel).await;
@@ -135,7 +135,7 @@ impl<'a> Slices<'a> {
             for (check, mut task) in std::mem::take(&mut candidates) {
                 match take_turn(&mut task, LONGEST_TURN, fuel).await {
                     Some(is_real) => was_misled |= !is_real,
-                    None => candidates.extend(outer.board.is_open(check).then_some((check, task))),
+                    None => candidates.extend(outer.is_open(check).then_some((check, task))),
                 }
             }
             if outer.is_refuted() || !is_working && candidates.is_empty() {
