@@ -21,8 +21,9 @@ for (const [width, height, colorScheme] of [
     for (const [name, reach] of Object.entries(VIEWS)) {
       await reach(tab);
       const found = await tab.page.evaluate(async () => {
-        // What is stale is faint on purpose.
-        const { violations } = await window.axe.run({ exclude: [".stale", ".stale-marks .note"] });
+        // What is stale or unrelated is faint on purpose.
+        const exclude = [".stale", ".stale-marks .note", ".dimmed"];
+        const { violations } = await window.axe.run({ exclude });
         const frames = [...document.querySelectorAll("html, .panel-body, :popover-open")];
         return [
           ...violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),

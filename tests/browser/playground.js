@@ -123,7 +123,7 @@ export function playground() {
     await prepare?.(page);
     await page.goto(new URL(link, site.url).href);
     const tab = new Tab(page);
-    await tab.editor.waitFor();
+    await page.locator(".code .cm-content").waitFor();
     return tab;
   };
 }

@@ -77,6 +77,26 @@ export const VIEWS = {
     await example(tab, "Filling an array", "proved");
     await tab.sees(".segmented");
   },
+  async dependences(tab) {
+    await example(tab, "A month of weather", "proved");
+    await tab.page.locator(".lead", { hasText: "frosts++" }).click();
+  },
+  async stages(tab) {
+    await tab.click("Stages");
+    await tab.sees(".listing", "main");
+  },
+  async rules(tab) {
+    await example(tab, "Lock discipline", "violated");
+    await tab.click("locks.json");
+  },
+  async shapes(tab) {
+    await example(tab, "Reversal in place", "proved");
+    await tab.sees(".heap-node");
+  },
+  async summaries(tab) {
+    await example(tab, "Recursive append", "proved");
+    await tab.sees(".heap-change");
+  },
   files: (tab) => example(tab, "Several files", "proved"),
   async run(tab) {
     await example(tab, "Splitting the bill", "violated");

@@ -26,11 +26,39 @@ const explained = (words: Record<string, string>): Completion[] =>
 const plain = (names: Iterable<string>, boost: number): Completion[] =>
   [...names].map((label) => ({ label, boost }));
 
+/** Which arguments of each heap predicate are made of members, from 0. */
+const MEMBER_ARGUMENTS: Record<string, number[]> = {
+  list: [1],
+  dll: [1, 2],
+  cyclic: [1],
+  reach: [1],
+  disjoint: [2],
+  unshared: [1],
+};
+
+/** Whether what comes next is a link in a heap predicate, such as `next` in `\list(x, next)`. */
+function wantsLink(before: string) {
+  const open: { name: string; commas: number }[] = [];
+  for (const [token, name = ""] of before.matchAll(/(?:\\(\w+)\s*)?\(|[,)]/g)) {
+    const inner = open.at(-1);
+    if (token === ")") open.pop();
+    else if (token !== ",") open.push({ name, commas: 0 });
+    else if (inner) inner.commas++;
+  }
+  // A route has brackets of its own.
+  const call = open.filter(({ name }) => name).at(-1);
+  return (
+    call &&
+    Object.hasOwn(MEMBER_ARGUMENTS, call.name) &&
+    MEMBER_ARGUMENTS[call.name]?.includes(call.commas)
+  );
+}
+
 function inContract({ state, pos }: CompletionContext, from: number) {
   const before = state.sliceDoc(Math.max(0, from - CLAUSE_LENGTH), from);
   const text = state.sliceDoc(0, from) + state.sliceDoc(pos);
   const { own, shared, members, labels, isInBody } = namesAt(text, from);
-  if (/(->|[^.]\.)$/.test(before)) return { from, options: plain(members, 0) };
+  if (/(->|[^.]\.)$/.test(before) || wantsLink(before)) return { from, options: plain(members, 0) };
   if (/\\at\s*\([^;]*,\s*$/.test(before)) {
     return { from, options: [...explained(LABELS), ...plain(labels, 0)] };
   }

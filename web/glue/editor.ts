@@ -22,6 +22,8 @@ import { completion } from "./completion";
 import { hover, type Known } from "./hover";
 import { cWithContracts } from "./language";
 import { overlays, rangeOf, setOverlay, type Layer, type Overlay, type Span } from "./overlay";
+import { pointing, type Spot } from "./pointing";
+import { rules } from "./rules";
 import { wrapping } from "./wrapping";
 
 /** As `EditorEvent` in web/src/components/editor.rs. */
@@ -29,6 +31,7 @@ type EditorEvent =
   | { edit: [program: number, name: string, text: string] }
   | { cursor: number }
   | { pick: number }
+  | { point: [spot: Spot, isByKey: boolean] }
   | { hover: [line: number, word: string] };
 
 /** Tab indents only once the user works in the editor, so tabbing through the page never sticks. */
@@ -39,6 +42,9 @@ const passingFocus = EditorView.domEventObservers({
     if (key !== "Tab" && key !== "Shift") view.setTabFocusMode(key === "Escape");
   },
 });
+
+const labelled = (label: string) =>
+  EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" });
 
 /** The one stretch of whole words in which two texts differ. */
 function difference(before: string, after: string) {
@@ -53,7 +59,7 @@ function difference(before: string, after: string) {
 
 export class Editor {
   private readonly view: EditorView;
-  private readonly extensions: Extension;
+  private readonly extensions: Record<"c" | "rules", Extension>;
   private readonly closed = new Map<string, EditorState>();
   private shown = { program: -1, name: "" };
   private answer: (known: Known[]) => void = () => {};
@@ -65,19 +71,15 @@ export class Editor {
         this.answer = resolve;
         tell({ hover: [line, word] });
       });
-    this.extensions = [
+    const common = [
       overlays((line) => tell({ pick: line })),
       lineNumbers(),
       hover(ask),
-      cWithContracts,
-      completion,
       highlightSpecialChars(),
       history(),
-      indentUnit.of("    "),
       indentOnInput(),
       bracketMatching(),
       closeBrackets(),
-      placeholder("Type or paste C here, or drop files."),
       passingFocus,
       keymap.of([
         // The page runs the program on this key.
@@ -89,7 +91,6 @@ export class Editor {
         indentWithTab,
       ]),
       wrapping,
-      EditorView.contentAttributes.of({ "aria-label": "C source code", tabindex: "0" }),
       EditorView.clipboardInputFilter.of((text) => text.replace(/^\ufeff/, "")),
       // The page opens dropped files as tabs.
       EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
@@ -101,12 +102,24 @@ export class Editor {
         }
       }),
     ];
+    this.extensions = {
+      c: [
+        cWithContracts,
+        completion,
+        pointing((spot, isByKey) => tell({ point: [spot, isByKey] })),
+        indentUnit.of("    "),
+        placeholder("Type or paste C here, or drop files."),
+        labelled("C source code"),
+        common,
+      ],
+      rules: [rules, placeholder("Type rules here, as JSON."), labelled("Rules"), common],
+    };
     this.view = new EditorView({ parent });
     this.view.setTabFocusMode(true);
   }
 
   /** Shows a file. A new `program` number forgets all files' histories. */
-  show(program: number, name: string, text: string) {
+  show(program: number, name: string, text: string, isRules: boolean) {
     const { view, shown, closed } = this;
     this.shown = { program, name };
     if (program === shown.program && name === shown.name) return this.rewrite(text);
@@ -114,9 +127,8 @@ export class Editor {
     else closed.clear();
     const kept = closed.get(name);
     const isCurrent = kept?.doc.toString() === text;
-    view.setState(
-      isCurrent ? kept : EditorState.create({ doc: text, extensions: this.extensions }),
-    );
+    const extensions = this.extensions[isRules ? "rules" : "c"];
+    view.setState(isCurrent ? kept : EditorState.create({ doc: text, extensions }));
     view.dispatch({
       effects: EditorView.scrollIntoView(view.state.selection.main.head, { y: "center" }),
     });

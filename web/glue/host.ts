@@ -36,3 +36,10 @@ export function rescueFocus(frame: Element, selector: string) {
   if (document.activeElement !== document.body) return;
   frame.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true });
 }
+
+/** Moves the focus among the matches in `frame`, and round from the last to the first. */
+export function moveFocus(frame: Element, selector: string, by: number) {
+  const all = [...frame.querySelectorAll<HTMLElement>(selector)];
+  const at = all.findIndex((it) => it === document.activeElement);
+  all.at(at < 0 ? Math.min(by, 0) : (at + by) % all.length)?.focus();
+}

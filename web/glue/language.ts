@@ -116,4 +116,5 @@ const highlighter = tagHighlighter([
   { tag: contract, class: "c-contract" },
 ]);
 
-export const cWithContracts = [language, syntaxHighlighting(highlighter)];
+export const highlighting = syntaxHighlighting(highlighter);
+export const cWithContracts = [language, highlighting];

@@ -26,9 +26,10 @@ export interface Overlay {
   gutter: { line: number; tone: string }[];
   notes: { line: number; tone: string; label: string; text: string }[];
   lines: { line: number; tone: string }[];
+  dimmed: Span[];
 }
 
-export const LAYERS = ["results", "error", "timeline"] as const;
+export const LAYERS = ["results", "error", "timeline", "slice"] as const;
 export type Layer = (typeof LAYERS)[number];
 
 const lineAt = (doc: Text, line: number) => doc.line(Math.max(1, Math.min(line, doc.lines)));
@@ -83,7 +84,7 @@ class Marker extends GutterMarker {
   }
 }
 
-function decorations(doc: Text, { marks, notes, lines }: Overlay) {
+function decorations(doc: Text, { marks, notes, lines, dimmed }: Overlay) {
   const ranges: Range<Decoration>[] = [];
   const underline = (span: Span, spec: Parameters<typeof Decoration.mark>[0]) => {
     const { from, to } = rangeOf(doc, span);
@@ -98,6 +99,7 @@ function decorations(doc: Text, { marks, notes, lines }: Overlay) {
     const classes = [tone, covered ? "covered" : "mark", ...(selected ? ["selected"] : [])];
     underline(span, { class: classes.join(" "), tone, message });
   }
+  dimmed.forEach((span) => underline(span, { class: "dimmed" }));
   for (const note of notes) {
     const widget = Decoration.widget({ widget: new Note(note), side: 1 });
     ranges.push(widget.range(lineAt(doc, note.line).to));

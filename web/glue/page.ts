@@ -6,6 +6,8 @@ import initialise from "invar-web";
 export { Arrows } from "./arrows";
 export { Editor } from "./editor";
 export { layOutGraph } from "./graph";
-export { copyText, download, keepInView, rescueFocus } from "./host";
+export { drawHeap } from "./heap";
+export { copyText, download, keepInView, moveFocus, rescueFocus } from "./host";
+export { Listing } from "./listing";
 
 initialise({ module_or_path: invarEarly.pageModule }).catch(reportError);

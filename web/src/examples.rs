@@ -1,10 +1,12 @@
 //! The programs of the Examples menu. A test requires each to get its verdict, and each fix to
 //! be proved.
 
-use invar_report::link::{Anchor, DEFAULT_NAME, Link, View};
+use invar_report::link::{Anchor, DEFAULT_NAME, Link, Mention, View};
 use invar_report::{
     CheckKind, Domain, Engine, Iteration, Options, Property, SourceFile, Status, StepKind,
 };
+
+use crate::state::workspace::names_rules;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -12,6 +14,8 @@ pub enum Group {
     Verdict(Status),
     Contracts,
     Domains,
+    Slices,
+    Heaps,
 }
 
 pub struct Example {
@@ -54,6 +58,16 @@ macro_rules! example {
         }
     };
 }
+
+/// One of the files of rules that come with Invar.
+macro_rules! rules {
+    ($name:literal) => {
+        include_str!(concat!("../../crates/instrument/rules/", $name))
+    };
+}
+
+/// What a new file of rules starts with.
+pub const FIRST_RULES: &str = rules!("ranges.json");
 
 /// The first is what a first visit shows.
 pub const EXAMPLES: &[Example] = &[
@@ -156,7 +170,49 @@ pub const EXAMPLES: &[Example] = &[
             example!(Proved "diamond", "The best box", "Best transformers, model by model"),
         )
     },
+    Example {
+        group: Group::Slices,
+        prepare: |link| {
+            link.view = View::Dependences;
+            link.variable =
+                Some(Mention { file: DEFAULT_NAME.into(), line: 18, name: "frosts".into() });
+        },
+        ..example!(Proved "weather", "A month of weather", "What does one variable depend on?")
+    },
+    Example {
+        group: Group::Slices,
+        prepare: |link| instrument(link, "locks.json", rules!("locks.json")),
+        ..example!(fix "account", "Lock discipline", "Your own property, in JSON")
+    },
+    Example {
+        group: Group::Slices,
+        prepare: |link| instrument(link, "files.json", rules!("files.json")),
+        ..example!(fix "copy", "Open and close", "Rules find the file that stays open")
+    },
+    Example {
+        group: Group::Heaps,
+        prepare: |link| link.view = View::HeapSteps,
+        ..example!(Proved "chain", "A list of any length", "Materialise, update and merge")
+    },
+    Example {
+        group: Group::Heaps,
+        prepare: |link| link.view = View::Heap,
+        ..example!(Proved "reverse", "Reversal in place", "Its loop invariant, as pictures")
+    },
+    Example {
+        group: Group::Heaps,
+        prepare: |link| link.view = View::HeapSummaries,
+        ..example!(Proved "append", "Recursive append", "A summary, as before and after")
+    },
+    Example {
+        group: Group::Heaps,
+        ..example!(fix "backlink", "A forgotten back link", "The smallest heap that breaks it")
+    },
 ];
+
+fn instrument(link: &mut Link, name: &str, rules: &str) {
+    link.options.instrument.push(SourceFile::new(name, rules));
+}
 
 /// It opens where its loop is stable.
 const fn about_domains(example: Example) -> Example {
@@ -185,7 +241,10 @@ impl Example {
 
 /// The fix that comes with an example, for as long as its code is unchanged.
 pub fn fix_for(files: &[SourceFile]) -> Option<&'static str> {
-    let [only] = files else { return None };
+    let (only, rules) = files.split_first()?;
+    if !rules.iter().all(|file| names_rules(&file.name)) {
+        return None;
+    }
     EXAMPLES.iter().find(|example| example.files[0].1 == only.code)?.fix
 }
 

@@ -6,6 +6,7 @@
 
 mod app;
 mod browser;
+mod cells;
 mod components;
 pub mod examples;
 mod overlay;

@@ -1,13 +1,16 @@
 //! What the editor draws over the open file, as data for web/glue/overlay.ts.
 
 mod refinement;
+mod slice;
 
 use invar_report::link::View;
 use invar_report::{
-    Call, Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Status, TraceStep,
+    Call, Check, Content, Datum, Fact, Knowledge, LineKnowledge, Location, Report, Status,
+    TraceStep,
 };
 use serde::Serialize;
 
+pub use self::slice::overlay as slice;
 use crate::state::State;
 use crate::state::analysis::Phase;
 use crate::state::listing::Needs;
@@ -27,6 +30,7 @@ pub struct Overlay {
     gutter: Vec<GutterMark>,
     notes: Vec<Note>,
     lines: Vec<Lit>,
+    dimmed: Vec<Location>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -123,6 +127,12 @@ pub fn results(state: &State) -> Option<Overlay> {
     }
     for each in report.loops.iter().filter(|each| each.location.file == *file) {
         let line = each.location.end_line;
+        if let Some(point) = state.shapes_at(&each.location) {
+            overlay.notes.push(note(line, "invariant", &words::shapes(point), ""));
+            if each.knowledge == Knowledge::Facts(Vec::new()) {
+                continue;
+            }
+        }
         overlay.notes.push(match &each.knowledge {
             Knowledge::NeverReached => note(line, "unreached", "never reached", ""),
             Knowledge::Facts(facts) if facts.is_empty() => {
@@ -134,9 +144,25 @@ pub fn results(state: &State) -> Option<Overlay> {
             }
         });
     }
-    // The final invariants would give away where the iteration is going.
-    overlay.notes.retain(|_| !state.is_watching());
+    insertions(report, file, &mut overlay.notes);
+    // The final invariants would give away where the iteration is going, and a walk along
+    // dependences has notes of its own.
+    overlay.notes.retain(|_| !state.is_watching() && state.view != View::Dependences);
     Some(overlay)
+}
+
+/// Says beside each rule what it did, and beside each line of C which rules apply to it.
+fn insertions(report: &Report, file: &str, notes: &mut Vec<Note>) {
+    for rule in &report.rules {
+        if rule.location.file == file {
+            let tone = if rule.inserted > 0 { "invariant" } else { "unreached" };
+            notes.push(note(rule.location.line, tone, &words::insertions(rule), ""));
+        }
+        for place in rule.places.iter().filter(|it| it.file == file && rule.monitor.is_some()) {
+            let note = note(place.line, "past", "+", &rule.name);
+            notes.extend((notes.last() != Some(&note)).then_some(note));
+        }
+    }
 }
 
 /// As many whole facts as fit beside a loop, and first those about the variables of its header.
@@ -198,6 +224,11 @@ pub fn timeline(state: &State) -> Option<Overlay> {
             .rounds
             .is_fresh(job)
             .then(|| refinement::overlay(moment, &state.workspace.file().name));
+    }
+    if let Some(at) = state.heaps.location(state.view) {
+        let is_here = at.file == state.workspace.file().name;
+        let lines = Vec::from_iter(is_here.then_some(Lit { line: at.line, tone: "value" }));
+        return state.heaps.is_fresh(job).then_some(Overlay { lines, ..Overlay::default() });
     }
     match (state.violation(), &state.trace.shown) {
         (Some(_), Some(_)) => state.trace.fresh(job).map(|step| {

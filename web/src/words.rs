@@ -1,7 +1,7 @@
 //! The page's names for the report's terms.
 
 use invar_report::{Check, CheckKind, Domain, Engine, Hint, Input, Iteration, Location};
-use invar_report::{Reduction, Status, StepKind};
+use invar_report::{HeapPoint, PipelineStage, Reduction, RuleUse, Status, StepKind};
 
 pub const NO_INVARIANT: &str = "no invariant found";
 
@@ -54,6 +54,7 @@ pub fn rung(check: &Check) -> Option<String> {
             Engine::Absint => "abstraction",
             Engine::Bmc => "unrolling",
             Engine::Symex => "every path",
+            Engine::Shape => "shapes",
             other => other.into(),
         })
     };
@@ -125,6 +126,37 @@ pub fn step_kind(kind: StepKind) -> &'static str {
     }
 }
 
+/// A stage's name, and what the program is after it.
+pub fn stage(stage: PipelineStage) -> (&'static str, &'static str) {
+    match stage {
+        PipelineStage::Written => ("As written", "The program as Invar reads it."),
+        PipelineStage::Instrumented => ("Instrumented", "With the calls that the rules insert."),
+        PipelineStage::Simplified => ("Simplified", "Inlined, folded, and rid of dead code."),
+        PipelineStage::Sliced => ("Sliced", "Only what the slice depends on."),
+        PipelineStage::Final => ("Simplified again", "The slice, simplified once more."),
+    }
+}
+
+/// `inserted 3 times, needless in 2 places`.
+pub fn insertions(rule: &RuleUse) -> String {
+    let verb = if rule.monitor.is_some() { "inserted" } else { "applied" };
+    let done = format!("{verb} in {}", count(rule.inserted as usize, "place"));
+    match (rule.inserted, rule.saved) {
+        (0, 0) => "matches nothing".into(),
+        (_, 0) => done,
+        (0, saved) => format!("needless in {}", count(saved as usize, "place")),
+        (_, saved) => format!("{done}, needless in {saved}"),
+    }
+}
+
+/// `the heap has one of 3 shapes`.
+pub fn shapes(point: &HeapPoint) -> String {
+    match point.heaps.len() + point.left_out as usize {
+        1 => "the heap has one shape".into(),
+        many => format!("the heap has one of {many} shapes"),
+    }
+}
+
 /// `exam = 100, homework = 100`.
 pub fn inputs(inputs: &[Input]) -> String {
     let each = inputs.iter().map(|input| format!("{} = {}", input.name, input.value));
@@ -155,6 +187,9 @@ pub fn evidence(check: &Check, is_busy: bool) -> String {
         Some(runs) => format!("Invar ran all {} possible executions.", number(runs.into())),
         None if check.certified => {
             format!("Proved by {by}{how}. A separate checker confirmed the proof.")
+        }
+        None if check.engine == Some(Engine::Shape) => {
+            format!("Proved by {by}{how}. The separate checker cannot express such a proof.")
         }
         None if is_busy => {
             format!("Proved by {by}{how}. A separate checker will go over the proof.")

@@ -3,7 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 
 use invar::protocol::{News, Request, Stage};
-use invar::{DEFAULT_FUEL, Progress, Session, Task, TraceStep, Tracer};
+use invar::{DEFAULT_FUEL, Fuel, Progress, Session, Task, TraceStep, Tracer};
 
 use crate::PORTION;
 use crate::explanation::{Explain, Kept};
@@ -16,6 +16,8 @@ const INTERVAL_PER_CHECK: f64 = 0.2;
 /// A new worker's first portions are slow because the browser compiles what they call. That is no
 /// long search, and a report of it would only hold up the verdict.
 const PORTIONS_BEFORE_REPORT: u64 = 20;
+/// A run of no more steps than this is sampled in full.
+const SAMPLES: u64 = 64;
 /// The most that one explanation may take.
 pub(crate) const ERRAND_FUEL: u64 = 2 * DEFAULT_FUEL;
 
@@ -54,6 +56,21 @@ pub(crate) fn errand<T: 'static>(
     tell: impl Fn(Option<T>) -> News + 'static,
 ) -> Errand {
     Box::new(move || portion_of(&mut task).map(&tell))
+}
+
+/// Evenly spaced steps of a run, in order. A run is given up that has no heap in its second half.
+async fn samples(mut tracer: Tracer, fuel: &Fuel) -> Vec<TraceStep> {
+    let (mut steps, mut index) = (Vec::<TraceStep>::new(), u64::MAX);
+    loop {
+        let step = tracer.step(index, fuel).await;
+        let (is_early, stride) = (step.index < step.length / 2, step.length.div_ceil(SAMPLES));
+        let next = step.index.checked_sub(stride.max(1));
+        steps.extend((!step.heap.is_empty()).then_some(step));
+        match next.filter(|_| !is_early || !steps.is_empty()) {
+            Some(next) => index = next,
+            None => return steps.into_iter().rev().collect(),
+        }
+    }
 }
 
 impl Verification {
@@ -102,6 +119,11 @@ impl Verification {
                 let tracer = self.session.tracer(check);
                 let task = Task::new(|fuel| async move { Some(tracer?.outline(&fuel).await) });
                 errand(task, move |outline| News::Outline(check, outline.flatten()))
+            }
+            Request::Samples { check } => {
+                let tracer = self.session.tracer(check);
+                let task = Task::new(|fuel| async move { Some(samples(tracer?, &fuel).await) });
+                errand(task, move |steps| News::Samples(check, steps.flatten().unwrap_or_default()))
             }
             Request::Trace { check, step } => {
                 let kept = self.tracer.take().filter(|(of, _)| *of == check).map(|(_, it)| it);

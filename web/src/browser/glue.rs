@@ -22,13 +22,19 @@ extern "C" {
     #[wasm_bindgen(constructor)]
     pub fn new(parent: &Element, tell: &Closure<dyn Fn(JsValue)>) -> Editor;
     #[wasm_bindgen(method)]
-    pub fn show(this: &Editor, program: u32, name: &str, text: &str);
+    pub fn show(this: &Editor, program: u32, name: &str, text: &str, is_rules: bool);
     #[wasm_bindgen(method)]
     pub fn decorate(this: &Editor, layer: &str, overlay: JsValue);
     #[wasm_bindgen(method)]
     pub fn reveal(this: &Editor, span: JsValue, focus: bool);
     #[wasm_bindgen(method, js_name = answerHover)]
     pub fn answer_hover(this: &Editor, known: JsValue);
+
+    pub type Listing;
+    #[wasm_bindgen(constructor)]
+    pub fn new(parent: &Element, text: &str) -> Listing;
+    #[wasm_bindgen(method)]
+    pub fn destroy(this: &Listing);
 
     pub type Arrows;
     #[wasm_bindgen(constructor)]
@@ -40,6 +46,10 @@ extern "C" {
 
     #[wasm_bindgen(js_name = layOutGraph, catch)]
     pub fn lay_out_graph(nodes: JsValue, edges: JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(js_name = drawHeap)]
+    pub fn draw_heap(frame: &Element, picture: JsValue);
+    #[wasm_bindgen(js_name = moveFocus)]
+    pub fn move_focus(frame: &Element, selector: &str, by: i32);
     #[wasm_bindgen(js_name = copyText)]
     pub fn copy_text(text: &str) -> js_sys::Promise;
     pub fn download(name: &str, text: &str);

@@ -3,13 +3,15 @@
 use invar_report::{Check, Engine, Knowledge, LoopInvariant, Status};
 use yew::prelude::*;
 
+use super::heap_figure::Picture;
 use super::memory::Memory;
 use super::outline::Outline;
 use super::results::{certificate, failure, rank, remedies, stale, trouble, watch};
 use super::scrubber::Scrubber;
 use super::verdict::go_on;
 use super::widgets::{button, icon, paragraph, place_link, prose};
-use super::{Props, Ui, condition, contracts};
+use super::{Props, Ui, condition, contracts, heaps, slice};
+use crate::cells;
 use crate::state::Action;
 use crate::state::selection::Selected;
 use crate::words::{self, sentence};
@@ -42,6 +44,7 @@ pub fn Detail(Props { ui }: &Props) -> Html {
                 }
             </div>
             {trouble(ui)}
+            {slice::reminder(ui)}
             <div class={classes!("stack", stale(ui))}>{content}</div>
         </div>
     }
@@ -70,6 +73,11 @@ fn counterexample(ui: &Ui, check: &Check) -> Html {
                 </p>
             </div>
             if let Some(step) = step {
+                if !ui.trace.plan().is_empty() {
+                    <div class="cells">
+                        {Picture { drawing: cells::drawing(step), plan: ui.trace.plan().into(), ..Picture::default() }.view()}
+                    </div>
+                }
                 <Outline ui={ui.clone()} />
                 <Memory step={step.clone()} />
                 if !step.output.is_empty() {
@@ -118,9 +126,10 @@ fn proof(ui: &Ui, check: &Check) -> Html {
     let title = if check.never_reached.is_some() { "Never reached" } else { "Proved" };
     let scope = ui.analysis.report.as_ref().map_or("", |report| &report.scope);
     let is_busy = ui.analysis.is_busy();
+    let is_by_shape = check.engine == Some(Engine::Shape);
     let (badge, label) = match check.certified {
         true => ("stable", "Re-checked"),
-        false if is_busy => ("", "Re-checking…"),
+        false if is_busy && !is_by_shape => ("", "Re-checking…"),
         false => ("join", "Not re-checked"),
     };
     // These engines give what holds at a loop or of a call, which may be false at the check.
@@ -142,6 +151,7 @@ fn proof(ui: &Ui, check: &Check) -> Html {
             {for check.gap.iter().map(|gap| section("Where the annotations alone fall short", contracts::gap(ui, gap)))}
             {condition::invariants(ui)}
             {for check.invariant.iter().map(|it| section(role, html!(<pre class="formula">{it}</pre>)))}
+            if is_by_shape { {shapes(ui, check)} }
             {section("Evidence", evidence)}
             {condition::view(ui)}
             <div class="actions">{watch(ui)}</div>
@@ -149,10 +159,21 @@ fn proof(ui: &Ui, check: &Check) -> Html {
     }
 }
 
+/// The heaps at a check. One that is no statement, such as a postcondition, has those at the loops
+/// of its function.
+fn shapes(ui: &Ui, check: &Check) -> Html {
+    if ui.shapes_at(&check.location).is_some() {
+        return heaps::invariant(ui, &check.location);
+    }
+    let points = ui.heaps.recording().into_iter().flat_map(|it| &it.points);
+    let heads = points.filter(|point| point.is_loop_head && point.function == check.function);
+    heads.map(|head| heaps::invariant(ui, &head.location)).collect()
+}
+
 fn a_loop(ui: &Ui, LoopInvariant { location, knowledge }: &LoopInvariant) -> Html {
     let (text, facts) = match knowledge {
         Knowledge::NeverReached => ("No execution gets to this loop.", &[][..]),
-        Knowledge::Facts(facts) if facts.is_empty() => {
+        Knowledge::Facts(facts) if facts.is_empty() && ui.shapes_at(location).is_none() => {
             ("Invar knows nothing here beyond the types of the variables.", &[][..])
         }
         Knowledge::Facts(facts) => {
@@ -167,6 +188,7 @@ fn a_loop(ui: &Ui, LoopInvariant { location, knowledge }: &LoopInvariant) -> Htm
                 <p>{text}</p>
                 if !lines.is_empty() { <pre class="formula">{lines.join(" &&\n")}</pre> }
             </div>
+            {heaps::invariant(ui, location)}
             <div class="actions">{watch(ui)}</div>
         </>
     }

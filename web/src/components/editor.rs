@@ -13,6 +13,7 @@ use super::Props;
 use crate::browser::glue::{self, to_js};
 use crate::overlay::{self, Known, Overlay};
 use crate::state::analysis::Phase;
+use crate::state::slicing::SliceAction;
 use crate::state::workspace::FileAction;
 use crate::state::{Action, Reveal, State};
 
@@ -21,27 +22,32 @@ struct EditorEvent {
     edit: Option<(u32, String, String)>,
     cursor: Option<u32>,
     pick: Option<u32>,
+    point: Option<((u32, u32, String), bool)>,
     hover: Option<(u32, String)>,
 }
 
 type Layer = (&'static str, fn(&State) -> Option<Overlay>);
 
-const LAYERS: [Layer; 3] =
-    [("results", overlay::results), ("error", overlay::error), ("timeline", overlay::timeline)];
+const LAYERS: [Layer; 4] = [
+    ("results", overlay::results),
+    ("error", overlay::error),
+    ("timeline", overlay::timeline),
+    ("slice", overlay::slice),
+];
 
 /// CodeMirror, and what it was last told.
 struct Mounted {
     editor: glue::Editor,
     _listener: Closure<dyn Fn(JsValue)>,
     text: Option<(u32, String, u32)>,
-    layers: [Option<Overlay>; 3],
+    layers: [Option<Overlay>; LAYERS.len()],
     reveal: Option<Reveal>,
 }
 
 impl Mounted {
     fn new(parent: &web_sys::Element, send: Callback<Action>) -> Self {
         let listener = Closure::new(move |event| {
-            let Ok(EditorEvent { edit, cursor, pick, hover }) =
+            let Ok(EditorEvent { edit, cursor, pick, point, hover }) =
                 serde_wasm_bindgen::from_value(event)
             else {
                 return;
@@ -52,6 +58,9 @@ impl Mounted {
                 }),
                 cursor.map(Action::Cursor),
                 pick.map(Action::Pick),
+                point.map(|((line, column, name), is_by_key)| {
+                    Action::Slice(SliceAction::Point { line, column, name, is_by_key })
+                }),
                 hover.map(|hover| Action::Hover(Some(hover))),
             ];
             actions.into_iter().flatten().for_each(|action| send.emit(action));
@@ -65,7 +74,7 @@ impl Mounted {
         let (workspace, file) = (&state.workspace, state.workspace.file());
         let text = Some((workspace.program, file.name.clone(), workspace.rewrites));
         if text != self.text {
-            self.editor.show(workspace.program, &file.name, &file.code);
+            self.editor.show(workspace.program, &file.name, &file.code, workspace.is_rules(file));
             (self.text, self.layers) = (text, Default::default());
         }
         for ((name, compute), drawn) in LAYERS.iter().zip(&mut self.layers) {
@@ -122,13 +131,17 @@ pub fn Editor(Props { ui }: &Props) -> Html {
     let rows = strip.iter().map(|Known { label, text }| {
         html!(<p title={text.clone()}><span>{label}</span><code>{text}</code></p>)
     });
+    let hint = match ui.workspace.is_rules(ui.workspace.file()) {
+        true => "Each rule matches an operation, and inserts a call to a monitor.",
+        false => "Point at a line or a variable to see what is known there.",
+    };
     let stale = ui.analysis.fresh().is_none().then_some("stale-marks");
     html! {
         <>
             <div class={classes!("editor", stale)} ref={node} />
             <div class="strip">
                 if strip.is_empty() {
-                    <p><span>{"Point at a line or a variable to see what is known there."}</span></p>
+                    <p><span>{hint}</span></p>
                 }
                 {for rows}
             </div>

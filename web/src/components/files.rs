@@ -3,10 +3,11 @@
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
-use super::widgets::{Field, icon, icon_button};
+use super::widgets::{Field, icon, icon_button, switch};
 use super::{Props, Ui};
 use crate::browser::{self, glue};
 use crate::state::Action;
+use crate::state::slicing::SliceAction;
 use crate::state::workspace::FileAction;
 
 #[component]
@@ -43,8 +44,9 @@ pub fn Files(Props { ui }: &Props) -> Html {
             </div>
             {icon_button("plus", "Add a file", true, ui.on(Action::File(FileAction::Add)))}
             <span class="spacer" />
+            {switch("Dim unrelated code", ui.slicing.is_on, false, ui.on(Action::Slice(SliceAction::Toggle)))}
             {icon_button("upload", "Open files", true, choose)}
-            <input ref={chooser} type="file" multiple=true accept=".c,.h,.i,.txt" hidden=true {onchange} />
+            <input ref={chooser} type="file" multiple=true accept=".c,.h,.i,.txt,.json" hidden=true {onchange} />
         </div>
     }
 }
@@ -65,6 +67,7 @@ fn file(ui: &Ui, index: usize) -> Html {
     let error = ui.analysis.error.as_ref().and_then(|error| error.location.as_ref());
     let tone = match error.filter(|it| it.file == *name) {
         Some(_) => Some("error"),
+        None if workspace.is_rules(&workspace.files[index]) => Some("rules"),
         None => worst.map(|check| ui.analysis.tone(check)),
     };
     let is_one_of_several = workspace.files.len() > 1;
@@ -79,7 +82,7 @@ fn file(ui: &Ui, index: usize) -> Html {
             </button>
             if is_open {
                 {icon_button("pencil", &format!("Rename {name}"), true, on(FileAction::StartRenaming))}
-                if is_one_of_several { {icon_button("close", &format!("Close {name}"), true, on(FileAction::Close))} }
+                if !workspace.is_last_source() { {icon_button("close", &format!("Close {name}"), true, on(FileAction::Close))} }
             }
         </div>
     }

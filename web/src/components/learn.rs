@@ -23,13 +23,14 @@ const STEPS: [(StepKind, &str); 7] = [
     (StepKind::Bound, "The solver confirms that no state is further out."),
 ];
 
-const KEYS: [(&[&str], &str); 9] = [
+const KEYS: [(&[&str], &str); 10] = [
     (&["←", "→"], "Step back, forward"),
     (&["Home", "End"], "First, last step"),
     (&["Space"], "Play or pause"),
     (&["W"], "Next widening"),
     (&["R"], "Next round"),
     (&["F8"], "Next problem"),
+    (&["F9"], "Slice at the cursor"),
     (&["Ctrl", "Enter"], "Run the program"),
     (&["Ctrl", "F"], "Find in the code"),
     (&["Esc", "Tab"], "Leave the editor"),
@@ -71,8 +72,18 @@ pub fn view() -> Html {
                 {paragraph("muted", "Another way is to track only a few predicates, such as `x == y`. \
                     When they allow a failure that cannot really happen, the reason becomes a new \
                     predicate. Refinement shows each round, and can start from your own.")}
+                <h2>{"Heaps"}</h2>
+                {paragraph("muted", "A list of any length is drawn with a summary node, which stands for many \
+                    cells. The analysis takes a cell out to change it, and merges cells again at each loop. \
+                    Heap shows that, for programs with lists or trees.")}
             </div>
             <div>
+                <h2>{"Slices"}</h2>
+                {paragraph("muted", "Most of a program has no bearing on any one check. Switch on Dim \
+                    unrelated code, and click a check or a variable to see what does.")}
+                <h2>{"Your own rules"}</h2>
+                {paragraph("muted", "A rule in JSON inserts a check of your own wherever an operation \
+                    matches, such as that a lock is never taken twice. Settings adds a file of them.")}
                 <h2>{"Kinds of step"}</h2>
                 <dl class="terms">{for steps}</dl>
                 <h2>{"Keys"}</h2>

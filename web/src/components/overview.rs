@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::results::{row, success, violation};
 use super::widgets::{button, icon, paragraph, place, pressable, prose};
-use super::{Ui, contracts};
+use super::{Ui, contracts, rules};
 use crate::state::Action;
 use crate::state::listing::{Needs, is_problem, rank_of, shortfalls};
 use crate::state::selection::Selected;
@@ -67,8 +67,13 @@ pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
         .retain(|it| !needs.offers(it) && !cards.iter().any(|card| it.checks.contains(&card.id)));
     let notes = shortfalls(report);
     let Report { warnings, written, loops, assumptions, .. } = report;
+    let has_stages = report.rules.iter().any(|rule| rule.stage > 1);
+    let rule = |at: usize| rules::row(ui, &report.rules[at], has_stages);
+    let rules = || growth.list("What the rules inserted", report.rules.len(), ROWS, &rule);
+    let is_editing_rules = ui.workspace.instruments(ui.workspace.file());
     html! {
         <>
+            if is_editing_rules { {rules()} }
             if report.verdict == Status::Proved { {success(ui, report)} }
             {for cards.iter().map(|check| violation(ui, check))}
             {list("More bugs", more_bugs)}
@@ -81,6 +86,7 @@ pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
             {growth.list("Warnings", warnings.len(), ROWS, &|at| warning(ui, &warnings[at]))}
             {growth.list("Notes on the annotations", notes.len(), ROWS, &|at| contracts::note(ui, notes[at]))}
             {growth.list("Suggestions", suggestions.len(), SUGGESTIONS, &|at| contracts::suggestion(ui, suggestions[at], true))}
+            if !is_editing_rules { {rules()} }
             {growth.list("Loop invariants", loops.len(), ROWS, &|at| row(ui, Selected::Loop(at, &loops[at])))}
             {list("Proved", &with("proved"))}
             {list("Never reached", &with("unreached"))}

@@ -6,7 +6,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::widgets::icon;
-use super::{Props, Ui, detail, results, run, watch};
+use super::{Props, Ui, detail, results, run, slice, watch};
 use crate::browser::{self, glue};
 use crate::state::Action;
 use crate::state::chrome::Sheet;
@@ -29,10 +29,14 @@ fn focus(id: &str) {
 #[component]
 pub fn Panel(Props { ui }: &Props) -> Html {
     let node = use_node_ref();
-    let current = if ui.is_watching() { View::Steps } else { ui.view };
+    let current = match ui.view {
+        _ if ui.is_watching() => View::Steps,
+        _ if ui.shows_slice() => View::Results,
+        other => other,
+    };
     let is_first_sight = ui.chrome.is_first_sight;
     let (frame, last_program) = (node.clone(), use_mut_ref(|| 0));
-    let subject = ui.selected().map(|it| it.identity());
+    let subject = (ui.selected().map(|it| it.identity()), ui.shows_slice());
     let shown = (ui.workspace.program, current, subject, ui.workspace.rewrites, is_first_sight);
     use_effect_with(shown, move |&(program, ..)| {
         let Some(frame) = frame.cast::<Element>() else { return };
@@ -51,7 +55,8 @@ pub fn Panel(Props { ui }: &Props) -> Html {
     };
     let content = match current {
         View::Run => html!(<run::Run ui={ui.clone()} />),
-        View::Results if subject.is_some() => html!(<detail::Detail ui={ui.clone()} />),
+        View::Results if ui.shows_slice() => html!(<slice::Slice ui={ui.clone()} />),
+        View::Results if subject.0.is_some() => html!(<detail::Detail ui={ui.clone()} />),
         View::Results => html!(<results::Results ui={ui.clone()} />),
         _ => html!(<watch::Watch ui={ui.clone()} />),
     };

@@ -8,7 +8,7 @@ use yew::prelude::*;
 use super::overview::{self, Growth};
 use super::verdict::is_all_proved;
 use super::widgets::{button, icon, paragraph, place, place_link, placeholder, prose};
-use super::{Props, Ui, contracts};
+use super::{Props, Ui, contracts, slice};
 use crate::examples::fix_for;
 use crate::state::Action;
 use crate::state::analysis::Phase;
@@ -35,6 +35,7 @@ pub fn Results(Props { ui }: &Props) -> Html {
     html! {
         <div class="stack">
             {trouble(ui)}
+            {slice::reminder(ui)}
             if let Some(report) = report {
                 <div class={classes!("stack", stale(ui))}>{overview::view(ui, report, &growth)}</div>
             }
@@ -207,7 +208,8 @@ pub fn row(ui: &Ui, item: Selected) -> Html {
         Selected::Loop(_, it) => match &it.knowledge {
             Knowledge::NeverReached => ("unreached", "never reached".into()),
             Knowledge::Facts(facts) if facts.is_empty() => {
-                ("invariant", words::NO_INVARIANT.into())
+                let shapes = ui.shapes_at(&it.location).map(words::shapes);
+                ("invariant", shapes.unwrap_or(words::NO_INVARIANT.into()))
             }
             known => ("invariant", format!("`{}`", words::shorten(&known.to_c(), 200))),
         },

@@ -80,6 +80,7 @@ pub fn Scrubber(Props { ui }: &Props) -> Html {
     let round = ui.rounds.moment().filter(|_| ui.view == View::Refinement);
     let milestones: Vec<u64> = match round {
         Some(_) => ui.rounds.starts(),
+        None if ui.shows_heaps() => ui.heaps.milestones(ui.view),
         None => ui.steps.widenings().filter(|_| ui.shows_steps()).take(MOST_MARKS + 1).collect(),
     };
     let marks = milestones.iter().filter(|_| milestones.len() <= MOST_MARKS).map(|&position| {
@@ -91,7 +92,10 @@ pub fn Scrubber(Props { ui }: &Props) -> Html {
         // How many there will be is not known.
         (Some(moment), _) => format!("Round {}", moment.number),
         (_, 0) => String::new(),
-        (_, length) => format!("Step {} of {}", number(timeline.position + 1), number(length)),
+        (_, length) => {
+            let unit = if ui.view == View::Heap { "Place" } else { "Step" };
+            format!("{unit} {} of {}", number(timeline.position + 1), number(length))
+        }
     };
     html! {
         <div class="scrubber" role="group" aria-label="Timeline">

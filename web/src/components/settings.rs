@@ -5,10 +5,11 @@ use invar_report::{Reduction, SubPolyhedra, VariantArray};
 use yew::prelude::*;
 
 use super::Ui;
-use super::widgets::{Field, pressable, switch};
+use super::widgets::{Field, icon, pressable, switch};
 use crate::state::Action;
 use crate::state::chrome::Theme;
 use crate::state::settings::{changed, switchable_kinds, toggled, with_toggled};
+use crate::state::workspace::FileAction;
 use crate::words;
 
 /// One of a row of radio buttons.
@@ -176,7 +177,20 @@ pub fn view(ui: &Ui) -> Html {
             <div class="setting">
                 <span>{"Input"}</span>{switch("`scanf` may fail", options.scanf_may_fail, false, scanf)}
             </div>
-            <div class="apart">{option(ui, "Engine", |it| &mut it.engine, &engines)}{domains(ui)}</div>
+            <div class="setting">
+                <span>{"Your rules"}</span>
+                <button class="button small" popovertarget="settings" popovertargetaction="hide" onclick={ui.on(Action::File(FileAction::AddRules))}>
+                    {icon("rules")}<span>{"Add a file of rules"}</span>
+                </button>
+            </div>
+            <div class="apart">
+                {option(ui, "Engine", |it| &mut it.engine, &engines)}
+                <div class="setting">
+                    <span>{"Slicing"}</span>
+                    {switch("Slice and simplify first", !options.no_slice, false, ui.on(set(ui, &|it| it.no_slice ^= true)))}
+                </div>
+                {domains(ui)}
+            </div>
             <div class="setting apart" role="group" aria-label="Look for">
                 <span>{"Look for"}</span><div class="switches">{for kinds}</div>
             </div>

@@ -24,7 +24,7 @@ impl State {
         let job = self.analysis.job;
         let mut questions = Vec::new();
         if let Some(fuel) = self.analysis.ask() {
-            let (files, options) = (self.workspace.files.clone(), self.options.clone());
+            let (files, options) = self.program();
             questions.push(Request::Check { job, files, options, fuel });
         }
         questions.extend(self.run.ask());
@@ -34,6 +34,7 @@ impl State {
         if let Some(check) = self.violation().map(|check| check.id) {
             questions.extend(self.trace.ask(job, check));
             questions.extend(self.trace.ask_outline(job, check));
+            questions.extend(self.trace.ask_samples(job, check));
         }
         if self.analysis.analyst == Analyst::Full {
             self.ask_for_explanations(&mut questions);
@@ -65,6 +66,8 @@ impl State {
         if self.shows_steps() {
             questions.extend(self.steps.ask(job, &self.options));
         }
+        self.ask_for_slices(questions);
+        self.ask_for_heaps(questions);
         if !std::mem::replace(&mut self.is_download_asked, true) {
             questions.extend(self.download().cloned());
         }
@@ -103,6 +106,8 @@ impl State {
         let has_question = self.trace.is_waiting(job)
             || self.steps.is_waiting(job)
             || self.rounds.is_waiting(job)
+            || self.slicing.is_waiting(job)
+            || self.heaps.is_waiting(job)
             || self.condition.awaited().is_some_and(|question| question.0 == job)
             || self.download().is_some();
         self.analysis.is_busy() || self.run.is_running() || has_question
@@ -116,6 +121,9 @@ impl State {
         match news {
             News::Busy(_) if self.analysis.analyst == Analyst::Quick => {}
             News::Busy(percent) => self.analysis.percent = percent,
+            // Only the full worker can apply rules.
+            News::Rejected(_)
+                if self.analysis.analyst == Analyst::Quick && self.workspace.has_rules() => {}
             News::Rejected(diagnostic) => self.analysis.reject(diagnostic),
             News::Report(report, stage) => {
                 let shown = self.analysis.stage_of(&report, stage)?;
@@ -138,6 +146,14 @@ impl State {
                 return Some(Effect::Download { name: "harness.c", text: text? });
             }
             News::Outline(check, outline) => self.trace.accept_outline(job, check, outline),
+            News::Samples(check, samples) => self.trace.accept_samples(job, check, &samples),
+            News::Dependence(focus, dependence) => self.slicing.accept(job, focus, dependence),
+            News::Stages(focus, sizes) => _ = self.slicing.sizes.accept(&(job, focus), sizes),
+            News::Listing(focus, stage, text) => {
+                self.slicing.listing.accept(&(job, focus, stage), text);
+            }
+            News::HasShapes(applies) => _ = self.heaps.applies.accept(&job, Some(applies)),
+            News::Heaps(recording) => self.take_heaps(recording),
             News::Condition(of, condition) => _ = self.condition.accept(&(job, of), condition),
             News::Certificate(text) => {
                 self.download = None;

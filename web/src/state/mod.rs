@@ -8,6 +8,7 @@ pub mod analysis;
 pub mod chrome;
 mod conversation;
 pub mod drafts;
+pub mod heaps;
 pub mod inquiry;
 pub mod listing;
 mod program;
@@ -15,6 +16,7 @@ pub mod refinement;
 pub mod run;
 pub mod selection;
 pub mod settings;
+pub mod slicing;
 pub mod steps;
 pub mod timeline;
 pub mod trace;
@@ -31,10 +33,12 @@ use self::analysis::{Analysis, Analyst, Phase};
 use self::chrome::{Chrome, Menu, Notice, Sharing, Sheet, Split, Theme};
 pub use self::conversation::TICK;
 use self::drafts::Drafts;
+use self::heaps::Heaps;
 use self::inquiry::Inquiry;
 use self::refinement::Rounds;
 use self::run::Run;
 use self::selection::{Selected, Selection};
+use self::slicing::{SliceAction, Slicing};
 use self::steps::{Steps, Tray};
 use self::timeline::{Move, Timeline};
 use self::trace::Trace;
@@ -43,6 +47,7 @@ use self::workspace::{FileAction, Workspace};
 #[derive(Clone)]
 pub struct State {
     pub workspace: Workspace,
+    /// Without the files of rules, which are in the workspace.
     pub options: Options,
     pub analysis: Analysis,
     pub view: View,
@@ -52,6 +57,8 @@ pub struct State {
     pub trace: Trace,
     pub steps: Steps,
     pub rounds: Rounds,
+    pub heaps: Heaps,
+    pub slicing: Slicing,
     /// That of the selected check, with the job.
     pub condition: Inquiry<(u32, Standing), Condition>,
     pub shows_condition: bool,
@@ -130,6 +137,8 @@ pub enum Action {
     NextRound,
     SetPredicates(Vec<String>),
     ToggleCondition,
+    Slice(SliceAction),
+    ShowHeapsAt(Location),
     Cursor(u32),
     Hover(Option<(u32, String)>),
     DownloadHarness,
@@ -185,6 +194,8 @@ impl State {
             trace: Trace::default(),
             steps: Steps::default(),
             rounds: Rounds::default(),
+            heaps: Heaps::default(),
+            slicing: Slicing::default(),
             condition: Inquiry::default(),
             shows_condition: false,
             download: None,
@@ -241,13 +252,16 @@ impl State {
             Action::Show(view) => self.show(view),
             Action::Select(selection) => self.select(selection, Trace::default()),
             Action::ShowMe(selection) => self.select(Some(selection), Trace::playing()),
+            Action::Pick(line) if self.view == View::Heap => {
+                return self.apply(Action::Cursor(line));
+            }
             Action::Pick(line) => {
                 let (report, file) = (self.analysis.fresh()?, &self.workspace.file().name);
                 let picked = Selected::on_line(report, file, line).map(|it| it.selection());
                 let mut warnings = report.warnings.iter().map(|warning| &warning.location);
                 // Warnings are in the overview.
                 if picked.is_some() || warnings.any(|it| it.line == line && it.file == *file) {
-                    self.select(picked, Trace::default());
+                    self.pick(picked);
                 }
             }
             Action::NextProblem { backwards } => {
@@ -264,6 +278,10 @@ impl State {
             }
             Action::Move(step) if self.view == View::Refinement => {
                 self.rounds.timeline.reduce(step);
+                self.follow_steps();
+            }
+            Action::Move(step) if self.shows_heaps() => {
+                self.heaps.reduce(self.view, step);
                 self.follow_steps();
             }
             Action::Move(step) => self.trace.timeline.reduce(step),
@@ -286,7 +304,18 @@ impl State {
                 self.keep();
             }
             Action::ToggleCondition => self.shows_condition ^= true,
-            Action::Cursor(line) => self.cursor_line = Some(line),
+            Action::Slice(action) => return self.slice(action),
+            Action::ShowHeapsAt(location) => {
+                self.show(View::Heap);
+                self.heaps.go_to(&location.file, location.line);
+                self.follow_steps();
+            }
+            Action::Cursor(line) => {
+                self.cursor_line = Some(line);
+                if self.view == View::Heap && self.heaps.is_fresh(self.analysis.job) {
+                    self.heaps.go_to(&self.workspace.file().name, line);
+                }
+            }
             Action::Hover(hover) => self.hover = hover,
             Action::DownloadHarness => self.want(Request::Harness { check: self.violation()?.id }),
             Action::DownloadCertificate => self.want(Request::Certificate),
@@ -335,7 +364,7 @@ impl State {
 
     /// Whether the Analysis tab is open.
     pub fn is_watching(&self) -> bool {
-        self.shows_steps() || self.view == View::Refinement
+        self.shows_steps() || self.shows_heaps() || self.view == View::Refinement
     }
 
     /// The view that the Analysis tab opens at: that of the engine in question, or the last one.
@@ -343,6 +372,8 @@ impl State {
         let engine = self.selected_check().and_then(|check| check.engine).or(self.options.engine);
         match engine {
             Some(Engine::Predicates) => View::Refinement,
+            Some(Engine::Shape) => View::Heap,
+            _ if self.has_shape_proofs() => self.watched.unwrap_or(View::Heap),
             _ => self.watched.unwrap_or(View::Steps),
         }
     }
@@ -368,6 +399,7 @@ impl State {
         match self.view {
             View::Refinement => &self.rounds.timeline,
             _ if self.shows_steps() => &self.steps.timeline,
+            _ if self.shows_heaps() => self.heaps.timeline(self.view),
             _ => &self.trace.timeline,
         }
     }
@@ -375,7 +407,13 @@ impl State {
     fn show(&mut self, view: View) {
         let showed_steps = self.shows_steps();
         self.watched = Some(self.view).filter(|_| self.is_watching()).or(self.watched);
+        if self.view == View::Results && self.selection.is_some() && view == View::Heap {
+            self.heaps.is_placed = false;
+        }
         self.view = view;
+        self.slicing.is_on |= self.shows_slice();
+        self.heaps.pause();
+        self.place_heaps();
         self.rounds.timeline.is_playing = false;
         self.chrome.is_first_sight = false;
         self.trace.timeline.is_playing = false;
@@ -389,9 +427,18 @@ impl State {
     fn select(&mut self, selection: Option<Selection>, trace: Trace) {
         self.show(View::Results);
         (self.selection, self.trace, self.condition) = (selection, trace, Inquiry::default());
+        self.slicing.variable = None;
+        self.slicing.start_over();
         if let Some(selected) = self.selected() {
             self.look_at(selected.location().clone(), false);
         }
+    }
+
+    /// Selects something in the code. A view of the slice stays, and is then about that.
+    fn pick(&mut self, selection: Option<Selection>) {
+        let view = if self.shows_slice() { self.view } else { View::Results };
+        self.select(selection, Trace::default());
+        self.view = view;
     }
 
     fn next_problem(&self, backwards: bool) -> Option<Selection> {
@@ -413,6 +460,8 @@ impl State {
             && let Some(last) = moment.round.outcome.path().last()
         {
             self.look_at(last.location.clone(), false);
+        } else if let Some(location) = self.heaps.location(self.view) {
+            self.look_at(location.clone(), false);
         }
     }
 

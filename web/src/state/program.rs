@@ -7,11 +7,13 @@ use invar_report::{Options, SourceFile, Suggestion};
 
 use super::chrome::Notice;
 use super::drafts::Durability;
+use super::heaps::Heaps;
 use super::refinement::Rounds;
 use super::selection::Selection;
+use super::slicing::Slicing;
 use super::steps::Steps;
 use super::trace::Trace;
-use super::workspace::{FileAction, Workspace, replaced};
+use super::workspace::{FileAction, Workspace, names_rules, replaced};
 use super::{Action, State};
 use crate::examples::{EXAMPLES, Example, fix_for};
 use crate::words;
@@ -20,19 +22,32 @@ impl State {
     /// The program and the view of it, as a link restores them.
     pub fn link(&self) -> Link {
         let has_timeline = self.is_watching() || self.violation().is_some();
+        let (files, options) = self.program();
+        let mut all = files.iter().chain(&options.instrument);
+        let followed = self.slicing.trail.last().filter(|_| self.view == View::Dependences);
+        let followed = followed.map_or(0, |&step| u64::from(step) + 1);
         Link {
             input: self.run.input.clone(),
-            open: self.workspace.open,
+            open: all.position(|file| file.name == self.workspace.file().name).unwrap_or(0),
             view: self.view,
             at: self.selection.as_ref().map(|selection| selection.anchor.clone()),
-            step: if has_timeline { self.timeline().position } else { 0 },
+            step: if has_timeline { self.timeline().position } else { followed },
             textbook: self.steps.is_textbook,
             steps: self.steps.options.clone(),
             rank: self.rank,
             predicates: self.rounds.predicates.clone(),
             effort: self.analysis.effort,
-            ..Link::new(self.workspace.files.clone(), self.options.clone())
+            dim: self.slicing.is_on,
+            variable: self.slicing.variable.clone(),
+            stage: self.slicing.stage,
+            ..Link::new(files, options)
         }
+    }
+
+    /// The files and the options as the worker takes them, with the rules among the options.
+    pub(super) fn program(&self) -> (Vec<SourceFile>, Options) {
+        let (files, instrument) = self.workspace.split();
+        (files, Options { instrument, ..self.options.clone() })
     }
 
     /// What this tab shows, for the browser's history to hand back after a reload.
@@ -52,14 +67,24 @@ impl State {
     }
 
     fn replace(&mut self, link: Link) {
-        let Link { files, options, input, view, at, step, predicates, effort, .. } = link;
-        self.workspace.load(files, link.open);
+        let Link { files, mut options, input, view, at, step, predicates, effort, .. } = link;
+        self.workspace.load(files, std::mem::take(&mut options.instrument), link.open);
         self.rank = link.rank;
         (self.options, self.view, self.selection) = (options, view, at.map(Selection::new));
         let step_if = |is_shown| if is_shown { step } else { 0 };
         self.steps = Steps::at(step_if(self.shows_steps()), link.textbook, link.steps);
         self.rounds = Rounds::at(step_if(view == View::Refinement), predicates);
-        self.trace = Trace::at(step_if(!self.is_watching()));
+        self.trace = Trace::at(step_if(!self.is_watching() && !self.shows_slice()));
+        self.heaps = Heaps::at(view, step);
+        let (is_on, followed) =
+            (link.dim || self.shows_slice(), step_if(view == View::Dependences));
+        self.slicing = Slicing {
+            is_on,
+            variable: link.variable.filter(|_| is_on),
+            stage: link.stage,
+            trail: followed.checked_sub(1).and_then(|it| it.try_into().ok()).into_iter().collect(),
+            ..Slicing::default()
+        };
         (self.condition, self.watched) = Default::default();
         self.run.reset(input);
         self.analysis.restart();
@@ -88,7 +113,10 @@ impl State {
     fn open_link(&mut self, link: Link, bookmark: &str) {
         // Sharing puts the link into the address bar, and a reload then continues the draft.
         let own = bookmark.strip_prefix("draft/").and_then(|id| self.drafts.read(id));
-        let own = own.filter(|draft| draft.link.files == link.files);
+        let own = own.filter(|draft| {
+            draft.link.files == link.files
+                && draft.link.options.instrument == link.options.instrument
+        });
         let last = self.drafts.current().map(str::to_owned);
         self.load(link);
         if let Some(draft) = own {
@@ -119,6 +147,7 @@ impl State {
         if let Some(example) = Example::find(id) {
             self.load(example.link());
             (self.example, self.steps.goal) = (Some(id), example.goal);
+            self.heaps.is_placed = false;
         }
     }
 
@@ -156,7 +185,10 @@ impl State {
     pub(super) fn change_files(&mut self, action: FileAction) {
         let undo = (action == FileAction::Close && !self.workspace.file().code.trim().is_empty())
             .then(|| self.undo(format!("Closed `{}`.", self.workspace.file().name)));
-        if !matches!(action, FileAction::Edit(..)) {
+        if let FileAction::Edit(_, file) = &action {
+            let before = self.workspace.index_of(&file.name).map(|it| &self.workspace.files[it]);
+            self.slicing.follow_edit(&file.name, before.map_or("", |it| &it.code), &file.code);
+        } else {
             self.cursor_line = None;
         }
         match self.workspace.reduce(action) {
@@ -201,16 +233,18 @@ impl State {
             [only] => format!("`{}`", only.name),
             several => words::count(several.len(), "file"),
         };
-        let stands_alone = self.example.is_some() || self.workspace.is_blank();
+        let has_code = files.iter().any(|file| !names_rules(&file.name));
+        let stands_alone = has_code && (self.example.is_some() || self.workspace.is_blank());
         let mut workspace = self.workspace.clone();
         if stands_alone {
-            workspace = Workspace { files: Vec::new(), ..Workspace::default() };
+            workspace = Workspace::empty();
         }
         if let Err(refusal) = workspace.reduce(FileAction::Merge(files)) {
             self.chrome.notice = Notice::trouble(refusal);
         } else if stands_alone {
             let options = self.example.map_or(self.options.clone(), |_| Options::default());
-            self.start_afresh(Link::new(workspace.files, options));
+            let (files, instrument) = workspace.split();
+            self.start_afresh(Link::new(files, Options { instrument, ..options }));
         } else {
             let undo = self.undo(format!("Added {what} to this program."));
             self.workspace = workspace;
@@ -221,7 +255,7 @@ impl State {
 
     pub(super) fn try_fix(&mut self) {
         if let Some(fix) = fix_for(&self.workspace.files) {
-            let fixed = SourceFile::new(&self.workspace.file().name, fix);
+            let fixed = SourceFile::new(&self.workspace.files[0].name, fix);
             self.change_files(FileAction::Merge(vec![fixed]));
             self.select(None, Trace::default());
         }
@@ -254,6 +288,8 @@ impl State {
         self.run.stop();
         (self.trace.timeline.is_playing, self.steps.timeline.is_playing) = (false, false);
         self.rounds.timeline.is_playing = false;
+        self.heaps.pause();
+        self.slicing.start_over();
     }
 
     pub(super) fn keep(&mut self) {

@@ -52,7 +52,8 @@ pub fn chips(options: &Options) -> Vec<Chip> {
         modular,
         as_written,
         no_slice,
-        instrument,
+        // Each file of rules has a tab instead.
+        instrument: _,
         functions,
         disabled,
         scanf_may_fail,
@@ -90,9 +91,6 @@ pub fn chips(options: &Options) -> Vec<Chip> {
     }
     chip(when(*best_transformers, "Best transformers"), &|it| it.best_transformers = false);
     chip(when(*no_slice, "No slicing"), &|it| it.no_slice = false);
-    for (index, rules) in instrument.iter().enumerate() {
-        chip(Some(format!("Rules `{}`", rules.name)), &|it| _ = it.instrument.remove(index));
-    }
     chip(when(*scanf_may_fail, "`scanf` may fail"), &|it| it.scanf_may_fail = false);
     chip(list("Macros", defines), &|it| it.defines.clear());
     chip(list("Include from", include_paths), &|it| it.include_paths.clear());
@@ -118,6 +116,7 @@ mod tests {
             it.domains = with_toggled(&[Domain::Segments], Domain::Signs);
             it.subpolyhedra.reduction = invar_report::Reduction::Basis;
             it.subpolyhedra.hints.remove(&Hint::Hulls);
+            it.no_slice = true;
             it.functions = vec!["f".into(), "g".into()];
         });
         let mut labels = Vec::new();
@@ -127,6 +126,7 @@ mod tests {
         }
         let expected = [
             "Not checked: memory leak",
+            "No slicing",
             "Best transformers",
             "No hints from planar hulls",
             "Basis exploration",

@@ -4,10 +4,11 @@
 use std::rc::Rc;
 
 use invar_report::protocol::Request;
-use invar_report::{Outline, TraceStep};
+use invar_report::{HeapDrawing, Outline, TraceStep};
 
 use super::inquiry::Inquiry;
 use super::timeline::Timeline;
+use crate::cells;
 
 /// "Show me" plays only this many steps before the failure: nobody watches a million.
 const STEPS_SHOWN: u64 = 16;
@@ -24,6 +25,7 @@ pub struct Trace {
     plays_on_arrival: bool,
     /// By the job and the check.
     outline: Inquiry<(u32, u32), Outline>,
+    plan: Inquiry<(u32, u32), Vec<HeapDrawing>>,
 }
 
 impl Trace {
@@ -59,6 +61,7 @@ impl Trace {
     pub fn ask_again(&mut self) {
         self.is_unheard = true;
         self.outline.forget_question();
+        self.plan.forget_question();
     }
 
     pub fn outline(&self) -> Option<&Outline> {
@@ -72,6 +75,19 @@ impl Trace {
 
     pub fn accept_outline(&mut self, job: u32, check: u32, outline: Option<Outline>) {
         self.outline.accept(&(job, check), outline);
+    }
+
+    /// The drawings by which the cells get their places. Empty unless the run has linked cells.
+    pub fn plan(&self) -> &[HeapDrawing] {
+        self.plan.answer().map_or(&[], |it| it)
+    }
+
+    pub fn ask_samples(&mut self, job: u32, check: u32) -> Option<Request> {
+        (!self.is_waiting && self.plan.ask((job, check))).then_some(Request::Samples { check })
+    }
+
+    pub fn accept_samples(&mut self, job: u32, check: u32, samples: &[TraceStep]) {
+        self.plan.accept(&(job, check), Some(cells::plan(samples)));
     }
 
     /// Says whether this answers the outstanding question.

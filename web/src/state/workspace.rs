@@ -1,11 +1,15 @@
-//! The user's files. There is always one, no two share a name, and all lines end in `\n`.
+//! The user's files of C and of rules. There is always one of C, no two share a name, and all lines end in `\n`.
 
 use invar_report::link::{DEFAULT_NAME, MAX_BYTES, MAX_FILES};
 use invar_report::{Location, SourceFile};
 
+use crate::examples::FIRST_RULES;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workspace {
     pub files: Vec<SourceFile>,
+    /// The names of the files of rules. An old link may have C under a name that ends in `.json`.
+    rules: Vec<String>,
     pub open: usize,
     pub is_renaming: bool,
     /// Changes when another program is loaded, which ends the editor's undo histories.
@@ -21,6 +25,7 @@ pub enum FileAction {
     Edit(u32, SourceFile),
     Open(usize),
     Add,
+    AddRules,
     StartRenaming,
     Rename(String),
     Close,
@@ -31,7 +36,7 @@ pub enum FileAction {
 impl Default for Workspace {
     fn default() -> Self {
         let files = vec![SourceFile::new(DEFAULT_NAME, "")];
-        Self { files, open: 0, is_renaming: false, program: 0, rewrites: 0 }
+        Self { files, rules: Vec::new(), open: 0, is_renaming: false, program: 0, rewrites: 0 }
     }
 }
 
@@ -49,6 +54,40 @@ impl Workspace {
         self.files.iter().position(|file| file.name == name)
     }
 
+    /// The text at a place, which is empty unless it is in one of the files.
+    pub fn text(&self, place: &Location) -> &str {
+        let code = self.index_of(&place.file).map_or("", |index| &self.files[index].code);
+        &code[stretch(code, place)]
+    }
+
+    pub fn has_rules(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
+    pub fn is_rules(&self, file: &SourceFile) -> bool {
+        self.rules.contains(&file.name)
+    }
+
+    /// Whether a file holds rules, or monitors that rules name, and so is no part of the program.
+    pub fn instruments(&self, file: &SourceFile) -> bool {
+        let first = self.files.iter().find(|it| !self.is_rules(it));
+        let rules = self.files.iter().filter(|it| self.is_rules(it));
+        let mut values = rules.flat_map(|it| it.code.split("\"monitor-file\"").skip(1));
+        self.is_rules(file)
+            || first.is_some_and(|first| first.name != file.name)
+                && values.any(|rest| rest.split('"').nth(1) == Some(&file.name))
+    }
+
+    /// The files of the program, and those that instrument it.
+    pub fn split(&self) -> (Vec<SourceFile>, Vec<SourceFile>) {
+        self.files.iter().cloned().partition(|file| !self.instruments(file))
+    }
+
+    /// Whether the open file is all the C there is.
+    pub fn is_last_source(&self) -> bool {
+        !self.is_rules(self.file()) && self.files.len() == self.rules.len() + 1
+    }
+
     pub fn is_blank(&self) -> bool {
         self.files.iter().all(|file| file.code.trim().is_empty())
     }
@@ -57,9 +96,11 @@ impl Workspace {
         self.files.iter().map(|file| file.code.len()).sum()
     }
 
-    pub fn load(&mut self, files: Vec<SourceFile>, open: usize) {
-        let files = files.into_iter().map(normalised).collect();
-        *self = Self { files, open, program: self.program + 1, ..Self::default() };
+    pub fn load(&mut self, files: Vec<SourceFile>, instrument: Vec<SourceFile>, open: usize) {
+        let rules = instrument.iter().filter(|file| !file.is_of_monitors());
+        let rules = rules.map(|file| file.name.clone()).collect();
+        let files = files.into_iter().chain(instrument).map(normalised).collect();
+        *self = Self { files, rules, open, program: self.program + 1, ..Self::default() };
     }
 
     /// Says whether the program changed, or why the action is refused.
@@ -84,15 +125,27 @@ impl Workspace {
                 self.merge(vec![SourceFile::new(name, "")])?;
                 self.is_renaming = true;
             }
+            FileAction::AddRules => {
+                let numbered = (2..).map(|number| format!("rules{number}.json"));
+                let mut names = std::iter::once("rules.json".into()).chain(numbered);
+                let name = names.find(|name| self.index_of(name).is_none()).unwrap_or_default();
+                self.merge(vec![SourceFile::new(name, FIRST_RULES)])?;
+            }
             FileAction::Rename(name) => return Ok(was_renaming && self.rename(name.trim())?),
-            FileAction::Close if self.files.len() == 1 => return Ok(false),
+            FileAction::Close if self.is_last_source() => return Ok(false),
             FileAction::Close => {
-                self.files.remove(self.open);
+                let closed = self.files.remove(self.open);
+                self.rules.retain(|name| *name != closed.name);
                 self.open = self.open.saturating_sub(1);
             }
             FileAction::Merge(files) => self.merge(files)?,
         }
         Ok(true)
+    }
+
+    /// One with no files, which must be given some of C.
+    pub fn empty() -> Self {
+        Self { files: Vec::new(), ..Self::default() }
     }
 
     fn rename(&mut self, name: &str) -> Result<bool, String> {
@@ -102,7 +155,14 @@ impl Workspace {
         if self.index_of(name).is_some() {
             return Err(format!("There is already a file named `{name}`."));
         }
-        self.files[self.open].name = name.into();
+        if names_rules(name) && self.is_last_source() {
+            return Err(
+                "A name that ends in `.json` is for rules. Add another file for them.".into()
+            );
+        }
+        let old = std::mem::replace(&mut self.files[self.open].name, name.into());
+        self.rules.retain(|name| *name != old);
+        self.rules.extend(names_rules(name).then(|| name.into()));
         Ok(true)
     }
 
@@ -115,12 +175,19 @@ impl Workspace {
             self.open = self.index_of(&file.name).unwrap_or(self.files.len());
             match self.files.get_mut(self.open) {
                 Some(old) => *old = file,
-                None => self.files.push(file),
+                None => {
+                    self.rules.extend(names_rules(&file.name).then(|| file.name.clone()));
+                    self.files.push(file);
+                }
             }
         }
         self.rewrites += 1;
         Ok(())
     }
+}
+
+pub fn names_rules(name: &str) -> bool {
+    name.ends_with(".json")
 }
 
 /// The text as the editor will hold it, so that the editor and the worker count lines alike.
@@ -129,8 +196,8 @@ fn normalised(SourceFile { name, code }: SourceFile) -> SourceFile {
     SourceFile { name, code }
 }
 
-/// The code with `text` in the place of a stretch of it.
-pub fn replaced(code: &str, place: &Location, text: &str) -> String {
+/// The bytes of the code that a place covers.
+fn stretch(code: &str, place: &Location) -> std::ops::Range<usize> {
     let offset = |line: u32, column: u32| {
         let before = code.split_inclusive('\n').take(line.saturating_sub(1) as usize);
         let start: usize = before.map(str::len).sum();
@@ -138,7 +205,13 @@ pub fn replaced(code: &str, place: &Location, text: &str) -> String {
         start + letters.take(column.saturating_sub(1) as usize).map(char::len_utf8).sum::<usize>()
     };
     let start = offset(place.line, place.column);
-    [&code[..start], text, &code[offset(place.end_line, place.end_column).max(start)..]].concat()
+    start..offset(place.end_line, place.end_column).max(start)
+}
+
+/// The code with `text` in the place of a stretch of it.
+pub fn replaced(code: &str, place: &Location, text: &str) -> String {
+    let stretch = stretch(code, place);
+    [&code[..stretch.start], text, &code[stretch.end..]].concat()
 }
 
 /// Refuses a file by its size alone, before anything reads it.
@@ -171,7 +244,7 @@ mod tests {
             (workspace.files[0].code.as_str(), workspace.file().code.as_str()),
             ("late", "")
         );
-        workspace.load(Workspace::default().files, 0);
+        workspace.load(Workspace::default().files, Vec::new(), 0);
         assert_eq!(workspace.reduce(edit), Ok(false));
     }
 

@@ -2,8 +2,10 @@
 
 mod contracts;
 mod domains;
+mod heaps;
 mod keeping;
 mod relief;
+mod slices;
 mod viewing;
 
 use std::cell::Cell;

@@ -30,7 +30,7 @@ fn on_the_command_line(link: &Link) -> Report {
 
 #[test]
 fn each_example_keeps_its_answers_and_ends_with_the_report_of_the_command_line() {
-    for example in EXAMPLES {
+    for example in EXAMPLES.iter().filter(|it| it.link().options.instrument.is_empty()) {
         let link = Link { view: View::Results, ..example.link() };
         let mut tab = loading(&link);
         let (verdict, open) = (tab.state.analysis.verdict(), open_checks(&tab.state));

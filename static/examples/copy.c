@@ -1,0 +1,17 @@
+// The rules in files.json say that each open file must be closed.
+#include <stdio.h>
+
+int main(void) {
+    FILE *from = fopen("in.txt", "r");
+    if (from == NULL)
+        return 1;
+    FILE *to = fopen("out.txt", "w");
+    if (to == NULL) {
+        return 1;
+    }
+    for (int c; (c = fgetc(from)) != EOF;)
+        fputc(c, to);
+    fclose(from);
+    fclose(to);
+    return 0;
+}

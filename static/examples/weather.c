@@ -1,0 +1,20 @@
+// Three statistics in one loop, and each needs only a part of it.
+#include <assert.h>
+#include <stdio.h>
+
+int main(void) {
+    int warmest = -99, frosts = 0, rain = 0;
+    for (int day = 0; day < 30; day++) {
+        int degrees, millimetres;
+        scanf("%d %d", &degrees, &millimetres);
+        if (degrees > warmest)
+            warmest = degrees;
+        if (degrees < 0)
+            frosts++;
+        if (millimetres > 0 && millimetres < 500)
+            rain += millimetres;
+    }
+    printf("%d degrees, %d mm\n", warmest, rain);
+    assert(frosts <= 30);
+    return 0;
+}
