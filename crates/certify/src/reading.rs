@@ -41,9 +41,12 @@ pub async fn read(
     let mut checker =
         Checker::new(program, outline, form, [checks, &[]], fuel.spent().saturating_add(budget));
     checker.is_shown = true;
-    let Some((mut prover, shown)) = checker.attempt(fuel).await.filter(|it| !it.1.is_empty())
-    else {
-        return Reading::default();
+    let (mut prover, shown) = loop {
+        match checker.attempt(fuel).await {
+            Some((_, shown)) if shown.is_empty() => {}
+            Some(success) => break success,
+            None => return Reading::default(),
+        }
     };
     let checks = shown
         .into_iter()

@@ -1,7 +1,7 @@
 //! All that has been found out about one program, shared by the portfolio and those who ask.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use invar_absint::Invariants;
@@ -39,6 +39,9 @@ impl Role {
     }
 }
 
+/// A proof, with the checks that it is of.
+type ProofOf = (Rc<Proof>, Vec<CheckId>);
+
 pub(crate) struct Findings {
     pub(crate) program: Rc<Program>,
     pub(crate) options: Rc<Options>,
@@ -49,8 +52,8 @@ pub(crate) struct Findings {
     pub(crate) ranks: RefCell<IndexVec<CheckId, Option<Rank>>>,
     /// What the invariants of the solver engines' proofs say.
     pub(crate) reading: RefCell<Reading>,
-    /// How many of the proofs have been looked at for that.
-    pub(crate) proofs_read: Cell<usize>,
+    /// The proofs that are yet to be looked at for that.
+    pub(crate) unread: RefCell<VecDeque<ProofOf>>,
     /// Grows whenever a report would differ.
     pub(crate) revision: Cell<u64>,
     has_violation: Cell<bool>,
@@ -60,8 +63,8 @@ pub(crate) struct Findings {
 /// where its text stands.
 pub(crate) struct Evidence {
     pub(crate) answers: RefCell<IndexVec<CheckId, Answer>>,
-    /// Every proof that was handed in and not refuted, with the checks that it is of.
-    pub(crate) proofs: RefCell<Vec<(Rc<Proof>, Vec<CheckId>)>>,
+    /// Every proof that was handed in and not refuted.
+    pub(crate) proofs: RefCell<Vec<ProofOf>>,
     pub(crate) invariants: RefCell<Option<Invariants>>,
 }
 
@@ -75,7 +78,7 @@ impl Findings {
             gaps: RefCell::default(),
             ranks: RefCell::new(program.checks.iter().map(|_| None).collect()),
             reading: RefCell::default(),
-            proofs_read: Cell::default(),
+            unread: RefCell::default(),
             revision: Cell::default(),
             has_violation: Cell::default(),
             program,

@@ -61,6 +61,9 @@ impl<'a> Referee<'a> {
                 let checks = [safe.as_slice(), &unreached].concat();
                 checks.iter().for_each(|&check| board.close(check));
                 if role.proves() {
+                    if matches!(*proof, Proof::Inductive(_)) {
+                        findings.unread.borrow_mut().push_back((Rc::clone(&proof), checks.clone()));
+                    }
                     evidence.proofs.borrow_mut().push((Rc::clone(&proof), checks));
                     let budget = RECHECK_BUDGET + RECHECK_FACTOR * effort;
                     self.take_claim(Claim { engine, proof, safe, unreached, budget }, fuel).await;
@@ -128,11 +131,9 @@ impl<'a> Referee<'a> {
             self.accept(claim, &|it| judgements[it.index()].min(Judgement::Inexpressible));
             let is_certified = |it: &&CheckId| judgements[it.index()] == Judgement::Certified;
             claim.safe.iter().filter(is_certified).for_each(|&check| findings.board.close(check));
-            findings
-                .evidence
-                .proofs
-                .borrow_mut()
-                .push((Rc::clone(&claim.proof), claim.safe.clone()));
+            let entry = (Rc::clone(&claim.proof), claim.safe.clone());
+            findings.unread.borrow_mut().push_back(entry.clone());
+            findings.evidence.proofs.borrow_mut().push(entry);
             findings.note_change();
         }
     }

@@ -131,13 +131,10 @@ pub(crate) async fn condition(
 /// Puts the invariants that solver engines have found since the last call into words, for the
 /// report. A property is a question of yes or no, so there they wait for the answer.
 pub(crate) async fn read_invariants(findings: &Findings, context: &Context<'_>, fuel: &Fuel) {
-    let has_news = || findings.proofs_read.get() < findings.evidence.proofs.borrow().len();
-    while has_news() && (findings.options.property.is_none() || findings.is_settled()) {
-        let next = findings.evidence.proofs.borrow().get(findings.proofs_read.get()).cloned();
-        let Some((proof, mut checks)) = next else { return };
-        findings.proofs_read.set(findings.proofs_read.get() + 1);
+    while findings.options.property.is_none() || findings.is_settled() {
+        let Some((proof, mut checks)) = findings.unread.borrow_mut().pop_front() else { return };
         checks.retain(|&check| is_certified_by(findings, check, &proof));
-        if matches!(*proof, Proof::Inductive(_)) && !checks.is_empty() {
+        if !checks.is_empty() {
             let (program, outline) = (&findings.program, context.outline(fuel).await);
             let reading =
                 invar_certify::read(program, outline, &proof, &checks, READING_BUDGET, fuel).await;

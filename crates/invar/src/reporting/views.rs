@@ -98,7 +98,10 @@ fn checks(findings: &Findings, is_finished: bool) -> Vec<Option<Check>> {
                     Proof::Exhaustive { runs } => {
                         check.runs = Some((*runs).try_into().unwrap_or(u32::MAX))
                     }
-                    Proof::Analysed(proof) => check.rung = Some(proof.rung.clone()),
+                    Proof::Analysed(proof) if *engine == Engine::Absint => {
+                        check.rung = Some(proof.rung.clone())
+                    }
+                    Proof::Shapes(proof) => check.rung = Some(proof.method.clone()),
                     _ => {}
                 }
                 // Not being reached is the very claim of a `reach-error` check.
