@@ -1,5 +1,7 @@
 //! The `invar` command as its users meet it.
 
+mod instrumentation;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 

@@ -6,10 +6,9 @@
 
 /* An invalid stream is reported as such, and a standard one cannot be modelled here. */
 static struct file *file_of(FILE *stream) {
-    if (!IS_FILE(stream)) {
-        char first = *(const char *)stream;
+    char first = *(const char *)stream;
+    if (!IS_FILE(stream))
         __invar_unsupported("Invar can model this only for a file that the program has opened with `fopen`");
-    }
     return (struct file *)stream;
 }
 

@@ -16,7 +16,7 @@ static void refuse(FILE *stream) {
 }
 
 #ifdef __INVAR_FILES__
-#define IF_FILE(stream, statement) if (IS_FILE(stream)) statement
+#define IF_FILE(stream, statement) if (IS_FILE(stream)) { char first = *(const char *)stream; statement; }
 #else
 #define IF_FILE(stream, statement)
 #endif

@@ -14,7 +14,7 @@ extern const char __invar_input_file, __invar_output_file, __invar_error_file;
 struct file { unsigned char can_read, can_write, state, held; };
 #define FILE_BYTES 217
 #define FILE_OFFSET 1
-#define IS_FILE(stream) (__invar_same_block(stream, stream) && __invar_block_size(stream) == FILE_BYTES)
+#define IS_FILE(stream) (__invar_block_size(stream) == FILE_BYTES)
 void __invar_exchange_stream(FILE *);
 
 /* Where `__invar_print` writes. What goes to a file is shown as if it went to `stderr`. */

@@ -119,12 +119,21 @@ pub enum Part {
     Question(usize),
 }
 
+/// Whether a call is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Always,
+    /// An input decides it each time.
+    Perhaps,
+    /// Only the probes are left.
+    Never,
+}
+
 /// A hook at one operation.
 #[derive(Clone, Debug)]
 pub struct Insertion {
     pub hook: usize,
-    /// An input decides each time whether the call is made.
-    pub is_optional: bool,
+    pub presence: Presence,
     /// The positions of the hook's questions that get probes, each with a ticket for its probe.
     pub asked: Vec<(usize, usize)>,
     /// What is inserted at the inserted call in turn.

@@ -1,19 +1,22 @@
 //! Static facts about a program with probes. Whatever is not shown impossible is possible.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
+use std::rc::Rc;
 
 use invar_absint::Equipment;
 use invar_base::{IndexVec, Task};
+use invar_certify::{Judgement, Outline, certify};
 use invar_ir::{Board, CheckId, Finding, Program, Scalar, Statement, VarId};
 use invar_regions::{RegionId, Regions};
 use invar_report::{CheckKind, Options};
 
-/// The fuel for one stage's facts: so much, and so much more for each node of the program.
+/// The fuel for one stage's facts, and again for re-checking them: so much, and so much more for each node of the program.
 const FUEL: u64 = 10_000_000;
 const FUEL_FOR_NODE: u64 = 2_000;
 const TURN: u64 = 100_000;
 
-/// Which of these checks the abstract interpreter proves, with its cheap domains.
+/// Which of these checks the abstract interpreter proves, with its cheap domains. A call that is left
+/// out has no check that could say `uncertified`, so a proof counts only once it is re-checked.
 pub fn proved_checks(program: &Program, asked: &[CheckId]) -> IndexVec<CheckId, bool> {
     let mut is_proved: IndexVec<CheckId, bool> = vec![false; program.checks.len()].into();
     let (board, mut is_asked) = (Board::new(program), is_proved.clone());
@@ -26,12 +29,24 @@ pub fn proved_checks(program: &Program, asked: &[CheckId]) -> IndexVec<CheckId, 
         invar_absint::verify(program, options, Equipment::LIGHT, board, invariants, &fuel).await
     });
     let (limit, mut is_over) = (FUEL + FUEL_FOR_NODE * nodes.sum::<u64>(), false);
-    while !is_over && board.has_open() && task.spent() < limit {
+    let outline = LazyCell::new(|| {
+        Rc::new(Task::new(|fuel| async move { Outline::new(program, &fuel).await }).finish())
+    });
+    let mut budget = limit;
+    while !is_over && board.has_open() && task.spent() < limit && budget > 0 {
         is_over = task.advance(TURN).is_some();
         for finding in board.collect() {
-            let Finding::Proved { safe, unreached, .. } = finding else { continue };
-            for check in safe.into_iter().chain(unreached) {
-                is_proved[check] = true;
+            let Finding::Proved { safe, unreached, proof } = finding else { continue };
+            let outline = Rc::clone(&outline);
+            let recheck = Task::new(|fuel| async move {
+                let judged =
+                    certify(program, outline, &proof, &safe, &unreached, budget, &fuel).await;
+                (judged, fuel.spent())
+            });
+            let (judged, spent) = recheck.finish();
+            budget = budget.saturating_sub(spent);
+            for (check, judgement) in judged {
+                is_proved[check] = judgement == Judgement::Certified;
                 board.close(check);
             }
         }

@@ -11,7 +11,7 @@
 //! | `rules`, `reading`, `conditions` | What a rule is, and how a file says it |
 //! | `monitors` | The monitors' C, and the way from its errors back into the JSON |
 //! | `plan` | Which calls go at an operation |
-//! | `facts` | Static facts, from the abstract interpreter and the points-to analysis |
+//! | `facts` | Static facts, from the abstract interpreter, the proof checker and the points-to analysis |
 
 mod conditions;
 mod facts;
@@ -26,8 +26,8 @@ use invar_ir::Program;
 use invar_report::{CheckKind, Diagnostic, Options, RuleUse, SourceFile};
 
 pub use crate::monitors::monitor_file;
-use crate::plan::Plan;
-use crate::rules::{Condition, Rules};
+use crate::plan::{Aim, Plan};
+use crate::rules::Rules;
 
 /// The files of rules that come with Invar, each with its name.
 pub const EXAMPLES: [(&str, &str); 3] = [
@@ -73,18 +73,14 @@ pub fn compile(
 
     let mut plan = Plan::new(&rules);
     for stage in 0..rules.stages() {
-        if rules.any_condition(stage, |it| matches!(it, Condition::Flag { .. })) {
-            plan.begin_pass(stage, false);
-            _ = lower(&plan, &[])?;
-            plan.raise_flags();
-        }
-        if rules.any_condition(stage, |it| matches!(it, Condition::Fact { .. })) {
-            plan.begin_pass(stage, true);
+        let aims = [Aim::Matches, Aim::Targets, Aim::Values].into_iter();
+        for aim in aims.filter(|&aim| rules.conditions(stage).any(|it| Aim::of(it) == Some(aim))) {
+            plan.begin_pass(stage, aim);
             let (program, _) = lower(&plan, &[])?;
             plan.learn(&program, options);
         }
     }
-    plan.begin_pass(rules.stages(), false);
+    plan.begin_pass(rules.stages(), Aim::Matches);
     let (program, predicates) = lower(&plan, predicates)?;
     let uses = plan.uses(&program.sources);
     Ok(Instrumented { program, predicates, uses })

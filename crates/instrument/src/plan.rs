@@ -4,11 +4,12 @@
 //! or not as an input says, so the program of a pass has all the executions of the final one, and
 //! what is proved of it stays true however those calls are decided.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 
 use invar_base::{IndexMap, IndexSet};
 use invar_front::monitoring::{
-    Hook, Insertion, Instrumenter, Operation, OperationKind, Part, Probe, ValueClass,
+    Hook, Insertion, Instrumenter, Operation, OperationKind, Part, Presence, Probe, Question,
+    ValueClass,
 };
 use invar_ir::{Program, Sources, Span, VarId};
 use invar_report::{Diagnostic, Options, RuleUse, SourceFile};
@@ -53,10 +54,35 @@ struct Tally {
     saved: u32,
 }
 
+/// What the program of a pass is made to find out.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Aim {
+    /// Where the decided rules apply.
+    #[default]
+    Matches,
+    /// The values at the operations of the stage at the horizon.
+    Values,
+    /// What their pointers point to. It has no calls: a monitor that keeps two pointers in one
+    /// variable would make the points-to analysis take them for aliases.
+    Targets,
+}
+
+impl Aim {
+    /// The pass that a condition needs, if any.
+    pub fn of(condition: &Condition) -> Option<Self> {
+        match condition {
+            Condition::Flag { .. } => Some(Self::Matches),
+            Condition::Fact { rememberers, .. } if rememberers.is_empty() => Some(Self::Values),
+            Condition::Fact { .. } => Some(Self::Targets),
+            Condition::Inserted { .. } | Condition::Any(_) => None,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Pass {
     horizon: usize,
-    is_probing: bool,
+    aim: Aim,
     tallies: RefCell<Vec<Tally>>,
     calls: Cell<u32>,
     /// The rule whose call was one too many.
@@ -77,10 +103,9 @@ impl<'r> Plan<'r> {
         }
     }
 
-    /// With `is_probing`, the questions of the stage at the horizon get probes.
-    pub fn begin_pass(&mut self, horizon: usize, is_probing: bool) {
+    pub fn begin_pass(&mut self, horizon: usize, aim: Aim) {
         let tallies = vec![Tally::default(); self.rules.all.len()].into();
-        self.pass = Pass { horizon, is_probing, tallies, ..Pass::default() };
+        self.pass = Pass { horizon, aim, tallies, ..Pass::default() };
     }
 
     pub fn check_size(&self) -> Result<(), Diagnostic> {
@@ -90,20 +115,17 @@ impl<'r> Plan<'r> {
         Err(self.rules.document(rule).error(self.rules.all[rule].places.opening, message, help))
     }
 
-    pub fn raise_flags(&mut self) {
+    /// Raises the flags that the pass shows, and rules out what an analysis of its program can.
+    pub fn learn(&mut self, program: &Program, options: &Options) {
         self.has_applied =
             self.pass.tallies.take().iter().map(|it| !it.applied.is_empty()).collect();
-    }
-
-    /// Rules out what an analysis of the pass's program can.
-    pub fn learn(&mut self, program: &Program, options: &Options) {
         let probes = self.pass.probes.take();
         let checks = probes.values().flatten().filter_map(|probe| match *probe {
             Probe::Check(check) => Some(check),
             Probe::Pointer(_) => None,
         });
-        let is_proved = proved_checks(program, &checks.collect::<Vec<_>>());
-        let aliases = std::cell::LazyCell::new(|| Aliases::new(program, options));
+        let is_proved = LazyCell::new(|| proved_checks(program, &checks.collect::<Vec<_>>()));
+        let aliases = LazyCell::new(|| Aliases::new(program, options));
         let remembered = |rules: &[usize]| -> Vec<VarId> {
             let is_it = |query: &Query| {
                 rules.contains(&query.rule)
@@ -117,8 +139,7 @@ impl<'r> Plan<'r> {
         for (rule, conditions) in self.rules.all.iter().map(|rule| &rule.conditions).enumerate() {
             for condition in conditions.iter().flat_map(Condition::leaves) {
                 let Condition::Fact { question, rememberers } = condition else { continue };
-                let targets =
-                    std::cell::LazyCell::new(|| aliases.targets(&remembered(rememberers)));
+                let targets = LazyCell::new(|| aliases.targets(&remembered(rememberers)));
                 let is_refuted = |probe: &Probe| match *probe {
                     Probe::Check(check) => is_proved[check],
                     Probe::Pointer(pointer) => !aliases.may_point_into(pointer, &targets),
@@ -202,7 +223,13 @@ impl<'r> Plan<'r> {
             });
             here.push(Insertion {
                 hook: index,
-                is_optional: rule.stage >= pass.horizon && !rule.conditions.is_empty(),
+                presence: match pass.aim {
+                    Aim::Targets => Presence::Never,
+                    _ if rule.stage < pass.horizon || rule.conditions.is_empty() => {
+                        Presence::Always
+                    }
+                    _ => Presence::Perhaps,
+                },
                 asked: self.ask(index, operation),
                 around: around.unwrap_or_default(),
             });
@@ -213,9 +240,14 @@ impl<'r> Plan<'r> {
     /// The conditions of the stage at the horizon are probed, and what earlier stages remember.
     fn ask(&self, index: usize, operation: &Operation) -> Vec<(usize, usize)> {
         let (rule, pass) = (&self.rules.all[index], &self.pass);
-        let is_asked = |&question: &usize| match rule.remembered == Some(question) {
-            true => pass.is_probing && rule.stage < pass.horizon,
-            false => pass.is_probing && rule.stage == pass.horizon,
+        let questions = &self.rules.hooks[index].questions;
+        let is_asked = |&question: &usize| {
+            let is_of_target = questions[question].1 == Question::Target;
+            let is_due = match rule.remembered == Some(question) {
+                true => rule.stage < pass.horizon,
+                false => rule.stage == pass.horizon,
+            };
+            is_due && pass.aim == if is_of_target { Aim::Targets } else { Aim::Values }
         };
         let ticket = |question| {
             let mut probes = pass.probes.borrow_mut();
@@ -224,7 +256,7 @@ impl<'r> Plan<'r> {
             entry.or_default();
             (question, ticket)
         };
-        (0..self.rules.hooks[index].questions.len()).filter(is_asked).map(ticket).collect()
+        (0..questions.len()).filter(is_asked).map(ticket).collect()
     }
 }
 
@@ -242,7 +274,7 @@ impl Instrumenter for Plan<'_> {
     }
 
     fn is_probing(&self) -> bool {
-        self.pass.is_probing
+        self.pass.aim != Aim::Matches
     }
 
     fn note_probe(&self, ticket: usize, probe: Probe) {

@@ -190,6 +190,9 @@ fn patterns(value: Json) -> Outcome<Patterns> {
             value.refuse(format!("`{text}` is no name in C"), Some(help.into()))
         }
     };
+    if value.each().next().is_none() {
+        return value.refuse("an empty list matches nothing", Some("leave this key out".into()));
+    }
     Ok(Patterns(list(Some(value))?.into_iter().map(pattern).collect::<Outcome<_>>()?))
 }
 

@@ -121,9 +121,9 @@ impl Rules {
         self.all.iter().map(|rule| rule.stage + 1).max().unwrap_or(0)
     }
 
-    pub fn any_condition(&self, stage: usize, is_wanted: fn(&Condition) -> bool) -> bool {
-        let rules = self.all.iter().filter(|rule| rule.stage == stage);
-        rules.flat_map(|rule| &rule.conditions).flat_map(Condition::leaves).any(is_wanted)
+    pub fn conditions(&self, stage: usize) -> impl Iterator<Item = &Condition> {
+        let rules = self.all.iter().filter(move |rule| rule.stage == stage);
+        rules.flat_map(|rule| &rule.conditions).flat_map(Condition::leaves)
     }
 
     pub fn document(&self, rule: usize) -> &Document {

@@ -217,7 +217,7 @@ impl Lowerer<'_, '_> {
 
     /// Keeps a value as it is now, if `later` writes might change it.
     pub(super) fn protect(&mut self, value: ExprId, later: Footprint) -> ExprId {
-        let exprs = &self.build.exprs;
+        let (exprs, later) = (&self.build.exprs, later.with(self.monitors.writes));
         let is_exposed = later != Footprint::NOTHING
             && exprs.walk(value).any(|part| match exprs[part].kind {
                 ExprKind::Var(variable) => self.footprints[variable].meets(later),

@@ -40,7 +40,8 @@ impl Lowerer<'_, '_> {
     pub fn moment(&mut self, name: &str, changes: Footprint) -> State {
         let (node, first_later) = (self.hole(), self.program.variables.len_idx());
         let (name, saved) = (name.into(), IndexMap::default());
-        let moments = &mut self.frame.ledger.moments;
+        let (moments, changes) =
+            (&mut self.frame.ledger.moments, changes.with(self.monitors.writes));
         moments.push(Moment { node, name, changes, first_later, mark: None, saved });
         State::Earlier(moments.len() - 1)
     }

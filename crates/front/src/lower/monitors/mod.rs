@@ -22,9 +22,9 @@ use super::checks::At;
 use super::externals::{External, Target};
 use super::{Lowerer, Site};
 use crate::module::{Outcome, Side};
-use crate::monitoring::{Hook, Insertion, Instrumenter, Part};
+use crate::monitoring::{Hook, Insertion, Instrumenter, Part, Presence};
 use crate::syntax::nearest;
-use crate::tree::{RoutineId, Term, TermKind};
+use crate::tree::{Footprint, RoutineId, Term, TermKind};
 
 #[derive(Default)]
 pub struct Monitors<'m> {
@@ -37,6 +37,8 @@ pub struct Monitors<'m> {
     addressed: Vec<RoutineId>,
     /// The functions at which executions start.
     pub subjects: Vec<RoutineId>,
+    /// What monitors may write of the program's, at any point of any expression.
+    pub writes: Footprint,
     is_state_used: bool,
     /// Whether a monitor that has state is given a pointer.
     may_keep_pointers: bool,
@@ -83,6 +85,12 @@ impl<'m> Lowerer<'m, '_> {
         }
         let hooks = 0..instrumenter.hooks().len();
         let routines = hooks.map(|hook| self.find_monitor(instrumenter, hook));
+        let routines: Vec<_> = routines.collect::<Outcome<_>>()?;
+        let bodies = routines.iter().filter_map(|&id| self.module.routines[id?].body.as_ref());
+        let mut targets =
+            bodies.flat_map(|body| &body.parameters).filter_map(|it| self.types().pointee(it.1));
+        let may_write =
+            !self.module.borrowed.is_empty() || targets.any(|ty| !self.types().is_read_only(ty));
         let has_state = |unit| {
             let module = &*self.module;
             module.globals.iter_enumerated().any(|(id, global)| {
@@ -91,7 +99,8 @@ impl<'m> Lowerer<'m, '_> {
         };
         self.monitors = Monitors {
             instrumenter: Some(instrumenter),
-            routines: routines.collect::<Outcome<_>>()?,
+            routines,
+            writes: if may_write { Footprint::MEMORY } else { Footprint::NOTHING },
             has_state: (0..instrumenter.units().len()).map(has_state).collect(),
             addressed: addressed.into_iter().collect(),
             ..Monitors::default()
@@ -168,7 +177,7 @@ impl<'m> Lowerer<'m, '_> {
                     instrumenter.note_probe(ticket, probe);
                 }
             }
-            if insertion.is_optional {
+            if insertion.presence == Presence::Perhaps {
                 let is_made = self.either(watch.span);
                 self.go_on_if(is_made, done);
             }
@@ -213,7 +222,9 @@ impl<'m> Lowerer<'m, '_> {
         let site =
             Site { number: self.sites_made, function, span, name, usage, room: None, inserted };
         let call = Term::new(TermKind::Operand, self.types().void, span);
-        self.call_body(routine, Some(Rc::new(site)), &call, arguments, false);
+        if insertion.presence != Presence::Never {
+            self.call_body(routine, Some(Rc::new(site)), &call, arguments, false);
+        }
         self.notify(&own, true);
         Some(())
     }
