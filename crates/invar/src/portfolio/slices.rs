@@ -170,3 +170,54 @@ impl<'a> Slices<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use invar_front::Purpose;
+    use invar_report::{Options, Property, SourceFile};
+
+    use super::*;
+
+    /// The answer of the team on the slice alone: its status, and whether it is certified.
+    fn answer(body: &str) -> (Status, bool) {
+        let code = format!(
+            "void reach_error(void); unsigned any(void);
+             struct pair {{ unsigned up, down; }};
+             static void step(struct pair *p) {{ p->up += 3; p->down -= 3; }}
+             int main(void) {{
+               unsigned noise = any(), n = any();
+               while (any()) noise = noise * noise + 1;
+               {body}
+             }}"
+        );
+        let options = Options { property: Some(Property::UnreachCall), ..Options::default() };
+        let files = [SourceFile::new("a.c", code)];
+        let program = invar_front::compile(&files, &options, Purpose::Verify, &|_| None).unwrap();
+        let findings = &Findings::new(Rc::new(program), Rc::new(options), Role::Original);
+        let engines = &All::new(findings);
+        let referee = &Referee::new(findings, engines);
+        let slices = &Slices::new(referee, engines);
+        Task::new(|fuel| async move { slices.work(&fuel).await }).advance(30_000_000);
+        let answer = &findings.evidence.answers.borrow()[CheckId::new(0)];
+        (answer.status(), !answer.wants_rechecking())
+    }
+
+    #[test]
+    fn proofs_are_certified_on_the_program() {
+        for body in [
+            "struct pair p = {0, n}; while (any()) step(&p); if (p.up + p.down != n) reach_error();",
+            "unsigned k = 5, i = 0; while (any()) if (i < k) i++; if (i > k) reach_error();",
+            "unsigned m = n; for (int i = 0; i < 4; i++) m = m >> 8 | m << 24; if (m != n) reach_error();",
+            "int a[1000]; for (int i = 0; i < 1000; i++) a[i] = i; if (n < 1000 && a[n] != n) reach_error();",
+        ] {
+            assert_eq!(answer(body), (Status::Proved, true), "{body}");
+        }
+    }
+
+    #[test]
+    fn a_failure_counts_only_if_the_program_has_it() {
+        assert_eq!(answer("if (n == 77) reach_error();").0, Status::Violated);
+        let stopped = "noise |= 1; while (noise) noise += 2; if (n == 77) reach_error();";
+        assert_ne!(answer(stopped).0, Status::Violated);
+    }
+}
