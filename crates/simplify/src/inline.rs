@@ -15,6 +15,8 @@ use crate::work::{Work, contains, operands_at, vacate};
 
 /// Sizes count branches and statements, but for checks. No larger function is copied.
 const SMALL: u32 = 12;
+/// Nor is one with more nodes, or more statements of all kinds.
+const HEAVIEST: usize = 64;
 /// No larger model is moved. The library's loops say nothing to a reader of the result.
 const SMALL_MODEL: u32 = 24;
 /// Moving makes no function larger than this. What is live at each node grows with its size.
@@ -216,10 +218,13 @@ fn prologue(
     callee: &Function,
     arguments: &[ExprId],
 ) -> (Vec<Statement>, Vec<Statement>) {
-    let live = &live_on_entry(&work.derived.program, callee)[Function::ENTRY];
-    // Those that are newer than the survey are copies, and may be holders.
-    let may_hold =
-        |it: VarId| work.survey.is_holder.get(it).copied().unwrap_or(work.survey.watches_leaks);
+    let live = &work.live_on_entry(callee)[Function::ENTRY];
+    // What the last call left in a variable would hold a block as soon as that is in scope. One
+    // that is newer than the survey is a copy, and may be a holder.
+    let may_hold = |it: VarId| {
+        work.derived.program.variables[it].declaration.is_some()
+            && work.survey.is_holder.get(it).copied().unwrap_or(work.survey.watches_leaks)
+    };
     let is_seen = |it: &&VarId| {
         (live.binary_search(it).is_ok() || may_hold(**it)) && !callee.parameters.contains(it)
     };
@@ -324,7 +329,11 @@ impl Plan {
             && !calls.has_unknown_callers
             && own.size + size <= LARGEST.max(size + SMALL)
             && (is_users || own.size <= SMALL_MODEL);
-        let is_copied = !own.is_unique && own.size <= SMALL.min(self.budget);
+        let nodes = &program.functions[callee].nodes;
+        let is_copied = !own.is_unique
+            && own.size <= SMALL.min(self.budget)
+            && nodes.len() <= HEAVIEST
+            && nodes.iter().map(|node| node.statements.len()).sum::<usize>() <= HEAVIEST;
         if !is_wanted
             || calls.is_recursive
             || own.needs_frame

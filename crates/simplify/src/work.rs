@@ -1,6 +1,6 @@
 //! The program in hand, and the edits that keep the way back to its source.
 
-use invar_base::{Fuel, HashSet, IndexSet};
+use invar_base::{Fuel, HashSet, IndexSet, IndexVec};
 use invar_ir::*;
 use invar_transform::{Derived, Names, Provenance, map_operands};
 
@@ -80,6 +80,12 @@ impl<'a> Work<'a> {
 
     pub fn node_mut(&mut self, function: FunctionId, node: NodeId) -> &mut Node {
         &mut self.derived.program.functions[function].nodes[node]
+    }
+
+    pub fn live_on_entry(&self, function: &Function) -> IndexVec<NodeId, Vec<VarId>> {
+        let live = live_on_entry(&self.derived.program, function);
+        self.fuel.charge(live.iter().map(|variables| 40 + 2 * variables.len() as u64).sum());
+        live
     }
 
     /// Takes a node's statements out, each with its index in the source.

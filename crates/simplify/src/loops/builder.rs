@@ -10,6 +10,9 @@ use super::round::{Limit, Motion, Round};
 use crate::fold::{Folder, Known};
 use crate::work::contains;
 
+/// Guesses relate no more variables.
+const MOST_RELATED: usize = 4;
+
 /// A type in which all that is exact can be computed.
 pub fn wide_type(round: &Round, limits: &[Limit]) -> Option<Scalar> {
     let Program { exprs, data_model, .. } = &*round.folder.program;
@@ -64,7 +67,7 @@ impl Builder<'_, '_, '_> {
 
     /// For how many rounds a limit with a negative slope holds, if it holds in the first.
     fn count(&mut self, limit: &Limit) -> ExprId {
-        let rounded = self.build(&limit.slack.clone().offset(-&limit.slope), self.wide);
+        let rounded = self.build(&limit.one_round_earlier(), self.wide);
         let divisor = self.build(&Linear::constant(-&limit.slope), self.wide);
         self.binary(BinaryOp::Divide, rounded, divisor)
     }
@@ -171,6 +174,27 @@ impl Builder<'_, '_, '_> {
         Some((statements, is_plain))
     }
 
+    /// What may be invariants, whatever the variables are when the loop is entered: that the last
+    /// round was within the limits, the sign of each variable, and the order of each two.
+    pub fn guesses(&mut self, limits: &[Limit]) -> Vec<ExprId> {
+        let mut sums: Vec<Linear> = limits.iter().map(Limit::one_round_earlier).collect();
+        let steady = self
+            .round
+            .motions
+            .iter()
+            .filter_map(|it| Some((Linear::atom(it.atom), it.step.as_constant()?)));
+        let steady: Vec<_> = steady.take(MOST_RELATED).collect();
+        for (index, (own, step)) in steady.iter().enumerate() {
+            let balance = |(other, pace): &(Linear, &Int)| {
+                Linear::default().plus((*pace).clone(), own).plus(-*step, other)
+            };
+            for sum in steady[..index].iter().map(balance).chain([own.clone()]) {
+                sums.extend([Linear::default().plus(-1, &sum), sum]);
+            }
+        }
+        sums.iter().map(|sum| sum.is_natural(self.round.folder, self.wide)).collect()
+    }
+
     /// An invariant of the loop as it was, as far as its variables are known when it is entered.
     pub fn invariant(&mut self, limits: &[Limit]) -> Option<Vec<ExprId>> {
         let starts = &self.entries.clone();
@@ -199,8 +223,7 @@ impl Builder<'_, '_, '_> {
         }
         let is_first = self.equal(atom, starts[counter]?);
         for limit in limits {
-            let has_held =
-                limit.slack.clone().offset(-&limit.slope).is_natural(self.round.folder, self.wide);
+            let has_held = limit.one_round_earlier().is_natural(self.round.folder, self.wide);
             facts.push(self.binary(BinaryOp::Or, is_first, has_held));
         }
         for (index, start) in starts.iter().enumerate() {

@@ -149,6 +149,7 @@ struct ClosedForm {
     /// The position of the node whose way out is sure to be taken after them, if there is one.
     way_out: Option<usize>,
     facts: Vec<ExprId>,
+    guesses: Vec<ExprId>,
 }
 
 fn solve(
@@ -179,12 +180,14 @@ fn solve(
     let mut builder = Builder { round, wide, entries };
     let (statements, is_plain) = builder.skip(&limits, counter)?;
     let facts = builder.invariant(&limits).unwrap_or_default();
+    let guesses = builder.guesses(&limits);
     let mut operands = statements.iter().flat_map(Statement::operands).chain([starts]);
     let way_out = is_plain.then_some(limits[0].position);
     operands.all(|it| work.derived.program.exprs.size(it) <= MAX_EXPR_SIZE).then_some(ClosedForm {
         starts,
         statements,
         way_out,
+        guesses,
         facts,
     })
 }
@@ -192,6 +195,11 @@ fn solve(
 fn replace(work: &mut Work, id: FunctionId, path: &[NodeId], form: ClosedForm) {
     let (head, last) = (path[0], form.way_out.unwrap_or(path.len() - 1));
     form.facts.into_iter().for_each(|fact| _ = work.note(id, head, fact));
+    let route = work.derived.lift_route(&[(id, head, 0)]);
+    for guess in form.guesses {
+        let guess = work.derived.in_source_terms(guess);
+        work.derived.guesses.push((route.clone(), guess));
+    }
     let next = path[(last + 1) % path.len()];
     let exit = &mut work.node_mut(id, path[last]).exit;
     // The last round does not run to its end, so a way out at its end is sure to be taken.
@@ -229,8 +237,7 @@ pub fn close(work: &mut Work, ssa: &Ssa) -> bool {
             let Some(path) = path(work, ssa, id, &order, head) else { continue };
             if path[1..].iter().all(|node| entries[node.index()] == 1) {
                 let program = &work.derived.program;
-                let live =
-                    live.get_or_insert_with(|| live_on_entry(program, &program.functions[id]));
+                let live = live.get_or_insert_with(|| work.live_on_entry(&program.functions[id]));
                 forms.extend(
                     solve(work, ssa, id, &path, &live[path[0]]).map(|form| (id, path, form)),
                 );

@@ -28,6 +28,12 @@ pub struct Limit {
     pub position: usize,
 }
 
+impl Limit {
+    pub fn one_round_earlier(&self) -> Linear {
+        self.slack.clone().offset(-&self.slope)
+    }
+}
+
 /// A value in the course of the rounds.
 struct Progression {
     /// It is exact.

@@ -95,6 +95,17 @@ fn closed_loops() {
 }
 
 #[test]
+fn closed_loops_that_start_anywhere() {
+    assert_lifts(
+        "int main() { int x = any(); if (x > 0) return 0; while (x < 10) x++; assert(x <= 10); }",
+    );
+    assert_lifts(
+        "int main() { int x = any(), y = any(); if (x != y || x < 0 || x > 1000) return 0; \
+            while (x > 0) { x--; y--; } assert(y <= 1000); }",
+    );
+}
+
+#[test]
 fn a_loop_that_is_never_reached_and_a_recursion() {
     assert_lifts(
         "static int down(int n) { return n > 0 ? down(n - 1) : 0; } \

@@ -23,6 +23,9 @@ pub struct Derived {
     /// the route, and has relied on. A proof of `program` may need these to become one of the
     /// source. `a == b` also says that where `program` reads `b`, the source may read `a`.
     pub facts: Vec<(Route, ExprId)>,
+    /// The same for loops that the pass has removed, but these may be false, and need hold only
+    /// from the second round on.
+    pub guesses: Vec<(Route, ExprId)>,
     /// The new streams that take the place of a stream of the source.
     pub streams: IndexMap<Stream, Stream>,
 }
@@ -64,8 +67,8 @@ impl Derived {
     /// A program that is derived from itself.
     pub fn identity(program: Program) -> Self {
         let origins = program.functions.iter().map(|_| None).collect();
-        let (meanings, facts, streams) = Default::default();
-        Self { program, origins, meanings, facts, streams }
+        let (meanings, facts, guesses, streams) = Default::default();
+        Self { program, origins, meanings, facts, guesses, streams }
     }
 
     /// The origins of a function's nodes, spelt out. Call it before changing the function.
@@ -81,7 +84,7 @@ impl Derived {
 
     /// `next`, which was made from `self.program`, as derived from the source of `self`.
     pub fn then(&self, next: Self) -> Self {
-        let Self { program, origins, meanings, facts, streams } = next;
+        let Self { program, origins, meanings, facts, guesses, streams } = next;
         let origins = origins.into_iter_enumerated().map(|(function, nodes)| match nodes {
             Some(nodes) => Some(nodes.into_iter().map(|it| self.lift_origin(it)).collect()),
             None => self.origins.get(function).cloned().flatten(),
@@ -91,12 +94,17 @@ impl Derived {
             origins: origins.collect(),
             meanings: self.meanings.clone(),
             facts: self.facts.clone(),
+            guesses: self.guesses.clone(),
             streams: self.streams.clone(),
         };
-        for (route, fact) in facts {
-            let fact = both.in_source_terms(fact);
-            both.facts.push((self.lift_route(&route), fact));
-        }
+        let mut lift = |list: Vec<(Route, ExprId)>| -> Vec<_> {
+            list.into_iter()
+                .map(|(route, it)| (self.lift_route(&route), both.in_source_terms(it)))
+                .collect()
+        };
+        let (facts, guesses) = (lift(facts), lift(guesses));
+        both.facts.extend(facts);
+        both.guesses.extend(guesses);
         for (place, meaning) in meanings {
             let meaning = both.in_source_terms(meaning);
             both.meanings.insert(place, meaning);

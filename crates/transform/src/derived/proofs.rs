@@ -19,12 +19,15 @@ type Step = (FunctionId, NodeId, u32);
 enum Claim {
     Proof(LoopFacts),
     Pass(Route, ExprId),
+    Guess(Route, ExprId),
 }
 
 impl Claim {
     fn route(&self) -> &Route {
         match self {
-            Self::Proof(LoopFacts { route, .. }) | Self::Pass(route, _) => route,
+            Self::Proof(LoopFacts { route, .. }) | Self::Pass(route, _) | Self::Guess(route, _) => {
+                route
+            }
         }
     }
 }
@@ -75,11 +78,12 @@ fn mapped(facts: &[Fact], map: &mut dyn FnMut(ExprId) -> Option<ExprId>) -> Vec<
 
 /// The one claim about the contexts that end in `route`.
 fn combined(route: Route, claims: &[&Claim], formulas: &mut Exprs) -> LoopFacts {
-    let (mut proved, mut known) = (Vec::new(), Vec::new());
+    let (mut proved, mut known, mut guessed) = (Vec::new(), Vec::new(), Vec::new());
     for claim in claims {
         match claim {
             Claim::Proof(facts) => proved.push(facts),
             Claim::Pass(own, fact) => known.extend(route.ends_with(own).then_some(*fact)),
+            Claim::Guess(_, guess) => guessed.push(Fact::Holds(*guess)),
         }
     }
     // The variable that the derived program reads may be dead in the source, where its copy is not.
@@ -107,15 +111,16 @@ fn combined(route: Route, claims: &[&Claim], formulas: &mut Exprs) -> LoopFacts 
     };
     let always = completed(if let [only] = proved[..] { &only.always } else { &[] });
     let cases = match proved.is_empty() {
-        true => vec![always.clone()],
+        true => vec![completed(&guessed)],
         false => proved.iter().flat_map(|it| &it.cases).map(|case| completed(case)).collect(),
     };
-    let rounds = proved.iter().map(|facts| facts.rounds).max().unwrap_or(0);
+    let rounds =
+        proved.iter().map(|facts| facts.rounds).max().unwrap_or((!guessed.is_empty()).into());
     LoopFacts { route, always, rounds, cases }
 }
 
 impl Derived {
-    /// A proof of `program`, with [`Derived::facts`], as a candidate proof of `source`. It lists
+    /// A proof of `program`, with the facts and guesses, as a candidate proof of `source`. It lists
     /// every loop in every context. A checker keeps what it finds inductive.
     pub fn lift_analysed(&self, source: &Program, proof: &AnalysedProof) -> AnalysedProof {
         let (mut formulas, memo) = (proof.formulas.clone(), &mut Memo::default());
@@ -123,10 +128,11 @@ impl Derived {
         let mut add = |claim: Claim| {
             claims.entry(claim.route().last().copied()).or_default().push(claim);
         };
-        for (route, fact) in &self.facts {
+        for (index, (route, fact)) in self.facts.iter().chain(&self.guesses).enumerate() {
             let fact = import(&self.program.exprs, *fact, &mut formulas);
             if let Some(fact) = self.lift_with(source, &mut formulas, fact, memo) {
-                add(Claim::Pass(route.clone(), fact));
+                let claim = if index < self.facts.len() { Claim::Pass } else { Claim::Guess };
+                add(claim(route.clone(), fact));
             }
         }
         let mut lift = |facts: &Vec<Fact>| {
