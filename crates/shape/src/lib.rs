@@ -1,1 +1,5 @@
 //! Shape analysis for the Invar C verifier.
+
+pub mod abstraction;
+pub mod heap;
+pub mod numbers;
