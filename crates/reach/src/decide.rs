@@ -3,7 +3,7 @@
 use invar_base::Fuel;
 use invar_smt::TermId;
 
-use crate::{Heap, Logic, Outcome, Prover};
+use crate::{Field, Heap, Logic, Outcome, Prover};
 
 pub enum Answer {
     /// A model that direct evaluation has checked. None has fewer addresses, unless the budget ran
@@ -28,7 +28,7 @@ pub async fn satisfy(logic: &mut Logic, formula: TermId, budget: u64, fuel: &Fue
             Outcome::Model(heap) => (Some(heap.clone()), heap.size()),
         };
         while size < end {
-            match model_of_size(logic, formula, size, deadline, fuel).await {
+            match model_of_size(logic, formula, (size, &[]), deadline, fuel).await {
                 Answer::Sat(heap) => return Answer::Sat(heap),
                 Answer::Unsat => size += 1,
                 Answer::Unknown => return found.map_or(Answer::Unknown, Answer::Sat),
@@ -41,15 +41,15 @@ pub async fn satisfy(logic: &mut Logic, formula: TermId, budget: u64, fuel: &Fue
     Answer::Unknown
 }
 
-/// A model with `size` addresses besides null, searched for until `fuel` has spent `deadline`.
+/// A model of a size, as [`Prover::bounded`] counts it, searched for until `fuel` has spent `deadline`.
 pub async fn model_of_size(
     logic: &mut Logic,
     formula: TermId,
-    size: usize,
+    (size, counted): (usize, &[Field]),
     deadline: u64,
     fuel: &Fuel,
 ) -> Answer {
-    let mut prover = Prover::bounded(logic, size);
+    let mut prover = Prover::bounded(logic, size, counted);
     prover.assert(logic, formula);
     match prover.check(logic, &[], u32::MAX, deadline, fuel).await {
         Outcome::Model(heap) => Answer::Sat(heap),

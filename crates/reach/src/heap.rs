@@ -7,7 +7,7 @@ use invar_base::{HashMap, Int};
 use invar_smt::{Op, Sort, TermId, Terms};
 
 use crate::binder::Binder;
-use crate::logic::{Definition, Logic, Meaning};
+use crate::logic::{Definition, Logic, Meaning, Property, Renaming};
 use crate::{BinderId, Field};
 
 /// The number of an address, 0 or 1 for a truth value, or the id of a constant term for a number.
@@ -31,7 +31,8 @@ enum Need {
 }
 
 impl Heap {
-    pub(crate) fn new(size: usize) -> Self {
+    /// One that lists nothing yet.
+    pub fn new(size: usize) -> Self {
         Self { size, ..Self::default() }
     }
 
@@ -54,6 +55,63 @@ impl Heap {
     pub fn entry(&mut self, logic: &mut Logic, field: Field, address: usize) -> Int {
         let word = self.table(logic, field)[address];
         number_of(&logic.terms, logic.sort(field), word)
+    }
+
+    /// For each address, whether it has a property.
+    pub fn members(&mut self, logic: &mut Logic, Property(id): Property) -> Vec<bool> {
+        let (binder, mut slots) = (logic.binders[id].clone(), self.enter(logic, id, &[]));
+        let addresses = 0..self.size + 1;
+        let has = |address| {
+            slots[0] = address;
+            self.run(logic, &binder, &mut slots)
+        };
+        addresses.map(has).collect()
+    }
+
+    /// Gives variables and free fields new values, written as [`Heap::number`] gives them. A field
+    /// has one for each address.
+    pub fn set(
+        &mut self,
+        logic: &mut Logic,
+        variables: &[(TermId, i64)],
+        fields: &[(Field, Vec<i64>)],
+    ) {
+        let word = |terms: &mut Terms, sort, value: i64| match sort {
+            Sort::Int | Sort::Bits(_) => terms.number(sort, value.into()).index(),
+            _ => value as Word,
+        };
+        self.forget(logic);
+        for &(variable, value) in variables {
+            let sort = logic.terms.sort(variable);
+            self.values.insert(variable, word(&mut logic.terms, sort, value));
+        }
+        for (field, values) in fields {
+            let sort = logic.sort(*field);
+            self.tables.insert(
+                *field,
+                values.iter().map(|&it| word(&mut logic.terms, sort, it)).collect(),
+            );
+        }
+    }
+
+    /// Gives variables and free fields the values that others have now, all at once.
+    pub fn assign(&mut self, logic: &mut Logic, renaming: &Renaming) {
+        let values: Vec<Word> = renaming.terms.iter().map(|it| self.value(logic, it.1)).collect();
+        let tables: Vec<_> =
+            renaming.fields.iter().map(|it| self.table(logic, it.1).to_vec()).collect();
+        self.forget(logic);
+        self.values.extend(renaming.terms.iter().map(|it| it.0).zip(values));
+        self.tables.extend(renaming.fields.iter().map(|it| it.0).zip(tables));
+    }
+
+    /// Drops all that was computed from the variables and free fields.
+    fn forget(&mut self, logic: &Logic) {
+        self.work += self.values.len() as u64;
+        let is_variable =
+            |term| logic.terms.as_variable(term).is_some() && logic.meaning(term).is_none();
+        self.values.retain(|&term, _| is_variable(term));
+        self.tables.retain(|&field, _| matches!(logic.fields[field].definition, Definition::Free));
+        self.closures.clear();
     }
 
     /// The fuel that evaluation has cost since this was last asked.
@@ -198,11 +256,12 @@ impl Heap {
         slots: &mut Vec<Word>,
     ) -> bool {
         slots.truncate(binder.first_step());
-        let mut operands = Vec::new();
         for step in &binder.steps {
-            operands.clear();
-            operands.extend(step.slots.iter().map(|&slot| slots[slot]));
-            slots.push(self.apply(logic, step.term, &operands));
+            let end = slots.len();
+            step.slots.iter().for_each(|&slot| slots.push(slots[slot]));
+            let value = self.apply(logic, step.term, &slots[end..]);
+            slots.truncate(end);
+            slots.push(value);
         }
         self.work += 2 + binder.steps.len() as u64;
         slots.last() == Some(&1)

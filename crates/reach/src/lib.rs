@@ -32,8 +32,8 @@ mod witnesses;
 
 pub use decide::{Answer, model_of_size, satisfy};
 pub use heap::Heap;
-pub use invar_smt::{Op, Sort, TermId, Terms};
-pub use logic::{Logic, Route};
+pub use invar_smt::{Op, Sort, Substitution, TermId, Terms};
+pub use logic::{Logic, Property, Renaming, Route};
 pub use prover::{Outcome, Prover};
 
 invar_base::index_types! {

@@ -23,6 +23,17 @@ pub enum Route {
     Repeated(Box<Route>),
 }
 
+/// A formula about one address, made ready for [`Heap::members`](crate::Heap::members).
+#[derive(Clone, Copy)]
+pub struct Property(pub(crate) BinderId);
+
+/// Terms and fields, each with what is to take its place.
+#[derive(Clone, Default)]
+pub struct Renaming {
+    pub terms: Vec<(TermId, TermId)>,
+    pub fields: Vec<(Field, Field)>,
+}
+
 /// The terms in a definition have no bound variable.
 #[derive(Clone, Copy)]
 pub(crate) enum Definition {
@@ -127,7 +138,7 @@ impl Logic {
         self.bound[number]
     }
 
-    pub(crate) fn is_bound(&self, term: TermId) -> bool {
+    pub fn is_bound(&self, term: TermId) -> bool {
         self.terms.sort(term) == self.address && self.bound.contains(&term)
     }
 
@@ -305,6 +316,39 @@ impl Logic {
         let denied = self.terms.not(body);
         let never = self.for_all(variable, denied);
         self.terms.not(never)
+    }
+
+    pub fn property(&mut self, variable: TermId, body: TermId) -> Property {
+        let binder = Rc::new(Binder::new(self, vec![variable], body));
+        Property(self.binders.push(binder))
+    }
+
+    /// The field that a term reads, if that is what it does.
+    pub fn field_read(&self, term: TermId) -> Option<Field> {
+        if let Meaning::Read(field) = self.meaning(term)? { Some(field) } else { None }
+    }
+
+    /// The field that will be made next. All that there are come before it.
+    pub fn next_field(&self) -> Field {
+        self.fields.next_idx()
+    }
+
+    /// A term with its parts replaced. It does not look inside quantifiers, closures or the
+    /// definitions of fields.
+    pub fn rename(&mut self, root: TermId, renaming: &Renaming) -> TermId {
+        let mut images: HashMap<TermId, TermId> = renaming.terms.iter().copied().collect();
+        let new = |field| renaming.fields.iter().find(|it| it.0 == field).map_or(field, |it| it.1);
+        for term in self.terms.post_order(&[root], &|term| images.contains_key(&term)) {
+            let operands: Vec<TermId> =
+                self.terms.operands(term).iter().map(|it| images[it]).collect();
+            let image = match (self.meaning(term), &operands[..]) {
+                (Some(Meaning::Read(field)), &[at]) => self.read(new(field), at),
+                (Some(Meaning::Before(link)), &[x, y, z]) => self.before(new(link), x, y, z),
+                _ => self.terms.rebuild(term, &operands),
+            };
+            images.insert(term, image);
+        }
+        images[&root]
     }
 
     /// The free fields that a field is made from.

@@ -41,7 +41,7 @@ pub(crate) struct Lemma {
 pub(crate) struct Ground {
     pub lemmas: Vec<Lemma>,
     generations: HashMap<TermId, u32>,
-    /// In a bounded search, all addresses but null.
+    /// In a bounded search, all addresses that count.
     universe: Option<Vec<TermId>>,
 }
 
@@ -74,13 +74,16 @@ pub struct Prover {
     witnessed: Vec<(Pattern, TermId, TermId)>,
     /// How many addresses of the universe a new term may take, since the rest are interchangeable.
     choices: usize,
+    counted: Vec<Field>,
 }
 
 impl Prover {
-    /// One that considers only heaps with exactly `size` addresses besides null.
+    /// One that considers only heaps with at most `size` addresses in the `counted` sets. With no
+    /// sets, it considers those with exactly so many besides null.
     /// Only finitely many lemmas exist there, so it needs no limit on the depth.
-    pub fn bounded(logic: &mut Logic, size: usize) -> Self {
-        let (mut prover, mut taken) = (Self::default(), vec![logic.null()]);
+    pub fn bounded(logic: &mut Logic, size: usize, counted: &[Field]) -> Self {
+        let mut prover = Self { counted: counted.to_vec(), ..Self::default() };
+        let mut taken = vec![logic.null()];
         prover.ground.generations.insert(logic.null(), 0);
         for _ in 0..size {
             let address = logic.address();
@@ -384,7 +387,9 @@ impl Prover {
             // The first terms are the user's, and cannot tell the addresses apart.
             self.choices =
                 if generation == 0 { self.choices.saturating_add(1) } else { usize::MAX };
-            let mut cases = vec![logic.is_null(term)];
+            let sets: Vec<TermId> = self.counted.iter().map(|&set| logic.read(set, term)).collect();
+            let is_counted = if sets.is_empty() { Terms::TRUE } else { logic.terms.any(&sets) };
+            let mut cases = vec![logic.is_null(term), logic.terms.not(is_counted)];
             cases.extend(universe.iter().take(self.choices).map(|&it| logic.terms.equal(term, it)));
             self.solver.assert(logic.terms.any(&cases));
         }

@@ -36,18 +36,25 @@ pub async fn search(
         let check = obligation.check.filter(|it| fails != Terms::FALSE && open.contains(it));
         failures.extend(check.map(|check| (check, fails)));
     }
-    let (is_possible, is_tidy) = (pointers_are(&mut machine, false), pointers_are(&mut machine, true));
+    let (is_possible, is_tidy) =
+        (pointers_are(&mut machine, false), pointers_are(&mut machine, true));
     while !failures.is_empty() {
         let logic = &mut machine.logic;
         let any = logic.terms.any(&failures.iter().map(|it| it.1).collect::<Vec<_>>());
         let formula = logic.terms.and(any, is_possible);
-        let Answer::Sat(mut heap) = model_of_size(logic, formula, (size, &cells), deadline, fuel).await else {
+        let Answer::Sat(mut heap) =
+            model_of_size(logic, formula, (size, &cells), deadline, fuel).await
+        else {
             return;
         };
-        let Some(&(check, fails)) = failures.iter().find(|it| heap.holds(logic, it.1)) else { return };
+        let Some(&(check, fails)) = failures.iter().find(|it| heap.holds(logic, it.1)) else {
+            return;
+        };
         if !heap.holds(logic, is_tidy) {
             let formula = logic.terms.all(&[fails, is_possible, is_tidy]);
-            if let Answer::Sat(tidy) = model_of_size(logic, formula, (size, &cells), deadline, fuel).await {
+            if let Answer::Sat(tidy) =
+                model_of_size(logic, formula, (size, &cells), deadline, fuel).await
+            {
                 heap = tidy;
             }
         }
@@ -84,14 +91,17 @@ fn pointers_are(machine: &mut Machine, tidy: bool) -> TermId {
     let roots = machine.record.draws.iter().filter(|draw| draw.is_cell);
     let mut pointers: Vec<_> = roots.map(|draw| (draw.guard, draw.value, None)).collect();
     for (kind, &set) in machine.kinds.iter().zip(&cells) {
-        for (index, member) in kind.given.members.iter().enumerate().filter(|it| it.1.target.is_some()) {
+        for (index, member) in
+            kind.given.members.iter().enumerate().filter(|it| it.1.target.is_some())
+        {
             let target = logic.read(machine.start.fields[kind.role(index)], cell);
             pointers.push((logic.read(set, cell), target, member.target));
         }
     }
     let mut parts = Vec::new();
     for (guard, pointer, target) in pointers {
-        let own = (cells.iter().zip(0..)).filter(|it| target.is_none_or(|target| target == it.1) == tidy);
+        let own =
+            (cells.iter().zip(0..)).filter(|it| target.is_none_or(|target| target == it.1) == tidy);
         let mut cases: Vec<TermId> = own.map(|(&set, _)| logic.read(set, pointer)).collect();
         if tidy {
             cases.push(logic.is_null(pointer));
@@ -136,7 +146,11 @@ fn inputs(machine: &mut Machine, entry: EntryId, heap: &mut Heap) -> Inputs {
     for draw in &machine.record.draws {
         if heap.holds(logic, draw.guard) {
             let value = number(heap.number(logic, draw.value), draw.is_cell);
-            inputs.streams.entry(Stream::Site(draw.site)).or_default().push(Repeat { value, count: 1 });
+            inputs
+                .streams
+                .entry(Stream::Site(draw.site))
+                .or_default()
+                .push(Repeat { value, count: 1 });
         }
     }
     inputs

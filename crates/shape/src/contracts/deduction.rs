@@ -49,15 +49,22 @@ pub async fn deduce(program: &Program, board: &Board, wanted: &[CheckId], fuel: 
             }
             let is_sound = runs.iter().all(|run| !run.owes(None));
             reason = if is_sound { NO_PROOF } else { NO_MODEL };
-            let is_proved = |check: &mut CheckId| is_sound && runs.iter().all(|it| !it.owes(Some(*check)));
+            let is_proved =
+                |check: &mut CheckId| is_sound && runs.iter().all(|it| !it.owes(Some(*check)));
             let is_reached = |check: &CheckId| {
                 let mut obligations = runs.iter().flat_map(|run| &run.machine.record.obligations);
                 obligations.any(|it| it.check == Some(*check))
             };
-            let (safe, unreached): (Vec<_>, Vec<_>) = open.extract_if(.., is_proved).partition(is_reached);
+            let (safe, unreached): (Vec<_>, Vec<_>) =
+                open.extract_if(.., is_proved).partition(is_reached);
             if !safe.is_empty() || !unreached.is_empty() {
-                let proof = ShapeProof { method: "the logic of reachability".into(), ..Default::default() };
-                board.post(Finding::Proved { safe, unreached, proof: Rc::new(Proof::Shapes(Box::new(proof))) });
+                let proof =
+                    ShapeProof { method: "the logic of reachability".into(), ..Default::default() };
+                board.post(Finding::Proved {
+                    safe,
+                    unreached,
+                    proof: Rc::new(Proof::Shapes(Box::new(proof))),
+                });
             }
         }
         for size in sizes {
@@ -93,11 +100,13 @@ impl<'a> Run<'a> {
 
     /// Proves the obligations with no formula together, and then the others one by one.
     async fn prove(&mut self, open: &[CheckId], infers: bool, board: &Board, fuel: &Fuel) {
-        let is_wanted = |it: &Obligation| it.check.is_none_or(|it| open.contains(&it) && board.is_open(it));
+        let is_wanted =
+            |it: &Obligation| it.check.is_none_or(|it| open.contains(&it) && board.is_open(it));
         if infers && self.machine.record.loops.is_empty() {
             return;
         }
-        let (formulas, plain): (Vec<_>, Vec<_>) = self.owed.iter().copied().partition(|it| it.is_formula);
+        let (formulas, plain): (Vec<_>, Vec<_>) =
+            self.owed.iter().copied().partition(|it| it.is_formula);
         for mut group in [plain].into_iter().chain(formulas.into_iter().map(|it| vec![it])) {
             group.retain(is_wanted);
             while !group.is_empty() {
@@ -113,9 +122,12 @@ impl<'a> Run<'a> {
                         self.invariants = Some(Invariants::new(&mut self.machine, fuel).await);
                     }
                     let invariants = self.invariants.as_mut().expect("they were just made");
-                    invariants.exclude(&mut self.machine, any, fuel.spent() + INFERENCE_BUDGET, fuel).await
+                    invariants
+                        .exclude(&mut self.machine, any, fuel.spent() + INFERENCE_BUDGET, fuel)
+                        .await
                 } else {
-                    super::queries::ask(&mut self.machine, any, fuel.spent() + PLAIN_BUDGET, fuel).await
+                    super::queries::ask(&mut self.machine, any, fuel.spent() + PLAIN_BUDGET, fuel)
+                        .await
                 };
                 match answer {
                     Answer::Unsat => {
@@ -123,8 +135,10 @@ impl<'a> Run<'a> {
                         break;
                     }
                     Answer::Sat(mut heap) => {
-                        let mut fail = failures.iter().map(|&it| heap.holds(&mut self.machine.logic, it));
-                        let failed: Vec<_> = group.extract_if(.., |_| fail.next() == Some(true)).collect();
+                        let mut fail =
+                            failures.iter().map(|&it| heap.holds(&mut self.machine.logic, it));
+                        let failed: Vec<_> =
+                            group.extract_if(.., |_| fail.next() == Some(true)).collect();
                         // A check that is not proved here is not proved at all.
                         group.retain(|it| failed.iter().all(|other| other.check != it.check));
                         if failed.iter().any(|it| it.check.is_none()) {

@@ -137,7 +137,13 @@ impl Summaries {
                 Statement::Check { check, .. } => {
                     effects.changes_library |= program.checks[check].duty == Duty::Stateful;
                 }
-                Statement::Allocate { .. } => effects.allocates = true,
+                Statement::Allocate { .. } => {
+                    effects.allocates = true;
+                    // Quantifiers range over all cells, and no write can stand for a new one.
+                    if !program.theory.heaps.is_empty() {
+                        effects.unknown = effects.unknown.max(Some(UnknownEffect::Memory));
+                    }
+                }
                 Statement::Free(_) => {
                     effects.unknown = effects.unknown.max(Some(UnknownEffect::Memory));
                 }

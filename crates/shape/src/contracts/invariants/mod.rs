@@ -55,7 +55,13 @@ impl Invariants {
 
     /// Strengthens the invariants until they refute a formula. A model is one that no clause
     /// excludes.
-    pub async fn exclude(&mut self, machine: &mut Machine<'_>, goal: TermId, deadline: u64, fuel: &Fuel) -> Answer {
+    pub async fn exclude(
+        &mut self,
+        machine: &mut Machine<'_>,
+        goal: TermId,
+        deadline: u64,
+        fuel: &Fuel,
+    ) -> Answer {
         let answer = self.strengthen(machine, goal, deadline, fuel).await;
         for known in &mut self.0 {
             if matches!(answer, Answer::Unsat) {
@@ -67,28 +73,41 @@ impl Invariants {
         answer
     }
 
-    async fn strengthen(&mut self, machine: &mut Machine<'_>, goal: TermId, deadline: u64, fuel: &Fuel) -> Answer {
+    async fn strengthen(
+        &mut self,
+        machine: &mut Machine<'_>,
+        goal: TermId,
+        deadline: u64,
+        fuel: &Fuel,
+    ) -> Answer {
         let mut is_refuted = false;
         while fuel.spent() < deadline {
             let ways = (0..self.0.len()).flat_map(|index| [(index, 0), (index, 1)]);
-            let mut unproved = ways.filter(|&(index, way)| self.0[index].proved[way] < self.0[index].clauses.len());
+            let mut unproved = ways
+                .filter(|&(index, way)| self.0[index].proved[way] < self.0[index].clauses.len());
             let (step, formula, limit) = match unproved.next() {
                 _ if !is_refuted => (None, goal, deadline),
                 None => return Answer::Unsat,
-                Some(step) => (Some(step), self.breach(machine, step), deadline.min(fuel.spent() + STEP_BUDGET)),
+                Some(step) => (
+                    Some(step),
+                    self.breach(machine, step),
+                    deadline.min(fuel.spent() + STEP_BUDGET),
+                ),
             };
             let formula = self.assuming(machine, formula);
             let answer = ask(machine, formula, limit, fuel).await;
             match (answer, step) {
                 (Answer::Unsat, None) => is_refuted = true,
-                (Answer::Unsat, Some((index, way))) => self.0[index].proved[way] = self.0[index].clauses.len(),
+                (Answer::Unsat, Some((index, way))) => {
+                    self.0[index].proved[way] = self.0[index].clauses.len()
+                }
                 (Answer::Unknown, None) => break,
                 (Answer::Unknown, Some((index, way))) => {
                     let known = &mut self.0[index];
                     let dropped = known.clauses.split_off(known.proved[way]);
                     known.hopeless.extend(dropped);
                     self.start_over();
-is_refuted = false;
+                    is_refuted = false;
                 }
                 (Answer::Sat(mut heap), step) => {
                     let is_excluded = self.separate(machine, &mut heap, step, fuel);
@@ -98,11 +117,12 @@ is_refuted = false;
                         None => return Answer::Sat(heap),
                         Some((index, way)) => {
                             let cut = &machine.record.loops[index];
-                            let arrival = [Some(&cut.entry), cut.back.as_ref()][way].expect("it is taken");
+                            let arrival =
+                                [Some(&cut.entry), cut.back.as_ref()][way].expect("it is taken");
                             heap.assign(&mut machine.logic, &cut.renaming(arrival));
                             self.follow(machine, index, &mut heap);
                             self.start_over();
-is_refuted = false;
+                            is_refuted = false;
                         }
                     }
                 }
@@ -139,7 +159,12 @@ is_refuted = false;
         let (mentioned, mut parts) = (logic.terms.variables(&[formula]), vec![formula]);
         for (cut, known) in machine.record.loops.iter().zip(&self.0) {
             if mentioned.contains(&cut.invariant) {
-                let holds = predicates::formula(logic, &known.predicates, &known.clauses, &Renaming::default());
+                let holds = predicates::formula(
+                    logic,
+                    &known.predicates,
+                    &known.clauses,
+                    &Renaming::default(),
+                );
                 parts.push(logic.terms.implies(cut.invariant, holds));
             }
         }
@@ -147,7 +172,13 @@ is_refuted = false;
     }
 
     /// Adds clauses that exclude a state which the model has at some head on its way.
-    fn separate(&mut self, machine: &mut Machine, heap: &mut Heap, step: Option<(usize, usize)>, fuel: &Fuel) -> bool {
+    fn separate(
+        &mut self,
+        machine: &mut Machine,
+        heap: &mut Heap,
+        step: Option<(usize, usize)>,
+        fuel: &Fuel,
+    ) -> bool {
         for (index, known) in self.0.iter_mut().enumerate().rev() {
             let cut = &machine.record.loops[index];
             if step != Some((index, 0)) && heap.holds(&mut machine.logic, cut.head.premise) {

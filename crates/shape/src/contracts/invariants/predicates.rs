@@ -20,11 +20,18 @@ pub struct Predicate {
 }
 
 /// That the clauses hold of every address.
-pub fn formula(logic: &mut Logic, predicates: &[Predicate], clauses: &[Clause], renaming: &Renaming) -> TermId {
+pub fn formula(
+    logic: &mut Logic,
+    predicates: &[Predicate],
+    clauses: &[Clause],
+    renaming: &Renaming,
+) -> TermId {
     let (address, mut parts) = (logic.bound(0), Vec::new());
     for clause in clauses {
         let mut literals = Vec::new();
-        for (bit, predicate) in predicates.iter().enumerate().filter(|it| clause.mask >> it.0 & 1 == 1) {
+        for (bit, predicate) in
+            predicates.iter().enumerate().filter(|it| clause.mask >> it.0 & 1 == 1)
+        {
             let mut atom = logic.rename(predicate.body, renaming);
             if predicate.is_existential {
                 atom = logic.exists(address, atom);
@@ -62,7 +69,10 @@ pub fn of_loop(machine: &mut Machine, index: usize) -> Vec<Predicate> {
     let blocks: Vec<TermId> = machine.other_blocks().collect();
     let (logic, mut pointers) = (&machine.logic, Vec::new());
     for &value in cut.head.terms.iter().chain(&cut.values) {
-        if logic.terms.sort(value) == logic.address_sort() && value != logic.null() && !blocks.contains(&value) {
+        if logic.terms.sort(value) == logic.address_sort()
+            && value != logic.null()
+            && !blocks.contains(&value)
+        {
             add(&mut pointers, value);
         }
     }
@@ -76,7 +86,11 @@ pub fn of_loop(machine: &mut Machine, index: usize) -> Vec<Predicate> {
     let (logic, mut predicates) = (&mut machine.logic, Vec::new());
     let address = logic.bound(0);
     for (body, is_existential) in bodies.into_iter().take(MOST_PREDICATES) {
-        predicates.push(Predicate { body, property: logic.property(address, body), is_existential });
+        predicates.push(Predicate {
+            body,
+            property: logic.property(address, body),
+            is_existential,
+        });
     }
     predicates
 }
@@ -141,7 +155,8 @@ impl Builder<'_, '_> {
                 Sort::Int => {
                     let bounds = [terms.at_most(first, symbol), terms.at_most(symbol, first)];
                     // An offset or a flag is one of a few constants.
-                    let mut leaves = terms.post_order(&[again], &|term| terms.sort(term) != Sort::Int);
+                    let mut leaves =
+                        terms.post_order(&[again], &|term| terms.sort(term) != Sort::Int);
                     leaves.retain(|&it| terms.is_constant(it) && terms.op(again) != Op::Sum);
                     bounds.into_iter().for_each(|bound| self.add(bound));
                     leaves.into_iter().for_each(|leaf| self.add_equation(symbol, leaf));
@@ -164,7 +179,9 @@ impl Builder<'_, '_> {
 
     fn of_paths(&mut self) {
         let (address, null) = (self.machine.logic.bound(0), self.machine.logic.null());
-        for link in self.followed().into_iter().flat_map(|role| self.versions(role)).collect::<Vec<_>>() {
+        for link in
+            self.followed().into_iter().flat_map(|role| self.versions(role)).collect::<Vec<_>>()
+        {
             for pointer in self.pointers.clone() {
                 for to in [address, null] {
                     let reaches = self.machine.logic.reaches(link, pointer, to);
@@ -182,7 +199,8 @@ impl Builder<'_, '_> {
                 let (role, is_followed) = (kind.role(index), kind.followed.contains(&index));
                 let (versions, flags) = (self.versions(role), self.versions(role + 1));
                 let logic = &mut self.machine.logic;
-                let values: Vec<TermId> = versions.iter().map(|&it| logic.read(it, address)).collect();
+                let values: Vec<TermId> =
+                    versions.iter().map(|&it| logic.read(it, address)).collect();
                 let is_written = logic.read(flags[0], address);
                 self.add(is_written);
                 values[1..].iter().for_each(|&earlier| self.add_equation(values[0], earlier));
@@ -201,7 +219,9 @@ impl Builder<'_, '_> {
             }
             for (others, ..) in links.iter().filter(|it| it.0.len() > 1 || versions.len() > 1) {
                 // It leads back along another link, or along an earlier state of itself.
-                for &next in values.iter().skip(usize::from(others == versions)).filter(|_| *is_followed) {
+                for &next in
+                    values.iter().skip(usize::from(others == versions)).filter(|_| *is_followed)
+                {
                     let back = self.machine.logic.read(others[0], next);
                     self.add_equation(back, address);
                     self.add_equation(next, null);
@@ -220,16 +240,30 @@ impl Builder<'_, '_> {
     /// That some cell of a list has a property, such as holding the greatest value so far.
     fn of_witnesses(&mut self, comparisons: &[TermId]) {
         let address = self.machine.logic.bound(0);
-        let Some(link) = self.followed().first().map(|&role| self.machine.start.fields[role]) else { return };
+        let Some(link) = self.followed().first().map(|&role| self.machine.start.fields[role])
+        else {
+            return;
+        };
         for &property in comparisons.iter().take(MOST_COMPARISONS) {
             let terms = &self.machine.logic.terms;
             let property = terms.polarity(property).0;
             if terms.op(property) != Op::Equal || !terms.variables(&[property]).contains(&address) {
                 continue;
             }
-            for start in self.pointers.clone().into_iter().filter(|&it| !self.moves(it)).take(2).collect::<Vec<_>>() {
+            for start in self
+                .pointers
+                .clone()
+                .into_iter()
+                .filter(|&it| !self.moves(it))
+                .take(2)
+                .collect::<Vec<_>>()
+            {
                 let logic = &mut self.machine.logic;
-                let parts = [logic.reaches(link, start, address), logic.terms.not_equal(address, logic.null()), property];
+                let parts = [
+                    logic.reaches(link, start, address),
+                    logic.terms.not_equal(address, logic.null()),
+                    property,
+                ];
                 add(&mut self.bodies, (logic.terms.all(&parts), true));
             }
         }
@@ -238,8 +272,15 @@ impl Builder<'_, '_> {
     /// On a ring all reach each other, and only the order tells what a pointer has passed.
     fn of_rings(&mut self) {
         let address = self.machine.logic.bound(0);
-        for link in self.followed().into_iter().flat_map(|role| self.versions(role)).collect::<Vec<_>>() {
-            for (&from, &to) in self.pointers.clone().iter().flat_map(|from| self.cut.head.terms.iter().map(move |to| (from, to))) {
+        for link in
+            self.followed().into_iter().flat_map(|role| self.versions(role)).collect::<Vec<_>>()
+        {
+            for (&from, &to) in self
+                .pointers
+                .clone()
+                .iter()
+                .flat_map(|from| self.cut.head.terms.iter().map(move |to| (from, to)))
+            {
                 if !self.moves(from) && self.pointers.contains(&to) {
                     let is_passed = self.machine.logic.before(link, from, address, to);
                     self.add(is_passed);
@@ -252,7 +293,8 @@ impl Builder<'_, '_> {
     /// for the address in question.
     fn comparisons(&mut self) -> Vec<TermId> {
         let (cut, mut found) = (self.cut, Vec::new());
-        let links: Vec<Field> = self.followed().iter().map(|&role| cut.memories[0].fields[role]).collect();
+        let links: Vec<Field> =
+            self.followed().iter().map(|&role| cut.memories[0].fields[role]).collect();
         let later = self.machine.roles.iter().filter(|it| it.0 >= cut.later_field);
         let fields = later.map(|&(field, role)| (field, cut.memories[0].fields[role])).collect();
         let plain = Renaming { terms: self.machine.loads.clone(), fields };
@@ -263,7 +305,10 @@ impl Builder<'_, '_> {
             // A load may be at an address that is itself loaded.
             let comparison = (0..3).fold(comparison, |term, _| logic.rename(term, &plain));
             let mut cells = Vec::new();
-            for part in logic.terms.post_order(&[comparison], &|it| logic.terms.sort(it) == logic.address_sort()) {
+            for part in logic
+                .terms
+                .post_order(&[comparison], &|it| logic.terms.sort(it) == logic.address_sort())
+            {
                 if logic.field_read(part).is_some() {
                     add(&mut cells, logic.terms.operands(part)[0]);
                 }
@@ -271,9 +316,14 @@ impl Builder<'_, '_> {
             let mut variants = vec![Vec::new()];
             variants.extend(cells.iter().map(|&cell| vec![(cell, address)]));
             if let [a, b] = cells[..] {
-                let others: Vec<TermId> = links.iter().map(|&link| logic.read(link, address)).chain(moving.clone()).collect();
+                let others: Vec<TermId> = links
+                    .iter()
+                    .map(|&link| logic.read(link, address))
+                    .chain(moving.clone())
+                    .collect();
                 for other in others {
-                    variants.extend([vec![(a, address), (b, other)], vec![(b, address), (a, other)]]);
+                    variants
+                        .extend([vec![(a, address), (b, other)], vec![(b, address), (a, other)]]);
                 }
             }
             for terms in variants {

@@ -42,7 +42,13 @@ impl Invariants {
     }
 
     /// Runs the outermost of some loops in turn. Tells whether it came to one.
-    fn run(&mut self, machine: &mut Machine, loops: Range<usize>, heap: &mut Heap, random: &mut Rng) -> bool {
+    fn run(
+        &mut self,
+        machine: &mut Machine,
+        loops: Range<usize>,
+        heap: &mut Heap,
+        random: &mut Rng,
+    ) -> bool {
         let (mut outermost, mut end) = (Vec::new(), loops.end);
         while end > loops.start {
             outermost.push(end - 1);
@@ -60,7 +66,13 @@ impl Invariants {
         has_run
     }
 
-    fn run_rounds(&mut self, machine: &mut Machine, index: usize, heap: &mut Heap, random: &mut Rng) {
+    fn run_rounds(
+        &mut self,
+        machine: &mut Machine,
+        index: usize,
+        heap: &mut Heap,
+        random: &mut Rng,
+    ) {
         for _ in 0..MOST_ROUNDS {
             let known = &mut self.0[index];
             for cube in predicates::cubes(&mut machine.logic, &known.predicates, heap) {
@@ -80,7 +92,11 @@ impl Invariants {
 }
 
 fn small_number(sort: Sort, random: &mut Rng) -> i64 {
-    if sort == Sort::Bool { (random.u8(..4) == 0).into() } else { [-1, 0, 0, 1, 1, 2, 2, 3, 4][random.u8(..9) as usize] }
+    if sort == Sort::Bool {
+        (random.u8(..4) == 0).into()
+    } else {
+        [-1, 0, 0, 1, 1, 2, 2, 3, 4][random.u8(..9) as usize]
+    }
 }
 
 /// Chooses the inputs and the new addresses of what comes after a head.
@@ -91,10 +107,16 @@ fn choose_again(machine: &mut Machine, index: usize, heap: &mut Heap, random: &m
     let logic = &mut machine.logic;
     let taken: Vec<Int> = blocks.iter().map(|&block| heap.number(logic, block)).collect();
     let mut unused: Vec<usize> = (1..=heap.size()).collect();
-    unused.retain(|&it| !taken.contains(&it.into()) && sets.iter().all(|&set| heap.entry(logic, set, it) == Int::ZERO));
+    unused.retain(|&it| {
+        !taken.contains(&it.into())
+            && sets.iter().all(|&set| heap.entry(logic, set, it) == Int::ZERO)
+    });
     let cells = machine.allocated.iter().filter(|&it| *it > cut.invariant && !blocks.contains(it));
-    let mut values: Vec<_> = cells.copied().zip(unused.iter().cycle().map(|&it| it as i64)).collect();
-    for draw in machine.record.draws.iter().filter(|draw| draw.value > cut.invariant && !draw.is_cell) {
+    let mut values: Vec<_> =
+        cells.copied().zip(unused.iter().cycle().map(|&it| it as i64)).collect();
+    for draw in
+        machine.record.draws.iter().filter(|draw| draw.value > cut.invariant && !draw.is_cell)
+    {
         values.push((draw.value, small_number(logic.terms.sort(draw.value), random)));
     }
     heap.set(logic, &values, &[]);
@@ -106,9 +128,11 @@ fn random_heap(machine: &mut Machine, random: &mut Rng) -> Heap {
     let size = count + blocks.len() + SPARE.min(2 * (machine.allocated.len() - blocks.len()) + 1);
     let pick = |random: &mut Rng, end: usize| random.u32(..end as u32) as usize;
     let roots = machine.record.draws.iter().filter(|draw| draw.is_cell).count();
-    let mut heads: Vec<usize> = (0..pick(random, roots + 1)).map(|_| 1 + pick(random, count)).collect();
+    let mut heads: Vec<usize> =
+        (0..pick(random, roots + 1)).map(|_| 1 + pick(random, count)).collect();
     heads.push(1);
-    let head_of = |cell: usize| heads.iter().copied().filter(|&head| head <= cell).max().unwrap_or(0);
+    let head_of =
+        |cell: usize| heads.iter().copied().filter(|&head| head <= cell).max().unwrap_or(0);
     let is_last = |cell: usize| cell == count || heads.contains(&(cell + 1));
     let last_of = |cell: usize| (cell..=count).find(|&it| is_last(it)).unwrap_or(0);
     let kinds = machine.kinds.len().max(1);
@@ -116,14 +140,18 @@ fn random_heap(machine: &mut Machine, random: &mut Rng) -> Heap {
     let (are_rings, mut fields) = (random.u8(..3) == 0, Vec::new());
     for (index, kind) in machine.kinds.iter().enumerate() {
         let is_cell = |cell: usize| (1..=count).contains(&cell) && kind_of[head_of(cell)] == index;
-        let table = |of: &mut dyn FnMut(usize) -> i64| (0..=size).map(|it| if is_cell(it) { of(it) } else { 0 }).collect();
+        let table = |of: &mut dyn FnMut(usize) -> i64| {
+            (0..=size).map(|it| if is_cell(it) { of(it) } else { 0 }).collect()
+        };
         fields.push((machine.start.fields[kind.set], table(&mut |_| 1)));
         for (position, member) in kind.given.members.iter().enumerate() {
             let field = machine.start.fields[kind.role(position)];
             let (style, sort) = (random.u8(..6), machine.logic.sort(field));
             let (is_first_link, mut level) = (kind.followed.first() == Some(&position), 0);
             let mut value = |cell: usize| match style {
-                _ if member.ty != Scalar::Pointer && sort != Sort::Int => small_number(sort, random),
+                _ if member.ty != Scalar::Pointer && sort != Sort::Int => {
+                    small_number(sort, random)
+                }
                 0 | 1 if sort == Sort::Int => {
                     level = if head_of(cell) == cell { 0 } else { level } + random.i64(0..3);
                     level

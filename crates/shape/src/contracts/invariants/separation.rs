@@ -43,7 +43,13 @@ pub fn shortest(allowed: &[Cube], cubes: &[Cube], avoided: &[Clause], fuel: &Fue
 }
 
 /// `chosen` and at most `more` other bits, of which each set has one. Low bits are preferred.
-fn hit(sets: &[Cube], chosen: Cube, more: u32, is_wanted: &dyn Fn(Cube) -> bool, fuel: &Fuel) -> Option<Cube> {
+fn hit(
+    sets: &[Cube],
+    chosen: Cube,
+    more: u32,
+    is_wanted: &dyn Fn(Cube) -> bool,
+    fuel: &Fuel,
+) -> Option<Cube> {
     fuel.charge(2 + sets.len() as u64 / 3);
     let Some(mut choices) = sets.iter().copied().min_by_key(|set| set.count_ones()) else {
         return is_wanted(chosen).then_some(chosen);
@@ -54,7 +60,8 @@ fn hit(sets: &[Cube], chosen: Cube, more: u32, is_wanted: &dyn Fn(Cube) -> bool,
     let mut tried = 0;
     while choices != 0 {
         let bit: Cube = 1 << choices.trailing_zeros();
-        let rest: Vec<Cube> = sets.iter().filter(|&set| set & bit == 0).map(|set| set & !tried).collect();
+        let rest: Vec<Cube> =
+            sets.iter().filter(|&set| set & bit == 0).map(|set| set & !tried).collect();
         if let Some(mask) = hit(&rest, chosen | bit, more - 1, is_wanted, fuel) {
             return Some(mask);
         }

@@ -36,7 +36,8 @@ impl Machine<'_> {
         if value.offset == self.zero {
             return value.term;
         }
-        let (is_start, other) = (self.logic.terms.equal(value.offset, self.zero), self.logic.address());
+        let (is_start, other) =
+            (self.logic.terms.equal(value.offset, self.zero), self.logic.address());
         self.logic.terms.ite(is_start, value.term, other)
     }
 
@@ -168,16 +169,29 @@ impl Machine<'_> {
     }
 
     /// A term that is right unless one of the addresses is opaque, and else anything.
-    fn unless_opaque(&mut self, scope: Scope, addresses: &[TermId], term: TermId) -> Option<TermId> {
+    fn unless_opaque(
+        &mut self,
+        scope: Scope,
+        addresses: &[TermId],
+        term: TermId,
+    ) -> Option<TermId> {
         let clear: Vec<TermId> = addresses.iter().map(|&it| self.is_clear(scope, it)).collect();
         let (are_clear, sort) = (self.logic.terms.all(&clear), self.logic.terms.sort(term));
         let other = scope.bound.is_empty().then(|| self.fresh(sort));
-        other.or((are_clear == Terms::TRUE).then_some(term)).map(|other| self.logic.terms.ite(are_clear, term, other))
+        other
+            .or((are_clear == Terms::TRUE).then_some(term))
+            .map(|other| self.logic.terms.ite(are_clear, term, other))
     }
 
-    fn compare_pointers(&mut self, scope: Scope, comparison: Comparison, [a, b]: [Value; 2]) -> Option<TermId> {
+    fn compare_pointers(
+        &mut self,
+        scope: Scope,
+        comparison: Comparison,
+        [a, b]: [Value; 2],
+    ) -> Option<TermId> {
         let is_block = |address| self.blocks.iter().any(|block| block.address == address);
-        let are_apart = a.term != b.term && [a, b].iter().all(|it| is_block(it.term) || it.term == self.logic.null());
+        let are_apart = a.term != b.term
+            && [a, b].iter().all(|it| is_block(it.term) || it.term == self.logic.null());
         let same = if are_apart { Terms::FALSE } else { self.logic.terms.equal(a.term, b.term) };
         let mut equal = same;
         if a.offset != b.offset {
@@ -197,7 +211,13 @@ impl Machine<'_> {
     }
 
     /// An unknown value that depends on nothing but the state of memory, an address and `key`.
-    fn unknown(&mut self, scope: Scope, key: Option<u64>, sort: Sort, at: TermId) -> Option<TermId> {
+    fn unknown(
+        &mut self,
+        scope: Scope,
+        key: Option<u64>,
+        sort: Sort,
+        at: TermId,
+    ) -> Option<TermId> {
         let Some(key) = key.filter(|_| scope.is_formula) else {
             return scope.bound.is_empty().then(|| self.fresh(sort));
         };
@@ -208,21 +228,30 @@ impl Machine<'_> {
 
     /// A number that tells apart the questions that can be asked of an address.
     fn key(&mut self, question: u8, constants: [TermId; 2]) -> Option<u64> {
-        let [first, second] = constants.map(|it| u32::try_from(self.logic.terms.as_number(it)?).ok());
+        let [first, second] =
+            constants.map(|it| u32::try_from(self.logic.terms.as_number(it)?).ok());
         let second = second.filter(|second| second >> 24 == 0)?;
         Some(u64::from(first?) << 32 | u64::from(second) << 8 | u64::from(question))
     }
 
     /// A formula is not simplified by what is checked, so that it is the same wherever it stands.
     fn holders_in(&mut self, scope: Scope, address: TermId) -> Vec<(Holder, TermId)> {
-        if scope.is_formula { self.holders(scope.memory, address) } else { self.known_holders(scope.state, address) }
+        if scope.is_formula {
+            self.holders(scope.memory, address)
+        } else {
+            self.known_holders(scope.state, address)
+        }
     }
 
     /// The value, and whether it is loadable.
     fn load(&mut self, scope: Scope, address: ExprId, access: Access) -> Option<(Value, TermId)> {
         let (from, ty) = (self.value(scope, address)?, access.ty);
         let length = self.logic.terms.int(self.bytes(access));
-        let shape = self.shapes.iter().position(|shape| shape.ty == ty).filter(|_| access.first_bit.is_none());
+        let shape = self
+            .shapes
+            .iter()
+            .position(|shape| shape.ty == ty)
+            .filter(|_| access.first_bit.is_none());
         let key = shape.and_then(|shape| self.key(16 + shape as u8, [from.offset, length]));
         let other = self.unknown(scope, key, self.sort_of(ty), from.term)?;
         if !scope.is_formula {
@@ -236,7 +265,11 @@ impl Machine<'_> {
             let slots = self.slots(holder).into_iter().enumerate();
             for (index, slot) in slots.filter(|it| Access::whole(it.1.ty) == access) {
                 let offset = self.logic.terms.int(slot.offset);
-                let cases = [is_it, self.logic.terms.equal(from.offset, offset), self.is_inside(holder, offset, length)];
+                let cases = [
+                    is_it,
+                    self.logic.terms.equal(from.offset, offset),
+                    self.is_inside(holder, offset, length),
+                ];
                 let is_here = self.logic.terms.all(&cases);
                 if is_here != Terms::FALSE {
                     let (held, is_written) = self.content(scope.memory, (holder, index), from.term);
@@ -254,12 +287,15 @@ impl Machine<'_> {
         let kind = &self.program.exprs[id].kind;
         let pointer = self.value(scope, kind.operands().next()?)?;
         let (address, mut length) = (pointer.term, self.zero);
-        let (is_null, is_start) = (self.logic.is_null(address), self.logic.terms.equal(pointer.offset, self.zero));
+        let (is_null, is_start) =
+            (self.logic.is_null(address), self.logic.terms.equal(pointer.offset, self.zero));
         let (question, mut answer) = match *kind {
             ExprKind::Points(PointerFact::NotNull, _) => (0, self.logic.terms.not(is_null)),
             ExprKind::Points(PointerFact::NotDangling, _) => (1, is_null),
             ExprKind::Points(PointerFact::Writable, _) => (2, Terms::TRUE),
-            ExprKind::Points(PointerFact::Freeable, _) => (3, self.logic.terms.and(is_null, is_start)),
+            ExprKind::Points(PointerFact::Freeable, _) => {
+                (3, self.logic.terms.and(is_null, is_start))
+            }
             ExprKind::InBounds { length: bytes, .. } => {
                 let bytes = self.term(scope, bytes)?;
                 length = self.integer(bytes);
@@ -299,20 +335,25 @@ impl Machine<'_> {
         let term = match form {
             Form::Bound(id) => scope.bound.iter().rfind(|it| it.0 == id)?.1,
             Form::At(label, operand) => {
-                return self.value(Scope { memory: Self::memory_at(scope, label)?, ..scope }, operand);
+                return self
+                    .value(Scope { memory: Self::memory_at(scope, label)?, ..scope }, operand);
             }
-            Form::Quantified(quantifier, id, body) => self.quantified(scope, quantifier, id, body)?,
+            Form::Quantified(quantifier, id, body) => {
+                self.quantified(scope, quantifier, id, body)?
+            }
             Form::Apply(definition, [label, ..], arguments) => {
                 let program = self.program;
                 let predicate = program.theory.definitions[definition].heap.as_ref()?;
                 let (HeapPredicate::Cell(cell) | HeapPredicate::Reach(cell, _)) = predicate;
-                let kind = self.kinds.iter().find(|it| it.given.cell.number == cell.number)?.clone();
+                let kind =
+                    self.kinds.iter().find(|it| it.given.cell.number == cell.number)?.clone();
                 let memory = Self::memory_at(scope, label)?;
                 let (mut ends, mut parts) = (Vec::new(), Vec::new());
                 for argument in program.exprs.arguments(arguments) {
                     let value = self.value(scope, argument)?;
                     let is_exact = value.offset == self.zero;
-                    let address = (is_exact || scope.bound.is_empty()).then(|| self.address_of(value))?;
+                    let address =
+                        (is_exact || scope.bound.is_empty()).then(|| self.address_of(value))?;
                     parts.push(self.logic.read(memory.fields[kind.set], address));
                     ends.push(address);
                 }
@@ -327,7 +368,13 @@ impl Machine<'_> {
     }
 
     /// The logic's addresses are finitely many, so the quantifier must be over cells.
-    fn quantified(&mut self, scope: Scope, quantifier: Quantifier, id: BoundId, body: ExprId) -> Option<TermId> {
+    fn quantified(
+        &mut self,
+        scope: Scope,
+        quantifier: Quantifier,
+        id: BoundId,
+        body: ExprId,
+    ) -> Option<TermId> {
         if self.program.theory.bound[id].ty != Scalar::Pointer {
             return None;
         }
@@ -356,7 +403,8 @@ fn route(kind: &Kind, memory: &Memory, pattern: &PathPattern) -> Option<Route> {
     };
     Some(match pattern {
         PathPattern::Link(offset) => {
-            let member = kind.followed.iter().find(|&&member| kind.slot(member).offset == *offset)?;
+            let member =
+                kind.followed.iter().find(|&&member| kind.slot(member).offset == *offset)?;
             Route::Step(memory.fields[kind.role(*member)])
         }
         PathPattern::Sequence(parts) => Route::Sequence(all(parts)?),

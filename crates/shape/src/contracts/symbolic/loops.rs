@@ -89,7 +89,9 @@ impl Machine<'_> {
                 let after = words(back, &tracked);
                 let words = before.iter().zip(&after).map(|(a, b)| a != b);
                 let fields = memory.fields.iter().zip(&back.memory.fields).map(|(a, b)| a != b);
-                for (known, differs) in changed.0.iter_mut().chain(&mut changed.1).zip(words.chain(fields)) {
+                for (known, differs) in
+                    changed.0.iter_mut().chain(&mut changed.1).zip(words.chain(fields))
+                {
                     is_stable &= *known || !differs;
                     *known |= differs;
                 }
@@ -119,7 +121,12 @@ impl Machine<'_> {
     }
 
     /// The state at the head, with a new symbol for each word and field that is known to change.
-    fn forget(&mut self, entry: &State, tracked: &[usize], changed: &(Vec<bool>, Vec<bool>)) -> State {
+    fn forget(
+        &mut self,
+        entry: &State,
+        tracked: &[usize],
+        changed: &(Vec<bool>, Vec<bool>),
+    ) -> State {
         let mut head = entry.clone();
         let mut changes = changed.0.iter();
         for &place in tracked {
@@ -160,7 +167,8 @@ impl Machine<'_> {
             }
         }
         for (mark, again) in entry.marks.iter_mut().zip(&back.marks) {
-            let is_kept = |mark: &mut Rc<Memory>| again.as_ref().is_some_and(|it| Rc::ptr_eq(it, mark));
+            let is_kept =
+                |mark: &mut Rc<Memory>| again.as_ref().is_some_and(|it| Rc::ptr_eq(it, mark));
             *is_stable &= mark.take_if(|mark| !is_kept(mark)).is_none();
         }
         let kept = entry.memory.words.len();

@@ -85,7 +85,9 @@ impl<'a> Machine<'a> {
         for given in heap.into_iter().flat_map(|heap| &heap.types) {
             let is_followed = |member: &GivenMember| {
                 program.theory.definitions.iter().any(|it| match &it.heap {
-                    Some(HeapPredicate::Reach(cell, pattern)) if cell.number == given.cell.number => {
+                    Some(HeapPredicate::Reach(cell, pattern))
+                        if cell.number == given.cell.number =>
+                    {
                         member.ty == Scalar::Pointer && has_step(pattern, member.offset)
                     }
                     _ => false,
@@ -99,7 +101,8 @@ impl<'a> Machine<'a> {
                 memory.fields.extend([self.arbitrary_field(memory.fields.len()), all_written]);
             }
         }
-        let statements = program.functions.iter().flat_map(|it| &it.nodes).flat_map(|it| &it.statements);
+        let statements =
+            program.functions.iter().flat_map(|it| &it.nodes).flat_map(|it| &it.statements);
         let stores = statements.filter_map(|statement| match *statement {
             Statement::Store { address, access, .. } => Some((address, access)),
             _ => None,
@@ -115,7 +118,8 @@ impl<'a> Machine<'a> {
                 address = base;
             }
             let shape = u64::try_from(offset).ok().map(|offset| Slot { offset, ty: access.ty });
-            let is_new = |shape: &Slot| self.shapes.len() < MOST_SHAPES && !self.shapes.contains(shape);
+            let is_new =
+                |shape: &Slot| self.shapes.len() < MOST_SHAPES && !self.shapes.contains(shape);
             let shape = shape.filter(is_new);
             self.shapes.extend(shape);
         }
@@ -124,7 +128,8 @@ impl<'a> Machine<'a> {
 
     /// An unknown field for one position of memory's.
     pub(super) fn arbitrary_field(&mut self, role: usize) -> Field {
-        let kind = self.kinds.iter().rfind(|kind| kind.set <= role).expect("the first role is a set");
+        let kind =
+            self.kinds.iter().rfind(|kind| kind.set <= role).expect("the first role is a set");
         if (role - kind.set).is_multiple_of(2) {
             return self.logic.field(Sort::Bool);
         }
@@ -199,11 +204,17 @@ impl<'a> Machine<'a> {
         self.allocated.push(address);
         let mut taken = vec![self.logic.is_null(address)];
         taken.extend(self.blocks.iter().map(|it| self.logic.terms.equal(address, it.address)));
-        for (kind, memory) in self.kinds.iter().flat_map(|it| [(it, &state.memory), (it, &self.start)]) {
+        for (kind, memory) in
+            self.kinds.iter().flat_map(|it| [(it, &state.memory), (it, &self.start)])
+        {
             taken.push(self.logic.read(memory.fields[kind.set], address));
         }
         // A search must not find an execution in which a dangling pointer comes to life.
-        let held = state.places.iter().flatten().filter(|_| matches!(self.mode, super::Mode::Searching(_)));
+        let held = state
+            .places
+            .iter()
+            .flatten()
+            .filter(|_| matches!(self.mode, super::Mode::Searching(_)));
         for &[other, ..] in held {
             if self.logic.terms.sort(other) == self.logic.address_sort() {
                 taken.push(self.logic.terms.equal(address, other));
@@ -240,7 +251,9 @@ impl<'a> Machine<'a> {
         }
         let (address, first) = (self.new_address(state), self.blank.len());
         let mut slots = self.shapes.clone();
-        slots.retain(|slot| self.logic.terms.as_number(size).is_none_or(|size| Int::from(self.end(*slot)) <= *size));
+        slots.retain(|slot| {
+            self.logic.terms.as_number(size).is_none_or(|size| Int::from(self.end(*slot)) <= *size)
+        });
         self.blank.extend([Terms::FALSE, Terms::TRUE]);
         for slot in &slots {
             let value = self.fresh(self.sort_of(slot.ty));
@@ -258,13 +271,19 @@ impl<'a> Machine<'a> {
         let (program, mut made) = (self.program, Vec::new());
         for (_, expr) in program.exprs.iter() {
             if let ExprKind::Object(id) = expr.kind
-                && let ObjectStorage::Static { size, read_only, initial } = &program.objects[id].storage
+                && let ObjectStorage::Static { size, read_only, initial } =
+                    &program.objects[id].storage
             {
                 let size = self.logic.terms.int(*size);
                 let start = self.make_block(state, size, false)?;
                 self.statics.push((id, start.term));
                 self.write(state, start, size, Source::Zeros);
-                made.push((start.term, self.blocks[self.blocks.len() - 1].first, *read_only, initial));
+                made.push((
+                    start.term,
+                    self.blocks[self.blocks.len() - 1].first,
+                    *read_only,
+                    initial,
+                ));
             }
         }
         for (term, first, read_only, initial) in made {
@@ -308,7 +327,8 @@ impl<'a> Machine<'a> {
         let mut holders = Vec::new();
         if address != self.logic.null() {
             for (index, kind) in self.kinds.iter().enumerate() {
-                holders.push((Holder::Cell(index), self.logic.read(memory.fields[kind.set], address)));
+                holders
+                    .push((Holder::Cell(index), self.logic.read(memory.fields[kind.set], address)));
             }
             for index in 0..self.blocks.len() {
                 let is_live = self.word(memory, self.blocks[index].first);
@@ -321,7 +341,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Likewise, given what the run relies on.
-    pub(super) fn known_holders(&mut self, state: &State, address: TermId) -> Vec<(Holder, TermId)> {
+    pub(super) fn known_holders(
+        &mut self,
+        state: &State,
+        address: TermId,
+    ) -> Vec<(Holder, TermId)> {
         match state.checked.iter().find(|checked| checked.0 == address) {
             Some(&(_, holder)) => vec![(holder, Terms::TRUE)],
             None => self.holders(&state.memory, address),
@@ -348,7 +372,8 @@ impl<'a> Machine<'a> {
 
     pub(super) fn is_inside(&mut self, holder: Holder, offset: TermId, length: TermId) -> TermId {
         let (size, end) = (self.size_of(holder), self.logic.terms.add(offset, length));
-        let bounds = [self.logic.terms.at_most(self.zero, offset), self.logic.terms.at_most(end, size)];
+        let bounds =
+            [self.logic.terms.at_most(self.zero, offset), self.logic.terms.at_most(end, size)];
         self.logic.terms.all(&bounds)
     }
 
@@ -375,7 +400,8 @@ impl<'a> Machine<'a> {
                 if !self.roles.contains(&(memory.fields[role], role)) {
                     self.roles.push((memory.fields[role], role));
                 }
-                let [value, written] = [role, role + 1].map(|it| self.logic.read(memory.fields[it], address));
+                let [value, written] =
+                    [role, role + 1].map(|it| self.logic.read(memory.fields[it], address));
                 (self.plain(value), written)
             }
             Holder::Block(block) => {

@@ -36,13 +36,21 @@ impl Machine<'_> {
         let terms = &mut self.logic.terms;
         let (modulus, shifted) = (terms.int(greatest - &least + 1), terms.offset(term, &-&least));
         let rest = terms.modulo(shifted, modulus);
-        if ty == Scalar::BOOL { terms.not_equal(rest, self.zero) } else { terms.offset(rest, &least) }
+        if ty == Scalar::BOOL {
+            terms.not_equal(rest, self.zero)
+        } else {
+            terms.offset(rest, &least)
+        }
     }
 
     pub(super) fn convert(&mut self, from: Scalar, to: Scalar, term: TermId) -> TermId {
         let term = self.integer(term);
         match (from.range(), to.range()) {
-            (Some(from), Some(range)) if range.0 <= from.0 && from.1 <= range.1 && to != Scalar::BOOL => term,
+            (Some(from), Some(range))
+                if range.0 <= from.0 && from.1 <= range.1 && to != Scalar::BOOL =>
+            {
+                term
+            }
             _ => self.wrap(to, term),
         }
     }
@@ -58,7 +66,12 @@ impl Machine<'_> {
         self.logic.terms.offset(negated, &-Int::from(op == UnaryOp::Not))
     }
 
-    pub(super) fn exact_binary(&mut self, op: BinaryOp, left: TermId, right: TermId) -> Option<TermId> {
+    pub(super) fn exact_binary(
+        &mut self,
+        op: BinaryOp,
+        left: TermId,
+        right: TermId,
+    ) -> Option<TermId> {
         let (left, right) = (self.integer(left), self.integer(right));
         let terms = &mut self.logic.terms;
         let constant = terms.as_number(right).cloned();
@@ -92,7 +105,12 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn compare(&mut self, comparison: Comparison, left: TermId, right: TermId) -> TermId {
+    pub(super) fn compare(
+        &mut self,
+        comparison: Comparison,
+        left: TermId,
+        right: TermId,
+    ) -> TermId {
         let (left, right) = match comparison {
             Comparison::Equal | Comparison::NotEqual => (left, right),
             _ => (self.integer(left), self.integer(right)),

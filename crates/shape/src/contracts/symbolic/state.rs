@@ -114,7 +114,8 @@ impl Machine<'_> {
         for (place, (own, others)) in state.places.iter_mut().zip(other.places).enumerate() {
             if let Some(like) = own.or(others).filter(|_| *own != others) {
                 *own = is_needed(place).then(|| {
-                    let [a, b] = [*own, others].map(|it| it.unwrap_or_else(|| self.unwritten(like)));
+                    let [a, b] =
+                        [*own, others].map(|it| it.unwrap_or_else(|| self.unwritten(like)));
                     std::array::from_fn(|word| self.logic.terms.ite(guard, a[word], b[word]))
                 });
             }

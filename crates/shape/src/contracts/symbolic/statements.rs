@@ -11,7 +11,11 @@ use super::{Draw, Machine, Mode, State, Stop, Value};
 
 impl Machine<'_> {
     /// The state after it, unless no execution goes on.
-    pub(super) fn execute(&mut self, mut state: State, statement: &Statement) -> Result<Option<State>, Stop> {
+    pub(super) fn execute(
+        &mut self,
+        mut state: State,
+        statement: &Statement,
+    ) -> Result<Option<State>, Stop> {
         let program = self.program;
         match *statement {
             Statement::Assign(target, value) => {
@@ -24,14 +28,19 @@ impl Machine<'_> {
                 state.set(target.index(), value);
             }
             Statement::Store { address, access, value } => {
-                let (to, source) = (self.evaluate(&state, address), self.source(&state, access, value));
+                let (to, source) =
+                    (self.evaluate(&state, address), self.source(&state, access, value));
                 let length = self.logic.terms.int(self.bytes(access));
                 self.write_validly(&mut state, to, length, source);
             }
             Statement::Copy { to, from, length } => self.copy(&mut state, to, from, length),
             Statement::Fill { to, byte, length } => {
                 let [to, byte, length] = [to, byte, length].map(|it| self.evaluate(&state, it));
-                let source = if byte.term == self.zero { Source::Zeros } else { Source::Bytes { are_written: true } };
+                let source = if byte.term == self.zero {
+                    Source::Zeros
+                } else {
+                    Source::Bytes { are_written: true }
+                };
                 self.write_validly(&mut state, to, length.term, source);
             }
             Statement::Havoc { to, length, .. } => self.havoc(&mut state, to, length),
@@ -59,7 +68,10 @@ impl Machine<'_> {
                 let mut cases = vec![self.logic.is_null(pointer.term)];
                 let holders = self.holders(&state.memory, pointer.term);
                 cases.extend(holders.iter().filter(|it| self.is_heap(it.0)).map(|it| it.1));
-                let parts = [self.logic.terms.any(&cases), self.logic.terms.equal(pointer.offset, self.zero)];
+                let parts = [
+                    self.logic.terms.any(&cases),
+                    self.logic.terms.equal(pointer.offset, self.zero),
+                ];
                 let is_valid = self.logic.terms.all(&parts);
                 self.rely_on(&state, is_valid);
                 self.release(&mut state, pointer.term, true);
@@ -107,7 +119,12 @@ impl Machine<'_> {
         if input.source == InputSource::Anywhere {
             self.anywhere.push(value.term);
         } else if input.ty.is_integer() {
-            self.record.draws.push(Draw { guard: state.guard, site, value: value.term, is_cell: false });
+            self.record.draws.push(Draw {
+                guard: state.guard,
+                site,
+                value: value.term,
+                is_cell: false,
+            });
         }
         value
     }
@@ -194,7 +211,12 @@ impl Machine<'_> {
         }
     }
 
-    fn allocate(&mut self, state: &mut State, size: TermId, site: &AllocationSite) -> Result<Value, Stop> {
+    fn allocate(
+        &mut self,
+        state: &mut State,
+        size: TermId,
+        site: &AllocationSite,
+    ) -> Result<Value, Stop> {
         let known = self.logic.terms.as_number(size);
         let mut kinds = (0..self.kinds.len()).filter(|&kind| {
             let cell = &self.kinds[kind].given.cell;
@@ -202,7 +224,9 @@ impl Machine<'_> {
         });
         match (kinds.next(), kinds.next(), site.lifetime) {
             (None, _, Lifetime::Heap { .. }) => self.make_block(state, size, true),
-            (Some(kind), None, Lifetime::Heap { .. }) if known.is_some() => Ok(self.make_cell(state, kind)),
+            (Some(kind), None, Lifetime::Heap { .. }) if known.is_some() => {
+                Ok(self.make_cell(state, kind))
+            }
             _ => Err("it allocates memory that may or may not be a cell"),
         }
     }

@@ -12,7 +12,9 @@ pub(super) enum Source {
     Value(Scalar, Value),
     Zeros,
     /// Any bytes, which are written or else may be unwritten.
-    Bytes { are_written: bool },
+    Bytes {
+        are_written: bool,
+    },
 }
 
 impl Machine<'_> {
@@ -20,7 +22,8 @@ impl Machine<'_> {
     pub(super) fn write(&mut self, state: &mut State, to: Value, length: TermId, source: Source) {
         let mut holders = self.known_holders(state, to.term);
         holders.retain(|&(holder, _)| {
-            !matches!(source, Source::Value(..)) || self.is_inside(holder, to.offset, length) != Terms::FALSE
+            !matches!(source, Source::Value(..))
+                || self.is_inside(holder, to.offset, length) != Terms::FALSE
         });
         // A store is relied on to be valid, so it goes to the one block that it can go to.
         if let ([only], Source::Value(..)) = (&mut holders[..], source) {
@@ -89,13 +92,16 @@ impl Machine<'_> {
                 let (role, new) = (self.kinds[kind].role(slot), self.address_of(new));
                 let new = self.logic.terms.ite(meets, new, old.term);
                 for (role, value) in [(role, new), (role + 1, written)] {
-                    state.memory.fields[role] = self.logic.store(state.memory.fields[role], address, value);
+                    state.memory.fields[role] =
+                        self.logic.store(state.memory.fields[role], address, value);
                 }
             }
             Holder::Block(block) => {
-                let (first, new) = (self.blocks[block].first + 2 + 3 * slot, self.select(meets, new, old));
+                let (first, new) =
+                    (self.blocks[block].first + 2 + 3 * slot, self.select(meets, new, old));
                 self.pad(&mut state.memory);
-                state.memory.words[first..first + 3].copy_from_slice(&[new.term, new.offset, written]);
+                state.memory.words[first..first + 3]
+                    .copy_from_slice(&[new.term, new.offset, written]);
             }
         }
     }
@@ -115,7 +121,13 @@ impl Machine<'_> {
             let (holder, address) = (Holder::Block(block), self.blocks[block].address);
             let conditions = [self.is_writable(&state.memory, holder), Terms::FALSE];
             for slot in 0..self.blocks[block].slots.len() {
-                self.write_slot(state, (holder, slot), address, conditions, Source::Bytes { are_written: true });
+                self.write_slot(
+                    state,
+                    (holder, slot),
+                    address,
+                    conditions,
+                    Source::Bytes { are_written: true },
+                );
             }
         }
         self.touch(&mut state.memory);
@@ -149,13 +161,23 @@ impl Machine<'_> {
     fn is_valid(&mut self, state: &State, to: Value, length: TermId) -> TermId {
         let mut cases = Vec::new();
         for (holder, is_it) in self.known_holders(state, to.term) {
-            let parts = [is_it, self.is_inside(holder, to.offset, length), self.is_writable(&state.memory, holder)];
+            let parts = [
+                is_it,
+                self.is_inside(holder, to.offset, length),
+                self.is_writable(&state.memory, holder),
+            ];
             cases.push(self.logic.terms.all(&parts));
         }
         self.logic.terms.any(&cases)
     }
 
-    pub(super) fn write_validly(&mut self, state: &mut State, to: Value, length: TermId, source: Source) {
+    pub(super) fn write_validly(
+        &mut self,
+        state: &mut State,
+        to: Value,
+        length: TermId,
+        source: Source,
+    ) {
         let is_valid = self.is_valid(state, to, length);
         self.rely_on(state, is_valid);
         self.write(state, to, length, source);
@@ -169,19 +191,36 @@ impl Machine<'_> {
         for (target, is_target) in self.holders(&before, to.term) {
             for (origin, is_origin) in self.holders(&before, from.term) {
                 for (index, slot) in self.slots(target).into_iter().enumerate() {
-                    for (own, read) in self.slots(origin).into_iter().enumerate().filter(|it| it.1.ty == slot.ty) {
+                    for (own, read) in
+                        self.slots(origin).into_iter().enumerate().filter(|it| it.1.ty == slot.ty)
+                    {
                         let fits = self.is_inside(origin, from.offset, length.term);
                         let bytes = self.bytes(Access::whole(slot.ty));
                         let terms = &mut self.logic.terms;
-                        let [start, end, source] = [slot.offset, slot.offset + bytes, read.offset].map(|it| terms.int(it));
-                        let (skipped, limit) = (terms.subtract(start, to.offset), terms.add(to.offset, length.term));
+                        let [start, end, source] =
+                            [slot.offset, slot.offset + bytes, read.offset].map(|it| terms.int(it));
+                        let (skipped, limit) =
+                            (terms.subtract(start, to.offset), terms.add(to.offset, length.term));
                         let place = terms.add(from.offset, skipped);
-                        let parts = [terms.equal(place, source), terms.at_most(to.offset, start), terms.at_most(end, limit)];
-                        let (lines_up, are_they) = (terms.all(&parts), terms.all(&[is_target, is_origin, fits]));
+                        let parts = [
+                            terms.equal(place, source),
+                            terms.at_most(to.offset, start),
+                            terms.at_most(end, limit),
+                        ];
+                        let (lines_up, are_they) =
+                            (terms.all(&parts), terms.all(&[is_target, is_origin, fits]));
                         if lines_up == Terms::TRUE && are_they != Terms::FALSE {
-                            let (value, is_written) = self.content(&before, (origin, own), from.term);
-                            let conditions = [self.logic.terms.and(are_they, is_written), Terms::TRUE];
-                            self.write_slot(state, (target, index), to.term, conditions, Source::Value(slot.ty, value));
+                            let (value, is_written) =
+                                self.content(&before, (origin, own), from.term);
+                            let conditions =
+                                [self.logic.terms.and(are_they, is_written), Terms::TRUE];
+                            self.write_slot(
+                                state,
+                                (target, index),
+                                to.term,
+                                conditions,
+                                Source::Value(slot.ty, value),
+                            );
                         }
                     }
                 }
@@ -202,8 +241,15 @@ impl Machine<'_> {
             let size = self.size_of(holder);
             let length = length.unwrap_or_else(|| self.logic.terms.subtract(size, to.offset));
             let may_write = [is_it, self.is_writable(&state.memory, holder)];
-            let (may_write, is_inside) = (self.logic.terms.all(&may_write), self.is_inside(holder, to.offset, length));
-            self.write_range(state, (holder, to), length, [may_write, is_inside], Source::Bytes { are_written: true });
+            let (may_write, is_inside) =
+                (self.logic.terms.all(&may_write), self.is_inside(holder, to.offset, length));
+            self.write_range(
+                state,
+                (holder, to),
+                length,
+                [may_write, is_inside],
+                Source::Bytes { are_written: true },
+            );
         }
         self.touch(&mut state.memory);
     }
