@@ -64,7 +64,7 @@ struct Lowerer<'m, 'a> {
     contracts: contracts::Contracts,
     logic: logic::Translation,
     monitors: monitors::Monitors<'m>,
-    source_types: HashMap<Type, TypeId>,
+    source_types: IndexMap<Type, TypeId>,
     /// The writes that may change each variable. Nothing changes a temporary while it is in use.
     footprints: IndexVec<VarId, Footprint>,
     assumptions: IndexSet<String>,
@@ -114,7 +114,7 @@ pub fn lower(
         contracts: contracts::Contracts::default(),
         logic: logic::Translation::default(),
         monitors: monitors::Monitors::default(),
-        source_types: HashMap::default(),
+        source_types: IndexMap::default(),
         footprints: IndexVec::new(),
         assumptions: IndexSet::default(),
         error: None,

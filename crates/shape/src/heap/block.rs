@@ -61,6 +61,7 @@ impl Field {
         let value = match &self.value {
             value if size == self.size => value.clone(),
             value if value.is_zero() => Value::ZERO,
+            Value::Same => Value::Same,
             Value::Int(number) if self.size <= WIDEST => {
                 number.as_constant().map_or(Value::Any, |all| {
                     let bits = all >> (8 * (offset - self.offset));
@@ -102,6 +103,7 @@ impl Block {
 
     /// Frees it, or lets it go out of scope. Its ghosts stay.
     pub fn end(&mut self) {
+        self.preserve(0, END);
         self.layers &= !(1 << NOW);
         self.fields.retain(|field| field.layer != NOW);
     }
@@ -120,6 +122,9 @@ impl Block {
 
     /// What some bytes hold, as a field of that size would. `size` is not 0.
     pub fn read(&self, layer: Layer, offset: u64, size: u64) -> Value {
+        if layer != NOW && self.is_same(layer, offset, offset + size) {
+            return self.read(NOW, offset, size);
+        }
         let (mut next, mut bits, mut is_zero) = (offset, Some(0), true);
         for field in self.overlapping(layer, offset, offset + size) {
             let part = field.part(offset, offset + size);
@@ -153,6 +158,9 @@ impl Block {
         if start >= end {
             return;
         }
+        if layer == NOW {
+            self.preserve(start, end);
+        }
         let span = self.span(layer, start, end);
         let old = &self.fields[span.clone()];
         let before = old.first().filter(|it| it.offset < start).map(|it| it.part(0, start));
@@ -161,6 +169,9 @@ impl Block {
     }
 
     pub fn write(&mut self, layer: Layer, offset: u64, size: u64, value: Value) {
+        if layer == NOW {
+            self.preserve(offset, offset + size);
+        }
         let is_written = value != Value::Unwritten;
         let span = self.span(layer, offset, offset + size);
         match &mut self.fields[span] {

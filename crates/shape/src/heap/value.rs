@@ -70,6 +70,9 @@ pub enum Value {
     Unwritten,
     /// Anything that is written: a float, or a pointer that may point anywhere.
     Any,
+    /// Only in a ghost layer: the bytes that the block has there now. [`Block::read`](super::Block::read)
+    /// gives those instead.
+    Same,
     /// In a field, its low bits are the bytes. A run of zero bytes of any length is one 0.
     Int(Number),
     /// Also an integer of a pointer's width that is this address.
@@ -113,7 +116,7 @@ impl Value {
     pub fn number_mut(&mut self) -> Option<&mut Number> {
         match self {
             Self::Int(number) | Self::Pointer(Pointer { offset: number, .. }) => Some(number),
-            Self::Unwritten | Self::Any => None,
+            Self::Unwritten | Self::Any | Self::Same => None,
         }
     }
 }

@@ -1,0 +1,72 @@
+//! Ghost layers: memory as it was at a `Mark`, or at a call's entry.
+//!
+//! Taking a layer copies each block's links, so that folding sees both heaps at once. Data is only
+//! said to be [`Value::Same`] as now, and is copied when it is about to change. So data that no
+//! statement writes adds no numbers to a state, and is known to be unchanged even if it is opaque.
+
+use crate::heap::{Block, Field, Graph, Layer, NOW, Value};
+
+impl Graph {
+    /// Makes a layer a copy of the present, in the place of what it had.
+    pub fn take_layer(&mut self, layer: Layer) {
+        self.change_blocks(&mut |block| {
+            block.drop_layer(layer);
+            block.layers |= u8::from(block.is_live_in(NOW)) << layer;
+            let ghost = |field: &Field| {
+                let value = field.value.base().map_or(Value::Same, |_| field.value.clone());
+                Field { layer, value, ..*field }
+            };
+            let present = block.fields.iter().take_while(|field| field.layer == NOW);
+            let ghosts: Vec<Field> = present.map(ghost).collect();
+            let at = block.fields.partition_point(|field| field.layer < layer);
+            block.fields.splice(at..at, ghosts);
+        });
+    }
+
+    /// Forgets the ghost layers whose bits are set.
+    pub fn drop_layers(&mut self, layers: u8) {
+        if layers & self.layers() != 0 {
+            let dropped = || (1..8).filter(|layer| layers >> layer & 1 == 1);
+            self.change_blocks(&mut |block| dropped().for_each(|layer| block.drop_layer(layer)));
+        }
+    }
+
+    /// The bits of the layers in which some block is live.
+    pub fn layers(&self) -> u8 {
+        self.nodes.iter().fold(0, |bits, node| {
+            let kinds = node.as_summary().into_iter().flat_map(|it| &it.language.kinds);
+            let own = node.as_block().map_or(0, |block| block.layers);
+            kinds.fold(bits | own, |bits, kind| bits | kind.graph.layers())
+        })
+    }
+}
+
+impl Block {
+    fn drop_layer(&mut self, layer: Layer) {
+        self.layers &= !(1 << layer);
+        self.fields.retain(|field| field.layer != layer);
+    }
+
+    /// Whether some bytes are in a ghost layer as they are now, even if they are opaque.
+    pub fn is_same(&self, layer: Layer, start: u64, end: u64) -> bool {
+        let mut fields = self.overlapping(layer, start, end).iter();
+        let covered = fields.try_fold(start, |next, field| {
+            (field.value == Value::Same && field.offset <= next).then(|| field.end())
+        });
+        covered.is_some_and(|next| next >= end)
+    }
+
+    /// Gives the ghosts of some present bytes their own copy, before those change.
+    pub(crate) fn preserve(&mut self, start: u64, end: u64) {
+        let is_shared =
+            |it: &&Field| it.value == Value::Same && it.offset < end && start < it.end();
+        while let Some(ghost) =
+            self.fields.iter().rev().take_while(|it| it.layer != NOW).find(is_shared)
+        {
+            let (layer, start, end) = (ghost.layer, start.max(ghost.offset), end.min(ghost.end()));
+            let present = self.overlapping(NOW, start, end).iter();
+            let copies = present.map(|field| Field { layer, ..field.part(start, end) }).collect();
+            self.replace(layer, start, end, copies);
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Relational summaries of procedures.
+
+mod cutting;
+mod layers;
+
+pub use cutting::{Frame, Handover};
