@@ -167,10 +167,27 @@ pub fn accepts(
     arguments: &[ExprId],
     result: Option<VarId>,
 ) -> bool {
-    let function = &program.functions[function];
-    let wanted = function.parameters.iter().map(|&parameter| program.variables[parameter].ty);
-    wanted.eq(arguments.iter().map(|&argument| program.exprs[argument].ty))
-        && result.zip(function.result).is_none_or(|(result, ty)| program.variables[result].ty == ty)
+    CallTypes::new(program, arguments, result).fits(program, function)
+}
+
+/// The types that a call passes, and the one that it takes back.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CallTypes {
+    pub arguments: Vec<Scalar>,
+    pub result: Option<Scalar>,
+}
+
+impl CallTypes {
+    pub fn new(program: &Program, arguments: &[ExprId], result: Option<VarId>) -> Self {
+        let arguments = arguments.iter().map(|&argument| program.exprs[argument].ty).collect();
+        Self { arguments, result: result.map(|result| program.variables[result].ty) }
+    }
+
+    pub fn fits(&self, program: &Program, function: FunctionId) -> bool {
+        let function = &program.functions[function];
+        let wanted = function.parameters.iter().map(|&parameter| &program.variables[parameter].ty);
+        wanted.eq(&self.arguments) && self.result.zip(function.result).is_none_or(|(a, b)| a == b)
+    }
 }
 
 impl Regions {

@@ -38,13 +38,16 @@ struct Slot {
 struct Unifier<'a> {
     program: &'a Program,
     classes: IndexVec<RegionId, Class>,
-    /// For the variables, the results, the sites, the bound variables and the slots, in that order.
+    /// For the variables, the results, the sites, the bound variables, and then the rest.
     holders: Vec<Option<Target>>,
     /// By address expression, or else by object and offset.
     slots: IndexMap<(u32, Option<u64>, Access), Slot>,
     exprs: IndexVec<ExprId, Option<Target>>,
     /// The functions whose addresses are taken.
     pointed_at: Vec<FunctionId>,
+    /// Calls through pointers into one class share holders, so that each need not meet each callee:
+    /// this one for the result, and those after it for the arguments.
+    indirect_calls: IndexMap<(RegionId, CallTypes), usize>,
     keeps_all_pointers: bool,
     has_changed: bool,
     work: u64,
@@ -62,6 +65,7 @@ pub(crate) async fn regions(program: &Program, keeps_all_pointers: bool, fuel: &
         slots: IndexMap::default(),
         exprs: program.exprs.iter().map(|_| None).collect(),
         pointed_at: Vec::new(),
+        indirect_calls: IndexMap::default(),
         keeps_all_pointers,
         has_changed: false,
         work: 0,
@@ -80,6 +84,7 @@ pub(crate) async fn regions(program: &Program, keeps_all_pointers: bool, fuel: &
                 fuel.burn(std::mem::take(&mut unifier.work)).await;
             }
         }
+        unifier.link_indirect_calls();
         let regions = unifier.cut_lanes();
         if !std::mem::take(&mut unifier.has_changed) {
             return unifier.freeze(regions);
@@ -380,15 +385,16 @@ impl Unifier<'_> {
                 ..
             } => {
                 let Some(target) = self.exprs[target] else { return };
-                for callee in self.pointed_at.clone() {
-                    self.work += 2;
-                    let start = self.site(Site::Function(callee));
-                    if self.root(start).region == self.root(target).region
-                        && accepts(self.program, callee, arguments, result)
-                    {
-                        self.call(callee, arguments, result);
-                    }
+                let key =
+                    (self.root(target).region, CallTypes::new(self.program, arguments, result));
+                let first = *self.indirect_calls.entry(key).or_insert_with(|| {
+                    self.holders.resize(self.holders.len() + 1 + arguments.len(), None);
+                    self.holders.len() - 1 - arguments.len()
+                });
+                for (index, &argument) in arguments.iter().enumerate() {
+                    self.flow(first + 1 + index, self.exprs[argument]);
                 }
+                result.into_iter().for_each(|it| self.flow(it.index(), self.holders[first]));
             }
             _ => {}
         }
@@ -403,6 +409,35 @@ impl Unifier<'_> {
             let value = self.read(self.result(callee), ty);
             self.flow(result.index(), value);
         }
+    }
+
+    /// Passes the values of the calls through pointers to and from the functions that they may call.
+    fn link_indirect_calls(&mut self) {
+        let (program, mut callees) = (self.program, Vec::new());
+        for function in self.pointed_at.clone() {
+            let start = self.site(Site::Function(function));
+            callees.push((self.root(start).region, function));
+        }
+        callees.sort_unstable();
+        let calls = std::mem::take(&mut self.indirect_calls);
+        for ((class, types), &first) in &calls {
+            let rest = &callees[callees.partition_point(|it| it.0 < *class)..];
+            for &(_, callee) in rest.iter().take_while(|it| it.0 == *class) {
+                self.work += 2;
+                if !types.fits(program, callee) {
+                    continue;
+                }
+                let function = &program.functions[callee];
+                for (index, parameter) in function.parameters.iter().enumerate() {
+                    self.flow(parameter.index(), self.holders[first + 1 + index]);
+                }
+                if let Some(ty) = types.result.and(function.result) {
+                    let value = self.read(self.result(callee), ty);
+                    self.flow(first, value);
+                }
+            }
+        }
+        self.indirect_calls = calls;
     }
 
     /// Cuts each class into lanes, and joins what the accesses to each lane hold.
