@@ -14,6 +14,7 @@
 
 mod answer;
 mod cache;
+mod dependence;
 mod dots;
 mod execution;
 mod harness;

@@ -89,6 +89,10 @@ impl Session {
         self.units.all.iter().flat_map(|unit| unit.work.views.borrow().clone())
     }
 
+    pub(crate) fn whole(&self) -> Rc<Whole> {
+        Rc::clone(&self.units.whole)
+    }
+
     fn program(&self) -> &Program {
         &self.units.whole.program
     }
@@ -243,7 +247,7 @@ fn text_of(program: &Program, name: &str) -> Option<String> {
     Some(program.sources.files[file_named(program, name)?].text.to_string())
 }
 
-fn file_named(program: &Program, name: &str) -> Option<FileId> {
+pub(crate) fn file_named(program: &Program, name: &str) -> Option<FileId> {
     program.sources.files.position(|source| !source.is_built_in && source.name == name)
 }
 

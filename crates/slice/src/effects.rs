@@ -59,6 +59,7 @@ pub(crate) struct Effects<'a> {
     pub program: &'a Program,
     pub memory: &'a Memory,
     pub foreign: &'a Foreign,
+    pub is_recursive: Vec<bool>,
     /// Reads come before writes.
     pub found: Vec<(Location, Effect)>,
 }
@@ -225,12 +226,24 @@ impl Effects<'_> {
         let Some(lanes) = lanes else { return self.update(Location::Bulk(region)) };
         let own = self.split_object(pointer).map(|it| (it, self.own_effect(statement, it, region)));
         for lane in lanes {
-            self.update(Location::Lane(region, lane));
+            match own {
+                // No pointer into the region can have written any other block that is live.
+                Some((_, Effect::Overwrite)) if self.is_one_block(region) => {
+                    let all = [Location::Lane(region, lane), Location::Aliased(region, lane)];
+                    self.found.extend(all.map(|location| (location, Effect::Overwrite)));
+                }
+                _ => self.update(Location::Lane(region, lane)),
+            }
             self.found.push(match own {
                 Some((object, effect)) => (Location::Own(object, lane), effect),
                 None => (Location::Aliased(region, lane), Effect::Update),
             });
         }
+    }
+
+    fn is_one_block(&self, region: RegionId) -> bool {
+        self.memory.map.regions[region].sites.len() == 1
+            && self.memory.regions[region].owner.is_none_or(|it| !self.is_recursive[it.index()])
     }
 
     /// A store overwrites its lanes if each is one place in the object, and it cannot be invalid.

@@ -20,6 +20,7 @@ mod lists;
 mod memory;
 mod needs;
 mod seeds;
+mod show;
 
 use invar_base::Fuel;
 use invar_ir::Program;

@@ -30,8 +30,6 @@ pub struct Stops {
 pub struct Needs<'g> {
     pub(crate) graph: &'g Dependences,
     pub(crate) is_needed: IndexVec<Vertex, bool>,
-    /// The vertices that the criterion names.
-    pub(crate) goals: Vec<Vertex>,
     /// The stops that are needed as such.
     pub(crate) stops: Vec<Vertex>,
     pub(crate) checks: Vec<CheckId>,
@@ -112,7 +110,7 @@ impl Dependences {
         purpose: Purpose,
         fuel: &Fuel,
     ) -> Needs<'_> {
-        let Seeds { mut goals, sources } = Seeds::new(self, program, criterion);
+        let Seeds { mut goals, sources, approaches } = Seeds::new(self, program, criterion);
         if purpose == Purpose::Running {
             goals.extend(&self.wild_calls);
         }
@@ -129,6 +127,7 @@ impl Dependences {
         fuel.burn(2 * self.vertices.len() as u64).await;
         let stops = self.vertices.indices().filter(|&it| self.vertices[it].stops & certain != 0);
         goals.iter().copied().chain(sources).chain(stops).for_each(|it| search.need_everywhere(it));
+        approaches.into_iter().for_each(|it| search.influence(it, Influence::Control));
         while let Some(work) = search.pending.pop() {
             let before = search.pending.len();
             search.perform(work);
@@ -139,7 +138,6 @@ impl Dependences {
         Needs {
             graph: self,
             is_needed: search.marks.iter().map(|mark| mark.is_needed || is_whole).collect(),
-            goals,
             stops: search.stops,
             checks: criterion.checks.clone(),
             dropped: if is_whole { 0 } else { dropped },

@@ -8,7 +8,7 @@ use crate::effects::Location;
 use crate::graph::*;
 use crate::lists::Lists;
 use crate::memory::is_global;
-use crate::{Criterion, Observation};
+use crate::{Criterion, Keep, Observation};
 
 #[derive(Default)]
 pub(crate) struct Seeds {
@@ -16,6 +16,8 @@ pub(crate) struct Seeds {
     pub goals: Vec<Vertex>,
     /// Needed in every call in which they may run before a goal.
     pub sources: Vec<Vertex>,
+    /// The points from which nothing but a stop averts a certain failure.
+    pub approaches: Vec<Vertex>,
 }
 
 impl Seeds {
@@ -25,6 +27,9 @@ impl Seeds {
         for check in &criterion.checks {
             is_listed[check.index()] = true;
             seeds.goals.extend(graph.checks[check.index()].iter().map(|&it| Vertex::from_raw(it)));
+        }
+        if criterion.assumptions != Keep::Free {
+            seeds.add_approaches(graph);
         }
         let watched = program.allocations.indices().map(Site::Allocation);
         let watched =
@@ -42,6 +47,45 @@ impl Seeds {
         }
         criterion.values.iter().for_each(|value| seeds.add_value(graph, program, value));
         seeds
+    }
+
+    /// A check that reads nothing fails wherever it is reached. Its guard may be no control
+    /// dependence, since the only other way is to halt or to loop for ever: `for (;;) { ...; if (c)
+    /// error(); }`. So this walks back over all that leads only to it, and takes the branches at
+    /// which that ends. It passes a loop's own condition, which would bring in every earlier loop.
+    fn add_approaches(&mut self, graph: &Dependences) {
+        let is_certain = |goal: &Vertex| {
+            graph.vertices[*goal].kind == Kind::Step && graph.edges[goal.index()].len() == 1
+        };
+        let mut pending: Vec<Vertex> = self.goals.iter().copied().filter(is_certain).collect();
+        // For each point, how many of its successors the walk must still get to.
+        let mut missing: IndexVec<Vertex, u32> = vec![0; graph.vertices.len()].into();
+        let exits = graph.vertices.indices().flat_map(|it| &graph.predecessors[it.index()]);
+        exits.filter(|it| !it.1).for_each(|&(exit, _)| missing[exit] += 1);
+        for procedure in &graph.procedures {
+            procedure.loop_heads.iter().for_each(|head| missing[procedure.exit(head.index())] = 0);
+        }
+        let (mut is_passed, mut met) = (vec![false; graph.vertices.len()], Vec::new());
+        while let Some(point) = pending.pop() {
+            missing[point] = missing[point].saturating_sub(1);
+            if missing[point] > 0 {
+                met.push(point);
+            } else if !std::mem::replace(&mut is_passed[point.index()], true) {
+                graph.before(point, false, &mut pending);
+                match graph.vertices[point] {
+                    Facts { kind: Kind::Entry(procedure), .. } => {
+                        pending.extend(
+                            graph.procedures[procedure].callers.iter().map(|&call| call - 1),
+                        );
+                    }
+                    Facts { kind: Kind::Call(_), .. } | Facts { stops: 1.., .. } => {
+                        self.approaches.push(point)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.sources.extend(met.into_iter().filter(|&branch| missing[branch] > 0));
     }
 
     /// A leak has no statement. It depends on all that makes, ends or changes a holder of a pointer

@@ -125,8 +125,14 @@ impl<'a> Builder<'a> {
         Self {
             program,
             procedures: procedures.collect(),
+            effects: Effects {
+                program,
+                memory,
+                foreign,
+                is_recursive: calls.is_recursive.raw.clone(),
+                found: Vec::new(),
+            },
             calls,
-            effects: Effects { program, memory, foreign, found: Vec::new() },
             vertices: IndexVec::new(),
             edges: Vec::new(),
             predecessors: Vec::new(),

@@ -2,15 +2,15 @@
 
 use invar_base::{IndexMap, IndexVec};
 use invar_ir::*;
-use invar_regions::{RegionId, Site, accepts, statements};
+use invar_regions::{CallTypes, RegionId, Site, statements};
 
 use crate::foreign::Foreign;
 use crate::graph::ProcedureId;
 use crate::memory::Memory;
 
 /// Calls through pointers have the same callees if they agree on these: the target's region,
-/// whether it may be foreign, the arguments' types, and the result's.
-type Signature = (Option<RegionId>, bool, Vec<Scalar>, Option<Scalar>);
+/// whether it may be foreign, and the types.
+type Key = (Option<RegionId>, bool, CallTypes);
 
 pub(super) struct Choice {
     pub targets: Vec<FunctionId>,
@@ -24,7 +24,7 @@ pub(super) struct CallGraph<'a> {
     memory: &'a Memory,
     foreign: &'a Foreign,
     /// The procedures after the functions.
-    choices: IndexMap<Signature, Choice>,
+    choices: IndexMap<Key, Choice>,
     pointed_at: Vec<FunctionId>,
     /// The procedures that the entries reach, in sets that call each other, callees first.
     pub components: Vec<Vec<usize>>,
@@ -67,12 +67,15 @@ impl<'a> CallGraph<'a> {
             Callee::Pointer { target, .. } => target,
         };
         let (region, is_foreign) = (self.memory.region(target), self.foreign.has_expr(target));
-        let types = arguments.iter().map(|&argument| program.exprs[argument].ty).collect();
-        let result_type = result.map(|result| program.variables[result].ty);
-        let key = (region.filter(|_| !is_foreign), is_foreign, types, result_type);
+
+        let key = (
+            region.filter(|_| !is_foreign),
+            is_foreign,
+            CallTypes::new(program, arguments, result),
+        );
         let entry = self.choices.entry(key);
         let id = ProcedureId::new(program.functions.len() + entry.index());
-        entry.or_insert_with(|| {
+        entry.or_insert_with_key(|(.., types)| {
             let sites = region.map_or(&[][..], |region| &self.memory.map.regions[region].sites);
             let function = |&site| match Site::of(program, site) {
                 Site::Function(function) => Some(function),
@@ -83,7 +86,7 @@ impl<'a> CallGraph<'a> {
                 false => sites.iter().filter_map(function).collect(),
             };
             let count = targets.len();
-            targets.retain(|&function| accepts(program, function, arguments, result));
+            targets.retain(|&function| types.fits(program, function));
             let is_wild = is_foreign || targets.len() < count;
             Choice { targets, parameter_count: arguments.len(), is_wild }
         });
