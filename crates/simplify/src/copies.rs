@@ -11,7 +11,7 @@ use invar_transform::map_operands;
 use crate::fold::{Folder, Known, is_address};
 use crate::ssa::{Point, Ssa, defined};
 use crate::survey::Survey;
-use crate::work::{Work, contains, operands_at, visit_places};
+use crate::work::{Work, contains, in_degrees, operands_at, visit_places};
 
 /// A larger expression reads better with a name of its own.
 const LARGEST_MOVED: u32 = 16;
@@ -32,12 +32,10 @@ impl<'a> Copier<'a> {
         let (mut runs, mut previous, mut pending) = (vec![0; points], vec![None; points], vec![]);
         for (id, nodes) in &ssa.nodes {
             let function = &program.functions[*id];
-            let mut entries = vec![0; function.nodes.len()];
-            let exits = function.nodes.iter().flat_map(|node| node.exit.successors());
-            exits.for_each(|next| entries[next.index()] += 1);
+            let entries = in_degrees(function);
             let (mut run, mut last, mut next) = (0, None, None);
             for &node in nodes {
-                if next != Some(node) || entries[node.index()] > 1 {
+                if next != Some(node) || entries[node] > 1 {
                     (run, last) = (ssa.start(*id, node), None);
                 }
                 let own = &function.nodes[node];

@@ -8,7 +8,7 @@ use invar_ir::*;
 use crate::objects::Objects;
 use crate::ssa::{Point, Ssa, ValueId};
 use crate::survey::can_hold;
-use crate::work::{Work, contains, operands_at, visit_places};
+use crate::work::{Work, contains, visit_places};
 
 /// Each time, the conditions of the branches that were found empty are no longer needed.
 const MOST_SWEEPS: usize = 4;
@@ -24,11 +24,11 @@ struct Marker<'w, 'a> {
 impl Marker<'_, '_> {
     fn need_point(&mut self, point: Point) {
         let (ssa, program) = (self.ssa, &self.work.derived.program);
-        let (function, node, Some(index)) = ssa.locate(point) else { return };
+        let (function, ..) = ssa.locate(point);
         if std::mem::replace(&mut self.is_live[point as usize], true) {
             return;
         }
-        for operand in operands_at(self.work.node(function, node), index) {
+        for operand in ssa.evaluated(program, point) {
             visit_places(&program.exprs, operand, &mut |place| {
                 // Other functions and pointers see all that happens to a global or an object.
                 let is_local = matches!(place, Place::Variable(it)
@@ -59,12 +59,12 @@ impl Marker<'_, '_> {
 
 /// Whether evaluating the operands at a point matters, even if their values do not.
 fn must_evaluate(work: &Work, ssa: &Ssa, point: Point) -> bool {
-    let ((function, node, index), program) = (ssa.locate(point), &work.derived.program);
+    let program = &work.derived.program;
     let is_needed_holder = |it: &Expr| {
         matches!(it.kind, ExprKind::Var(variable)
             if work.survey.is_holder[variable] && program.variables[variable].declaration.is_none())
     };
-    operands_at(work.node(function, node), index.unwrap_or(0)).into_iter().any(|operand| {
+    ssa.evaluated(program, point).into_iter().any(|operand| {
         !ssa.is_quiet(&program.exprs, operand, point)
             || work.survey.watches_leaks && contains(&program.exprs, operand, &is_needed_holder)
     })

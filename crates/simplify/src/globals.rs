@@ -6,7 +6,7 @@ use invar_ir::*;
 
 use crate::ssa::Ssa;
 use crate::survey::Who;
-use crate::work::{Work, operands_at, visit_places};
+use crate::work::{Work, visit_places};
 
 /// The functions that no execution runs twice.
 fn run_once(work: &Work) -> IndexVec<FunctionId, bool> {
@@ -34,11 +34,10 @@ fn run_once(work: &Work) -> IndexVec<FunctionId, bool> {
 pub fn localise(work: &mut Work, ssa: &Ssa) -> bool {
     let (program, mut users) = (&work.derived.program, work.survey.writers.clone());
     for point in 0..ssa.points() {
-        let (function, node, Some(index)) = ssa.locate(point) else { continue };
-        for operand in operands_at(work.node(function, node), index) {
+        for operand in ssa.evaluated(program, point) {
             visit_places(&program.exprs, operand, &mut |place| {
                 if let Place::Variable(variable) = place {
-                    users[variable].add(function);
+                    users[variable].add(ssa.locate(point).0);
                 }
             });
         }

@@ -15,7 +15,9 @@ use crate::work::{Work, contains, operands_at, vacate};
 
 /// Sizes count branches and statements, but for checks. No larger function is copied.
 const SMALL: u32 = 12;
-/// Nor is one with more nodes, or more statements of all kinds.
+/// This much of a copy is no more than the call was, and is not counted as growth.
+const TINY: u32 = 3;
+/// No function is copied that has more nodes, or more statements of all kinds.
 const HEAVIEST: usize = 64;
 /// No larger model is moved. The library's loops say nothing to a reader of the result.
 const SMALL_MODEL: u32 = 24;
@@ -331,7 +333,7 @@ impl Plan {
             && (is_users || own.size <= SMALL_MODEL);
         let nodes = &program.functions[callee].nodes;
         let is_copied = !own.is_unique
-            && own.size <= SMALL.min(self.budget)
+            && own.size <= SMALL.min(self.budget + TINY)
             && nodes.len() <= HEAVIEST
             && nodes.iter().map(|node| node.statements.len()).sum::<usize>() <= HEAVIEST;
         if !is_wanted
@@ -344,7 +346,7 @@ impl Plan {
         }
         self.sites[callee] -= 1;
         if !is_moved {
-            self.budget -= own.size;
+            self.budget -= own.size.saturating_sub(TINY);
             for statement in
                 program.functions[callee].nodes.iter().flat_map(|node| &node.statements)
             {

@@ -166,7 +166,7 @@ pub async fn simplify(program: &Program, passes: &[Pass], fuel: &Fuel) -> Derive
             Step::DeadCode => dead::eliminate(&mut work, ssa).await,
             Step::Inline => inline::inline(&mut work, ssa).await,
             Step::Promote => promote::promote(&mut work, ssa).await,
-            Step::ClosedForms => loops::close(&mut work, ssa),
+            Step::ClosedForms => loops::close(&mut work, ssa).await,
             Step::Coalesce => copies::coalesce(&mut work, ssa),
         };
         known.take_if(|_| has_changed);

@@ -5,25 +5,21 @@
 use invar_ir::*;
 use invar_transform::Provenance;
 
-use crate::work::{Work, vacate};
+use crate::work::{Work, in_degrees, vacate};
 
 /// Analyses forget dead variables between nodes, so a longer one would slow them down.
 const MOST_STATEMENTS: usize = 16;
 
 pub fn merge(work: &mut Work) {
     for id in work.survey.functions.clone() {
-        let nodes = &work.derived.program.functions[id].nodes;
-        let mut entries = vec![0; nodes.len()];
-        nodes
-            .iter()
-            .flat_map(|node| node.exit.successors())
-            .for_each(|it| entries[it.index()] += 1);
-        work.fuel.charge(10 * nodes.len() as u64);
-        for node in nodes.indices() {
+        let function = &work.derived.program.functions[id];
+        let entries = in_degrees(function);
+        work.fuel.charge(10 * entries.len() as u64);
+        for node in entries.indices() {
             while let Exit::Goto(next) = work.node(id, node).exit {
                 let (first, second) = (work.node(id, node), work.node(id, next));
                 if next == node
-                    || entries[next.index()] > 1
+                    || entries[next] > 1
                     || first.statements.len() + second.statements.len() > MOST_STATEMENTS
                     || second.statements.iter().any(|it| matches!(it, Statement::Call { .. }))
                     // What is in scope keeps blocks from leaking.

@@ -112,8 +112,7 @@ fn choose(work: &mut Work, ssa: &Ssa, objects: &Objects) -> IndexVec<ObjectId, b
         is_chosen[stretch.object] &= is_inside(&stretch.bits(), &bits(0, size));
     }
     for point in 0..ssa.points() {
-        let (function, node, Some(index)) = ssa.locate(point) else { continue };
-        for operand in operands_at(&program.functions[function].nodes[node], index) {
+        for operand in ssa.evaluated(program, point) {
             visit_places(&program.exprs, operand, &mut |place| {
                 if let Place::Object(object) = place
                     && is_chosen[object]
@@ -281,8 +280,8 @@ async fn try_out(
             }
             let exprs = &work.derived.program.exprs;
             for point in 0..ssa.points() {
-                let (function, node, Some(index)) = ssa.locate(point) else { continue };
-                for part in operands_at(work.node(function, node), index)
+                for part in ssa
+                    .evaluated(&work.derived.program, point)
                     .into_iter()
                     .flat_map(|it| exprs.walk(it))
                 {

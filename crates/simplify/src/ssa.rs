@@ -24,7 +24,7 @@ pub type ValueId = u32;
 const NONE: u32 = u32::MAX;
 /// Past this many steps for each point, and [`SPARE_STEPS`], a program is left as it is.
 const MOST_STEPS_A_POINT: u64 = 64;
-const SPARE_STEPS: u64 = 1 << 21;
+const SPARE_STEPS: u64 = 1 << 19;
 
 pub struct Value {
     pub slot: u32,
@@ -351,6 +351,14 @@ impl Ssa {
     pub fn statement<'p>(&self, program: &'p Program, point: Point) -> Option<&'p Statement> {
         let (function, node, index) = (point != NONE).then(|| self.locate(point))?;
         program.functions[function].nodes[node].statements.get(index?)
+    }
+
+    /// What is evaluated at a point.
+    pub fn evaluated(&self, program: &Program, point: Point) -> Vec<ExprId> {
+        let (function, node, index) = self.locate(point);
+        index.map_or(Vec::new(), |index| {
+            operands_at(&program.functions[function].nodes[node], index)
+        })
     }
 
     pub fn is_head(&self, function: FunctionId, node: NodeId) -> bool {

@@ -39,6 +39,13 @@ pub fn operands_at(node: &Node, index: usize) -> Vec<ExprId> {
         .map_or_else(|| Vec::from_iter(node.exit.operand()), |it| it.operands())
 }
 
+/// How many edges enter each node.
+pub fn in_degrees(function: &Function) -> IndexVec<NodeId, u32> {
+    let mut degrees: IndexVec<NodeId, u32> = vec![0; function.nodes.len()].into();
+    function.nodes.iter().flat_map(|node| node.exit.successors()).for_each(|it| degrees[it] += 1);
+    degrees
+}
+
 /// What stands where a node is never reached.
 pub fn vacate(node: &mut Node) {
     (node.statements, node.exit, node.role) = (Vec::new(), Exit::Halt(None), Role::Hidden);

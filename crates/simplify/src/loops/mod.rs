@@ -21,7 +21,7 @@ use self::linear::{Linear, width};
 use self::round::{Limit, Motion, Round};
 use crate::fold::{Folder, Known};
 use crate::ssa::Ssa;
-use crate::work::{Work, operands_at};
+use crate::work::{Work, in_degrees, operands_at};
 
 /// A loop with more nodes and statements is not looked at.
 const LONGEST: usize = 64;
@@ -218,7 +218,7 @@ fn replace(work: &mut Work, id: FunctionId, path: &[NodeId], form: ClosedForm) {
         Exit::Branch { condition: form.starts, then: skip, otherwise: rest };
 }
 
-pub fn close(work: &mut Work, ssa: &Ssa) -> bool {
+pub async fn close(work: &mut Work<'_>, ssa: &Ssa) -> bool {
     let mut forms = Vec::new();
     for &(id, ref nodes) in &ssa.nodes {
         if work.is_closed(id) || !nodes.iter().any(|&node| ssa.is_head(id, node)) {
@@ -226,22 +226,17 @@ pub fn close(work: &mut Work, ssa: &Ssa) -> bool {
         }
         let function = &work.derived.program.functions[id];
         let (order, mut live) = (Order::new(function), None);
-        let mut entries = vec![0; function.nodes.len()];
-        function
-            .nodes
-            .iter()
-            .flat_map(|node| node.exit.successors())
-            .for_each(|it| entries[it.index()] += 1);
+        let entries = in_degrees(function);
         work.fuel.charge(30 * nodes.len() as u64);
         for head in 0..order.positions.len() {
             let Some(path) = path(work, ssa, id, &order, head) else { continue };
-            if path[1..].iter().all(|node| entries[node.index()] == 1) {
+            if path[1..].iter().all(|&node| entries[node] == 1) {
                 let program = &work.derived.program;
                 let live = live.get_or_insert_with(|| work.live_on_entry(&program.functions[id]));
                 forms.extend(
                     solve(work, ssa, id, &path, &live[path[0]]).map(|form| (id, path, form)),
                 );
-                work.fuel.charge(3000);
+                work.fuel.burn(3000).await;
             }
         }
     }

@@ -57,8 +57,15 @@ fn random_inputs(program: &Program, random: &mut Rng) -> Inputs {
         .chain([Stream::InvalidRead]);
     let most = [4, 9, numbers.len()][random.usize(..3)];
     let mut repeat = || Repeat { value: numbers[random.usize(..most)].into(), count: 1 };
-    let streams: BTreeMap<_, _> =
+    let mut streams: BTreeMap<_, _> =
         streams.map(|it| (it, (0..6).map(|_| repeat()).collect())).collect();
+    if random.u8(..4) > 0 {
+        let failures = program
+            .inputs
+            .iter_enumerated()
+            .filter(|it| it.1.source == InputSource::AllocationFails);
+        failures.for_each(|(site, _)| _ = streams.remove(&Stream::Site(site)));
+    }
     Inputs {
         entry: program.entries.position(|it| program.functions[it.subject].name == "main").unwrap(),
         streams,
@@ -87,8 +94,9 @@ fn without_checks(program: &Program, settled: &dyn Fn(CheckId) -> bool) -> Deriv
         .finish()
 }
 
-/// Returns how many runs were compared.
-fn compare(seed: u64) -> usize {
+/// Counts the runs that were compared, and those of them that leak, have a closed loop, or have a
+/// promoted object that may be read unwritten.
+fn compare(seed: u64) -> [usize; 4] {
     let (code, random) = (generator::program(seed), &mut Rng::with_seed(!seed));
     let options = random_options(random);
     let source = compile(&code, &options);
@@ -122,15 +130,22 @@ fn compare(seed: u64) -> usize {
             );
         }
     }
-    runs.len()
+    let leaking = runs.iter().filter(|run| !run.0.leaks.is_empty()).count();
+    let unless = |is_missing: bool| if is_missing { 0 } else { runs.len() };
+    [runs.len(), leaking, unless(whole.guesses.is_empty()), unless(whole.streams.is_empty())]
 }
 
 /// `INVAR_SEEDS=FIRST..END` chooses other programs.
 #[test]
 fn random_programs_behave_as_before() {
-    let seeds = std::env::var("INVAR_SEEDS").unwrap_or("0..100".into());
+    let seeds = std::env::var("INVAR_SEEDS").unwrap_or("0..300".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let seeds = first.parse().unwrap()..end.parse().unwrap();
-    let compared: usize = seeds.clone().map(compare).sum();
-    assert!(compared >= 3 * seeds.count(), "only {compared} runs ended");
+    let counts: Vec<[usize; 4]> = seeds.map(compare).collect();
+    let totals = [0, 1, 2, 3].map(|kind| counts.iter().map(|it| it[kind]).sum::<usize>());
+
+    assert!(
+        totals[0] >= 3 * counts.len() && !totals.contains(&0),
+        "too little was tried: {totals:?}"
+    );
 }

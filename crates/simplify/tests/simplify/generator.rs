@@ -28,6 +28,8 @@ struct Generator {
     labels: usize,
     /// How often, in a hundred, something is left unwritten or otherwise at fault.
     sloppiness: u8,
+    /// Whether most statements pass heap blocks around.
+    is_about_leaks: bool,
 }
 
 impl Generator {
@@ -144,11 +146,38 @@ impl Generator {
         ])
     }
 
+    /// Executions end in many places, since a leak shows in what is held at the end.
+    fn ownership(&mut self) -> &'static str {
+        self.pick(&[
+            "q = fresh();",
+            "q = malloc(4);",
+            "q = 0;",
+            "free(q); q = 0;",
+            "kept = q; q = 0;",
+            "kept = 0;",
+            "q = same(q);",
+            "lend(q, any());",
+            "{ int *own = q; q = 0; lend(0, any()); q = own; }",
+            "{ int *own = fresh(), *copy = own; own = 0; stop(any()); }",
+            "{ struct box held = {q}; q = 0; stop(any()); q = held.to; }",
+            "{ struct box held, twin; held.to = q; twin = held; q = held.to = 0; stop(any()); }",
+            "{ int *own; give(&own); stop(any()); free(own); }",
+            "{ long number = (long)q; q = 0; stop(any()); }",
+            "lend(fresh(), any());",
+            "stop(any());",
+            "assert(any() != 2);",
+            "for (int i = 0; i < 2; i++) scratch(i);",
+        ])
+    }
+
     fn block(&mut self, depth: u32) -> String {
         (0..self.random.u8(1..5)).map(|_| self.statement(depth) + "\n").collect()
     }
 
     fn statement(&mut self, depth: u32) -> String {
+        if self.is_about_leaks && self.random.u8(..4) > 0 {
+            return self.ownership().into();
+        }
         match self.random.u8(..if depth == 0 { 14 } else { 19 }) {
             0..=2 => format!("{} = {};", self.place(), self.expr(2)),
             3 => format!("{} = {};", self.variable(), self.operand()),
@@ -221,11 +250,18 @@ impl Generator {
 pub fn program(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let sloppiness = [0, 5, 25][random.usize(..3)];
-    let mut generator = Generator { random, callees: 0, labels: 0, sloppiness };
+    let mut generator =
+        Generator { random, callees: 0, labels: 0, sloppiness, is_about_leaks: seed % 3 == 0 };
     let mut text = format!(
         "struct pair {{ int x; int y; unsigned bits : 3; }}; struct box {{ int *to; }};\n\
         static {} g = 2, h; static struct pair k = {{4, 5, 6}}; static const int table[4] = {{1, 2, 3}};\n\
         static void put(int *to, int value) {{ *to = value; }}\n\
+        static int *kept; static void stop(int when) {{ if (when == 2) abort(); }}\n\
+        static int *fresh(void) {{ int *block = malloc(4); return block; }}\n\
+        static int *same(int *block) {{ return block; }}\n\
+        static void give(int **to) {{ *to = fresh(); }}\n\
+        static void lend(int *block, int when) {{ stop(when); }}\n\
+        static void scratch(int when) {{ int *block = (stop(2 * when), fresh()); }}\n\
         static int twice(int value) {{ return 2 * value; }}\n\
         static int partial(int value) {{ if (value) return 1; }}\n\
         static int total(struct pair pair) {{ return pair.y + pair.bits; }}\n\
