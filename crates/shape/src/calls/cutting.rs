@@ -133,7 +133,7 @@ impl Handover<'_> {
         crossing: &[Base],
     ) -> Result<(State, Frame), Beyond> {
         let graph = Graph { nodes: Vec::new(), facts: state.graph.facts.clone() };
-        let mut local = State { roots: Vec::new(), graph, has_hidden_cells: true };
+        let mut local = State { roots: Vec::new(), graph, has_hidden_changes: false };
         let empty = Rc::new(Block::new(Storage::Call, None, Number::ZERO));
         for &node in &order {
             let passed =
@@ -262,7 +262,7 @@ impl Frame {
                 state.set(root, value);
             }
         }
-        state.has_hidden_cells = true;
+        state.has_hidden_changes |= exit.has_hidden_changes;
         Ok(Some(state))
     }
 }

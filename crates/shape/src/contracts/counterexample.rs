@@ -88,7 +88,7 @@ async fn replays(program: &Program, inputs: &Inputs, check: CheckId, fuel: &Fuel
 fn pointers_are(machine: &mut Machine, tidy: bool) -> TermId {
     let (cells, logic) = (machine.cells(&machine.start), &mut machine.logic);
     let cell = logic.bound(0);
-    let roots = machine.record.draws.iter().filter(|draw| draw.is_cell);
+    let roots = machine.record.draws.iter().filter(|draw| draw.kind.is_some());
     let mut pointers: Vec<_> = roots.map(|draw| (draw.guard, draw.value, None)).collect();
     for (kind, &set) in machine.kinds.iter().zip(&cells) {
         for (index, member) in
@@ -145,7 +145,7 @@ fn inputs(machine: &mut Machine, entry: EntryId, heap: &mut Heap) -> Inputs {
     let mut inputs = machine.given.expect("only given heaps are searched").inputs(entry, &concrete);
     for draw in &machine.record.draws {
         if heap.holds(logic, draw.guard) {
-            let value = number(heap.number(logic, draw.value), draw.is_cell);
+            let value = number(heap.number(logic, draw.value), draw.kind.is_some());
             inputs
                 .streams
                 .entry(Stream::Site(draw.site))

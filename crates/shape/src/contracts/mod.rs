@@ -4,8 +4,12 @@
 
 mod counterexample;
 mod deduction;
+mod given;
 mod invariants;
 mod queries;
 mod symbolic;
+mod truth;
 
 pub use deduction::deduce;
+pub use given::{given_call, start};
+pub use truth::holds;

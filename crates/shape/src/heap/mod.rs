@@ -180,9 +180,9 @@ pub struct State {
     /// Sorted. One that is absent is [`Value::Unwritten`].
     pub roots: Vec<(Root, Value)>,
     pub graph: Graph,
-    /// Whether there may be heap blocks that no node stands for: nothing in the graph points to
-    /// them. Dropping garbage sets it.
-    pub has_hidden_cells: bool,
+    /// There may always be heap blocks that no node stands for. This says that some may differ from
+    /// what they were at a mark: a node was dropped that [may have changed](Node::may_have_changed).
+    pub has_hidden_changes: bool,
 }
 
 impl State {

@@ -115,7 +115,7 @@ fn choose_again(machine: &mut Machine, index: usize, heap: &mut Heap, random: &m
     let mut values: Vec<_> =
         cells.copied().zip(unused.iter().cycle().map(|&it| it as i64)).collect();
     for draw in
-        machine.record.draws.iter().filter(|draw| draw.value > cut.invariant && !draw.is_cell)
+        machine.record.draws.iter().filter(|draw| draw.value > cut.invariant && draw.kind.is_none())
     {
         values.push((draw.value, small_number(logic.terms.sort(draw.value), random)));
     }
@@ -127,7 +127,7 @@ fn random_heap(machine: &mut Machine, random: &mut Rng) -> Heap {
     let blocks: Vec<_> = machine.other_blocks().collect();
     let size = count + blocks.len() + SPARE.min(2 * (machine.allocated.len() - blocks.len()) + 1);
     let pick = |random: &mut Rng, end: usize| random.u32(..end as u32) as usize;
-    let roots = machine.record.draws.iter().filter(|draw| draw.is_cell).count();
+    let roots = machine.record.draws.iter().filter(|draw| draw.kind.is_some()).count();
     let mut heads: Vec<usize> =
         (0..pick(random, roots + 1)).map(|_| 1 + pick(random, count)).collect();
     heads.push(1);
@@ -174,7 +174,7 @@ fn random_heap(machine: &mut Machine, random: &mut Rng) -> Heap {
     let mut unnamed = heads.clone();
     for draw in &machine.record.draws {
         let value = match random.u8(..8) {
-            _ if !draw.is_cell => small_number(machine.logic.terms.sort(draw.value), random),
+            _ if draw.kind.is_none() => small_number(machine.logic.terms.sort(draw.value), random),
             0 => 0,
             2.. if !unnamed.is_empty() => unnamed.swap_remove(pick(random, unnamed.len())) as i64,
             1 => last_of(1 + pick(random, count)) as i64,

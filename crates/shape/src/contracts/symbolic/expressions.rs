@@ -7,7 +7,7 @@ use invar_base::Int;
 use invar_ir::{Logic as Form, *};
 use invar_reach::{Route, Sort, Substitution, TermId, Terms};
 
-use super::memory::{Holder, Kind};
+use super::memory::{Holder, Kind, has_step};
 use super::{Machine, Memory, State, Value};
 
 #[derive(Clone, Copy)]
@@ -358,6 +358,9 @@ impl Machine<'_> {
                     ends.push(address);
                 }
                 if let (HeapPredicate::Reach(_, pattern), &[from, to]) = (predicate, &ends[..]) {
+                    let followed =
+                        kind.followed.iter().filter(|&&it| has_step(pattern, kind.slot(it).offset));
+                    self.sources.extend(followed.map(|&member| (from, kind.role(member))));
                     parts.push(self.logic.leads(from, &route(&kind, memory, pattern)?, to));
                 }
                 self.logic.terms.all(&parts)

@@ -68,7 +68,7 @@ pub(super) enum Holder {
     Block(usize),
 }
 
-fn has_step(pattern: &PathPattern, offset: u64) -> bool {
+pub(super) fn has_step(pattern: &PathPattern, offset: u64) -> bool {
     match pattern {
         PathPattern::Link(link) => *link == offset,
         PathPattern::Sequence(parts) | PathPattern::Either(parts) => {

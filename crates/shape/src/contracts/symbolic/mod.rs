@@ -52,8 +52,8 @@ pub struct Draw {
     pub guard: TermId,
     pub site: InputId,
     pub value: TermId,
-    /// Whether the site gives the number of a cell, and the value is that cell.
-    pub is_cell: bool,
+    /// If the site gives the number of a cell, the value is that cell, and this is its kind.
+    pub kind: Option<usize>,
 }
 
 /// What a run has found out, in the order of execution.
@@ -81,8 +81,10 @@ pub struct Machine<'a> {
     pub kinds: Vec<Kind<'a>>,
     /// Memory as it was given.
     pub start: Memory,
-    /// In [`Mode::Starting`], the state at the call.
-    pub called: Option<State>,
+    /// In [`Mode::Starting`], what holds at the call.
+    pub called: Option<TermId>,
+    /// The addresses that routes start from, each with the role of a link that is followed.
+    pub sources: Vec<(TermId, usize)>,
     /// Which of memory's fields each field has been.
     pub roles: Vec<(Field, usize)>,
     /// Each load in a formula, and what it is where it reads a cell.
@@ -122,6 +124,7 @@ impl<'a> Machine<'a> {
             kinds: Vec::new(),
             start: Memory::default(),
             called: None,
+            sources: Vec::new(),
             roles: Vec::new(),
             loads: Vec::new(),
             allocated: Vec::new(),

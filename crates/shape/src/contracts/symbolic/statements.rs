@@ -123,7 +123,7 @@ impl Machine<'_> {
                 guard: state.guard,
                 site,
                 value: value.term,
-                is_cell: false,
+                kind: None,
             });
         }
         value
@@ -169,10 +169,8 @@ impl Machine<'_> {
         let arguments: Vec<Value> = arguments.iter().map(|&it| self.evaluate(&state, it)).collect();
         let place = self.result_place();
         if self.mode == Mode::Starting && callee == self.subject {
-            self.called = Some(match self.called.take() {
-                Some(other) => self.merge(other, state, &|_| true),
-                None => state,
-            });
+            let premise = self.premise(&state);
+            self.called = Some(self.logic.terms.or(self.called.unwrap_or(Terms::FALSE), premise));
             return Ok(None);
         } else if self.given.is_some_and(|given| given.builder == callee) {
             state.set(place, self.plain(self.logic.null()));
@@ -200,7 +198,8 @@ impl Machine<'_> {
         let is_own = self.logic.terms.not(is_other);
         self.assume(state, is_own);
         if let Some(draw) = self.record.draws.iter_mut().rfind(|draw| draw.value == number) {
-            (draw.value, draw.is_cell) = (address, true);
+            draw.value = address;
+            draw.kind = self.kinds.iter().position(|kind| kind.given.pick == function);
         }
         self.plain(address)
     }
