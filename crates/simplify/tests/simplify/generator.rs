@@ -250,8 +250,13 @@ impl Generator {
 pub fn program(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let sloppiness = [0, 5, 25][random.usize(..3)];
-    let mut generator =
-        Generator { random, callees: 0, labels: 0, sloppiness, is_about_leaks: seed % 3 == 0 };
+    let mut generator = Generator {
+        random,
+        callees: 0,
+        labels: 0,
+        sloppiness,
+        is_about_leaks: seed.is_multiple_of(3),
+    };
     let mut text = format!(
         "struct pair {{ int x; int y; unsigned bits : 3; }}; struct box {{ int *to; }};\n\
         static {} g = 2, h; static struct pair k = {{4, 5, 6}}; static const int table[4] = {{1, 2, 3}};\n\
