@@ -27,7 +27,7 @@ impl Needs<'_> {
             return Slice { derived, dropped };
         }
         let mut is_listed: IndexVec<CheckId, bool> = vec![false; program.checks.len()].into();
-        self.checks.iter().for_each(|&check| is_listed[check] = true);
+        self.criterion.checks.iter().for_each(|&check| is_listed[check] = true);
         let Program { functions, exprs, allocations, theory, .. } = &mut derived.program;
         for site in allocations {
             if let Lifetime::Heap { leak } = &mut site.lifetime {
@@ -35,6 +35,10 @@ impl Needs<'_> {
             }
         }
         theory.heaps.clear();
+        // A lemma whose check is gone would pass for proved.
+        for law in theory.laws.iter_mut().filter(|law| law.check.is_some_and(|it| !is_listed[it])) {
+            law.formula = exprs.int(Scalar::BOOL, 1);
+        }
         for (id, function) in functions.iter_mut_enumerated() {
             let procedure = self.graph.function(id);
             fuel.burn(10 + 15 * function.nodes.len() as u64).await;
@@ -90,7 +94,10 @@ impl Cutter<'_> {
             .map(|it| self.is_needed(self.procedure.blocks[it.index()]))
             .collect();
         self.procedure.loop_heads.iter().for_each(|&head| is_landmark[head] = true);
-        halt_empty_cycles(&mut function.nodes);
+        // A value may be observed in each round of a loop that does nothing.
+        if self.needs.criterion.values.is_empty() {
+            halt_empty_cycles(&mut function.nodes);
+        }
         skip_empty_nodes(&mut function.nodes, &is_landmark);
         let is_reached = reached(&function.nodes);
         for (id, node) in function.nodes.iter_mut_enumerated().filter(|it| !is_reached[it.0]) {
@@ -172,7 +179,8 @@ fn halt_empty_cycles(nodes: &mut IndexVec<NodeId, Node>) {
     }
 }
 
-/// Loops keep their heads, so that an invariant of the slice has a place in the program.
+/// Loops keep their heads, so that an invariant of the slice has a place in the program. So every
+/// cycle has a landmark.
 fn skip_empty_nodes(nodes: &mut IndexVec<NodeId, Node>, is_landmark: &IndexVec<NodeId, bool>) {
     let mut onward: IndexVec<NodeId, NodeId> = nodes
         .iter_enumerated()

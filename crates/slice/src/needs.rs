@@ -32,7 +32,7 @@ pub struct Needs<'g> {
     pub(crate) is_needed: IndexVec<Vertex, bool>,
     /// The stops that are needed as such.
     pub(crate) stops: Vec<Vertex>,
-    pub(crate) checks: Vec<CheckId>,
+    pub(crate) criterion: Criterion,
     dropped: u8,
 }
 
@@ -139,7 +139,7 @@ impl Dependences {
             graph: self,
             is_needed: search.marks.iter().map(|mark| mark.is_needed || is_whole).collect(),
             stops: search.stops,
-            checks: criterion.checks.clone(),
+            criterion: criterion.clone(),
             dropped: if is_whole { 0 } else { dropped },
         }
     }

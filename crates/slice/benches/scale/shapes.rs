@@ -3,13 +3,14 @@
 /// Writes a program with about this many parts.
 type Generator = fn(usize) -> String;
 
-pub const ALL: [(&str, Generator); 8] = [
+pub const ALL: [(&str, Generator); 9] = [
     ("many functions", many_functions),
     ("one huge function", huge_function),
     ("many globals", many_globals),
     ("deep calls", deep_calls),
     ("wide switch", wide_switch),
     ("ladder of gotos", ladder),
+    ("crossing gotos", crossing_gotos),
     ("aliased memory", aliased_memory),
     ("function pointers", function_pointers),
 ];
@@ -35,7 +36,7 @@ fn many_functions(count: usize) -> String {
 fn huge_function(count: usize) -> String {
     let body = each(count, |i| {
         format!(
-            "unsigned v{i} = 0; while (v{i} < x) v{i} += 2; if (v{i} == 9) return 1; x += v{};",
+            "unsigned v{i} = 0; while (v{i} < x % 8) v{i} += 2; if (v{i} == 9) return 1; x += v{};",
             i / 2
         )
     });
@@ -66,13 +67,20 @@ fn deep_calls(count: usize) -> String {
 fn wide_switch(count: usize) -> String {
     let locals = each(count, |i| format!("unsigned v{i} = 0;"));
     let cases = each(count, |i| format!("case {i}: x = v{i}++; continue;"));
-    format!("{START}{MAIN}{locals}while (x != 7) switch (x) {{ {cases} }} {END}")
+    format!("{START}{MAIN}{locals}for (int i = 0; i < 9; i++) switch (x) {{ {cases} }} {END}")
 }
 
 fn ladder(count: usize) -> String {
     let tests = each(count, |i| format!("unsigned v{i} = x++; if (x == {i}) goto l{i};"));
     let rungs = each(count, |i| format!("l{0}: x += v{0};", count - 1 - i));
     format!("{START}{MAIN}{tests}{rungs}{END}")
+}
+
+fn crossing_gotos(count: usize) -> String {
+    let tests = each(count, |i| format!("if (++x == {}) goto l{i};", 2 * i));
+    let middle = each(count, |i| format!("l{i}: if (x++ % 5 == 1) goto m{i};"));
+    let landings = each(count, |i| format!("m{i}: x += {i};"));
+    format!("{START}{MAIN}{tests}{middle}{landings}{END}")
 }
 
 fn aliased_memory(count: usize) -> String {

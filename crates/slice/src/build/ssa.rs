@@ -3,8 +3,8 @@
 //!
 //! It is sparse: a read has one edge, to the last write or merge of its location, and a write that
 //! may leave the old value is a merge of the two. A location gets merges only where its writes
-//! meet, and only if some block reads it before overwriting it. One whose merges would pass the
-//! procedure's budget gets a single merge of all its writes.
+//! meet, and only if some block reads it before overwriting it. One whose merges would pass its
+//! budget gets a single merge of all its writes.
 
 use super::interfaces::{Interfaces, Treatment};
 use super::{Body, Builder, Event};
@@ -14,9 +14,10 @@ use crate::flow::Flow;
 use crate::graph::*;
 use crate::lists::Lists;
 
-/// The merges that a procedure may have, for each block and each access.
-const MERGE_SHARE: usize = 16;
-const MERGE_RESERVE: usize = 10_000;
+/// The steps that placing a location's merges may take, for each of its writes.
+const STEPS_PER_WRITE: usize = 8;
+/// The locations of a procedure share so many more, and one for each block and each access.
+const RESERVE: usize = 20_000;
 
 #[derive(Clone, Copy)]
 struct Access {
@@ -113,7 +114,7 @@ impl Renamer {
         }
         let writes = Lists::new(locations.len(), &writes);
         let frontiers = frontiers(idom, &flow.predecessors);
-        let mut budget = MERGE_RESERVE + MERGE_SHARE * (flow.len() + accesses.len());
+        let mut reserve = RESERVE + flow.len() + accesses.len();
         let (mut merges, mut last_merged) = (Vec::new(), vec![NONE; flow.len()]);
         for (number, &location) in locations.iter().enumerate() {
             let state = &mut self.states[location.index()];
@@ -121,6 +122,7 @@ impl Renamer {
                 continue;
             }
             let (mut blocks, mut next) = (writes[number].to_vec(), 0);
+            let mut budget = reserve + STEPS_PER_WRITE * blocks.len();
             while let Some((&block, frontiers)) = blocks.get(next).zip(frontiers.as_ref()) {
                 let frontier = &frontiers[block as usize];
                 let Some(rest) = budget.checked_sub(frontier.len()) else { break };
@@ -130,6 +132,7 @@ impl Renamer {
                 };
                 blocks.extend(frontier.iter().filter(is_new));
             }
+            reserve = reserve.min(budget);
             if next < blocks.len() {
                 (state.is_unordered, state.value) =
                     (true, Some(builder.add_vertex(Kind::Merge, entry)));

@@ -155,6 +155,28 @@ impl Trial<'_> {
     }
 }
 
+/// These are large enough to exhaust the budgets of the graph.
+#[test]
+fn coarse_dependences_keep_each_value_too() {
+    for (name, generate) in crate::shapes::ALL {
+        let code = generate(600);
+        let program = &crate::compile(&code, &Options::default());
+        let (file, line) = (crate::own_file(program), code.lines().count() as u32);
+        let criterion = Criterion::variables(program, file, line, &["x"]).unwrap();
+        let (slice, watched) = (crate::slice(program, &criterion), criterion.values.last());
+        let (mut random, mut count) = (Rng::with_seed(1), 0);
+        for inputs in (0..RUNS).map(|_| random_inputs(program, &mut random)) {
+            let whole = run(program, &inputs, watched, 20_000).values;
+            assert!(
+                run(&slice.derived.program, &inputs, watched, 20_000).values.starts_with(&whole),
+                "{name}"
+            );
+            count += whole.len();
+        }
+        assert!(count > 0, "{name}");
+    }
+}
+
 #[test]
 fn a_slice_keeps_each_failure_and_value_and_an_exact_one_adds_none() {
     let seeds = std::env::var("INVAR_SEEDS").map_or(60, |it| it.parse().unwrap());

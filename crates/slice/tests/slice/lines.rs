@@ -298,3 +298,17 @@ fn a_formula_keeps_the_memory_that_it_reads() {
         }";
     expect(code, &Options::default(), |it| checks_of(it, CheckKind::Assertion));
 }
+
+#[test]
+fn a_lemma_outside_the_criterion_is_not_taken_for_granted() {
+    let code = r"
+        /*@ lemma wrong: \forall integer i; i * i > 0; */
+        int main(void) { reach_error(); }";
+    let program = compile(code, &Options::default());
+    let is_vacuous = |criterion| {
+        let sliced = slice(&program, &criterion).derived.program;
+        sliced.exprs.as_int(sliced.theory.laws[0].formula).is_some()
+    };
+    assert!(is_vacuous(errors(&program)));
+    assert!(!is_vacuous(Criterion::checks(program.checks.indices())));
+}

@@ -4,6 +4,8 @@ mod differential;
 mod generator;
 mod lines;
 mod scale;
+#[path = "../../benches/scale/shapes.rs"]
+mod shapes;
 mod shown;
 
 use invar_base::Task;

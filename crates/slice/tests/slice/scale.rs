@@ -4,8 +4,7 @@ use invar_base::Task;
 use invar_ir::CheckKind;
 use invar_report::Options;
 
-#[path = "../../benches/scale/shapes.rs"]
-mod shapes;
+use crate::shapes;
 
 fn work(code: &str) -> u64 {
     let program = &crate::compile(code, &Options::default());
