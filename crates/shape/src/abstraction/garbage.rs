@@ -3,7 +3,7 @@
 //! Only present pointers count. A summary is held as a whole or not at all: from its first cell if
 //! each cell points to its children, and from its last if each on the way points to its parent.
 
-use crate::heap::{Base, Below, Graph, Language, NOW, Node, Set, Sites, Storage};
+use crate::heap::{Base, Below, Graph, Language, NOW, Node, Set, Sites, Storage, Summary};
 
 /// How the cells of a summary hold each other.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +68,16 @@ impl Node {
                 Storage::Heap(sites) if block.is_live_in(NOW) => sites,
                 _ => Sites::default(),
             },
+        }
+    }
+
+    /// Whether it starts with a block that an entry's caller has passed in, and so still holds.
+    pub fn is_given(&self) -> bool {
+        match self {
+            Self::Block(block) => block.storage == Storage::Heap(Sites::default()),
+            Self::Summary(Summary { language, .. }) => {
+                language.first.iter().all(|kind| language.kinds[kind].graph.nodes[0].is_given())
+            }
         }
     }
 }

@@ -1,5 +1,91 @@
 //! From the states that statements give to the few that stand for them.
 
+mod folding;
 mod garbage;
+mod join;
+mod keys;
+mod planning;
+
+use std::rc::Rc;
 
 pub use garbage::{Grip, Marking};
+use invar_base::{HashMap, IndexMap, IndexSet};
+
+use crate::heap::{Beyond, State};
+
+/// How often a state grows by a plain join before it is widened.
+const JOINS: u32 = 1;
+
+/// What one pass keeps apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// How many constants a variable or field may hold and still keep states and cells apart.
+    pub constants: usize,
+    /// Whether the cells of summaries are counted, and numbers are related.
+    pub counts: bool,
+    /// Whether cells are also kept apart by the data that comes after them.
+    pub recalls: bool,
+    /// Whether a pointer that is in scope is kept though it is never read again. Otherwise it is
+    /// kept only while it alone holds a block.
+    pub keeps_dead: bool,
+    /// Whether there are summaries at all.
+    pub folds: bool,
+}
+
+/// The abstraction of one pass.
+pub struct Abstraction {
+    pub settings: Settings,
+    /// The fuel that it has used since this was last taken.
+    pub work: u64,
+    thresholds: Rc<[i128]>,
+    /// The constants that each place has held.
+    constants: HashMap<u64, Vec<i128>>,
+    /// Each class of cell with its data that has been seen.
+    letters: IndexSet<u64>,
+}
+
+impl Abstraction {
+    /// A bound that grows stops at the next of the sorted `thresholds`.
+    pub fn new(settings: Settings, thresholds: Rc<[i128]>) -> Self {
+        let (constants, letters) = Default::default();
+        Self { settings, work: 0, thresholds, constants, letters }
+    }
+}
+
+/// A growing set of states, one for each key.
+#[derive(Default)]
+pub struct Table {
+    /// With how often each has grown.
+    entries: IndexMap<u64, (State, u32)>,
+}
+
+impl Table {
+    /// Adds a state whose nodes are in canonical order. Returns the index of the entry that now
+    /// includes it, and whether that has changed. If it `widens`, no entry grows for ever.
+    pub fn add(
+        &mut self,
+        state: &State,
+        abstraction: &mut Abstraction,
+        widens: bool,
+    ) -> Result<(usize, bool), Beyond> {
+        let key = abstraction.key(state);
+        let Some((index, _, (known, growths))) = self.entries.get_full_mut(&key) else {
+            // A join with itself drops the symbols that are no longer used.
+            let state = abstraction.join(state, state, false)?;
+            return Ok((self.entries.insert_full(key, (state, 0)).0, true));
+        };
+        let joined = abstraction.join(known, state, widens && *growths >= JOINS)?;
+        let has_grown = joined != *known;
+        *growths += u32::from(has_grown);
+        *known = joined;
+        Ok((index, has_grown))
+    }
+
+    pub fn get(&self, index: usize) -> &State {
+        &self.entries[index].0
+    }
+
+    pub fn states(&self) -> impl ExactSizeIterator<Item = &State> {
+        self.entries.values().map(|entry| &entry.0)
+    }
+}

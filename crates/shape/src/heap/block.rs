@@ -183,6 +183,16 @@ impl Block {
         }
     }
 
+    /// Says more of present bytes that are opaque, and so of the ghosts that are the same.
+    pub fn refine(&mut self, offset: u64, size: u64, value: Value) {
+        let span = self.span(NOW, offset, offset + size);
+        match &mut self.fields[span] {
+            [old] if (old.offset, old.size) == (offset, size) => old.value = value,
+            _ if self.layers == 1 << NOW => self.write(NOW, offset, size, value),
+            _ => {}
+        }
+    }
+
     /// Lets any of the present bytes from `start` to `end` be overwritten, or none.
     pub fn blur(&mut self, start: u64, end: u64) {
         let mut blurred: Vec<Field> = Vec::new();

@@ -31,6 +31,7 @@ pub struct Beyond(pub &'static str);
 
 impl Beyond {
     pub const IRREGULAR: Self = Self("its cells are linked too irregularly to be summarised");
+    pub const TOO_MANY: Self = Self("its heap takes too many shapes");
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

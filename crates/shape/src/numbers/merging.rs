@@ -113,6 +113,12 @@ impl<'a> Merger<'a> {
         }
     }
 
+    /// The fuel that merging has cost, and that finishing will.
+    pub fn work(&self) -> u64 {
+        let (symbols, related) = (self.basis.len() as u64, self.reduced.len() as u64);
+        10 + 30 * symbols + 30 * related * related + 60 * self.combined.len() as u64
+    }
+
     /// What is known of the numbers that [`Merger::merge`] has given.
     pub fn finish(mut self) -> Facts {
         for row in std::mem::take(&mut self.combined) {

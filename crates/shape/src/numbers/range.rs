@@ -54,6 +54,20 @@ impl Range {
         Some(self)
     }
 
+    /// Contains those of its values that are not in a finite interval.
+    pub fn outside(self, gone: Interval) -> Option<Self> {
+        match gone.as_point() {
+            Some(value) => self.without(value),
+            None if gone.contains(self.hull.low()) => {
+                self.meet(Interval::at_least(gone.high() + 1).into())
+            }
+            None if gone.contains(self.hull.high()) => {
+                self.meet(Interval::at_most(gone.low() - 1).into())
+            }
+            None => Some(self),
+        }
+    }
+
     pub fn meet(self, other: Self) -> Option<Self> {
         let hull = self.hull.meet(other.hull)?;
         let (mut low, mut high) = (hull.low(), hull.high());

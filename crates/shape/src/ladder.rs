@@ -1,0 +1,132 @@
+//! Runs passes, from cheap to precise, for as long as checks are open.
+//!
+//! Each pass stands alone: what it does not find able to fail is proved. A pass that runs out of
+//! its effort is tried again with more, once the others have had their turn.
+
+use std::rc::Rc;
+
+use invar_base::Fuel;
+use invar_ir::*;
+use invar_lattices::Interval;
+
+use crate::abstraction::{Abstraction, Settings};
+use crate::contracts;
+use crate::fixpoint::Analysis;
+use crate::heap::Beyond;
+use crate::semantics::World;
+
+const SHAPES: Settings =
+    Settings { constants: 0, counts: false, recalls: false, keeps_dead: false, folds: true };
+
+/// The settings of each pass.
+pub const LADDER: [Settings; 6] = [
+    SHAPES,
+    Settings { constants: 8, ..SHAPES },
+    Settings { counts: true, ..SHAPES },
+    Settings { constants: 12, recalls: true, keeps_dead: true, ..SHAPES },
+    Settings { constants: 4, counts: true, keeps_dead: true, ..SHAPES },
+    Settings { constants: 200, counts: true, keeps_dead: true, folds: false, ..SHAPES },
+];
+
+/// The fuel of a pass in each round.
+const EFFORTS: [u64; 3] = [2_000_000, 16_000_000, 128_000_000];
+/// How many of the constants that the program compares with are thresholds for widening.
+const MOST_THRESHOLDS: usize = 12;
+
+/// Whether the program links heap blocks, or its contracts speak of linked cells.
+pub fn applies(program: &Program) -> bool {
+    let statements = || {
+        let nodes = program.functions.iter().flat_map(|function| &function.nodes);
+        nodes.flat_map(|node| &node.statements)
+    };
+    let allocates = |statement: &Statement| matches!(*statement, Statement::Allocate { site, .. } if program.allocations[site].lifetime != Lifetime::Call);
+    let links = |statement: &Statement| {
+        matches!(*statement, Statement::Store { access, value, .. }
+            if access.ty == Scalar::Pointer && program.exprs[value].kind != ExprKind::Null)
+    };
+    !program.theory.heaps.is_empty() || statements().any(allocates) && statements().any(links)
+}
+
+impl Abstraction {
+    /// For a pass over a program.
+    pub fn of(program: &Program, settings: Settings) -> Self {
+        let limits =
+            [Scalar::signed(32), Scalar::unsigned(32), Scalar::signed(64), Scalar::unsigned(64)];
+        let limits = limits.map(Interval::of_type).into_iter().flat_map(|it| [it.low(), it.high()]);
+        let compared = program.exprs.iter().filter(|_| settings.counts).filter_map(|(_, expr)| {
+            match expr.kind {
+                ExprKind::Compare(Comparison::Less | Comparison::LessOrEqual, left, right) => {
+                    let constant = program.exprs.as_int(right).or(program.exprs.as_int(left))?;
+                    i32::try_from(constant).ok().map(i128::from)
+                }
+                _ => None,
+            }
+        });
+        let mut thresholds = Vec::new();
+        for threshold in limits.chain([1]).chain(compared.take(MOST_THRESHOLDS)) {
+            if let Err(at) = thresholds.binary_search(&threshold) {
+                thresholds.insert(at, threshold);
+            }
+        }
+        Self::new(settings, thresholds.into())
+    }
+}
+
+/// The `shape` engine. It posts proofs, violations of contracts, and why it leaves a check open.
+pub async fn verify(program: &Program, board: &Board, fuel: &Fuel) {
+    let mut left = climb(program, board, fuel).await;
+    if !program.theory.heaps.is_empty() {
+        let others = left.extract_if(.., |it| program.checks[it.0].kind != CheckKind::Leak);
+        contracts::deduce(program, board, &others.map(|it| it.0).collect::<Vec<_>>(), fuel).await;
+    }
+    left.into_iter().for_each(|(check, reason)| board.post(Finding::Undecided { check, reason }));
+}
+
+/// Posts what the memory graphs prove. Returns each check that is left, with why.
+async fn climb(program: &Program, board: &Board, fuel: &Fuel) -> Vec<(CheckId, String)> {
+    let world = World::new(program);
+    let mut unproved: Vec<CheckId> = program.checks.indices().collect();
+    let (mut rungs, mut obstacle) = (LADDER.to_vec(), None);
+    for effort in EFFORTS {
+        for settings in std::mem::take(&mut rungs) {
+            unproved.retain(|&check| board.is_open(check));
+            if unproved.is_empty() {
+                return Vec::new();
+            }
+            fuel.charge(program.exprs.iter().len() as u64);
+            let has_leaks = unproved.iter().any(|&it| program.checks[it].kind == CheckKind::Leak);
+            let mut analysis =
+                Analysis::new(&world, Abstraction::of(program, settings), has_leaks, fuel);
+            let is_wanted = |it: &Analysis| {
+                unproved.iter().any(|&check| board.is_open(check) && !it.may_fail[check])
+            };
+            match analysis.run(effort, &is_wanted).await {
+                Ok(true) => post(&analysis, &mut unproved, board),
+                Ok(false) => {}
+                Err(beyond) => {
+                    rungs
+                        .extend((beyond == Beyond::TOO_MANY && settings.folds).then_some(settings));
+                    obstacle = obstacle.or(Some(beyond).filter(|_| settings.folds));
+                }
+            }
+        }
+    }
+    let reason = match obstacle {
+        Some(Beyond(why)) => format!("the analysis of shapes gave up on the program: {why}"),
+        None => "the shapes of the heap do not rule out a failure".into(),
+    };
+    unproved.into_iter().map(|check| (check, reason.clone())).collect()
+}
+
+fn post(analysis: &Analysis, unproved: &mut Vec<CheckId>, board: &Board) {
+    let proved = unproved.extract_if(.., |check| !analysis.may_fail[*check]);
+    let (safe, unreached): (Vec<_>, Vec<_>) = proved.partition(|&check| analysis.is_reached[check]);
+    if !safe.is_empty() || !unreached.is_empty() {
+        let proof = ShapeProof { method: "memory graphs".into(), invariants: Vec::new() };
+        board.post(Finding::Proved {
+            safe,
+            unreached,
+            proof: Rc::new(Proof::Shapes(Box::new(proof))),
+        });
+    }
+}
