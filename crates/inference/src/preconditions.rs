@@ -63,10 +63,8 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
             match (&first.rounds, &second.rounds) {
                 (Some(_), None) => second.checks.iter().all(|it| first.checks.contains(it)),
                 (ours, theirs) => {
-                    // A quotient does not stand in for the clause that gives it a meaning.
-                    let is_total = |it| !matches!(*walker.atoms().get(it).0, Atom::Binary(..));
                     ours == theirs
-                        && first.holds.atoms().into_iter().all(is_total)
+                        && is_total(speaker, &first.holds)
                         && first.conditions.iter().all(|it| follows(&facts, it))
                         && follows(
                             &[facts, first.holds.clone().conjuncts()].concat(),
@@ -85,6 +83,7 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
         clause.checks.extend(weaker.into_iter().flat_map(|it| it.checks));
         clauses.push(clause);
     }
+    drop_implied(speaker, start, &mut clauses);
     let offer = |clause: Clause| {
         let program = walker.program;
         let claim = &program.checks[clause.checks[0]];
@@ -112,6 +111,42 @@ pub fn offers(speaker: &Speaker, start: &State, is_open: &dyn Fn(CheckId) -> boo
     // In the order of the checks, each has a meaning wherever those before it hold.
     offers.sort_by_key(|it| it.0);
     offers.into_iter().take(MOST_CLAUSES).map(|it| it.1).collect()
+}
+
+/// A quotient does not stand in for the clause that gives it a meaning.
+fn is_total(speaker: &Speaker, formula: &Formula) -> bool {
+    let atoms = speaker.walker.atoms();
+    formula.atoms().into_iter().all(|it| !matches!(*atoms.get(it).0, Atom::Binary(..)))
+}
+
+/// Drops each clause that several others imply together. Those that share an atom with it take over
+/// its checks.
+fn drop_implied(speaker: &Speaker, start: &State, clauses: &mut Vec<Clause>) {
+    let as_fact = |clause: &Clause| {
+        let ways = clause.conditions.iter().map(Formula::not).chain([clause.holds.clone()]);
+        Some(Formula::any(ways)).filter(|it| clause.rounds.is_none() && is_total(speaker, it))
+    };
+    for at in (0..clauses.len()).rev() {
+        let clause = clauses.remove(at);
+        let mut facts = [&start.facts[..], &clause.conditions].concat();
+        if let Some(Rounds { counter, least, greatest }) = &clause.rounds {
+            let counter = &Sum::from(*counter);
+            facts.extend([Formula::at_most(least, counter), Formula::at_most(counter, greatest)]);
+        }
+        let atoms: Vec<_> = (facts[start.facts.len()..].iter().chain([&clause.holds]))
+            .flat_map(Formula::atoms)
+            .collect();
+        facts.extend(clauses.iter().filter_map(as_fact).flat_map(Formula::conjuncts));
+        if !speaker.walker.prover.entails(&facts, &clause.holds) {
+            clauses.insert(at, clause);
+            continue;
+        }
+        let is_heir = |it: &&mut Clause| it.holds.atoms().iter().any(|atom| atoms.contains(atom));
+        for heir in clauses.iter_mut().filter(is_heir) {
+            heir.when = heir.when.min(clause.when);
+            heir.checks.extend(&clause.checks);
+        }
+    }
 }
 
 /// Puts together the visits that ask for the same on both sides of a fork.

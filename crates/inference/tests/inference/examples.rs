@@ -30,6 +30,20 @@ fn scalar_preconditions_are_simplified() {
 }
 
 #[test]
+fn no_precondition_follows_from_the_others() {
+    let with_body = |body: &str| format!("char t[8]; int f(int x, int y) {{ {body} }}");
+    needs(&with_body("int s = x + y; return t[x] + t[y];"), &["0 <= x <= 7", "0 <= y <= 7"]);
+    needs(
+        &with_body("int s = y > 3 ? x - y : 0; return t[x] + t[y];"),
+        &["0 <= x <= 7", "0 <= y <= 7"],
+    );
+    needs(
+        &with_body("int s = t[x] + t[y]; return t[x + y];"),
+        &["0 <= x <= 7", "0 <= y <= 7", "x + y <= 7"],
+    );
+}
+
+#[test]
 fn pointers_need_the_ranges_that_are_touched() {
     needs("void f(int *p, int *q) { int t = *p; *p = *q; *q = t; }", &["\\valid(p)", "\\valid(q)"]);
     needs(
