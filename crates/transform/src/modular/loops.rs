@@ -2,7 +2,8 @@
 //! programs", 2005): forget what the loop can change, go on from its head, and stop on coming back.
 //!
 //! Lowering has put the checks of the invariants on the ways into the head, and their assumptions
-//! at its start. A loop that can be entered past its head is never cut.
+//! at its start. A loop that can be entered past its head is never cut. Nor is one that passes a
+//! mark which is read after the round, since no statement forgets a mark.
 
 use invar_base::{HashSet, IndexVec};
 use invar_ir::*;
@@ -97,6 +98,13 @@ fn plan(
         if renews_local || ways_in.any(|&from| !range.contains(&order.position_of[from])) {
             continue;
         }
+        let mut marks = nodes().flat_map(|node| &node.statements).filter_map(|it| match *it {
+            Statement::Mark(mark) => Some(mark),
+            _ => None,
+        });
+        if marks.any(|mark| is_read_from(program, function, head, mark)) {
+            continue;
+        }
         let mut effects = summaries.of_nodes(program, &mut nodes(), &live[head]);
         if which != Loops::All && !effects.only_writes() {
             continue;
@@ -116,6 +124,33 @@ fn plan(
         cuts.push(Cut { head, range, header, effects, frame, locals });
     }
     cuts
+}
+
+/// Whether some way from a node looks back at a mark before it passes the mark again.
+fn is_read_from(program: &Program, function: &Function, start: NodeId, mark: MarkId) -> bool {
+    let reads = |operand: ExprId| {
+        let exprs = &program.exprs;
+        exprs.has_logic(operand)
+            && exprs.walk(operand).any(|part| match exprs[part].kind {
+                ExprKind::Logic(Logic::At(label, _)) => label == Label::Mark(mark),
+                ExprKind::Logic(Logic::Apply(_, labels, _)) => labels.contains(&Label::Mark(mark)),
+                _ => false,
+            })
+    };
+    let (mut seen, mut pending) = (HashSet::default(), vec![start]);
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) {
+            let Node { statements, exit, .. } = &function.nodes[id];
+            let set =
+                statements.iter().position(|it| matches!(*it, Statement::Mark(own) if own == mark));
+            let before = &statements[..set.unwrap_or(statements.len())];
+            if before.iter().flat_map(Statement::operands).any(reads) {
+                return true;
+            }
+            pending.extend(exit.successors().filter(|_| set.is_none()));
+        }
+    }
+    false
 }
 
 struct Surgeon<'a> {
