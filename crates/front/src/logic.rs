@@ -396,6 +396,27 @@ impl Subset {
 }
 
 impl Contract {
+    /// Adds the clauses of another declaration of the same function.
+    pub fn absorb(&mut self, mut other: Self) {
+        let positions = other.coverings.iter_mut().flat_map(|it| &mut it.behaviors);
+        positions.for_each(|position| *position += self.behaviors.len());
+        self.behaviors.extend(other.behaviors);
+        self.coverings.extend(other.coverings);
+        self.terminates.extend(other.terminates);
+        self.unsupported.extend(other.unsupported);
+        other.decreases.into_iter().for_each(|clause| self.add_measure(clause));
+    }
+
+    pub fn add_measure(&mut self, mut clause: Clause) {
+        if self.decreases.is_none() {
+            self.decreases = Some(clause);
+            return;
+        }
+        let reason = "Invar checks only a function's first `decreases`";
+        clause.formula.kind = FormulaKind::Unsupported(reason.into());
+        self.unsupported.push(clause);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.behaviors.is_empty()
             && self.decreases.is_none()

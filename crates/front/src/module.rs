@@ -131,8 +131,8 @@ pub struct Routine {
     /// A header of the C library declares it.
     pub is_standard: bool,
     pub contract: Rc<Contract>,
-    /// The last clause of each declaration that has gone into it.
-    pub contract_spans: Vec<Span>,
+    /// The fingerprint of the clauses of each declaration that has gone into it.
+    pub contract_prints: Vec<Vec<u8>>,
     pub body: Option<Rc<Body>>,
     /// The function that its `alias` attribute names.
     pub alias: Option<RoutineId>,

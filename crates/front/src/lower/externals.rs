@@ -272,6 +272,9 @@ impl Lowerer<'_, '_> {
         arguments: &[Argument],
     ) -> ExprId {
         let named = self.module.routines[routine].alias.unwrap_or(routine);
+        if let Err(error) = self.module.check_ghost_prototype(named) {
+            self.error.get_or_insert(error);
+        }
         self.hand_out(arguments);
         if self.contract_of(named).is_some() {
             return self.call_by_contract(named, call, arguments);

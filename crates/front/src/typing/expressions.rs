@@ -12,7 +12,7 @@ use super::{Symbol, Typer, after, int_term};
 use crate::library::header_of;
 use crate::module::Outcome;
 use crate::syntax::written_name;
-use crate::tree::{Initializer, StatementKind, Term, TermKind};
+use crate::tree::{Initializer, Statement, StatementKind, Term, TermKind};
 use crate::types::Type;
 
 /// How deep a typed tree may be, so that whatever walks it fits a browser worker's stack.
@@ -25,7 +25,9 @@ impl Typer<'_, '_> {
     pub(super) fn expression(&mut self, node: &Node<Expression>) -> Outcome<Term> {
         let span = self.at(node);
         let term = match &node.node {
-            Expression::Identifier(name) => self.identifier(&name.node.name, span),
+            Expression::Identifier(name) => self
+                .check_ghost_name(&name.node.name, false, name)
+                .and_then(|()| self.identifier(&name.node.name, span)),
             Expression::Constant(constant) => self.constant(&constant.node, span),
             Expression::StringLiteral(pieces) => Ok(self.string(&pieces.node, span)),
             Expression::GenericSelection(selection) => self.generic(&selection.node),
@@ -319,17 +321,37 @@ impl Typer<'_, '_> {
         let outer = std::mem::take(&mut self.deepest);
         let (block, value) = self.in_block(|typer, out| {
             typer.block_items(items, node.span.end, out)?;
-            let gives_value = matches!(items.last(), Some(Node { node: BlockItem::Statement(last), .. })
+            // The compiler sees no annotation and no ghost code after the value.
+            let is_real = !typer.is_ghost(node);
+            let last = items.iter().rfind(|item| !(is_real && typer.is_ghost(item)));
+            let gives_value = matches!(last, Some(Node { node: BlockItem::Statement(last), .. })
                 if matches!(last.node, ast::Statement::Expression(Some(_)) | ast::Statement::Labeled(_)));
-            let last = out.iter().rposition(|statement| !matches!(statement.kind, StatementKind::Assertion(_)));
-            let last = last.filter(|&last| gives_value && matches!(out[last].kind, StatementKind::Expression(_)));
-            Ok(match last.map(|last| out.remove(last).kind) {
-                Some(StatementKind::Expression(value)) => Some(Box::new(value)),
-                _ => None,
-            })
+            let last = out.iter().rposition(|statement| {
+                !(matches!(statement.kind, StatementKind::Assertion(_))
+                    || is_real && typer.module.is_ghost(statement.span))
+            });
+            Ok(last.filter(|_| gives_value).and_then(|last| typer.take_value(out, last)))
         })?;
         let ty = value.as_ref().map_or(self.types().void, |value| value.ty);
         let depth = std::mem::replace(&mut self.deepest, outer) + BLOCK_DEPTH;
         Ok(Term { depth, ..Term::new(TermKind::Statements(Box::new(block), value), ty, span) })
+    }
+
+    /// The value of a block's statement, which still runs before those that follow it.
+    fn take_value(&mut self, out: &mut Vec<Statement>, position: usize) -> Option<Box<Term>> {
+        let is_last = position + 1 == out.len();
+        let StatementKind::Expression(term) = &mut out[position].kind else { return None };
+        if self.types().is_void(term.ty) && !is_last {
+            return None;
+        }
+        let span = term.span;
+        let value = std::mem::replace(term, Term::new(TermKind::Operand, term.ty, span));
+        if is_last {
+            out.pop();
+            return Some(Box::new(value));
+        }
+        let (assignment, local) = self.keep(value);
+        *term = assignment;
+        Some(Box::new(self.local_term(local, span)))
     }
 }

@@ -8,9 +8,10 @@ use invar_ir::Span;
 use lang_c::ast;
 use lang_c::span::Node;
 
-use super::Typer;
+use super::{Scope, Symbol, Typer};
+use crate::logic::{Clause, Formula, FormulaKind, Sort};
 use crate::module::{Module, Outcome};
-use crate::tree::{Block, Content, Intrinsic, Statement, StatementKind, Term, TermKind};
+use crate::tree::{Block, Content, Intrinsic, RoutineId, Statement, StatementKind, Term, TermKind};
 use crate::types::Type;
 
 /// What lies around a statement.
@@ -33,12 +34,101 @@ impl Module<'_> {
             .is_some_and(|it| it.file == span.file && span.end <= it.end && span.start < it.end)
     }
 
+    /// A ghost function with no body means its declaration, so that must leave the real program alone.
+    pub fn check_ghost_prototype(&self, id: RoutineId) -> Outcome<()> {
+        let (routine, types) = (&self.routines[id], &self.types);
+        if !self.is_ghost(routine.span) {
+            return Ok(());
+        }
+        let behaviors = &routine.contract.behaviors;
+        let keeps_to_ghosts = match routine.contract.is_empty() {
+            true => {
+                let parameters = types.signature(routine.ty).and_then(|it| it.parameters.clone());
+                let mut targets =
+                    parameters.into_iter().flatten().filter_map(|it| types.pointee(it));
+                targets.all(|it| it.is_ghost || types.is_read_only(it))
+            }
+            false => (behaviors.iter().filter(|it| it.assumes.is_empty()))
+                .flat_map(|it| &it.assigns)
+                .any(|frame| frame.places.iter().all(|it| self.lies_in_ghost(&it.element))),
+        };
+        let is_false = |it: &Clause| matches!(it.formula.kind, FormulaKind::Truth(false));
+        let may_exit = !behaviors.iter().flat_map(|it| &it.exits).all(is_false);
+        if keeps_to_ghosts && !may_exit && !routine.never_returns {
+            return Ok(());
+        }
+        let message = format!(
+            "the ghost function `{}` has no body, and may change the real program",
+            routine.name
+        );
+        let help = "it must return, and needs an `assigns` clause with only ghost places";
+        Err(self.error(routine.span, message, Some(help.into())))
+    }
+
+    fn lies_in_ghost(&self, place: &Formula) -> bool {
+        match &place.kind {
+            FormulaKind::Global(id) => self.is_ghost(self.globals[*id].span),
+            FormulaKind::Member { record: whole, .. } | FormulaKind::Index { array: whole, .. } => {
+                self.lies_in_ghost(whole)
+            }
+            FormulaKind::Dereference(pointer) => matches!(pointer.sort, Sort::C(ty)
+                if self.types.pointee(ty).is_some_and(|target| target.is_ghost)),
+            _ => false,
+        }
+    }
+
     fn starts_in_ghost(&self, span: Span) -> bool {
         self.is_ghost(Span { end: span.start, ..span })
     }
 }
 
+impl Scope {
+    /// How many names it has, and how many tags.
+    pub(super) fn counts(&self) -> [usize; 2] {
+        [self.names.len(), self.tags.len()]
+    }
+
+    /// Notes that all since these counts were declared by ghost code.
+    pub(super) fn make_ghosts(&mut self, before: [usize; 2]) {
+        for (space, count) in self.counts().into_iter().enumerate() {
+            self.ghosts[space].extend(before[space]..count);
+        }
+    }
+}
+
 impl Typer<'_, '_> {
+    pub(super) fn is_ghost<T>(&self, node: &Node<T>) -> bool {
+        !self.module.ghosts.is_empty() && self.module.is_ghost(self.at(node))
+    }
+
+    /// A ghost may hide what the compiler takes a name for, be that a type, a constant or the
+    /// operand of `sizeof`, none of which leaves a term to look at.
+    pub(super) fn check_ghost_name<T>(
+        &self,
+        name: &str,
+        is_tag: bool,
+        at: &Node<T>,
+    ) -> Outcome<()> {
+        if self.module.ghosts.is_empty() || self.is_ghost(at) {
+            return Ok(());
+        }
+        let is_ghost = self.scopes.iter().rev().find_map(|scope| {
+            let position =
+                if is_tag { scope.tags.get_index_of(name) } else { scope.names.get_index_of(name) }?;
+            let is_parameter = !is_tag
+                && matches!(scope.names[position], Symbol::Local(id)
+                    if self.context.declarations.locals.get(id).is_some_and(|it| self.module.is_ghost(it.span)));
+            Some(is_parameter || scope.ghosts[usize::from(is_tag)].binary_search(&position).is_ok())
+        });
+        if is_ghost == Some(true) { self.refuse_ghost(self.at(at)) } else { Ok(()) }
+    }
+
+    fn refuse_ghost(&self, span: Span) -> Outcome<()> {
+        let name = self.module.sources.excerpt(span);
+        let message = format!("`{name}` is ghost, so real code cannot use it");
+        Err(self.error_with(span, message, "the compiler never sees it"))
+    }
+
     pub(super) fn check_ghost_code(&self, body: &Block, name: Span) -> Outcome<()> {
         if self.module.ghosts.is_empty() {
             return Ok(());
@@ -220,12 +310,7 @@ impl Typer<'_, '_> {
         let is_ghost_name =
             |named| self.declared_at(named).is_some_and(|span| self.module.is_ghost(span));
         match (&term.kind, target) {
-            _ if !is_ghost && is_ghost_name(term) => {
-                return refuse(
-                    format!("`{}` is ghost, so real code cannot use it", self.excerpt(term)),
-                    "the compiler never sees it",
-                );
-            }
+            _ if !is_ghost && is_ghost_name(term) => return self.refuse_ghost(term.span),
             (TermKind::Statements(block, _), _) => {
                 self.ghost_block(block, Around { is_ghost, ..around })?
             }

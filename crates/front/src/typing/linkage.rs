@@ -83,7 +83,7 @@ impl Typer<'_, '_> {
             never_returns: false,
             is_standard: false,
             contract: Rc::default(),
-            contract_spans: Vec::new(),
+            contract_prints: Vec::new(),
             body: None,
             alias: None,
         });

@@ -53,6 +53,8 @@ enum Symbol {
 struct Scope {
     names: IndexMap<String, Symbol>,
     tags: IndexMap<String, Type>,
+    /// The positions of the names, and of the tags, that ghost code has declared in a block.
+    ghosts: [Vec<usize>; 2],
 }
 
 /// The function that is being typed. Outside one, it takes the locals that prototypes declare.

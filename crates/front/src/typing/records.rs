@@ -18,9 +18,14 @@ use crate::syntax::written_name;
 use crate::types::{Field, Integer, Kind, Length, Record, RecordLayout, Type};
 
 impl Typer<'_, '_> {
-    fn find_tag(&self, tag: &Node<Identifier>, only_here: bool) -> Option<Type> {
-        let scopes = self.scopes.iter().rev().take(if only_here { 1 } else { usize::MAX });
-        scopes.into_iter().find_map(|scope| scope.tags.get(&tag.node.name).copied())
+    fn find_tag(&self, tag: Option<&Node<Identifier>>, only_here: bool) -> Outcome<Option<Type>> {
+        let Some(tag) = tag else { return Ok(None) };
+        let mut scopes = self.scopes.iter().rev().take(if only_here { 1 } else { usize::MAX });
+        let found = scopes.find_map(|scope| scope.tags.get(&tag.node.name).copied());
+        if found.is_some() {
+            self.check_ghost_name(&tag.node.name, true, tag)?;
+        }
+        Ok(found)
     }
 
     fn tag_error(&self, tag: &Node<Identifier>, ty: Type, is_redefined: bool) -> Outcome<Type> {
@@ -42,8 +47,7 @@ impl Typer<'_, '_> {
     ) -> Outcome<Type> {
         let StructType { kind, identifier: tag, declarations } = &node.node;
         let is_union = kind.node == StructKind::Union;
-        let known =
-            tag.as_ref().and_then(|tag| self.find_tag(tag, stands_alone || declarations.is_some()));
+        let known = self.find_tag(tag.as_ref(), stands_alone || declarations.is_some())?;
         let ty = known.unwrap_or_else(|| {
             let name = tag.as_ref().map(|tag| tag.node.name.clone());
             let id = self.types_mut().records.push(Record {
@@ -171,7 +175,7 @@ impl Typer<'_, '_> {
         attributes: &Attributes,
     ) -> Outcome<Type> {
         let EnumType { identifier: tag, enumerators } = &node.node;
-        let known = tag.as_ref().and_then(|tag| self.find_tag(tag, !enumerators.is_empty()));
+        let known = self.find_tag(tag.as_ref(), !enumerators.is_empty())?;
         if let Some((tag, known)) = tag.as_ref().zip(known) {
             let is_enumeration = self.types().is_integer(known);
             return match enumerators.is_empty() && is_enumeration {

@@ -263,6 +263,7 @@ impl Typer<'_, '_> {
     }
 
     fn typedef(&mut self, name: &str, at: &Node<TypeSpecifier>) -> Outcome<Type> {
+        self.check_ghost_name(name, false, at)?;
         match self.look_up(name) {
             Some(Symbol::Typedef(ty)) => Ok(*ty),
             None if name == "__builtin_va_list" => Ok(self.va_list()),

@@ -50,6 +50,7 @@ impl Typer<'_, '_> {
     ) -> Outcome<()> {
         for item in items {
             self.annotate(item.span.start, out)?;
+            let known = self.innermost().counts();
             match &item.node {
                 BlockItem::Declaration(declaration) => {
                     self.declaration(declaration, out)?;
@@ -57,6 +58,9 @@ impl Typer<'_, '_> {
                 }
                 BlockItem::StaticAssert(assertion) => self.static_assertion(assertion)?,
                 BlockItem::Statement(statement) => self.statement(statement, out)?,
+            }
+            if self.is_ghost(item) {
+                self.innermost().make_ghosts(known);
             }
         }
         self.annotate(end.saturating_sub(1), out)?;

@@ -28,6 +28,8 @@ pub struct Usage {
     pub sees_addresses: bool,
     pub sees_equality: bool,
     pub sees_null: bool,
+    /// Its annotations can tell where a block starts and ends.
+    pub sees_extents: bool,
     /// The sizes of the elements by which it moves them.
     pub strides: IndexSet<u64>,
     pub objects: IndexSet<ObjectId>,
@@ -61,6 +63,7 @@ impl Lowerer<'_, '_> {
             all.sees_equality |= own.sees_equality;
             all.strides.extend(&own.strides);
             all.sees_null |= own.sees_null;
+            all.sees_extents |= own.sees_extents;
             all.objects.extend(&own.objects);
             all.cell_types.extend(&own.cell_types);
             seen.extend(&own.callees);
@@ -89,6 +92,7 @@ impl Lowerer<'_, '_> {
         }
         let (mut usage, mut operands) = (Usage::default(), Vec::new());
         let frames = self.contracts.open.get(function).into_iter().flatten();
+        usage.sees_extents = frames.clone().any(|frame| frame.ledger.sees_extents);
         for node in frames.flat_map(|frame| &frame.nodes) {
             operands.extend(node.exit.operand());
             for statement in &node.statements {
@@ -162,6 +166,9 @@ impl Lowerer<'_, '_> {
                 ExprKind::Logic(invar_ir::Logic::Apply(applied, ..)) => {
                     let definition = &self.program.theory.definitions[applied];
                     pending.extend(definition.body);
+                    let mut parts = definition.body.into_iter().flat_map(|it| exprs.walk(it));
+                    usage.sees_extents |=
+                        parts.any(|it| matches!(exprs[it].kind, ExprKind::InBounds { .. }));
                     if let Some(HeapPredicate::Cell(cell) | HeapPredicate::Reach(cell, _)) =
                         &definition.heap
                     {

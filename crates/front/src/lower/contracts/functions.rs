@@ -239,6 +239,8 @@ impl Lowerer<'_, '_> {
                 given.extend(value.map(|value| Callable { value, ty, name }));
             }
         }
+        self.frame.ledger.sees_extents |=
+            self.types().pointee(body.result).is_some() && self.has_invariant(routine, body.result);
         given.extend(result.map(|value| Callable {
             value,
             ty: body.result,

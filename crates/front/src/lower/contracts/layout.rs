@@ -233,7 +233,9 @@ impl Lowerer<'_, '_> {
         let size = self.types().size(root.element).unwrap_or(1).max(1);
         let is_whole = |it: &(Extent, bool)| it.0.base == root.pointer && it.0.stride == size;
         let unit = match root.extents.iter().all(is_whole) {
-            true if plan.usage.sees_addresses && size > 1 => self.types().alignment(root.element),
+            true if (plan.usage.sees_addresses || plan.usage.sees_extents) && size > 1 => {
+                self.types().alignment(root.element)
+            }
             true => size,
             // A flexible array member makes a block that is no whole number of structs.
             false => 1,

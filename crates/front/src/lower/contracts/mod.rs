@@ -66,6 +66,8 @@ pub struct Ledger {
     pub pre: State,
     pub labels: HashMap<LabelId, State>,
     pub innermost: Option<Round>,
+    /// A clause asks whether memory is valid, and may hold because it is not.
+    pub sees_extents: bool,
     limits: Vec<Limit>,
     /// The positions of the limits that hold here, outermost first.
     active: Vec<usize>,

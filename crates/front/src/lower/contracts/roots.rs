@@ -202,7 +202,8 @@ impl Lowerer<'_, '_> {
                 (base, stride, low) == (root.pointer, size, high)
                     && self.build.as_truth(low) == Some(false)
             };
-            root.is_placed = usage.sees_order || usage.sees_equality && is_moved;
+            root.is_placed =
+                usage.sees_order || usage.sees_extents || usage.sees_equality && is_moved;
             root.is_single = !root.is_placed && !is_moved && root.extents.iter().all(is_one);
         }
         let are_apart = |first: &Root, second: &Root| {

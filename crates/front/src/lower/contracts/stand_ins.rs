@@ -14,9 +14,10 @@ use super::graph::Graph;
 use super::ranges::Bytes;
 use crate::logic::{Contract, FormulaKind, Mode};
 use crate::lower::Lowerer;
-use crate::lower::calls::Argument;
+use crate::lower::calls::{Argument, Usage};
 use crate::lower::logic::{Reason, Scene};
-use crate::tree::{Footprint, RoutineId, Term};
+use crate::module::{External, Provision};
+use crate::tree::{Footprint, RoutineId, Term, TermKind};
 
 impl Lowerer<'_, '_> {
     /// The call of a function that has a contract and no body.
@@ -82,7 +83,18 @@ impl Lowerer<'_, '_> {
                     this.assume_clause(clause, Some(&guard), scene, Doubt::Kept);
                 }
             }
-            this.note_exit();
+            if this.uses_exit_handlers()
+                && let Provision::Model(External::Routine(exit)) = this.provision("exit")
+            {
+                let (int, void) = (this.types().int, this.types().void);
+                let status = this.input(this.scalar(int), None, InputSource::Contract, span);
+                let site = this.site_for(exit, exit, span, Usage::Discarded);
+                let call = Term::new(TermKind::Operand, void, span);
+                this.call_body(exit, site, &call, vec![Argument { value: status, ty: int }], false);
+            } else {
+                this.watch_exit(None, span, None);
+                this.note_exit();
+            }
             this.close(Exit::Halt(None));
         });
     }

@@ -1,5 +1,7 @@
 //! What must be known of the typed tree before it is lowered.
 
+use std::rc::Rc;
+
 use invar_base::IndexSet;
 
 use crate::lower::Lowerer;
@@ -107,6 +109,7 @@ impl Lowerer<'_, '_> {
         if !self.is_thorough() {
             return;
         }
+        self.share_contracts_of_aliases();
         let (routines, theory) = (&self.module.routines, &self.module.theory);
         let mut behaviors = routines.iter().flat_map(|routine| &routine.contract.behaviors);
         let mut has_frames = behaviors.any(|behavior| behavior.assigns.is_some());
@@ -131,6 +134,17 @@ impl Lowerer<'_, '_> {
         self.contracts.addressed = addressed.into_iter().collect();
         (self.contracts.is_on, self.contracts.has_frames) = (true, has_frames);
         self.choose_definitions();
+    }
+
+    /// An alias is one more declaration of the function that it names.
+    fn share_contracts_of_aliases(&mut self) {
+        let routines = &mut self.module.routines;
+        for id in routines.indices() {
+            if let Some(target) = routines[id].alias {
+                let own = Rc::unwrap_or_clone(std::mem::take(&mut routines[id].contract));
+                Rc::make_mut(&mut routines[target].contract).absorb(own);
+            }
+        }
     }
 
     /// The functions that a pointer may call.

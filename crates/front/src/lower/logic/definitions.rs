@@ -15,6 +15,7 @@ use super::moments::State;
 use super::{Meaning, Scene, Value};
 use crate::logic::{DefinitionId, Formula, FormulaKind, Label, Law, LawKind, Sort};
 use crate::lower::Lowerer;
+use crate::module::Side;
 
 #[derive(Clone)]
 pub enum Status {
@@ -50,8 +51,16 @@ impl Lowerer<'_, '_> {
             let ends = subset.ranges.iter().flat_map(|it| it.low.iter().chain(&it.high));
             roots.extend(ends.chain(&subset.condition).chain([&subset.element]));
         }
+        // With no body, cases or `reads`, a definition may depend on any global.
+        let reads_all = theory.definitions.iter_enumerated().any(|(id, it)| {
+            let has_cases = || theory.laws.iter().any(|law| law.kind == LawKind::Case(id));
+            it.labels > 0 && it.body.is_none() && it.reads.is_none() && !has_cases()
+        });
         for global in self.visit_applied(roots, &mut |_| true) {
             self.module.globals[global].escapes = true;
+        }
+        for global in self.module.globals.iter_mut().filter(|_| reads_all) {
+            global.escapes |= global.side == Side::User;
         }
         let status = |is_kept| if is_kept { Status::Wanted } else { Status::PutIn };
         self.logic.definitions = is_kept.into_iter().map(status).collect();

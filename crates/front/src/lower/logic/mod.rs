@@ -301,7 +301,10 @@ impl Lowerer<'_, '_> {
                 let body = self.term(body, &inner)?;
                 self.quantify(*quantifier, &variables, body)
             }
-            Valid { pointers, is_for_writing } => self.valid(pointers, *is_for_writing, scene)?,
+            Valid { pointers, is_for_writing } => {
+                self.frame.ledger.sees_extents = true;
+                self.valid(pointers, *is_for_writing, scene)?
+            }
             Separated(sets) => self.separated(sets, scene)?,
             Heap(cell, form, pointers) => {
                 self.heap_formula((*cell, form), pointers, scene, span)?

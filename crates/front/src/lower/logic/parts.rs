@@ -75,6 +75,13 @@ impl Lowerer<'_, '_> {
                     None => vec![(self.term(formula, scene), span)],
                 }
             }
+            FormulaKind::Valid { .. } => {
+                // A plain claim of validity that holds of a block holds of any larger one.
+                let sees_extents = self.frame.ledger.sees_extents;
+                let holds = self.term(formula, scene);
+                self.frame.ledger.sees_extents = sees_extents;
+                vec![(holds, span)]
+            }
             _ => vec![(self.term(formula, scene), span)],
         })
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use invar_ir::{Sources, Span};
 
+use super::fingerprint::Fingerprint;
 use super::places::{is_place, root};
 use super::{Logician, Site, at, implies, junction, relabel, truth, unsupported};
 use crate::logic::{
@@ -51,17 +52,14 @@ impl Typer<'_, '_> {
     ) -> Outcome<()> {
         let Some(&ast::Clause { span, keyword, .. }) = written.last() else { return Ok(()) };
         let is_code = matches!(keyword, "REQUIRES" | "ENSURES");
-        let routine_so_far = &mut self.module.routines[routine];
-        // A header is read once for each file that includes it.
-        if if is_code {
-            routine_so_far.body.is_some()
-        } else {
-            routine_so_far.contract_spans.contains(&span)
-        } {
+        let known = &self.module.routines[routine];
+        // A body that is dropped takes its clauses with it.
+        if is_code && known.body.is_some() && !known.is_replaceable {
             return Ok(());
         }
-        routine_so_far.contract_spans.push(span);
-        let mut contract = Rc::unwrap_or_clone(std::mem::take(&mut routine_so_far.contract));
+        let earlier = Rc::clone(&known.contract);
+        // The earlier behaviors are there only to be named.
+        let mut contract = Contract { behaviors: earlier.behaviors.clone(), ..Contract::default() };
         let mut logician = Logician::new(self, Site::Entry);
         (logician.is_code, logician.result) = (is_code, Some(result));
         for (position, &(name, ty)) in parameters.iter().enumerate() {
@@ -74,8 +72,34 @@ impl Typer<'_, '_> {
             [Site::Entry, Site::Frame, Site::Postcondition],
             &mut contract,
         )?;
-        self.module.routines[routine].contract = contract.into();
+        // A header is read once for each file that includes it, and its macros may differ.
+        let print = self.print_of(&contract, earlier.behaviors.len(), span);
+        let known = &mut self.module.routines[routine];
+        if !known.contract_prints.contains(&print) {
+            known.contract_prints.push(print);
+            let mut all = Contract { behaviors: Vec::new(), ..Contract::clone(&earlier) };
+            all.absorb(contract);
+            known.contract = all.into();
+        }
         Ok(())
+    }
+
+    /// Of the clauses at one place, whose behaviors are those from `first` on.
+    fn print_of(&self, contract: &Contract, first: usize, span: Span) -> Vec<u8> {
+        let mut print = Fingerprint::new(self.module, span, 0..0);
+        for Behavior { assumes, requires, ensures, exits, assigns, .. } in
+            &contract.behaviors[first..]
+        {
+            let clauses = [assumes, requires, ensures, exits].into_iter().flatten();
+            clauses.for_each(|clause| print.formula(&clause.formula));
+            for Subset { ranges, condition, element } in assigns.iter().flat_map(|it| &it.places) {
+                let ends = ranges.iter().flat_map(|it| it.low.iter().chain(&it.high));
+                ends.chain(condition).chain([element]).for_each(|it| print.formula(it));
+            }
+        }
+        let endings = contract.terminates.iter().chain(&contract.decreases);
+        endings.for_each(|clause| print.formula(&clause.formula));
+        print.finish()
     }
 
     /// The clauses that wait for the loop whose condition is next.
@@ -170,14 +194,7 @@ impl Logician<'_, '_, '_> {
                         .push(Behavior { name: clause.name.clone(), ..Behavior::default() });
                 }
                 "complete behaviors" | "disjoint behaviors" => {}
-                "decreases" if contract.decreases.is_some() => {
-                    let mut second = unsupported_clause(clause, &self.typer.module.sources);
-                    second.formula.kind = FormulaKind::Unsupported(
-                        "Invar checks only a function's first `decreases`".into(),
-                    );
-                    contract.unsupported.push(second);
-                }
-                "decreases" => contract.decreases = Some(self.clause(clause)?),
+                "decreases" => contract.add_measure(self.clause(clause)?),
                 "terminates" => contract.terminates.push(self.clause(clause)?),
                 "assumes" if open.is_none() => {
                     let message = "`assumes` belongs in a behavior".into();

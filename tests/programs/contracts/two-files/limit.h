@@ -1,0 +1,2 @@
+//@ requires 0 <= x < LIMIT;
+int below_limit(int x);
