@@ -3,7 +3,7 @@
 use invar_base::Task;
 use invar_ir::CheckId;
 use invar_report::{Dependence, Focus};
-use invar_slice::{Criterion, Dependences};
+use invar_slice::{Criterion, show};
 
 use crate::Session;
 use crate::session::file_named;
@@ -32,7 +32,7 @@ impl Session {
         let (whole, focus) = (self.whole(), focus.clone());
         Task::new(|fuel| async move {
             let (program, criterion) = (&whole.program, criterion(&whole, &focus).ok()?);
-            Some(Dependences::new(program, &fuel).await.show(program, &criterion, &fuel).await)
+            Some(show(program, &criterion, &fuel).await)
         })
     }
 }

@@ -29,6 +29,7 @@ use invar_transform::Derived;
 pub use criterion::{Criterion, Keep, Observation};
 pub use graph::Dependences;
 pub use needs::{Needs, Stops};
+pub use show::show;
 
 /// It says nothing of the checks outside its criterion, and has no contracts, output or exit status.
 pub struct Slice {

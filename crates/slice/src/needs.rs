@@ -32,6 +32,8 @@ pub struct Needs<'g> {
     pub(crate) is_needed: IndexVec<Vertex, bool>,
     /// The stops that are needed as such.
     pub(crate) stops: Vec<Vertex>,
+    /// The sources of each observed value, with its block.
+    pub(crate) observed: Vec<(Vertex, Vertex)>,
     pub(crate) criterion: Criterion,
     dropped: u8,
 }
@@ -110,7 +112,8 @@ impl Dependences {
         purpose: Purpose,
         fuel: &Fuel,
     ) -> Needs<'_> {
-        let Seeds { mut goals, sources, approaches } = Seeds::new(self, program, criterion);
+        let Seeds { mut goals, sources, approaches, observed } =
+            Seeds::new(self, program, criterion);
         if purpose == Purpose::Running {
             goals.extend(&self.wild_calls);
         }
@@ -139,6 +142,7 @@ impl Dependences {
             graph: self,
             is_needed: search.marks.iter().map(|mark| mark.is_needed || is_whole).collect(),
             stops: search.stops,
+            observed,
             criterion: criterion.clone(),
             dropped: if is_whole { 0 } else { dropped },
         }

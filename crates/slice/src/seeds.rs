@@ -18,6 +18,8 @@ pub(crate) struct Seeds {
     pub sources: Vec<Vertex>,
     /// The points from which nothing but a stop averts a certain failure.
     pub approaches: Vec<Vertex>,
+    /// The sources of each observed value, with its block.
+    pub observed: Vec<(Vertex, Vertex)>,
 }
 
 impl Seeds {
@@ -137,6 +139,7 @@ impl Seeds {
         let procedure = graph.function(value.function);
         let Some(&block) = procedure.blocks.get(value.node.index()) else { return };
         self.goals.push(block);
+        let first = self.sources.len();
         let (locations, own) = match value.place {
             Place::Variable(variable) => {
                 let location = Location::Variable(variable);
@@ -162,6 +165,7 @@ impl Seeds {
             }
         };
         self.sources.extend(locations.into_iter().flat_map(|location| graph.writers(location)));
+        self.observed.extend(self.sources[first..].iter().map(|&source| (block, source)));
         let is_here = |&writer: &Vertex| graph.vertices[graph.point(writer)].anchor == block;
         self.goals.extend(graph.writers(own).filter(is_here));
     }
@@ -175,7 +179,12 @@ impl Seeds {
             match facts.kind {
                 Kind::Anytime(own) if own == id => return self.sources.push(vertex),
                 Kind::Output(own) if own == id => _ = writers.insert(facts.anchor, vertex),
-                Kind::Input(own) if own == id => passes_calls = true,
+                Kind::Input(own) if own == id => {
+                    passes_calls = true;
+                    if graph.procedures[graph.procedure_of(vertex)].callers.is_empty() {
+                        writers.insert(facts.anchor, vertex);
+                    }
+                }
                 _ => {}
             }
         }

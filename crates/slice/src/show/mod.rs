@@ -40,29 +40,45 @@ struct Painter<'a> {
     steps: BTreeMap<Span, Step>,
 }
 
-impl Dependences {
-    /// What a criterion depends on, in the user's terms. Other checks are left out, since they are
-    /// parts of statements. `program` is the one that the graph was built from.
-    pub async fn show(&self, program: &Program, criterion: &Criterion, fuel: &Fuel) -> Dependence {
-        let criterion = &Criterion { other_checks: Keep::Free, ..criterion.clone() };
-        let needs = &self.search(program, criterion, Purpose::Showing, fuel).await;
-        let places = Places::new(self, program);
-        let mut painter = Painter { graph: self, program, needs, places, steps: BTreeMap::new() };
-        for vertex in self.vertices.indices().filter(|&vertex| needs.is_needed[vertex]) {
-            fuel.burn(10 + 10 * painter.add(vertex) as u64).await;
-        }
-        let checks = criterion.checks.iter().map(|&check| program.checks[check].span);
-        let values =
-            criterion.values.iter().map(|it| program.functions[it.function].nodes[it.node].span);
-        for span in checks.chain(values) {
-            let span = painter.places.statement_around(span).unwrap_or(span);
-            painter.steps.entry(span).or_default().is_focus = true;
-        }
-        for span in needs.stops.iter().filter_map(|&stop| painter.places.span(stop)) {
-            painter.steps.entry(span).or_default().is_assumption = true;
-        }
-        painter.finish()
+/// What a criterion depends on, in the user's terms. Other checks are left out, since they are parts
+/// of statements.
+pub async fn show(program: &Program, criterion: &Criterion, fuel: &Fuel) -> Dependence {
+    let program = &without_limits_of_models(program);
+    let graph = &Dependences::new(program, fuel).await;
+    let criterion = &Criterion { other_checks: Keep::Free, ..criterion.clone() };
+    let needs = &graph.search(program, criterion, Purpose::Showing, fuel).await;
+    let places = Places::new(graph, program);
+    let mut painter = Painter { graph, program, needs, places, steps: BTreeMap::new() };
+    for vertex in graph.vertices.indices().filter(|&vertex| needs.is_needed[vertex]) {
+        fuel.burn(10 + 10 * painter.add(vertex) as u64).await;
     }
+    for &(block, source) in needs.observed.iter().filter(|it| needs.is_needed[it.1]) {
+        fuel.burn(10 + 10 * painter.add_observed(block + 1, source) as u64).await;
+    }
+    let checks = criterion.checks.iter().map(|&check| program.checks[check].span);
+    let values =
+        criterion.values.iter().map(|it| program.functions[it.function].nodes[it.node].span);
+    for span in checks.chain(values) {
+        let span = painter.places.statement_around(span).unwrap_or(span);
+        painter.steps.entry(span).or_default().is_focus = true;
+    }
+    for span in needs.stops.iter().filter_map(|&stop| painter.places.span(stop)) {
+        painter.steps.entry(span).or_default().is_assumption = true;
+    }
+    painter.finish()
+}
+
+/// A model that gives up on some rare path, as `scanf` does, would seem to write everything.
+fn without_limits_of_models(program: &Program) -> Program {
+    let mut program = program.clone();
+    let models = program.functions.iter_mut().filter(|it| it.origin == Origin::Model);
+    let later_nodes = models.flat_map(|model| model.nodes.iter_mut().skip(1));
+    for statement in later_nodes.flat_map(|node| &mut node.statements) {
+        if let Statement::Unsupported { effect, .. } = statement {
+            *effect = UnknownEffect::Nothing;
+        }
+    }
+    program
 }
 
 impl Painter<'_> {
@@ -74,8 +90,24 @@ impl Painter<'_> {
     fn add(&mut self, vertex: Vertex) -> usize {
         let Some(span) = self.places.span(vertex) else { return 0 };
         let (mut data, work) = self.sources(vertex, span);
-        let mut step = self.steps.remove(&span).unwrap_or_default();
         data.extend(self.places.named_statics(vertex));
+        self.link(vertex, span, data);
+        work
+    }
+
+    /// Likewise for a source of the value that is observed at a point.
+    fn add_observed(&mut self, point: Vertex, source: Vertex) -> usize {
+        let Some(span) = self.places.span(point) else { return 0 };
+        let (data, work) = match self.places.span(source) {
+            Some(own) => (Vec::from_iter(self.source(source, own, point)), 0),
+            None => self.sources(source, span),
+        };
+        self.link(point, span, data);
+        work
+    }
+
+    fn link(&mut self, vertex: Vertex, span: Span, data: Vec<(Span, String)>) {
+        let mut step = self.steps.remove(&span).unwrap_or_default();
         for source in data {
             self.steps.entry(source.0).or_default();
             if step.data.len() < MOST_SOURCES && !step.data.contains(&source) {
@@ -86,7 +118,14 @@ impl Painter<'_> {
             self.add_control(vertex, span, &mut step);
         }
         self.steps.insert(span, step);
-        work
+    }
+
+    /// That an object has a block is needed, but gives it no value.
+    fn source(&mut self, writer: Vertex, span: Span, reader: Vertex) -> Option<(Span, String)> {
+        if self.places.is_declaration(writer) {
+            return None;
+        }
+        Some((span, self.places.name(writer, reader)?))
     }
 
     /// The nearest steps that a vertex's operands come from, and how many vertices lie between.
@@ -121,9 +160,7 @@ impl Painter<'_> {
                 }
                 match self.places.span(to) {
                     Some(span) if span == own && !self.is_carried(to, start) => {}
-                    Some(span) => {
-                        found.extend(self.places.name(to, start).map(|name| (span, name)))
-                    }
+                    Some(span) => found.extend(self.source(to, span, start)),
                     None => pending.push((to, context)),
                 }
             }

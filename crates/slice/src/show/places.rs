@@ -72,6 +72,10 @@ impl<'a> Places<'a> {
         }
     }
 
+    pub fn is_declaration(&self, vertex: Vertex) -> bool {
+        matches!(self.origin(vertex), Some((_, Some(Statement::Enter { .. }))))
+    }
+
     /// The step that a vertex belongs to.
     pub fn span(&self, vertex: Vertex) -> Option<Span> {
         let function = self.function(vertex)?;

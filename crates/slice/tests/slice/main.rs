@@ -21,7 +21,7 @@ const PRELUDE: &str = "void abort(void); void exit(int); void *malloc(unsigned l
     void *__VERIFIER_nondet_pointer(void); void __VERIFIER_assume(int);";
 
 fn compile(code: &str, options: &Options) -> Program {
-    let file = SourceFile::new("test.c", &format!("{PRELUDE}{code}"));
+    let file = SourceFile::new("test.c", format!("{PRELUDE}{code}"));
     invar_front::compile(&[file], options, Purpose::Verify, &|_| None)
         .unwrap_or_else(|fault| panic!("{fault}\n{code}"))
 }

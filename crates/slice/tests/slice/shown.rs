@@ -3,14 +3,12 @@
 use invar_base::Task;
 use invar_ir::*;
 use invar_report::{Dependence, Options};
-use invar_slice::{Criterion, Dependences};
+use invar_slice::Criterion;
 
 use crate::{checks_of, compile, generator, own_file};
 
 fn show(program: &Program, criterion: &Criterion) -> Dependence {
-    let task = Task::new(|fuel| async move {
-        Dependences::new(program, &fuel).await.show(program, criterion, &fuel).await
-    });
+    let task = Task::new(|fuel| async move { invar_slice::show(program, criterion, &fuel).await });
     task.finish()
 }
 
@@ -101,6 +99,25 @@ fn memory_is_named_as_it_is_written() {
             "[8, 10]"
         ]
     );
+}
+
+#[test]
+fn an_observed_value_leads_to_its_writes() {
+    let code = r#"
+        int scanf(const char *, ...);
+        int frosts;
+        int main(void) {
+          for (int day = 0; day < 30; day++) {
+            int degrees;
+            scanf("%d", &degrees);
+            if (degrees < 0)
+              frosts++;
+          }
+          return 0;
+        }"#;
+    let rows = outline(code, |it| Criterion::variables(it, own_file(it), 11, &["frosts"]).unwrap());
+    assert!(rows.contains(&"!return 0; <- frosts@3 frosts@9".into()), "{rows:#?}");
+    assert!(rows.contains(&"degrees < 0 <- degrees@7 ?5".into()), "{rows:#?}");
 }
 
 #[test]
