@@ -18,6 +18,7 @@ mod dependence;
 mod dots;
 mod execution;
 mod harness;
+mod heaps;
 pub mod oracle;
 mod pipeline;
 mod portfolio;
@@ -25,6 +26,7 @@ mod refinement;
 mod reporting;
 pub mod rules;
 mod session;
+mod slicing;
 mod units;
 
 pub use cache::{Cache, Statistics};
@@ -32,13 +34,16 @@ pub use execution::{run, run_with};
 pub use harness::is_harness;
 pub use invar_base::{Fuel, Task};
 pub use invar_certify::is_certificate;
+pub use invar_emit::{Emitted, is_emitted};
 pub use invar_front::BadPredicate;
 pub use invar_front::library::contracts_header;
 pub use invar_interp::{Console, Tracer};
 pub use invar_report::*;
+pub use invar_simplify::Pass;
 pub use portfolio::Roster;
 pub use refinement::Refiner;
 pub use session::{Progress, Session};
+pub use slicing::{SliceRequest, Sliced, Subject};
 
 /// Loads a file that `#include` names and that is not among those given.
 pub type Reader<'a> = &'a dyn Fn(&str) -> Option<String>;

@@ -10,8 +10,11 @@
 
 use std::rc::Rc;
 
+use invar_ir::{FunctionId, Program};
 use invar_lattices::Interval;
 
+use super::back_links::BackLink;
+use super::marks::is_flag;
 use crate::abstraction::Marking;
 use crate::heap::{Base, Beyond, Block, Graph, NOW, Node, Root, State, Storage, Summary, Value};
 use crate::numbers::Number;
@@ -30,8 +33,8 @@ const TOO_SHARED: Beyond =
 
 /// What a call hands over.
 pub struct Handover<'a> {
-    /// Each parameter, with its argument.
-    pub arguments: Vec<(Root, Value)>,
+    pub program: &'a Program,
+    pub function: FunctionId,
     /// The globals that the callee may use.
     pub is_shared: &'a dyn Fn(Root) -> bool,
     /// Whether summaries count their cells.
@@ -39,7 +42,7 @@ pub struct Handover<'a> {
 }
 
 /// A caller's state during a call.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Frame {
     /// Each passed node is an empty block here.
     state: State,
@@ -47,6 +50,7 @@ pub struct Frame {
     /// The root that stands for each cutpoint and stub.
     ties: Vec<(Root, usize)>,
     witnesses: Vec<(Root, Number)>,
+    back_links: Vec<BackLink>,
 }
 
 impl Summary {
@@ -79,21 +83,32 @@ impl Handover<'_> {
         matches!(root, Root::Anchor(ARGUMENTS..)) || (self.is_shared)(root)
     }
 
+    /// Gives the arguments roots, which follow them until the cut.
+    pub fn pin(&self, state: &mut State, arguments: Vec<Value>) {
+        (ARGUMENTS..).zip(arguments).for_each(|(at, value)| state.set(Root::Anchor(at), value));
+    }
+
     /// The callee's entry states, each with its frame. There are several where a pointer between
     /// the two is into a summary, which must be opened.
     pub fn cut(&self, mut state: State) -> Result<Vec<(State, Frame)>, Beyond> {
-        for (position, (_, value)) in (ARGUMENTS..).zip(&self.arguments) {
-            state.set(Root::Anchor(position), value.clone());
-        }
+        let back_links = state.hide_back_links(&|root| self.passes(root));
         let (mut pending, mut cases) = (vec![state], Vec::new());
         for _ in 0..MOST_CASES {
             let Some(state) = pending.pop() else { return Ok(cases) };
             let (order, is_passed) = self.passed(&state);
-            let crossing = self.crossing(&state, &is_passed);
+            let mut crossing = self.crossing(&state, &is_passed);
+            // Both ends of a back link must be found again.
+            let ends = back_links
+                .iter()
+                .flat_map(|it| it.field.value.base().into_iter().chain([Base::of_node(it.from)]));
+            crossing.extend(ends.filter(|base| base.node().is_some_and(|node| is_passed[node])));
             let rooted = state.roots.iter().filter_map(|entry| entry.1.base());
             match crossing.iter().copied().chain(rooted).find(|&it| state.graph.is_summarised(it)) {
                 Some(base) => pending.extend(state.open(base)?),
-                None => cases.push(self.divide(state, order, is_passed, &crossing)?),
+                None => {
+                    let (entry, frame) = self.divide(state, order, is_passed, &crossing)?;
+                    cases.push((entry, Frame { back_links: back_links.clone(), ..frame }));
+                }
             }
         }
         Err(TOO_SHARED)
@@ -152,9 +167,13 @@ impl Handover<'_> {
                 order.push(node);
             }
         }
+        let parameters = &self.program.functions[self.function].parameters;
+        state.roots.iter().filter(|it| is_flag(it.0)).for_each(|it| local.set(it.0, Value::Any));
         for (root, value) in state.roots.extract_if(.., |entry| self.passes(entry.0)) {
             match root {
-                Root::Anchor(at) => local.set(self.arguments[(at - ARGUMENTS) as usize].0, value),
+                Root::Anchor(at) => {
+                    local.set(Root::Variable(parameters[(at - ARGUMENTS) as usize]), value)
+                }
                 _ => local.set(root, value),
             }
         }
@@ -176,7 +195,7 @@ impl Handover<'_> {
             return Err(TOO_SHARED);
         }
         let witnesses = self.witness(&mut local, &state);
-        Ok((local, Frame { state, is_passed, ties, witnesses }))
+        Ok((local, Frame { state, is_passed, ties, witnesses, back_links: Vec::new() }))
     }
 
     /// Gives witnesses to the integers that are passed, to the number of cells, and to the data in
@@ -215,6 +234,11 @@ impl Handover<'_> {
 }
 
 impl Frame {
+    /// What copying it costs, in fuel.
+    pub fn weight(&self) -> u64 {
+        self.state.weight()
+    }
+
     /// The caller's state once the callee has returned in this one, unless its numbers rule that
     /// out. `exit` has none of the callee's variables. It may be of a more general entry.
     pub fn plug(&self, exit: &State) -> Result<Option<State>, Beyond> {
@@ -257,6 +281,11 @@ impl Frame {
         state.graph.nodes.retain(|_| is_passed.next() == Some(&false));
         let returned = exit.graph.nodes.into_iter().zip(stubs).filter(|it| it.1.is_none());
         state.graph.nodes.extend(returned.map(|it| it.0));
+        for BackLink { from, field } in &self.back_links {
+            let mut field = field.clone();
+            field.value.rebase(|base| moved(&outer, base));
+            state.graph.restore(moved(&outer, Base::of_node(*from)), field);
+        }
         for (root, value) in exit.roots {
             if !matches!(root, Root::Anchor(_) | Root::Ghost(_)) {
                 state.set(root, value);

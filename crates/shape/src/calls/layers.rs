@@ -6,9 +6,15 @@
 
 use crate::heap::{Block, Field, Graph, Layer, NOW, Value};
 
+/// It marks the bytes of a [back link](super::back_links). The layers below it are for marks.
+pub const KEPT: Layer = 6;
+/// The entry of a procedure whose summary is to be shown.
+pub const ENTRY: Layer = 7;
+
 impl Graph {
-    /// Makes a layer a copy of the present, in the place of what it had.
-    pub fn take_layer(&mut self, layer: Layer) {
+    /// Makes a layer a copy of the present, in the place of what it had. Without fields, it only
+    /// says what is live.
+    pub fn take_layer(&mut self, layer: Layer, has_fields: bool) {
         self.change_blocks(&mut |block| {
             block.drop_layer(layer);
             block.layers |= u8::from(block.is_live_in(NOW)) << layer;
@@ -16,7 +22,7 @@ impl Graph {
                 let value = field.value.base().map_or(Value::Same, |_| field.value.clone());
                 Field { layer, value, ..*field }
             };
-            let present = block.fields.iter().take_while(|field| field.layer == NOW);
+            let present = block.fields.iter().take_while(|field| has_fields && field.layer == NOW);
             let ghosts: Vec<Field> = present.map(ghost).collect();
             let at = block.fields.partition_point(|field| field.layer < layer);
             block.fields.splice(at..at, ghosts);

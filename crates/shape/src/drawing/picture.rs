@@ -7,12 +7,15 @@ use invar_report::{HeapDrawing, HeapEdge, HeapNode, HeapNodeKind, HeapTarget};
 
 use super::facts::{Relations, amount, bounds};
 use super::groups::{End, Group, Groups, Key, Member, Phase, differs};
+use crate::calls::KEPT;
 use crate::heap::{Field, Layer, NOW, Root, State, Storage, Value};
 use crate::numbers::Range;
 
 /// Groups other than the first of a node have ids from here on.
 const FURTHER_GROUPS: u32 = 1 << 16;
 const MOST_DATA: usize = 6;
+/// In a procedure's summary, it follows the name of a member that the call has written.
+pub const CHANGED: &str = " has changed";
 
 /// How states are to be drawn.
 #[derive(Clone, Copy)]
@@ -212,7 +215,8 @@ impl Canvas<'_> {
         for ((own, _), slot) in slots {
             let is_old = own != layer;
             let name = if is_old { format!("\\old({})", slot.name) } else { slot.name.clone() };
-            if is_old && !slot.has_changed {
+            if is_old && (!slot.has_changed || self.painter.since.is_some()) {
+                node.data.extend((slot.has_changed && live > 0).then(|| slot.name + CHANGED));
                 continue;
             }
             let all = group.members.iter().filter(|it| it.block.is_live_in(own)).count();
@@ -237,7 +241,9 @@ impl Canvas<'_> {
         let Member { block, facts, ends } = member;
         let painter = &self.painter;
         for (field, ends) in block.fields.iter().zip(ends) {
-            if field.layer != painter.layer && painter.since.is_some() {
+            if field.layer != painter.layer
+                && (painter.since.is_some() && painter.layer != NOW || field.layer == KEPT)
+            {
                 continue;
             }
             for (name, offset, c_type) in painter.members(block.c_type, field) {
