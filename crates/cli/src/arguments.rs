@@ -20,6 +20,8 @@ pub enum Command {
         after_help = "Exit status: 0 all proved, 1 something violated, 2 bad input, 3 unknown."
     )]
     Check(CheckArguments),
+    /// Write what the checks depend on as C
+    Slice(crate::slice::SliceArguments),
     /// Run a program on the interpreter, and stop at the first check that fails
     Run(ProgramArguments),
     /// Print the end of a playground link, from `#`, that opens these files with these options
@@ -192,7 +194,7 @@ where
     PossibleValuesParser::new(values.map(Into::into)).try_map(|name| name.parse::<T>())
 }
 
-fn named<T>() -> impl TypedValueParser<Value = T>
+pub fn named<T>() -> impl TypedValueParser<Value = T>
 where
     T: FromStr<Err: std::error::Error + Send + Sync>
         + Into<&'static str>
@@ -213,7 +215,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
     seconds.ok_or_else(|| "give a number of seconds, such as 10 or 0.5".into())
 }
 
-fn property(text: &str) -> Result<Property, String> {
+pub fn property(text: &str) -> Result<Property, String> {
     if let Ok(property) = text.parse() {
         return Ok(property);
     }

@@ -79,7 +79,7 @@ fn write_harness(session: &Session, report: &Report, path: &Path) -> Result<(), 
         eprintln!("note: nothing is violated, so `{}` was not written", path.display());
         return Ok(());
     };
-    write_over(path, &harness, "harness", invar::is_harness)
+    write_over(path, &harness, "harness", "harness", invar::is_harness)
 }
 
 fn write_certificate(session: &Session, report: &Report, path: &Path) -> Result<(), Diagnostic> {
@@ -89,15 +89,16 @@ fn write_certificate(session: &Session, report: &Report, path: &Path) -> Result<
         eprintln!("note: {reason}, so `{}` was not written", path.display());
         return Ok(());
     };
-    write_over(path, &certificate, "certificate", invar::is_certificate)
+    write_over(path, &certificate, "certificate", "certificate", invar::is_certificate)
 }
 
-/// Writes the file of the option `--kind`, unless that would replace a file of another kind:
+/// Writes the file of `--option`, unless that would replace a file of another kind:
 /// `--harness a.c b.c` is an easy slip, and must not cost the user `a.c`.
-fn write_over(
+pub fn write_over(
     path: &Path,
     text: &str,
     kind: &str,
+    option: &str,
     is_kind: fn(&str) -> bool,
 ) -> Result<(), Diagnostic> {
     // Reading a pipe or a terminal would wait for ever.
@@ -105,7 +106,7 @@ fn write_over(
         let message =
             format!("`{}` exists and is not a {kind}, so it was left alone", path.display());
         return Err(Diagnostic {
-            help: Some(format!("give `--{kind}` another name")),
+            help: Some(format!("give `--{option}` another name")),
             ..fault(message)
         });
     }

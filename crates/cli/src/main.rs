@@ -8,6 +8,7 @@ mod link;
 mod render;
 mod rules;
 mod run;
+mod slice;
 mod smt;
 
 use std::io::{self, BufWriter, Write};
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     let start = Instant::now();
     let outcome = match Command::parse() {
         Command::Check(arguments) => check::check(&arguments, start),
+        Command::Slice(arguments) => slice::slice(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Link(arguments) => link::link(&arguments),
         Command::Header => print(|out| out.write_all(invar::contracts_header().as_bytes()))

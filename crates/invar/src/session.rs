@@ -30,7 +30,7 @@ pub enum Progress {
 
 /// Dropping a session cancels its work.
 pub struct Session {
-    files: Rc<[SourceFile]>,
+    pub(crate) files: Rc<[SourceFile]>,
     rules: Vec<invar_report::RuleUse>,
     units: Units,
 }
@@ -243,7 +243,7 @@ fn has_line(program: &Program, file: FileId, line: u32) -> bool {
 }
 
 /// Reads an included file as it was when the program was compiled.
-fn text_of(program: &Program, name: &str) -> Option<String> {
+pub(crate) fn text_of(program: &Program, name: &str) -> Option<String> {
     Some(program.sources.files[file_named(program, name)?].text.to_string())
 }
 
