@@ -26,6 +26,7 @@ mod contract;
 mod deduced;
 mod dump;
 mod evidence;
+mod exposure;
 mod expr;
 mod heap;
 mod liveness;

@@ -130,6 +130,9 @@ pub struct Object {
     pub alignment: u64,
     /// Absent for a literal or a temporary.
     pub declaration: Option<Declaration>,
+    /// It was exposed in the program that this one is derived from. A pointer from outside may still
+    /// point into it, though the statements that gave its address away have been dropped.
+    pub was_exposed: bool,
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -77,7 +77,8 @@ impl Objects {
             survey.is_open || program.theory.bound.iter().any(|it| it.ty == Scalar::Pointer);
         for (id, object) in program.objects.iter_enumerated() {
             let is_static = matches!(object.storage, ObjectStorage::Static { .. });
-            objects.usages[id].escapes |= sees_all || is_static && survey.has_foreign_pointers;
+            objects.usages[id].escapes |=
+                sees_all || (is_static || object.was_exposed) && survey.has_foreign_pointers;
             let ObjectStorage::Static { initial, .. } = &object.storage else { continue };
             for part in initial {
                 if let Initial::Value { value, .. } = *part {

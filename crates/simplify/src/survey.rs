@@ -48,7 +48,7 @@ pub struct Survey {
     pub is_holder: IndexVec<VarId, bool>,
     pub is_sealed: IndexVec<ObjectId, bool>,
     pub watches_leaks: bool,
-    /// A pointer may come from outside, and so be into any static object.
+    /// A pointer may come from outside, and so be into any static object, or one that was exposed.
     pub has_foreign_pointers: bool,
     /// Something that is not modelled may change any global and any memory.
     pub is_open: bool,

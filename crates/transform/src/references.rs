@@ -165,7 +165,7 @@ parts! {
         Self::Global { initial } => [initial],
         Self::Local(function) => [function],
     }
-    Object { Self { storage, c_type, alignment: _, declaration } => [storage, c_type, declaration], }
+    Object { Self { storage, c_type, alignment: _, declaration, was_exposed: _ } => [storage, c_type, declaration], }
     ObjectStorage {
         Self::Static { size: _, read_only: _, initial } => [initial],
         Self::Local(function) => [function],

@@ -58,7 +58,7 @@ impl<'p> Structure<'p> {
             reads: reads(program),
             has_extents: has_extents(program),
             is_unguarded: unguarded(program),
-            is_exposed: exposed_objects(program),
+            is_exposed: program.exposed_objects(),
             is_flag,
             is_mode,
             has_leak_checks: program.allocations.iter().any(is_checked),
@@ -124,40 +124,6 @@ fn unguarded(program: &Program) -> IndexVec<ExprId, bool> {
             };
     }
     flags
-}
-
-fn exposed_objects(program: &Program) -> IndexVec<ObjectId, bool> {
-    let is_static = |object: &Object| matches!(object.storage, ObjectStorage::Static { .. });
-    let mut is_exposed: IndexVec<ObjectId, bool> = program.objects.iter().map(is_static).collect();
-    let mut expose = |mut value: ExprId| loop {
-        match program.exprs[value].kind {
-            ExprKind::Element { base, .. } => value = base,
-            ExprKind::Object(object) => break is_exposed[object] = true,
-            _ => break,
-        }
-    };
-    for (_, expr) in program.exprs.iter() {
-        // A pointer from outside may turn out to be one that it is compared with.
-        use ExprKind::{Compare, Convert, Distance, Logic, SameBlock, Select};
-        if let Select(..) | Convert(_) | Compare(..) | Distance { .. } | SameBlock(..) | Logic(_) =
-            expr.kind
-        {
-            expr.kind.operands().for_each(&mut expose);
-        }
-    }
-    for node in program.functions.iter().flat_map(|function| &function.nodes) {
-        node.exit.operand().into_iter().for_each(&mut expose);
-        for statement in &node.statements {
-            match statement {
-                Statement::Assign(_, value) | Statement::Store { value, .. } => expose(*value),
-                Statement::Call { arguments, .. } => {
-                    arguments.iter().copied().for_each(&mut expose)
-                }
-                _ => {}
-            }
-        }
-    }
-    is_exposed
 }
 
 fn flags(program: &Program) -> (IndexVec<VarId, bool>, IndexVec<VarId, bool>) {

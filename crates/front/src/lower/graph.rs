@@ -192,7 +192,13 @@ impl Lowerer<'_, '_> {
             }
         });
         let c_type = self.source_type(ty);
-        self.program.objects.push(Object { storage, c_type, alignment, declaration })
+        self.program.objects.push(Object {
+            storage,
+            c_type,
+            alignment,
+            declaration,
+            was_exposed: false,
+        })
     }
 
     /// The address of a new, unwritten block that lasts until the end of the statement.

@@ -64,8 +64,14 @@ impl Provenance {
 }
 
 impl Derived {
-    /// A program that is derived from itself.
-    pub fn identity(program: Program) -> Self {
+    /// A program that is derived from itself. What is exposed in it stays so, whatever is dropped.
+    pub fn identity(mut program: Program) -> Self {
+        let exposed = program.exposed_objects();
+        program
+            .objects
+            .iter_mut()
+            .zip(exposed)
+            .for_each(|(it, is_exposed)| it.was_exposed = is_exposed);
         let origins = program.functions.iter().map(|_| None).collect();
         let (meanings, facts, guesses, streams) = Default::default();
         Self { program, origins, meanings, facts, guesses, streams }
