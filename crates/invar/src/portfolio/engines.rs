@@ -134,7 +134,11 @@ impl Engines for All<'_> {
             Engine::Induction => task!(invar_modelcheck::induction),
             Engine::Predicates => task!(invar_modelcheck::predicates),
             Engine::Deduction => Task::new(|fuel| self.deduce(board, fuel)),
-            Engine::Shape => return None,
+            Engine::Shape => {
+                let Findings { program, options, .. } = self.findings;
+                (options.engine.is_some() || invar_shape::applies(program)).then_some(())?;
+                Task::new(|fuel| async move { invar_shape::verify(program, board, &fuel).await })
+            }
         })
     }
 

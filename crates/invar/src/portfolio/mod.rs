@@ -34,6 +34,8 @@ const RECHECK_DELAY: u64 = 2_000_000;
 /// For checks whose proof could not be re-checked, the other engines get this much fuel to find one
 /// that can be, beside as much as was spent until then.
 const SECOND_OPINION: u64 = 30_000_000;
+/// The same for proofs by shapes. Only those about small heaps can be replaced, and soon if at all.
+const SECOND_OPINION_ON_SHAPES: u64 = 3_000_000;
 /// Most programs are settled as they are written with less fuel than this, and slicing would only
 /// add to that.
 const SLICING_DELAY: u64 = 500_000;
@@ -44,11 +46,12 @@ const ROUNDS_ON_SLICE: u32 = 3;
 /// runs find the deepest bugs, and an unrolling that has not ended early seldom does.
 type Seat = (Engine, u32, u64);
 
-const SEATS: [Seat; 7] = [
+const SEATS: [Seat; 8] = [
     (Engine::Absint, 0, 4),
     (Engine::Testing, 0, 5),
     (Engine::Deduction, 0, 8),
     (Engine::Bmc, 2, 1),
+    (Engine::Shape, 2, 8),
     (Engine::Induction, 2, 2),
     (Engine::Predicates, 2, 2),
     (Engine::Symex, 3, 1),
@@ -62,11 +65,17 @@ fn suits(engine: Engine, findings: &Findings) -> bool {
         (Engine::Deduction, role) => {
             role.proves() && (is_chosen || has_contracts(&findings.program))
         }
+        (Engine::Shape, Role::Annotated) => is_chosen || has_cells(&findings.program),
         (_, Role::Annotated) => is_chosen || engine == Engine::Absint,
         (Engine::Testing, role) => role != Role::Modular,
         _ => true,
     };
     is_useful && (is_chosen || findings.options.engine.is_none())
+}
+
+/// Whether contracts speak of linked cells, which only `shape` understands.
+fn has_cells(program: &Program) -> bool {
+    !program.theory.heaps.is_empty()
 }
 
 fn has_contracts(program: &Program) -> bool {
@@ -147,13 +156,20 @@ async fn second_opinion(first: &All<'_>, fuel: &Fuel) {
         }
     }
     // An engine would find its own proof again, and that would close the check to the others.
-    let is_wanted = |engine| engine != Engine::Absint && authors.iter().any(|&it| it != engine);
+    let is_wanted = |engine| {
+        !matches!(engine, Engine::Absint | Engine::Shape) && authors.iter().any(|&it| it != engine)
+    };
     // Borrowed facts may be what made a solver engine's proof too hard to re-check. Where the proof
     // is the abstract interpreter's, its facts are the best start that the others can have.
     let blank = &All::new(findings);
     let engines = if authors.contains(&Engine::Absint) { first } else { blank };
     let referee = &Referee::new(findings, engines);
-    Team::new(referee, board, &is_wanted).work(fuel.spent() + SECOND_OPINION, fuel).await;
+    let budget = match authors.contains(&Engine::Shape) {
+        true if has_cells(&findings.program) => 0,
+        true => SECOND_OPINION_ON_SHAPES,
+        false => fuel.spent() + SECOND_OPINION,
+    };
+    Team::new(referee, board, &is_wanted).work(budget, fuel).await;
 }
 
 /// The proofs that some of the engines find for these checks, within a budget. The answers stay as
@@ -200,6 +216,8 @@ impl<'a> Team<'a> {
         // A probe is mostly answered by its first runs.
         let is_probe = referee.findings.role == Role::Probe;
         let seats = seats.map(|(engine, first_round, turns)| {
+            let is_first = engine == Engine::Shape && has_cells(&referee.findings.program);
+            let first_round = if is_first { 0 } else { first_round };
             (engine, first_round + u32::from(is_probe && engine != Engine::Testing), turns)
         });
         let running = seats.filter_map(|it| Some((it, referee.engines.start(it.0, board)?)));

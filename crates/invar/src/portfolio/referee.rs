@@ -61,7 +61,7 @@ impl<'a> Referee<'a> {
                 let checks = [safe.as_slice(), &unreached].concat();
                 checks.iter().for_each(|&check| board.close(check));
                 if role.proves() {
-                    if matches!(*proof, Proof::Inductive(_)) {
+                    if matches!(*proof, Proof::Inductive(_) | Proof::Shapes(_)) {
                         findings.unread.borrow_mut().push_back((Rc::clone(&proof), checks.clone()));
                     }
                     evidence.proofs.borrow_mut().push((Rc::clone(&proof), checks));

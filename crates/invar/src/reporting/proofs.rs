@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use invar_base::Fuel;
 use invar_certify::{Certificate, Outline};
-use invar_ir::{AnalysedProof, CheckId, Proof};
+use invar_ir::{AnalysedProof, CheckId, FunctionId, NodeId, Program, Proof, ShapeProof};
 use invar_modelcheck::Context;
-use invar_report::{Condition, Engine, Knowledge, LoopInvariant, Status};
+use invar_report::{Condition, Engine, Fact, Knowledge, LoopInvariant, Status};
 
 use crate::answer::Answer;
 use crate::portfolio::{self, Findings, Role};
@@ -36,7 +36,10 @@ fn readable(findings: &Findings) -> Vec<(Rc<Proof>, Vec<CheckId>)> {
         (findings.evidence.answers.borrow(), Vec::new(), Vec::new());
     for (proof, checks) in findings.evidence.proofs.borrow().iter() {
         let (mut own, mut rest) = (Vec::new(), Vec::new());
-        for &check in checks.iter().filter(|_| !matches!(**proof, Proof::Exhaustive { .. })) {
+        for &check in checks
+            .iter()
+            .filter(|_| !matches!(**proof, Proof::Exhaustive { .. } | Proof::Shapes(_)))
+        {
             match &answers[check] {
                 _ if is_certified_by(findings, check, proof) => own.push(check),
                 Answer::Proved(_) => rest.push(check),
@@ -134,7 +137,10 @@ pub(crate) async fn read_invariants(findings: &Findings, context: &Context<'_>, 
     while findings.options.property.is_none() || findings.is_settled() {
         let Some((proof, mut checks)) = findings.unread.borrow_mut().pop_front() else { return };
         checks.retain(|&check| is_certified_by(findings, check, &proof));
-        if !checks.is_empty() {
+        if let Proof::Shapes(shapes) = &*proof {
+            findings.reading.borrow_mut().loops.extend(shapes_at_loops(&findings.program, shapes));
+            findings.note_change();
+        } else if !checks.is_empty() {
             let (program, outline) = (&findings.program, context.outline(fuel).await);
             let reading =
                 invar_certify::read(program, outline, &proof, &checks, READING_BUDGET, fuel).await;
@@ -144,6 +150,18 @@ pub(crate) async fn read_invariants(findings: &Findings, context: &Context<'_>, 
             findings.note_change();
         }
     }
+}
+
+fn shapes_at_loops(program: &Program, proof: &ShapeProof) -> Vec<LoopInvariant> {
+    let word = |(function, head, cases): &(FunctionId, NodeId, Vec<String>)| {
+        let source = program.functions[*function].loops.iter().find(|it| it.head == *head)?;
+        let case = |text: &String| {
+            Knowledge::Facts(vec![Fact { variables: Vec::new(), text: text.clone() }])
+        };
+        let knowledge = Knowledge::either(cases.iter().map(case).collect());
+        Some(LoopInvariant { location: program.sources.locate(source.header), knowledge })
+    };
+    proof.invariants.iter().filter_map(word).collect()
 }
 
 /// Adds what proofs have shown of loops to what the abstract interpreter knows of them. It goes

@@ -84,7 +84,8 @@ impl<'a> Doubts<'a> {
         let from = |engine| reasons.iter().find(|(source, _)| *source == engine);
         // A fault in the axioms comes before all else.
         let axioms = from(Engine::Deduction).filter(|it| invar_deduction::blames_axioms(&it.1));
-        let best = axioms.or(from(Engine::Absint)).or(from(Engine::Testing));
+        let shapes = from(Engine::Shape).filter(|_| !self.program.theory.heaps.is_empty());
+        let best = axioms.or(shapes).or(from(Engine::Absint)).or(from(Engine::Testing));
         let reason = match best.or(reasons.first()) {
             _ if self.has_stopped_at_a_bug => "the search stopped at the first violation",
             Some((_, reason)) => reason,
