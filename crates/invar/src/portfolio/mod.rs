@@ -39,8 +39,6 @@ const SECOND_OPINION_ON_SHAPES: u64 = 3_000_000;
 /// Most programs are settled as they are written with less fuel than this, and slicing would only
 /// add to that.
 const SLICING_DELAY: u64 = 500_000;
-/// While a team works on a slice, it plays this many rounds for each one on the whole program.
-const ROUNDS_ON_SLICE: u32 = 3;
 
 /// An engine, the first round that it takes part in, and how many turns it gets in each. Long
 /// runs find the deepest bugs, and an unrolling that has not ended early seldom does.
@@ -99,27 +97,20 @@ async fn run_all(findings: Rc<Findings>, fuel: Fuel) {
     let mut team = Team::new(referee, &findings.board, &|_| true);
     let mut rechecking: Option<Task<'_, ()>> = None;
     let slices = &Slices::new(referee, engines);
-    let mut slicing =
-        slices.apply().then(|| Task::new(|fuel| async move { slices.work(&fuel).await }));
-    // A slice's proofs leave their checks on the board for this long, unless they are certified.
-    let mut deadline = None;
+    let mut slicing: Option<Task<'_, ()>> = None;
     loop {
         let before = fuel.spent();
-        if slicing.is_none() && findings.board.has_open() && findings.is_settled() {
-            let is_over = before > *deadline.get_or_insert(2 * before + SECOND_OPINION);
-            findings
-                .program
-                .checks
-                .indices()
-                .filter(|_| is_over)
-                .for_each(|it| findings.board.close(it));
+        if slicing.is_none() {
+            slices.limit_second_opinion(before);
         }
         let mut is_working = team.round(&fuel).await;
-        if let Some(task) = slicing.as_mut().filter(|_| !is_working || before > SLICING_DELAY) {
-            let share = u64::from(ROUNDS_ON_SLICE) * (fuel.spent() - before).max(LONGEST_TURN);
-            let share = if slices.is_active() { share } else { share / u64::from(ROUNDS_ON_SLICE) };
+        if slicing.is_none() && (!is_working || before > SLICING_DELAY) && slices.is_due() {
+            slicing = Some(Task::new(|fuel| async move { slices.work(&fuel).await }));
+        }
+        if let Some(task) = &mut slicing {
+            let share = slices.share((fuel.spent() - before).max(LONGEST_TURN));
             match take_turns(task, share, &fuel).await {
-                Some(()) => slicing = None,
+                Some(()) => (slicing, is_working) = (None, is_working || slices.is_due()),
                 None => is_working = true,
             }
         }
@@ -139,7 +130,10 @@ async fn run_all(findings: Rc<Findings>, fuel: Fuel) {
     }
     drop(team);
 
-    if findings.options.engine.is_none() && deadline.is_none() && findings.wants_rechecking() {
+    if findings.options.engine.is_none()
+        && !slices.had_second_opinion()
+        && findings.wants_rechecking()
+    {
         second_opinion(engines, &fuel).await;
     }
     read_invariants(findings, &engines.context, &fuel).await;

@@ -4,7 +4,7 @@
 //! slice is re-checked there, lifted, and re-checked on the program. If only the second re-check
 //! fails, the proof stands, uncertified.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use invar_base::{Fuel, Task};
@@ -18,42 +18,75 @@ use super::candidates::confirm;
 use super::engines::All;
 use super::lifting::Lifting;
 use super::referee::Referee;
-use super::{Findings, LONGEST_TURN, Role, Team, take_turn};
+use super::{Findings, LONGEST_TURN, Role, SECOND_OPINION, Team, take_turn};
 use crate::answer::Answer;
 use crate::pipeline::{Pipeline, size};
 
-/// A slice gets a team if it has at most this percentage of the program's statements, or fewer loops.
-const WORTHWHILE: u64 = 90;
+/// A slice is made anew when at most one in so many of its checks is open.
+const NARROWING: usize = 4;
+/// As a percentage of the first team's fuel.
+const EQUAL_SHARE: u64 = 100;
 
 pub(super) struct Slices<'a> {
     referee: &'a Referee<'a>,
     engines: &'a All<'a>,
-    is_active: Cell<bool>,
+    share: Cell<u64>,
+    /// How many checks the last slice was for.
+    asked: Cell<usize>,
+    deadline: OnceCell<u64>,
 }
 
-fn is_worthwhile(program: &Program, slice: &Program) -> bool {
+/// What a team on a slice deserves. On one that is much like the program, it mostly repeats the
+/// first team's work.
+fn share_for(program: &Program, slice: &Program) -> Option<u64> {
     let (before, after) = (size(program), size(slice));
-    after.loops < before.loops
-        || 100 * u64::from(after.statements) <= WORTHWHILE * u64::from(before.statements)
+    match 100 * u64::from(after.statements) / u64::from(before.statements.max(1)) {
+        percent if percent <= 50 || after.loops < before.loops => Some(3 * EQUAL_SHARE),
+        ..=90 => Some(EQUAL_SHARE / 4),
+        _ => None,
+    }
 }
 
 impl<'a> Slices<'a> {
     pub(super) fn new(referee: &'a Referee<'a>, engines: &'a All<'a>) -> Self {
-        Self { referee, engines, is_active: Cell::new(false) }
+        Self {
+            referee,
+            engines,
+            share: Cell::new(EQUAL_SHARE),
+            asked: Cell::new(usize::MAX),
+            deadline: OnceCell::new(),
+        }
     }
 
-    /// An engine that the user has chosen works on the program as it is written, and so do proofs
-    /// from annotations.
-    pub(super) fn apply(&self) -> bool {
+    /// Whether there is a slice to be made. An engine that the user has chosen works on the program
+    /// as it is written, and so do proofs from annotations.
+    pub(super) fn is_due(&self) -> bool {
         let Findings { options, role, .. } = self.referee.findings;
         !options.no_slice
             && options.engine.is_none()
             && matches!(role, Role::Original | Role::Modular)
+            && (1..=self.asked.get() / NARROWING).contains(&self.open().len())
     }
 
-    /// Whether a team is at work on a slice.
-    pub(super) fn is_active(&self) -> bool {
-        self.is_active.get()
+    /// The fuel that the work on slices gets, beside what the first team has just spent.
+    pub(super) fn share(&self, beside: u64) -> u64 {
+        beside * self.share.get() / EQUAL_SHARE
+    }
+
+    /// A slice's proofs that are not certified leave their checks on the board. Once nothing else is
+    /// there, this gives the first team a deadline, and keeps it.
+    pub(super) fn limit_second_opinion(&self, spent: u64) {
+        let findings @ Findings { board, program, .. } = self.referee.findings;
+        if board.has_open()
+            && findings.is_settled()
+            && spent > *self.deadline.get_or_init(|| 2 * spent + SECOND_OPINION)
+        {
+            program.checks.indices().for_each(|check| board.close(check));
+        }
+    }
+
+    pub(super) fn had_second_opinion(&self) -> bool {
+        self.deadline.get().is_some()
     }
 
     fn open(&self) -> Vec<CheckId> {
@@ -71,18 +104,17 @@ impl<'a> Slices<'a> {
             if open.is_empty() {
                 return;
             }
+            self.asked.set(open.len());
             let is_proved = |check| findings.status(check) == Status::Proved;
             let trimmed = drop_checks(&findings.program, &is_proved, fuel).await;
             let criterion = Criterion::checks(open.iter().copied());
             let criterion = &if is_exact { criterion.exact() } else { criterion };
             let pipeline = Pipeline { criterion, passes: &Pass::ALL };
             let derived = pipeline.run(trimmed, PipelineStage::Final, &mut |_, _| {}, fuel).await;
-            if !is_worthwhile(&findings.program, &derived.program) {
-                return;
-            }
-            self.is_active.set(true);
+            let Some(share) = share_for(&findings.program, &derived.program) else { return };
+            self.share.set(share);
             let was_misled = self.verify(&derived, &open, fuel).await;
-            self.is_active.set(false);
+            self.share.set(EQUAL_SHARE);
             if !was_misled {
                 return;
             }
@@ -138,10 +170,13 @@ impl<'a> Slices<'a> {
                     None => candidates.extend(outer.is_open(check).then_some((check, task))),
                 }
             }
-            if outer.is_refuted() || !is_working && candidates.is_empty() {
+            let is_outdated = waiting.len() <= asked.len() / NARROWING;
+            if outer.is_refuted() || (!is_working || is_outdated) && candidates.is_empty() {
                 return was_misled;
             }
-            self.is_active.set(is_working);
+            if !is_working {
+                self.share.set(EQUAL_SHARE);
+            }
         }
     }
 
