@@ -1,7 +1,8 @@
 //! Runs passes, from cheap to precise, for as long as checks are open.
 //!
-//! Each pass stands alone: what it does not find able to fail is proved. A pass that runs out of
-//! its effort is tried again with more, once the others have had their turn.
+//! Each pass stands alone: what it does not find able to fail is proved. One that has found
+//! something is soon cut short, since a later pass may prove it all. What was cut short is tried
+//! again with more fuel, once the others have had their turn.
 
 use std::rc::Rc;
 
@@ -28,8 +29,10 @@ pub const LADDER: [Settings; 6] = [
     Settings { constants: 200, counts: true, keeps_dead: true, folds: false, ..SHAPES },
 ];
 
-/// The fuel of a pass in each round.
-const EFFORTS: [u64; 3] = [2_000_000, 16_000_000, 128_000_000];
+/// The fuel of a pass in each round: while it may prove all that is open, and once it cannot.
+const EFFORTS: [(u64, u64); 2] = [(30_000_000, 1_000_000), (200_000_000, 30_000_000)];
+/// The fuel of a pass with no summaries, which ends only if the heap is bounded.
+const EXACT_EFFORT: u64 = 5_000_000;
 /// How many of the constants that the program compares with are thresholds for widening.
 const MOST_THRESHOLDS: usize = 12;
 
@@ -63,7 +66,9 @@ impl Abstraction {
             }
         });
         let mut thresholds = Vec::new();
-        for threshold in limits.chain([1]).chain(compared.take(MOST_THRESHOLDS)) {
+        for threshold in
+            limits.chain([1]).chain(compared.take(MOST_THRESHOLDS).flat_map(|it| [it - 1, it]))
+        {
             if let Err(at) = thresholds.binary_search(&threshold) {
                 thresholds.insert(at, threshold);
             }
@@ -87,7 +92,7 @@ async fn climb(program: &Program, board: &Board, fuel: &Fuel) -> Vec<(CheckId, S
     let world = World::new(program);
     let mut unproved: Vec<CheckId> = program.checks.indices().collect();
     let (mut rungs, mut obstacle) = (LADDER.to_vec(), None);
-    for effort in EFFORTS {
+    for (whole, partial) in EFFORTS {
         for settings in std::mem::take(&mut rungs) {
             unproved.retain(|&check| board.is_open(check));
             if unproved.is_empty() {
@@ -97,12 +102,20 @@ async fn climb(program: &Program, board: &Board, fuel: &Fuel) -> Vec<(CheckId, S
             let has_leaks = unproved.iter().any(|&it| program.checks[it].kind == CheckKind::Leak);
             let mut analysis =
                 Analysis::new(&world, Abstraction::of(program, settings), has_leaks, fuel);
+            let open = || unproved.iter().filter(|&&check| board.is_open(check));
+            let is_hopeful = |it: &Analysis| open().any(|&check| !it.may_fail[check]);
+            let deadline = fuel.spent() + partial;
             let is_wanted = |it: &Analysis| {
-                unproved.iter().any(|&check| board.is_open(check) && !it.may_fail[check])
+                fuel.charge(unproved.len() as u64);
+                is_hopeful(it)
+                    && (fuel.spent() < deadline || open().all(|&check| !it.may_fail[check]))
             };
-            match analysis.run(effort, &is_wanted).await {
+            match analysis.run(if settings.folds { whole } else { EXACT_EFFORT }, &is_wanted).await
+            {
                 Ok(true) => post(&analysis, &mut unproved, board),
-                Ok(false) => {}
+                Ok(false) => {
+                    rungs.extend((settings.folds && is_hopeful(&analysis)).then_some(settings))
+                }
                 Err(beyond) => {
                     rungs
                         .extend((beyond == Beyond::TOO_MANY && settings.folds).then_some(settings));
@@ -122,7 +135,10 @@ fn post(analysis: &Analysis, unproved: &mut Vec<CheckId>, board: &Board) {
     let proved = unproved.extract_if(.., |check| !analysis.may_fail[*check]);
     let (safe, unreached): (Vec<_>, Vec<_>) = proved.partition(|&check| analysis.is_reached[check]);
     if !safe.is_empty() || !unreached.is_empty() {
-        let proof = ShapeProof { method: "memory graphs".into(), invariants: Vec::new() };
+        let proof = ShapeProof {
+            method: "memory graphs".into(),
+            invariants: crate::drawing::invariants(analysis),
+        };
         board.post(Finding::Proved {
             safe,
             unreached,

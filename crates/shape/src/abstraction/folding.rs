@@ -6,7 +6,7 @@
 use invar_lattices::Merge;
 
 use super::Abstraction;
-use super::planning::{Links, Plan, Step, plan};
+use super::planning::{Links, Plan, Step, plan, plan_shared};
 use crate::heap::*;
 use crate::numbers::{Merger, Number};
 
@@ -115,6 +115,10 @@ impl Abstraction {
                 Err(cutpoint) => {
                     cutpoints += 1;
                     cells = cells - Set::of(cutpoint);
+                    if let Some((plan, tree)) = plan_shared(state, links, region, cutpoint) {
+                        self.summarise(state, links, &plan, depth)?;
+                        cells = cells - tree;
+                    }
                 }
             }
         }
@@ -167,7 +171,11 @@ impl Abstraction {
                 Base::of_node(last.node)
             };
             let new = Base::Last(first as u32);
-            state.graph.nodes[last.from].rebase(&mut |base| if base == old { new } else { base });
+            match last.field.zip(state.graph.block_mut(Base::of_node(last.from))) {
+                Some((field, block)) => block.fields[field].value.rebase(|_| new),
+                None => state.graph.nodes[last.from]
+                    .rebase(&mut |base| if base == old { new } else { base }),
+            }
         }
         Ok(())
     }

@@ -11,8 +11,15 @@ use invar_base::IndexMap;
 use invar_lattices::Merge;
 
 use super::Abstraction;
+use super::keys::Key;
 use crate::heap::*;
 use crate::numbers::{Merger, Number};
+
+/// How many languages, and unions of two, are kept for reuse.
+const MOST_REMEMBERED: usize = 4096;
+
+/// The addresses of two languages, their outer references, and whether they are not widened.
+pub(super) type Union = ([u64; 2], Vec<Base>, bool);
 
 fn join_values(first: &Value, second: &Value, merger: &mut Merger) -> Value {
     match (first, second) {
@@ -118,9 +125,15 @@ impl Abstraction {
         cells: Option<Number>,
         how: Merge,
     ) -> Result<Summary, Beyond> {
-        self.work += 5 * first.language.kinds.len() as u64;
+        self.work += 20;
         if first.outer == second.outer && first.language == second.language {
             return Ok(Summary { cells, ..first.clone() });
+        }
+        let address = |summary: &Summary| Rc::as_ptr(&summary.language).addr() as u64;
+        let outer = first.outer.iter().chain(&second.outer).copied().collect();
+        let question = ([address(first), address(second)], outer, matches!(how, Merge::Join));
+        if let Some((joined, _)) = self.unions.get(&question) {
+            return Ok(Summary { cells, ..joined.clone() });
         }
         let mut draft = Draft { kinds: first.language.kinds.clone(), outer: first.outer.clone() };
         let starts = first.language.first | draft.include(second, &|_| None)?;
@@ -128,6 +141,11 @@ impl Abstraction {
         if joined.language == first.language {
             joined.language = Rc::clone(&first.language);
         }
+        if self.unions.len() == MOST_REMEMBERED {
+            self.unions.clear();
+        }
+        let operands = [first, second].map(|it| Rc::clone(&it.language));
+        self.unions.insert(question, (joined.clone(), operands));
         Ok(joined)
     }
 
@@ -165,9 +183,9 @@ impl Abstraction {
         for kind in kinds {
             let mut key = self.graph_key(&kind.graph).with(kind.is_last);
             for &children in &kind.children {
-                let Below { may, must, many } = Below::either(&below, children);
+                let Below { may, must, .. } = Below::either(&below, children);
                 let letters = children.iter().fold(0, |all, child| all | alphabets[child]);
-                key = key.with(may).with(must).with(many).with(letters);
+                key = key.with(may).with(must).with(letters);
             }
             let Some((class, _, known)) = merged.get_full_mut(&key.0) else {
                 classes.push(merged.insert_full(key.0, kind).0);
@@ -185,8 +203,22 @@ impl Abstraction {
             }
         }
         let classes_of = |kinds: Set| kinds.iter().map(|kind| classes[kind]).collect();
+        let all = merged.keys().fold(Key::default(), |all, &key| all.with(key));
         let mut kinds: Vec<Kind> = merged.into_values().collect();
         kinds.iter_mut().flat_map(|kind| &mut kind.children).for_each(|it| *it = classes_of(*it));
-        Draft { kinds, outer }.finish(classes_of(first), cells).ok_or(Beyond::IRREGULAR)
+        let first = classes_of(first);
+        let key = kinds
+            .iter()
+            .flat_map(|kind| &kind.children)
+            .fold(all.with_set(first), |key, &it| key.with_set(it));
+        let mut summary = Draft { kinds, outer }.finish(first, cells).ok_or(Beyond::IRREGULAR)?;
+        if self.languages.len() == MOST_REMEMBERED {
+            self.languages.clear();
+        }
+        match self.languages.get(&key.0) {
+            Some(known) if *known == summary.language => summary.language = Rc::clone(known),
+            _ => _ = self.languages.insert(key.0, Rc::clone(&summary.language)),
+        }
+        Ok(summary)
     }
 }

@@ -1,11 +1,11 @@
 //! Hashes that say which states, and which kinds of cell, are to be joined.
 //!
-//! A key has the *skeleton*: the blocks, their pointers other than null, and how often each summary
-//! mentions each outer reference. By the settings it also has constants. A place that has held more
+//! A key has the *skeleton*: the blocks, their pointers other than null, and what each summary may or
+//! must mention. By the settings it also has constants. A place that has held more
 //! different constants than they allow is a counter, and is left out from then on, so keys are few.
 
 use super::Abstraction;
-use crate::heap::{Base, Block, Graph, Node, Root, State, Storage, Summary, Value};
+use crate::heap::{Base, Block, Graph, Node, Root, Set, State, Storage, Summary, Value};
 use crate::numbers::{Facts, Number};
 
 /// How many sizes of one site's blocks, or offsets of one pointer, are kept apart at least.
@@ -22,6 +22,10 @@ impl Key {
         let mixed = (self.0 ^ word.into()).wrapping_add(0x2545_f491_4f6c_dd1d);
         let mixed = (mixed ^ mixed >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         Self((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9))
+    }
+
+    pub fn with_set(self, set: Set) -> Self {
+        set.iter().fold(self, |key, member| key.with(member as u64)).with(u64::MAX)
     }
 
     fn with_base(self, base: Base) -> Self {
@@ -139,13 +143,12 @@ impl Abstraction {
     }
 
     fn summary_key(&mut self, summary: &Summary) -> Key {
-        let (whole, deep) = (summary.language.whole(), summary.language.deep());
+        let whole = summary.language.whole();
         // A sum, since the order of outer references is arbitrary.
-        let mentions = summary.outer.iter().enumerate().map(|(index, &base)| {
-            let bit = |mask: u32| mask >> index & 1;
-            let how = bit(whole.must) | bit(whole.many) << 1 | bit(deep) << 2;
-            Key::default().with_base(base).with(how).0
-        });
+        let mentions =
+            summary.outer.iter().enumerate().map(|(index, &base)| {
+                Key::default().with_base(base).with(whole.must >> index & 1).0
+            });
         let key = Key(mentions.fold(0, u64::wrapping_add)).with(summary.has_last());
         let kinds = summary.language.kinds.iter().filter(|_| self.settings.recalls);
         let kinds: Vec<&Graph> = kinds.map(|kind| &kind.graph).collect();

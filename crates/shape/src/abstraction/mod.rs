@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub use garbage::{Grip, Marking};
 use invar_base::{HashMap, IndexMap, IndexSet};
 
-use crate::heap::{Beyond, State};
+use crate::heap::{Beyond, Language, State, Summary};
 
 /// How often a state grows by a plain join before it is widened.
 const JOINS: u32 = 1;
@@ -42,13 +42,17 @@ pub struct Abstraction {
     constants: HashMap<u64, Vec<i128>>,
     /// Each class of cell with its data that has been seen.
     letters: IndexSet<u64>,
+    /// Recent languages by a hash, so that equal ones have one address.
+    languages: HashMap<u64, Rc<Language>>,
+    /// Recent unions, with the operands whose addresses they keep from being used again.
+    unions: HashMap<join::Union, (Summary, [Rc<Language>; 2])>,
 }
 
 impl Abstraction {
     /// A bound that grows stops at the next of the sorted `thresholds`.
     pub fn new(settings: Settings, thresholds: Rc<[i128]>) -> Self {
-        let (constants, letters) = Default::default();
-        Self { settings, work: 0, thresholds, constants, letters }
+        let (constants, letters, languages, unions) = Default::default();
+        Self { settings, work: 0, thresholds, constants, letters, languages, unions }
     }
 }
 

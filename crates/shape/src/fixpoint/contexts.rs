@@ -64,7 +64,7 @@ impl Analysis<'_> {
         let (program, held) = (self.world.program, self.held(point, true));
         self.prune(point, &held, &mut state);
         if self.is_running(point.context, function) {
-            return Err(Beyond("it is recursive"));
+            return self.call_by_summary(point, state, function, arguments);
         }
         let context = match self.callees.get(&(point, function)) {
             Some(&context) => context,
@@ -92,14 +92,21 @@ impl Analysis<'_> {
         mut state: State,
         result: Value,
     ) -> Result<(), Beyond> {
-        let Context { function, caller, .. } = self.contexts[point.context];
+        let Context { function, caller, tag, .. } = self.contexts[point.context];
+        self.unmark(point, &mut state);
         state.set(Root::Result, result);
         match caller {
             Some(call) => {
                 state.leave(self.world.program, function);
                 self.resume(call, state);
             }
-            None => self.end(point, state),
+            None => match tag {
+                Some(tag) => {
+                    state.leave(self.world.program, function);
+                    self.leave_summary(point, tag, state)?;
+                }
+                None => self.end(point, state),
+            },
         }
         Ok(())
     }

@@ -66,7 +66,12 @@ impl Analysis<'_> {
 
     /// Forgets the variables that are not needed at a point, and notes what has leaked by then.
     pub fn release(&mut self, point: Point, state: &mut State) {
-        let held = self.held(point, false);
+        self.release_at(point, false, state);
+    }
+
+    /// The same before a statement, or during it if it is a call that `is_waiting`.
+    pub fn release_at(&mut self, point: Point, is_waiting: bool, state: &mut State) {
+        let held = self.held(point, is_waiting);
         self.prune(point, &held, state);
         self.work += 2 * state.weight();
         if !self.has_leak_checks {

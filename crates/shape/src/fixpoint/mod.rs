@@ -20,12 +20,15 @@ use invar_ir::*;
 pub use observer::{Event, Observer};
 
 use crate::abstraction::{Abstraction, Table};
+use crate::calls::Summaries;
 use crate::contracts;
 use crate::heap::{Beyond, State};
 use crate::semantics::World;
 
 /// A larger batch is joined where paths meet.
 const LARGE_BATCH: usize = 12;
+/// After so much fuel, a pass asks again whether it is wanted.
+const PATIENCE: u64 = 100_000;
 
 invar_base::index_types! {
     pub struct ContextId;
@@ -60,6 +63,7 @@ pub struct Analysis<'a> {
     pub abstraction: Abstraction,
     pub observer: Option<Observer<'a>>,
     pub contexts: IndexVec<ContextId, Context>,
+    pub summaries: Summaries,
     /// The states of each loop's head.
     pub heads: IndexMap<Point, Table>,
     pub may_fail: IndexVec<CheckId, bool>,
@@ -93,6 +97,7 @@ impl<'a> Analysis<'a> {
             abstraction,
             observer: None,
             contexts: IndexVec::new(),
+            summaries: Summaries::default(),
             heads: IndexMap::default(),
             may_fail: program.checks.iter().map(|it| is_leak(it) && !looks_for_leaks).collect(),
             is_reached: none,
@@ -176,7 +181,16 @@ impl<'a> Analysis<'a> {
                 self.schedule(point, state);
             }
         }
-        let mut alarms = 0;
+        self.settle(limit, is_wanted).await
+    }
+
+    /// Runs what has been scheduled to a fixpoint, until the fuel that is spent passes `limit`.
+    pub async fn settle(
+        &mut self,
+        limit: u64,
+        is_wanted: &dyn Fn(&Self) -> bool,
+    ) -> Result<bool, Beyond> {
+        let (mut alarms, mut asked) = (0, self.fuel.spent());
         while let Some(Batch { mut point, mut states, sources, .. }) = self.pending.pop() {
             self.batches_run += 1;
             let is_head = self.is_head(point);
@@ -209,8 +223,11 @@ impl<'a> Analysis<'a> {
                 (states, next, point) = (next, states, point.next());
             }
             let has_news = std::mem::replace(&mut alarms, self.alarms) != self.alarms;
-            if (has_news || self.batches_run.is_multiple_of(1024)) && !is_wanted(self) {
-                return Ok(false);
+            if has_news || self.fuel.spent() > asked + PATIENCE {
+                asked = self.fuel.spent();
+                if !is_wanted(self) {
+                    return Ok(false);
+                }
             }
         }
         self.pay(u64::MAX).await?;

@@ -12,6 +12,8 @@ pub enum Event<'a> {
     Opened { before: &'a State, after: &'a State },
     /// The node's statement at this index changed the state.
     Updated { statement: u32, before: &'a State, after: &'a State },
+    /// A recursive call returned by one exit of its callee's summary.
+    Returned { exit: &'a State, after: &'a State },
     /// At a loop's head, cells went into summaries.
     Folded { before: &'a State, after: &'a State },
     /// A state was added to those of a loop's head, and `result` is the one that includes it.

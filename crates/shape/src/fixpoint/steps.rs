@@ -63,11 +63,13 @@ impl<'a> Analysis<'a> {
     }
 
     /// The value of a condition that is a formula, if the state decides it.
-    fn formula(&self, state: &State, condition: ExprId) -> Option<bool> {
+    fn formula(&mut self, point: Point, state: &State, condition: ExprId) -> Option<bool> {
         let program = self.world.program;
         let is_formula =
             program.exprs.has_logic(condition) && program.exprs[condition].ty == Scalar::BOOL;
-        is_formula.then(|| contracts::holds(program, state, condition, &|_| None, self.fuel))?
+        let layers = is_formula.then(|| self.layers_at(point, state))?;
+        let layer_of = |mark| Some(layers.iter().find(|it| it.0 == mark)?.1);
+        contracts::holds(program, state, condition, &layer_of, self.fuel)
     }
 
     /// Each case, with whether a condition holds in it.
@@ -77,7 +79,7 @@ impl<'a> Analysis<'a> {
         state: State,
         condition: ExprId,
     ) -> Result<impl Iterator<Item = (State, bool)> + use<>, Beyond> {
-        let known = self.formula(&state, condition);
+        let known = self.formula(point, &state, condition);
         let truth = |it: &mut Evaluator| known.map_or_else(|| it.truth(condition), Ok);
         let outcomes = self.evaluate(point, state, &|it| Ok(vec![Value::truth(truth(it)?)]))?;
         Ok(outcomes.into_iter().map(|(state, values)| (state, !values[0].is_zero())))
@@ -92,6 +94,11 @@ impl<'a> Analysis<'a> {
         next: &mut Vec<State>,
     ) -> Result<(), Beyond> {
         match *statement {
+            Statement::Check { holds, .. }
+                if self.is_for_effect(point) && self.world.program.exprs.has_logic(holds) =>
+            {
+                next.push(state);
+            }
             Statement::Assume(condition) | Statement::Check { holds: condition, .. } => {
                 let check = if let Statement::Check { check, .. } = *statement {
                     Some(check)
@@ -140,10 +147,13 @@ impl<'a> Analysis<'a> {
                     }
                 }
             }
-            Statement::Mark(_) => next.push(state),
+            Statement::Mark(mark) => {
+                self.mark(point, &mut state, mark);
+                next.push(state);
+            }
             _ => {
                 if let Statement::Assign(variable, value) = *statement
-                    && let Some(holds) = self.formula(&state, value)
+                    && let Some(holds) = self.formula(point, &state, value)
                 {
                     state.set(Root::Variable(variable), Value::truth(holds));
                     next.push(state);

@@ -14,6 +14,9 @@ impl Summary {
 
     /// The trees that start with one of `kinds`, below a cell that is now the block `parent`.
     fn subtree(&self, kinds: Set, parent: Base) -> Result<Option<Self>, Beyond> {
+        if kinds == self.language.first {
+            return Ok(Some(Self { cells: None, ..self.clone() }));
+        }
         let (mut draft, mut first) = (self.draft(), Set::EMPTY);
         for mut index in kinds.iter() {
             if draft.kinds[index].mentions(Base::Parent) {

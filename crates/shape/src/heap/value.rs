@@ -6,7 +6,7 @@ use crate::numbers::Number;
 
 /// What a pointer points into. Different bases are different blocks, but for `Freed`, and for the
 /// two ends of one summary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Base {
     Null,
     /// An address that the program made up.

@@ -3,12 +3,14 @@
 //! An equality defines a symbol by the others, and anything else bounds a symbol or a form. A
 //! question uses one bound on a form at a time, which is enough for `visited + remaining <= limit`.
 
+use invar_ir::BinaryOp;
 use invar_lattices::Interval;
 
 use super::{Number, Range, Symbol};
 
 /// How many consequences of one assumption are followed.
 const MOST_STEPS: usize = 40;
+const MOST_COMPUTED: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Meaning {
@@ -22,6 +24,8 @@ pub struct Facts {
     symbols: Vec<Meaning>,
     /// Forms of several symbols.
     pub(super) bounds: Vec<(Number, Range)>,
+    /// The latest operations that are not linear, with their operands and their results.
+    computed: Vec<(BinaryOp, [Number; 3])>,
 }
 
 impl Facts {
@@ -48,6 +52,22 @@ impl Facts {
         left.plus(times, right).unwrap_or_else(|| {
             self.fresh(self.interval(left) + Interval::point(times) * self.interval(right))
         })
+    }
+
+    /// The exact result of an operation that is not linear. Doing it again soon gives the same symbol.
+    pub fn compute(&mut self, op: BinaryOp, left: &Number, right: &Number) -> Number {
+        let mut known = self.computed.iter();
+        if let Some((_, [.., result])) =
+            known.find(|(own, [a, b, _])| (*own, a, b) == (op, left, right))
+        {
+            return result.clone();
+        }
+        let result = self.fresh(self.interval(left).binary(op, self.interval(right)));
+        if result.terms.is_some() {
+            self.computed.truncate(MOST_COMPUTED - 1);
+            self.computed.insert(0, (op, [left.clone(), right.clone(), result.clone()]));
+        }
+        result
     }
 
     /// Takes in the symbols of another graph. Returns what to pass to [`Number::shifted`].

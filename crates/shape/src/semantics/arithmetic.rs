@@ -38,7 +38,7 @@ impl Evaluator<'_> {
             (BinaryOp::Multiply, Some(times), _) => facts.sum(&Number::ZERO, times, right),
             (BinaryOp::Multiply, _, Some(times)) => facts.sum(&Number::ZERO, times, left),
             (BinaryOp::Divide, _, Some(1)) => left.clone(),
-            _ => facts.fresh(facts.interval(left).binary(op, facts.interval(right))),
+            _ => facts.compute(op, left, right),
         }
     }
 

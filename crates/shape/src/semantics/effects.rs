@@ -6,27 +6,12 @@ use invar_ir::*;
 use invar_lattices::Interval;
 
 use super::memory::{Extent, WILD};
+use super::typing::is_record_of;
 use super::{Evaluated, Evaluator};
 use crate::heap::{Block, Node, Pointer, Root, Sites, State, Storage, Value};
 use crate::numbers::Number;
 
 impl State {
-    /// Gives a variable a value that points into no summary. A heap block that has no type yet
-    /// takes the one that the variable points to, as the result of a wrapper of `malloc` needs.
-    pub fn assign(&mut self, program: &Program, variable: VarId, value: Value) {
-        if let Value::Pointer(Pointer { base, offset }) = &value
-            && let Some(block) = self.graph.block(*base).filter(|it| it.c_type.is_none())
-            && let Some(declaration) = &program.variables[variable].declaration
-            && let Shape::Pointer(target) = program.symbols.types[declaration.c_type].shape
-            && *offset == Number::ZERO
-            && is_record_of(program, target, &block.size)
-            && let Some(block) = self.graph.block_mut(*base)
-        {
-            block.c_type = Some(target);
-        }
-        self.set(Root::Variable(variable), value);
-    }
-
     fn end(&mut self, root: Root) {
         let block = self.get(root).base().and_then(|base| self.graph.block_mut(base));
         block.into_iter().for_each(Block::end);
@@ -53,12 +38,6 @@ impl State {
     fn create(&mut self, storage: Storage, c_type: Option<TypeId>, size: Number) -> Value {
         Value::start_of(self.graph.add(Node::Block(Rc::new(Block::new(storage, c_type, size)))))
     }
-}
-
-fn is_record_of(program: &Program, c_type: TypeId, size: &Number) -> bool {
-    let c_type = &program.symbols.types[c_type];
-    matches!(c_type.shape, Shape::Record { .. })
-        && c_type.size.is_some_and(|own| *size == own.into())
 }
 
 impl Evaluator<'_> {

@@ -163,6 +163,7 @@ impl Evaluator<'_> {
                 _ => Value::Any,
             };
         }
+        self.state.note_stored(self.world.program, base, offset, &value);
         self.write(Extent::Exactly(base, offset, offset + size), value);
     }
 

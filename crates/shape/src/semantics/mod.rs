@@ -10,6 +10,7 @@ mod effects;
 mod expressions;
 mod memory;
 mod pointers;
+mod typing;
 mod world;
 
 use invar_ir::ExprId;
