@@ -11,7 +11,8 @@ use std::ops::Range;
 
 use invar_base::IndexVec;
 use invar_ir::*;
-use invar_transform::Dominators;
+use invar_transform::Lists;
+use invar_transform::dominators::{dominators, frontiers, reverse_postorder};
 
 use crate::survey::Who;
 use crate::work::{Work, contains, operands_at, visit_places};
@@ -75,8 +76,8 @@ pub struct Ssa {
 /// The dominator tree of the function that is being added.
 struct Tree {
     id: FunctionId,
-    predecessors: Vec<Vec<usize>>,
-    frontiers: Vec<Vec<usize>>,
+    predecessors: Lists<u32>,
+    frontiers: Lists<u32>,
     /// The point after all that each node dominates.
     ends: Vec<Point>,
     /// The last slot that was given a phi at each node.
@@ -143,12 +144,25 @@ impl Ssa {
         Some(ssa)
     }
 
-    fn number(&mut self, id: FunctionId, function: &Function) -> Tree {
-        let successors = |node: &Node| node.exit.successors().map(NodeId::index).collect();
-        let dominators =
-            Dominators::new(&function.nodes.iter().map(successors).collect::<Vec<_>>());
-        let (frontiers, count) = (dominators.frontiers(), function.nodes.len());
-        let Dominators { parent, order, predecessors } = dominators;
+    /// `None` if the frontiers are too large.
+    fn number(&mut self, id: FunctionId, function: &Function) -> Option<Tree> {
+        let count = function.nodes.len();
+        let graph = |nodes: &mut dyn Iterator<Item = usize>| {
+            let (mut edges, mut last) = (Vec::new(), vec![usize::MAX; count]);
+            for node in nodes {
+                for next in function.nodes.raw[node].exit.successors() {
+                    let is_new = std::mem::replace(&mut last[next.index()], node) != node;
+                    edges.extend(is_new.then_some((node as u32, next.raw())));
+                }
+            }
+            Lists::new(count, &edges)
+        };
+        let order = reverse_postorder(&graph(&mut (0..count)));
+        let successors = graph(&mut order.iter().copied());
+        let predecessors = successors.reversed();
+        let mut parent = dominators(0, &successors, &predecessors);
+        parent[0] = 0;
+        let frontiers = frontiers(&parent, &predecessors)?;
         let own = |node: usize| function.nodes.raw[node].statements.len() as u32 + 2;
         let mut sizes: Vec<u32> = (0..count).map(own).collect();
         order[1..].iter().rev().for_each(|&node| sizes[parent[node]] += sizes[node]);
@@ -164,20 +178,21 @@ impl Ssa {
         let nodes: Vec<NodeId> =
             at.into_iter().filter(|&it| it != NONE).map(NodeId::from_raw).collect();
         for &node in &nodes {
-            let is_head =
-                predecessors[node.index()].iter().any(|&it| first[it] >= first[node.index()]);
+            let is_head = predecessors[node.index()]
+                .iter()
+                .any(|&it| first[it as usize] >= first[node.index()]);
             let site = |_| Site { function: id, node, first_phi: NONE, is_head };
             self.sites.extend((0..own(node.index())).map(site));
         }
         self.first[id] = first.into();
         self.nodes.push((id, nodes));
-        Tree { id, predecessors, frontiers, ends, marks: vec![NONE; count] }
+        Some(Tree { id, predecessors, frontiers, ends, marks: vec![NONE; count] })
     }
 
     fn add_function(&mut self, work: &Work, id: FunctionId) -> Option<()> {
         let (program, base) = (&work.derived.program, self.values.len());
         let (function, start) = (&program.functions[id], self.sites.len() as Point);
-        let (mut tree, mut touched) = (self.number(id, function), Vec::new());
+        let (mut tree, mut touched) = (self.number(id, function)?, Vec::new());
         function.parameters.iter().for_each(|it| self.values[it.index()].may_be_unwritten = false);
         for point in start..self.points() {
             let (_, node, Some(index)) = self.locate(point) else { continue };
@@ -240,7 +255,7 @@ impl Ssa {
         };
         let mut done = 0;
         while let Some(&value) = definitions.get(done).filter(|_| needs_phis) {
-            for &join in &tree.frontiers[node(self, value)] {
+            for join in tree.frontiers[node(self, value)].iter().map(|&it| it as usize) {
                 self.steps += 1;
                 if std::mem::replace(&mut tree.marks[join], slot) != slot {
                     let (point, phi) =
@@ -286,7 +301,7 @@ impl Ssa {
             let start = self.operands.len() as u32;
             // They are kept in the order of their points, for `operand` to search.
             let mut exits: Vec<(Point, u32)> = (tree.predecessors[node.index()].iter())
-                .map(|&it| (self.first[tree.id].raw[it], it as u32))
+                .map(|&it| (self.first[tree.id].raw[it as usize], it))
                 .collect();
             exits.sort_unstable();
             for (first, from) in exits {

@@ -9,9 +9,8 @@
 //! Escapes only add paths, so whichever are chosen, no execution is lost.
 
 use invar_ir::{Components, Exit, Function};
-
-use crate::dominators::NONE;
-use crate::lists::Lists;
+use invar_transform::Lists;
+use invar_transform::dominators::NONE;
 
 pub(crate) struct Flow {
     /// Also the number of nodes.

@@ -8,8 +8,8 @@
 use invar_base::{Fuel, IndexMap, IndexVec};
 use invar_ir::*;
 use invar_regions::{RegionId, Site, can_carry, changed_pointer, has_unknown_effect};
+use invar_transform::Lists;
 
-use crate::lists::Lists;
 use crate::memory::{Memory, bases, constant_length, is_global, named_object};
 
 /// The search for unwritten variables may visit each node of a function this often.

@@ -12,10 +12,10 @@
 
 use invar_base::{IndexSet, IndexVec};
 use invar_ir::{FunctionId, NodeId};
+use invar_transform::Lists;
 
 use crate::effects::Location;
 use crate::foreign::Foreign;
-use crate::lists::Lists;
 use crate::memory::Memory;
 
 invar_base::index_types! {

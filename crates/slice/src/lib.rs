@@ -11,12 +11,10 @@
 mod build;
 mod criterion;
 mod cut;
-mod dominators;
 mod effects;
 mod flow;
 mod foreign;
 mod graph;
-mod lists;
 mod memory;
 mod needs;
 mod seeds;

@@ -3,10 +3,10 @@
 use invar_base::{HashMap, IndexVec};
 use invar_ir::*;
 use invar_regions::{RegionId, Site};
+use invar_transform::Lists;
 
 use crate::effects::Location;
 use crate::graph::*;
-use crate::lists::Lists;
 use crate::memory::is_global;
 use crate::{Criterion, Keep, Observation};
 

@@ -1,24 +1,51 @@
-//! Dominators and their frontiers (Cooper, Harvey and Kennedy, "A simple, fast dominance
-//! algorithm", 2001). Post-dominators are those of the reversed graph.
+//! Dominators (Lengauer and Tarjan, "A fast algorithm for finding dominators in a flowgraph", 1979,
+//! with simple path compression) and their frontiers (Cooper, Harvey and Kennedy, "A simple, fast
+//! dominance algorithm", 2001). On a reversed graph they are post-dominators and control
+//! dependences.
 
-/// Of the vertices that vertex 0 reaches.
-pub struct Dominators {
-    /// The immediate dominator of each. 0 is its own, and one that is not reached has `usize::MAX`.
-    pub parent: Vec<usize>,
-    /// In reverse postorder: each comes after its parent, and every cycle has an edge that goes back.
-    pub order: Vec<usize>,
-    /// Those that are reached, each once, and the last in `order` first.
-    pub predecessors: Vec<Vec<usize>>,
+use crate::lists::Lists;
+
+/// No block.
+pub const NONE: usize = usize::MAX;
+
+/// Frontiers may be quadratic in a ladder of `goto`s. These many for each block are affordable.
+const FRONTIER_SHARE: usize = 64;
+
+/// The forest of the vertices that have been handled, by their numbers in the search.
+struct Forest {
+    ancestor: Vec<usize>,
+    /// The vertex with the least semidominator on the way to `ancestor`.
+    label: Vec<usize>,
+    semi: Vec<usize>,
+    path: Vec<usize>,
 }
 
-const NONE: usize = usize::MAX;
+impl Forest {
+    fn evaluate(&mut self, vertex: usize) -> usize {
+        let mut top = vertex;
+        while self.ancestor[top] != NONE && self.ancestor[self.ancestor[top]] != NONE {
+            self.path.push(top);
+            top = self.ancestor[top];
+        }
+        while let Some(below) = self.path.pop() {
+            let above = self.ancestor[below];
+            if self.semi[self.label[above]] < self.semi[self.label[below]] {
+                self.label[below] = self.label[above];
+            }
+            self.ancestor[below] = self.ancestor[above];
+        }
+        self.label[vertex]
+    }
+}
 
-fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
+/// The blocks that block 0 reaches. Each comes after its dominators, and every cycle has an edge that
+/// goes back.
+pub fn reverse_postorder(successors: &Lists<u32>) -> Vec<usize> {
     let (mut order, mut is_seen) = (Vec::new(), vec![false; successors.len()]);
     let mut path = vec![(0, successors[0].iter().rev())];
     is_seen[0] = true;
     while let Some((vertex, rest)) = path.last_mut() {
-        if let Some(&next) = rest.find(|&&next| !is_seen[next]) {
+        if let Some(next) = rest.map(|&it| it as usize).find(|&next| !is_seen[next]) {
             is_seen[next] = true;
             path.push((next, successors[next].iter().rev()));
         } else {
@@ -30,87 +57,103 @@ fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
     order
 }
 
-impl Dominators {
-    pub fn new(successors: &[Vec<usize>]) -> Self {
-        let order = reverse_postorder(successors);
-        let (mut rank, mut parent) = (vec![NONE; successors.len()], vec![NONE; successors.len()]);
-        let mut predecessors = vec![Vec::new(); successors.len()];
-        // Meeting the deepest predecessors first keeps the walks short where a long chain joins.
-        for (position, &vertex) in order.iter().enumerate().rev() {
-            rank[vertex] = position;
-            for &next in &successors[vertex] {
-                if predecessors[next].last() != Some(&vertex) {
-                    predecessors[next].push(vertex);
-                }
-            }
+/// Each block's immediate dominator: [`NONE`] for the root, and for what it does not reach.
+pub fn dominators(root: usize, forward: &Lists<u32>, backward: &Lists<u32>) -> Vec<usize> {
+    let mut number = vec![NONE; forward.len()];
+    let (mut blocks, mut parent, mut pending) = (Vec::new(), Vec::new(), vec![(root, 0)]);
+    while let Some((block, from)) = pending.pop() {
+        if number[block] == NONE {
+            number[block] = blocks.len();
+            pending.extend(forward[block].iter().map(|&next| (next as usize, blocks.len())));
+            blocks.push(block);
+            parent.push(from);
         }
-        parent[0] = 0;
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for &vertex in &order[1..] {
-                let known = predecessors[vertex].iter().copied().filter(|&it| parent[it] != NONE);
-                let common = known.reduce(|mut a, mut b| {
-                    while a != b {
-                        let deeper = if rank[a] > rank[b] { &mut a } else { &mut b };
-                        *deeper = parent[*deeper];
-                    }
-                    a
-                });
-                let common = common.unwrap_or(NONE);
-                has_changed |= std::mem::replace(&mut parent[vertex], common) != common;
-            }
-        }
-        Self { parent, order, predecessors }
     }
+    let count = blocks.len();
+    let semi: Vec<usize> = (0..count).collect();
+    let mut forest =
+        Forest { ancestor: vec![NONE; count], label: semi.clone(), semi, path: Vec::new() };
+    // The vertices with one semidominator are linked through `next`.
+    let (mut bucket, mut next, mut idom) = (vec![NONE; count], vec![NONE; count], vec![0; count]);
+    for vertex in (1..count).rev() {
+        for &before in &backward[blocks[vertex]] {
+            if number[before as usize] != NONE {
+                let least = forest.evaluate(number[before as usize]);
+                forest.semi[vertex] = forest.semi[vertex].min(forest.semi[least]);
+            }
+        }
+        next[vertex] = std::mem::replace(&mut bucket[forest.semi[vertex]], vertex);
+        forest.ancestor[vertex] = parent[vertex];
+        let mut waiting = std::mem::replace(&mut bucket[parent[vertex]], NONE);
+        while waiting != NONE {
+            let least = forest.evaluate(waiting);
+            let is_lower = forest.semi[least] < forest.semi[waiting];
+            idom[waiting] = if is_lower { least } else { parent[vertex] };
+            waiting = next[waiting];
+        }
+    }
+    let mut result = vec![NONE; forward.len()];
+    for vertex in 1..count {
+        if idom[vertex] != forest.semi[vertex] {
+            idom[vertex] = idom[idom[vertex]];
+        }
+        result[blocks[vertex]] = blocks[idom[vertex]];
+    }
+    result
+}
 
-    /// For each vertex, those of which it dominates a predecessor, and which it does not strictly
-    /// dominate. No edge may enter vertex 0.
-    pub fn frontiers(&self) -> Vec<Vec<usize>> {
-        let mut frontiers = vec![Vec::new(); self.parent.len()];
-        for &join in &self.order {
-            for mut runner in self.predecessors[join].iter().copied() {
-                while runner != self.parent[join] && frontiers[runner].last() != Some(&join) {
-                    frontiers[runner].push(join);
-                    runner = self.parent[runner];
-                }
+/// Each block's dominance frontier, unless they are too large. The root must reach every block that
+/// has an edge, and no edge may enter it.
+pub fn frontiers(idom: &[usize], backward: &Lists<u32>) -> Option<Lists<u32>> {
+    let (mut pairs, mut last) = (Vec::new(), vec![NONE; idom.len()]);
+    for join in (0..idom.len()).filter(|&join| backward[join].len() > 1) {
+        for &before in &backward[join] {
+            let mut runner = before as usize;
+            while runner != idom[join] && std::mem::replace(&mut last[runner], join) != join {
+                pairs.push((runner as u32, join as u32));
+                runner = idom[runner];
             }
         }
-        frontiers
+        if pairs.len() > FRONTIER_SHARE * idom.len() {
+            return None;
+        }
     }
+    Some(Lists::new(idom.len(), &pairs))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Whether every path from 0 to `vertex` passes `gate`.
-    fn dominates(graph: &[Vec<usize>], gate: usize, vertex: usize) -> bool {
-        let mut cut = graph.to_vec();
-        cut[gate].clear();
-        gate == vertex || !reverse_postorder(&cut).contains(&vertex)
+    fn reaches(forward: &Lists<u32>, avoided: usize, goal: usize) -> bool {
+        let (mut is_seen, mut pending) = (vec![false; forward.len()], vec![0]);
+        while let Some(block) = pending.pop() {
+            if block != avoided && !std::mem::replace(&mut is_seen[block], true) {
+                pending.extend(forward[block].iter().map(|&next| next as usize));
+            }
+        }
+        is_seen[goal]
     }
 
     #[test]
-    fn parents_and_frontiers_meet_their_definitions() {
+    fn dominators_and_frontiers_meet_their_definitions() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..1000 {
-            let size = random.usize(2..12);
-            let graph: Vec<Vec<usize>> = (0..size)
-                .map(|_| (0..random.usize(..4)).map(|_| random.usize(1..size)).collect())
-                .collect();
-            let tree = Dominators::new(&graph);
-            let frontiers = tree.frontiers();
-            for &gate in &tree.order {
-                for &vertex in &tree.order {
-                    let mut above =
-                        std::iter::successors(Some(vertex), |&it| Some(tree.parent[it]));
-                    let is_above = above.by_ref().take(size).any(|it| it == gate);
-                    assert_eq!(is_above, dominates(&graph, gate, vertex), "{graph:?}");
-                    let is_near =
-                        tree.predecessors[vertex].iter().any(|&it| dominates(&graph, gate, it));
-                    let is_frontier = is_near && (gate == vertex || !is_above);
-                    assert_eq!(frontiers[gate].contains(&vertex), is_frontier, "{graph:?}");
-                }
+            let size = random.u32(2..12);
+            let mut edges: Vec<_> = (1..size).map(|to| (random.u32(..to), to)).collect();
+            edges.extend((0..random.u32(..10)).map(|_| (random.u32(..size), random.u32(1..size))));
+            let size = size as usize;
+            let forward = Lists::new(size, &edges);
+            let backward = forward.reversed();
+            let idom = dominators(0, &forward, &backward);
+            let frontiers = frontiers(&idom, &backward).unwrap();
+            let dominates = |above, below| !reaches(&forward, above, below);
+            for (above, below) in (0..size).flat_map(|a| (0..size).map(move |b| (a, b))) {
+                let mut chain = std::iter::successors(Some(below), |&it| idom.get(it).copied());
+                assert_eq!(chain.any(|it| it == above), dominates(above, below), "{edges:?}");
+                let is_met = backward[below].iter().any(|&it| dominates(above, it as usize))
+                    && (above == below || !dominates(above, below));
+                assert_eq!(frontiers[above].contains(&(below as u32)), is_met, "{edges:?}");
             }
         }
     }

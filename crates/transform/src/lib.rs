@@ -1,18 +1,19 @@
 //! Programs made from programs, for engines to work on.
 
 mod derived;
-mod dominators;
+pub mod dominators;
 mod extract;
 mod fingerprint;
+mod lists;
 mod modular;
 mod probe;
 mod references;
 mod termination;
 
 pub use derived::{Derived, Names, Provenance};
-pub use dominators::Dominators;
 pub use extract::{Extract, checks_from, extract};
 pub use fingerprint::{Fingerprint, LineTable, Lines};
+pub use lists::Lists;
 pub use modular::{Calls, Loops, Mode, Modular, modular};
 pub use probe::precondition_probe;
 pub use references::{Refers, Visitor, map_operands};

@@ -5,9 +5,9 @@
 //! marked instead, and each criterion says which of that it wants.
 
 use invar_ir::*;
+use invar_transform::dominators::{NONE, dominators, frontiers};
 
 use super::{Body, Builder};
-use crate::dominators::{NONE, dominators, frontiers};
 use crate::flow::Flow;
 use crate::graph::*;
 

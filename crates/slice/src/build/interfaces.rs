@@ -7,11 +7,11 @@
 
 use invar_base::IndexVec;
 use invar_ir::{ObjectStorage, VariableStorage};
+use invar_transform::Lists;
 
 use super::Builder;
 use crate::effects::Location;
 use crate::graph::*;
-use crate::lists::Lists;
 
 /// The calls that a location may pass through, for each of its accesses.
 const CALLS_PER_ACCESS: usize = 8;

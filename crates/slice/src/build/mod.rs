@@ -10,12 +10,12 @@ mod steps;
 use invar_base::{Fuel, IndexSet, IndexVec};
 use invar_ir::*;
 use invar_regions::{Regions, Site};
+use invar_transform::Lists;
 
 use crate::effects::{Effect, Effects, Location};
 use crate::flow::Flow;
 use crate::foreign::Foreign;
 use crate::graph::*;
-use crate::lists::Lists;
 use crate::memory::Memory;
 use procedures::CallGraph;
 

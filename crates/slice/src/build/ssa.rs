@@ -6,13 +6,14 @@
 //! meet, and only if some block reads it before overwriting it. One whose merges would pass its
 //! budget gets a single merge of all its writes.
 
+use invar_transform::Lists;
+use invar_transform::dominators::{NONE, dominators, frontiers};
+
 use super::interfaces::{Interfaces, Treatment};
 use super::{Body, Builder, Event};
-use crate::dominators::{NONE, dominators, frontiers};
 use crate::effects::Effect;
 use crate::flow::Flow;
 use crate::graph::*;
-use crate::lists::Lists;
 
 /// The steps that placing a location's merges may take, for each of its writes.
 const STEPS_PER_WRITE: usize = 8;

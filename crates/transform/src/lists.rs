@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 #[derive(Default)]
-pub(crate) struct Lists<T> {
+pub struct Lists<T> {
     starts: Vec<u32>,
     items: Vec<T>,
 }
@@ -34,6 +34,10 @@ impl<T> Index<usize> for Lists<T> {
 impl Lists<u32> {
     pub fn len(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// Of a graph's successors, its predecessors.
