@@ -1,4 +1,4 @@
-// The rules in locks.json say how a lock may be used.
+// The rules in locks.json say how to use a lock.
 #include <pthread.h>
 #include <stdio.h>
 

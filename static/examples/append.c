@@ -1,4 +1,4 @@
-// A recursive function's summary says which cell it touches.
+// Its summary says which cell a call touches.
 struct node { struct node *next; };
 
 static struct node *append(struct node *head, struct node *tail) {

@@ -1,4 +1,4 @@
-// Puts a cell in after the head of a doubly linked list.
+// Inserts after the head of a doubly linked list.
 struct node { struct node *next, *prev; };
 
 /*@ requires \dll(head, next, prev) && head != \null;

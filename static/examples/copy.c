@@ -1,4 +1,4 @@
-// The rules in files.json say that each open file must be closed.
+// By the rules in files.json, each file gets closed.
 #include <stdio.h>
 
 int main(void) {

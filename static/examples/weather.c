@@ -1,12 +1,14 @@
-// Three statistics in one loop, and each needs only a part of it.
+// Each statistic needs only a part of the loop.
 #include <assert.h>
 #include <stdio.h>
+
+int thermometer(void), gauge(void);
 
 int main(void) {
     int warmest = -99, frosts = 0, rain = 0;
     for (int day = 0; day < 30; day++) {
-        int degrees, millimetres;
-        scanf("%d %d", &degrees, &millimetres);
+        int degrees = thermometer();
+        int millimetres = gauge();
         if (degrees > warmest)
             warmest = degrees;
         if (degrees < 0)

@@ -29,11 +29,11 @@ test("the switch dims what a clicked variable or check does not depend on", asyn
   await dimSwitch(tab).click();
   await tab.sees(".subject", "the checks");
   await clickWord(tab, "printf(", "rain");
-  await tab.sees(".subject", "rain on line 17");
+  await tab.sees(".subject", "rain on line 19");
   await tab.sees(".dimmed", "frosts");
   assert.doesNotMatch(await dimmed(tab), /rain \+=/);
   await clickWord(tab, "assert(frosts", "assert");
-  await tab.sees(".subject", "the check at line 18");
+  await tab.sees(".subject", "the check at line 20");
   await tab.sees(".dimmed", "millimetres");
   await tab.sees(".walk .present", "frosts <= 30");
   assert.doesNotMatch(await dimmed(tab), /frosts\+\+/);
@@ -60,7 +60,7 @@ test("dependences are followed by keys alone, and a link restores the place", as
 });
 
 test("each stage shows its size and its C, which can be downloaded", async () => {
-  const at = { file: "main.c", line: 18, column: 0, kind: "assertion" };
+  const at = { file: "main.c", line: 20, column: 0, kind: "assertion" };
   const tab = await open(linkTo({ code, at, view: "stages" }));
   await tab.sees(".stages tr:has-text('Sliced') small", "−");
   await tab.click("As written");

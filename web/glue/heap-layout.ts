@@ -48,9 +48,10 @@ function forest(drawings: Drawing[]) {
   const rootOf = (id: number): number => (parents.has(id) ? rootOf(parents.get(id) ?? id) : id);
   for (const drawing of drawings) {
     const links = drawing.nodes.flatMap(({ id, edges }) =>
-      edges.map((edge, index) => {
-        const rank = index + 100 * Number(BACKWARD.test(edge.name)) + 200 * Number(edge.is_old);
-        return { from: id, to: targetOf(edge), rank };
+      edges.map((edge) => {
+        const member = [...new Set(edges.map(({ name }) => name))].indexOf(edge.name);
+        const rank = member + 100 * Number(BACKWARD.test(edge.name));
+        return { from: id, to: edge.is_old ? null : targetOf(edge), rank };
       }),
     );
     for (const { from, to } of links.sort((a, b) => a.rank - b.rank)) {

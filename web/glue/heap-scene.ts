@@ -14,6 +14,7 @@ export interface Piece {
 }
 
 export interface Scene {
+  left: number;
   width: number;
   height: number;
   /** By a key that stays the same from one drawing to the next. */
@@ -21,7 +22,9 @@ export interface Scene {
 }
 
 /** In pixels. A letter is that of the monospaced font, and a stem joins labels to their node. */
-const [RADIUS, LINE, LETTER, STEM, MARGIN, LEAST_PITCH] = [17, 14, 6.6, 19, 8, 96];
+const [RADIUS, LINE, LETTER, STEM, MARGIN, LEAST_PITCH] = [17, 14, 6.6, 28, 8, 96];
+/** How much higher labels and arches are where an arch may have to clear a summary's loop. */
+const LIFT = 26;
 const [LONGEST_TEXT, MOST_LINES] = [24, 5];
 
 function text(className: string, y: number, content: string) {
@@ -44,21 +47,25 @@ const standing = (element: SVGElement, at: Point): Piece => ({
 
 const nameOf = ({ name, is_old }: Pointer) => (is_old ? `old ${name}` : name);
 
+const ending = ({ target, is_certain }: Pointer) =>
+  target !== "null" ? "unknown" : is_certain ? "== NULL" : "may be NULL";
+
 /** The lines under a node. */
 function captions({ kind, name, length, data, edges }: Cell) {
   const ends = edges.filter((edge) => targetOf(edge) === null);
   const lines = [
-    ...(kind === "freed" ? ["freed"] : name ? [name] : []),
+    ...(name ? [name] : []),
+    ...(kind === "freed" ? ["freed"] : []),
     ...(length ? [length] : []),
     ...data,
-    ...ends.map((edge) => `${nameOf(edge)} ${edge.target === "null" ? "== NULL" : "unknown"}`),
+    ...ends.map((edge) => `${nameOf(edge)} ${ending(edge)}`),
   ];
   const shown = MOST_LINES - 1;
   if (lines.length <= MOST_LINES) return lines;
   return [...lines.slice(0, shown), `and ${lines.length - shown} more`];
 }
 
-function node(cell: Cell, at: Point, isChanged: boolean, isLabelled: boolean) {
+function node(cell: Cell, at: Point, isChanged: boolean, stem: number) {
   const circle = (radius: number) => svgElement("circle", { r: `${radius}` });
   const path = (className: string, d: string) => svgElement("path", { class: className, d });
   const [corner, side] = [`${2 - RADIUS}`, `${2 * RADIUS - 4}`];
@@ -73,42 +80,55 @@ function node(cell: Cell, at: Point, isChanged: boolean, isLabelled: boolean) {
   const lines = captions(cell).map((line, index) =>
     text(line === cell.length ? "length" : "", RADIUS + 11 + index * LINE, line),
   );
-  const stem = isLabelled ? [path("stem", `M0,${-RADIUS - STEM + 2}V${-RADIUS}`)] : [];
+  const arrow = stem > 0 ? [path("stem", `M0,${-RADIUS - stem + 2}V${-RADIUS}`)] : [];
   const isLit = isChanged || cell.is_touched;
   const classes = ["heap-node", `is-${cell.kind}`, cell.is_optional && "optional", isLit && "lit"];
-  return standing(group(classes, title, ...outline, ...stem, ...lines), at);
+  return standing(group(classes, title, ...outline, ...arrow, ...lines), at);
 }
 
-/** A cubic curve from one node to another, and the place of its label. */
-function route(from: Point, to: Point, pitch: number, lane: number, lanes: number): number[] {
+type Grid = ReturnType<typeof measure>;
+/** Which of the edges between two nodes this one is, and the width of its label. */
+type Lane = { index: number; count: number; width: number };
+
+/** A cubic curve from one node to another, and then the place of its label. */
+function route(from: Point, to: Point, { pitch, lift }: Grid, { index, count, width }: Lane) {
   const off = ([x, y]: Point, degrees: number, reach: number): Point => {
     const angle = (degrees * Math.PI) / 180;
     return [x + reach * Math.cos(angle), y - reach * Math.sin(angle)];
   };
-  const curve = (leave: number, arrive: number, reach: number, [dx, dy]: Point) => {
-    const ends = [off(from, leave, RADIUS), off(to, arrive, RADIUS + 1)] as const;
-    const pulls = [off(from, leave, RADIUS + reach), off(to, arrive, RADIUS + reach)] as const;
-    const middle = (axis: 0 | 1) =>
-      (ends[0][axis] + ends[1][axis] + 3 * (pulls[0][axis] + pulls[1][axis])) / 8;
-    return [...ends[0], ...pulls[0], ...pulls[1], ...ends[1], middle(0) + dx, middle(1) + dy];
+  /** The label is `shift` away from the point that is `t` along the curve. */
+  const curve = (leave: number, arrive: number, reach: number, t: number, shift: Point) => {
+    const [start, end] = [off(from, leave, RADIUS), off(to, arrive, RADIUS + 1)];
+    const [first, second] = [off(from, leave, RADIUS + reach), off(to, arrive, RADIUS + reach)];
+    const label = ([0, 1] as const).map((axis) => {
+      const inner = 3 * t * (1 - t) * ((1 - t) * first[axis] + t * second[axis]);
+      return (1 - t) ** 3 * start[axis] + inner + t ** 3 * end[axis] + shift[axis];
+    });
+    return [...start, ...first, ...second, ...end, ...label];
   };
   const [across, down] = [to[0] - from[0], to[1] - from[1]];
   const facing = (degrees: number, side = across) => (side >= 0 ? degrees : 180 - degrees);
+  const offset = (count - 1) / 2 - index;
   if (across === 0 && down === 0) {
-    const side = lane % 2 ? -1 : 1;
-    return curve(facing(68, side), facing(26, side), 26, [4 * side, -9 - LINE * (lane >> 1)]);
+    const side = index % 2 ? -1 : 1;
+    const shift: Point = [side * (width / 2 - 6), -10 - LINE * (index >> 1)];
+    return curve(facing(68, side), facing(26, side), 24, 0.5, shift);
   }
   if (down !== 0) {
-    const turn = 16 * (lane - (lanes - 1) / 2);
-    const reach = across === 0 ? pitch / 2 : Math.abs(across) / 2 - RADIUS / 2;
-    return curve(facing(turn), facing(turn, -across), reach, [0, -turn * 1.6]);
+    const [slope, turn] = [-28 * Math.sign(down), 18 * offset];
+    const reach = across === 0 ? pitch / 2 : Math.abs(across) / 2 - RADIUS / 3;
+    const [leave, arrive] = [facing(slope + turn), facing(turn - slope, -across)];
+    return curve(leave, arrive, reach, 0.5, [0, -1.6 * turn]);
   }
   if (Math.abs(across) > pitch) {
-    // It arches over the nodes in between, under their labels.
-    return curve(facing(48), facing(48, -across), 26 + 12 * lane, [0, -6]);
+    // It arches over the nodes in between and under their labels, with its own label between two.
+    const isEven = Math.round(across / pitch) % 2 === 0;
+    const t = isEven ? 0.5 + (0.42 * pitch) / Math.abs(across) : 0.5;
+    const slope = lift > 0 ? 76 : 56;
+    return curve(facing(slope), facing(slope, -across), 34 + lift + 12 * index, t, [0, -5]);
   }
-  const bow = 30 * ((lanes - 1) / 2 - lane);
-  return curve(facing(bow), facing(bow, -across), 20, [0, bow < 0 ? 8 : -8]);
+  const bow = 30 * offset;
+  return curve(facing(bow), facing(bow, -across), 20, 0.5, [0, bow < 0 ? 8 : -8]);
 }
 
 function edge(pointer: Pointer, label: string, numbers: number[], isDangling: boolean): Piece {
@@ -161,9 +181,14 @@ function measure(drawings: Drawing[]) {
     }
   }
   const pitch = Math.max(LEAST_PITCH, Math.round(Math.min(letters, LONGEST_TEXT) * LETTER) + 14);
+  const spans = drawings.flatMap(bundles).flatMap(({ from, to }) => {
+    const [start, end] = [slots.get(from), slots.get(to)];
+    return start && start.row === end?.row ? [Math.abs(start.column - end.column)] : [];
+  });
+  const lift = spans.includes(0) && spans.some((span) => span > 1) ? LIFT : 0;
   let height = MARGIN;
   const middles = rows.map(({ above, below }) => {
-    const middle = height + above * LINE + STEM + RADIUS;
+    const middle = height + above * LINE + STEM + lift + RADIUS;
     height = middle + RADIUS + 4 + below * LINE + MARGIN;
     return middle;
   });
@@ -172,12 +197,14 @@ function measure(drawings: Drawing[]) {
     centres.set(id, [(column + 0.5) * pitch, middles[row] ?? 0]),
   );
   const width = Math.max(0, ...[...centres.values()].map(([x]) => x)) + pitch / 2;
-  return { centres, pitch, width, height };
+  return { centres, pitch, lift, width, height };
 }
 
 /** Draws a heap, with its nodes where they are in each of the drawings of `plan`. */
 export function sceneOf(drawing: Drawing, plan: Drawing[], changed: number[]): Scene {
-  const { centres, pitch, width, height } = measure([...plan, drawing]);
+  const grid = measure([...plan, drawing]);
+  const [{ centres, width, height }, stem] = [grid, STEM + grid.lift];
+  let [left, right] = [0, width];
   const pieces = new Map<string, Piece>();
   const cells = new Map(drawing.nodes.map((cell) => [cell.id, cell]));
   const centre = (id: number) => centres.get(id) ?? ([0, 0] as const);
@@ -192,8 +219,18 @@ export function sceneOf(drawing: Drawing, plan: Drawing[], changed: number[]): S
     const beside = links.filter(
       (it) => (it.from === from && it.to === to) || (it.from === to && it.to === from),
     );
-    const numbers = route(centre(from), centre(to), pitch, beside.indexOf(link), beside.length);
     const label = nameOf({ ...pointer, name: names.join(", ") });
+    const lane = {
+      index: beside.indexOf(link),
+      count: beside.length,
+      width: label.length * LETTER,
+    };
+    const numbers = route(centre(from), centre(to), grid, lane);
+    const middle = numbers[8] ?? 0;
+    [left, right] = [
+      Math.min(left, middle - lane.width / 2),
+      Math.max(right, middle + lane.width / 2),
+    ];
     // A member of a summary can have several edges.
     const key = `${from} ${label}`;
     const piece = edge(pointer, label, numbers, cells.get(to)?.kind === "freed");
@@ -201,14 +238,14 @@ export function sceneOf(drawing: Drawing, plan: Drawing[], changed: number[]): S
   }
   for (const cell of drawing.nodes) {
     const [[x, y], labels] = [centre(cell.id), labelsOf(drawing, cell.id)];
-    pieces.set(`${cell.id}`, node(cell, [x, y], changed.includes(cell.id), labels.length > 0));
+    pieces.set(`${cell.id}`, node(cell, [x, y], changed.includes(cell.id), labels.length && stem));
     labels.forEach((label, index) => {
       const classes = ["heap-label", label.is_old && "old", cell.kind === "freed" && "dangling"];
-      const top = y - RADIUS - STEM - (labels.length - index - 0.5) * LINE;
+      const top = y - RADIUS - stem - (labels.length - index - 0.5) * LINE;
       const key = `& ${nameOf(label)}`;
       const piece = standing(group(classes, text("", 0, nameOf(label))), [x, top]);
       pieces.set(pieces.has(key) ? `${key} ${cell.id}` : key, piece);
     });
   }
-  return { width, height, pieces };
+  return { left, width: right - left, height, pieces };
 }

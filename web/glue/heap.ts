@@ -33,7 +33,7 @@ export function drawHeap(frame: Element, { drawing, plan, changed, origin }: Pic
   const starts = isStill ? undefined : before;
 
   const svg = svgElement("svg", {
-    viewBox: `0 0 ${scene.width} ${scene.height}`,
+    viewBox: `${scene.left} 0 ${scene.width} ${scene.height}`,
     style: `--width: ${scene.width}`,
     role: "img",
     "aria-label": drawing.text,

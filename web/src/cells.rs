@@ -87,9 +87,11 @@ pub fn drawing(step: &TraceStep) -> HeapDrawing {
     drawing
 }
 
+/// Links of one name to one cell count once, since only one of them can lead to it in a row.
 fn links(drawing: &HeapDrawing) -> usize {
-    let edges = drawing.nodes.iter().flat_map(|node| &node.edges);
-    edges.filter(|edge| edge.target != HeapTarget::Null).count()
+    let edges = || drawing.nodes.iter().flat_map(|node| &node.edges);
+    let is_first = |(index, edge): &(usize, &HeapEdge)| edges().take(*index).all(|it| it != *edge);
+    edges().enumerate().filter(is_first).filter(|(_, edge)| edge.target != HeapTarget::Null).count()
 }
 
 /// The drawings that give the cells of a run their places, the one with most links first. There

@@ -175,7 +175,7 @@ pub const EXAMPLES: &[Example] = &[
         prepare: |link| {
             link.view = View::Dependences;
             link.variable =
-                Some(Mention { file: DEFAULT_NAME.into(), line: 18, name: "frosts".into() });
+                Some(Mention { file: DEFAULT_NAME.into(), line: 20, name: "frosts".into() });
         },
         ..example!(Proved "weather", "A month of weather", "What does one variable depend on?")
     },

@@ -145,22 +145,24 @@ pub fn results(state: &State) -> Option<Overlay> {
         });
     }
     insertions(report, file, &mut overlay.notes);
-    // The final invariants would give away where the iteration is going, and a walk along
-    // dependences has notes of its own.
-    overlay.notes.retain(|_| !state.is_watching() && state.view != View::Dependences);
+    // The final invariants would give away where the iteration is going, and speak of
+    // what a slice leaves out.
+    overlay.notes.retain(|_| !state.is_watching() && !state.shows_slice());
     Some(overlay)
 }
 
 /// Says beside each rule what it did, and beside each line of C which rules apply to it.
 fn insertions(report: &Report, file: &str, notes: &mut Vec<Note>) {
+    let bugs = Vec::from_iter(notes.iter().filter(|it| it.tone == "violated").map(|it| it.line));
     for rule in &report.rules {
         if rule.location.file == file {
             let tone = if rule.inserted > 0 { "invariant" } else { "unreached" };
             notes.push(note(rule.location.line, tone, &words::insertions(rule), ""));
         }
         for place in rule.places.iter().filter(|it| it.file == file && rule.monitor.is_some()) {
-            let note = note(place.line, "past", "+", &rule.name);
-            notes.extend((notes.last() != Some(&note)).then_some(note));
+            let note = note(place.line, "past", "rule", &rule.name);
+            let is_said = notes.last() == Some(&note) || bugs.contains(&place.line);
+            notes.extend((!is_said).then_some(note));
         }
     }
 }

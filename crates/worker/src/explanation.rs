@@ -36,6 +36,20 @@ pub(crate) fn explain(session: &Session, kept: &Kept, question: Request) -> Opti
         Request::Certificate => {
             errand(session.certificate(), |text| News::Certificate(text.flatten()))
         }
+        Request::Dependence(focus) => errand(session.dependence(&focus), move |it| {
+            News::Dependence(focus.clone(), it.flatten())
+        }),
+        Request::Stages(focus) => errand(session.stages(&focus), move |sizes| {
+            News::Stages(focus.clone(), sizes.filter(|it| !it.is_empty()))
+        }),
+        Request::Listing(focus, stage) => errand(session.c_text(stage, &focus), move |text| {
+            News::Listing(focus.clone(), stage, text)
+        }),
+        Request::HasShapes => {
+            let applies = session.has_shapes();
+            Box::new(move || Some(News::HasShapes(applies)))
+        }
+        Request::Heaps => errand(session.heaps(), News::Heaps),
         Request::Refine { request, predicates, rounds } => {
             let same = kept.take().filter(|it| it.predicates == predicates);
             kept.replace(Some(same.unwrap_or_else(|| Refining::new(session, predicates))));

@@ -3,7 +3,7 @@
 use invar_report::{Check, Engine, Knowledge, LoopInvariant, Status};
 use yew::prelude::*;
 
-use super::heap_figure::Picture;
+use super::heap_figure::Cells;
 use super::memory::Memory;
 use super::outline::Outline;
 use super::results::{certificate, failure, rank, remedies, stale, trouble, watch};
@@ -11,7 +11,6 @@ use super::scrubber::Scrubber;
 use super::verdict::go_on;
 use super::widgets::{button, icon, paragraph, place_link, prose};
 use super::{Props, Ui, condition, contracts, heaps, slice};
-use crate::cells;
 use crate::state::Action;
 use crate::state::selection::Selected;
 use crate::words::{self, sentence};
@@ -73,11 +72,7 @@ fn counterexample(ui: &Ui, check: &Check) -> Html {
                 </p>
             </div>
             if let Some(step) = step {
-                if !ui.trace.plan().is_empty() {
-                    <div class="cells">
-                        {Picture { drawing: cells::drawing(step), plan: ui.trace.plan().into(), ..Picture::default() }.view()}
-                    </div>
-                }
+                if !ui.trace.plan().is_empty() { <Cells ui={ui.clone()} /> }
                 <Outline ui={ui.clone()} />
                 <Memory step={step.clone()} />
                 if !step.output.is_empty() {

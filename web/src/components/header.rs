@@ -69,11 +69,14 @@ fn examples(ui: &Ui) -> Html {
     html! {
         <>
             <div class="columns">
-                <div>{with(Status::Violated, "Find a bug")}{group(Group::Slices, "slice", "Slice and instrument")}</div>
+                <div>{with(Status::Violated, "Find a bug")}</div>
                 <div>{with(Status::Proved, "See a proof")}{with(Status::Unknown, "Meet a limit")}</div>
                 <div>
                     {group(Group::Contracts, "list", "Write contracts")}
                     {group(Group::Domains, "steps", "Watch a domain")}
+                </div>
+                <div>
+                    {group(Group::Slices, "slice", "Slice and instrument")}
                     {group(Group::Heaps, "summary", "Draw the heap")}
                 </div>
             </div>

@@ -4,10 +4,13 @@ use std::rc::Rc;
 
 use invar_report::{HeapDrawing, HeapNodeKind, HeapTarget};
 use serde::Serialize;
+use web_sys::Element;
 use yew::prelude::*;
 
+use super::Props;
 use super::widgets::icon;
 use crate::browser::glue::{self, to_js};
+use crate::cells;
 
 /// As in web/glue/heap.ts.
 #[derive(Clone, Default, PartialEq, Serialize)]
@@ -54,6 +57,21 @@ fn HeapFigure(FigureProps { picture }: &FigureProps) -> Html {
             <figcaption>if nodes.is_empty() { <span>{"No cells"}</span> }{for facts}</figcaption>
         </figure>
     }
+}
+
+/// The linked cells at the step that a trace shows.
+#[component]
+pub fn Cells(Props { ui }: &Props) -> Html {
+    let node = use_node_ref();
+    let frame = node.clone();
+    // Under the inputs of a contract they would start below the fold.
+    use_effect_with((), move |()| {
+        let panel = frame.cast::<Element>().and_then(|frame| frame.closest("#panel").ok()?);
+        panel.iter().for_each(|panel| glue::keep_in_view(panel, ".cells"));
+    });
+    let drawing = ui.trace.shown.as_deref().map(cells::drawing).unwrap_or_default();
+    let picture = Picture { drawing, plan: ui.trace.plan().into(), ..Picture::default() };
+    html!(<div class="cells" ref={node}>{picture.view()}</div>)
 }
 
 /// Explains the signs that these drawings have.

@@ -30,7 +30,7 @@ pub struct Growth {
 }
 
 impl Growth {
-    fn rows(&self, length: usize, first: usize, row: &dyn Fn(usize) -> Html) -> Html {
+    pub fn rows(&self, length: usize, first: usize, row: &dyn Fn(usize) -> Html) -> Html {
         let shown = length.min(first.saturating_mul(self.factor));
         html! {
             <>
@@ -67,13 +67,10 @@ pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
         .retain(|it| !needs.offers(it) && !cards.iter().any(|card| it.checks.contains(&card.id)));
     let notes = shortfalls(report);
     let Report { warnings, written, loops, assumptions, .. } = report;
-    let has_stages = report.rules.iter().any(|rule| rule.stage > 1);
-    let rule = |at: usize| rules::row(ui, &report.rules[at], has_stages);
-    let rules = || growth.list("What the rules inserted", report.rules.len(), ROWS, &rule);
     let is_editing_rules = ui.workspace.instruments(ui.workspace.file());
     html! {
         <>
-            if is_editing_rules { {rules()} }
+            if is_editing_rules { {rules::view(ui, &report.rules, growth)} }
             if report.verdict == Status::Proved { {success(ui, report)} }
             {for cards.iter().map(|check| violation(ui, check))}
             {list("More bugs", more_bugs)}
@@ -86,7 +83,7 @@ pub fn view(ui: &Ui, report: &Report, growth: &Growth) -> Html {
             {growth.list("Warnings", warnings.len(), ROWS, &|at| warning(ui, &warnings[at]))}
             {growth.list("Notes on the annotations", notes.len(), ROWS, &|at| contracts::note(ui, notes[at]))}
             {growth.list("Suggestions", suggestions.len(), SUGGESTIONS, &|at| contracts::suggestion(ui, suggestions[at], true))}
-            if !is_editing_rules { {rules()} }
+            if !is_editing_rules { {rules::view(ui, &report.rules, growth)} }
             {growth.list("Loop invariants", loops.len(), ROWS, &|at| row(ui, Selected::Loop(at, &loops[at])))}
             {list("Proved", &with("proved"))}
             {list("Never reached", &with("unreached"))}

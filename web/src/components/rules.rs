@@ -4,14 +4,31 @@ use invar_report::RuleUse;
 use yew::prelude::*;
 
 use super::Ui;
-use super::widgets::{icon, place, place_link};
+use super::overview::Growth;
+use super::widgets::{icon, paragraph, place, place_link};
 use crate::state::Action;
 use crate::words;
 
+const ROWS: usize = 20;
 /// The code shows the rest.
 const PLACES: usize = 12;
 
-pub fn row(ui: &Ui, rule: &RuleUse, has_stages: bool) -> Html {
+pub fn view(ui: &Ui, rules: &[RuleUse], growth: &Growth) -> Html {
+    let has_stages = rules.iter().any(|rule| rule.stage > 1);
+    let used = Vec::from_iter(rules.iter().filter(|rule| rule.inserted > 0 || rule.saved > 0));
+    let idle = rules.len() - used.len();
+    html! {
+        if !rules.is_empty() {
+            <section>
+                <h2 class="heading">{"What the rules inserted"}</h2>
+                {growth.rows(used.len(), ROWS, &|at| row(ui, used[at], has_stages))}
+                if idle > 0 { {paragraph("footnote", &format!("Nothing matches {}.", words::count(idle, if used.is_empty() { "rule" } else { "other rule" })))} }
+            </section>
+        }
+    }
+}
+
+fn row(ui: &Ui, rule: &RuleUse, has_stages: bool) -> Html {
     let places = rule.places.chunk_by(|a, b| (a.line, &a.file) == (b.line, &b.file));
     let more = places.clone().count().saturating_sub(PLACES);
     html! {

@@ -17,7 +17,7 @@ const GROUPS: [(Relation, &str); 5] = [
     (Relation::Start, "Start from"),
     (Relation::Data, "Data: its values come from"),
     (Relation::Control, "Control: whether it runs is decided by"),
-    (Relation::Assumption, "These may end a run before it"),
+    (Relation::Assumption, "Assumptions that limit its values"),
     (Relation::Use, "It matters to"),
 ];
 /// The code shows the rest of a longer group.

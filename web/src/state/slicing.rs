@@ -102,13 +102,13 @@ impl Slicing {
     /// Grouped by relation.
     pub fn leads(&self) -> Vec<Lead> {
         let mut leads: Vec<Lead> = Vec::new();
-        let mut add = |relation, step, name: &str| {
-            let mut near = leads.iter_mut().rev().take(NEAR);
-            match near.find(|it| (it.relation, it.step) == (relation, step)) {
-                None => leads.push(Lead { relation, step, names: name.into() }),
-                Some(lead) if name.is_empty() || lead.names.split(", ").any(|it| it == name) => {}
-                Some(lead) => lead.names = format!("{}, {name}", lead.names),
-            }
+        let mut add = |relation, step, name: &str| match leads
+            .last_mut()
+            .filter(|it| (it.relation, it.step) == (relation, step))
+        {
+            None => leads.push(Lead { relation, step, names: name.into() }),
+            Some(lead) if name.is_empty() || lead.names.split(", ").any(|it| it == name) => {}
+            Some(lead) => lead.names = format!("{}, {name}", lead.names),
         };
         let (present, steps) = (self.present(), || (0..).zip(self.steps()));
         match present.and_then(|index| self.step(index)) {
@@ -116,7 +116,9 @@ impl Slicing {
                 steps().filter(|it| it.1.is_focus).for_each(|it| add(Relation::Start, it.0, ""))
             }
             Some(step) => {
-                step.data.iter().for_each(|it| add(Relation::Data, it.step, &it.name));
+                let mut data = Vec::from_iter(&step.data);
+                data.sort_by_key(|it| it.step);
+                data.into_iter().for_each(|it| add(Relation::Data, it.step, &it.name));
                 step.control.iter().for_each(|&it| add(Relation::Control, it, ""));
             }
         }
@@ -161,9 +163,6 @@ impl Slicing {
         }
     }
 }
-
-/// A step that is reached by several names is looked for among this many leads before.
-const NEAR: usize = 64;
 
 impl State {
     pub fn shows_slice(&self) -> bool {
