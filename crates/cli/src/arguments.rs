@@ -15,7 +15,7 @@ use invar::{
 #[derive(Parser)]
 #[command(name = "invar", version)]
 pub enum Command {
-    /// Verify a program
+    /// Verify a program, or each submission in a folder
     #[command(
         after_help = "Exit status: 0 all proved, 1 something violated, 2 bad input, 3 unknown."
     )]
@@ -117,8 +117,9 @@ pub struct CheckArguments {
     /// Give each entry at most this much fuel: about 100,000,000 a second, with the same result on any machine
     #[arg(long, value_name = "AMOUNT", default_value_t = DEFAULT_FUEL, conflicts_with = "timeout")]
     pub fuel: u64,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub format: Format,
+    /// The form of the report [default: text, or csv for a folder]
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
     /// In text, also list proved checks and loop invariants
     #[arg(short, long)]
     pub verbose: bool,
@@ -146,6 +147,7 @@ pub struct CheckArguments {
 pub enum Format {
     Text,
     Json,
+    Csv,
 }
 
 impl ProgramArguments {

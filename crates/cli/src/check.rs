@@ -10,12 +10,15 @@ use invar::{Diagnostic, Progress, Report, Roster, Session, Status};
 
 use crate::arguments::{CheckArguments, Format};
 use crate::cache::CacheFile;
-use crate::{fault, files, print, render};
+use crate::{fault, files, marking, print, render, table};
 
 /// The fuel between two looks at the clock.
 const SLICE: u64 = 50_000;
 
 pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Diagnostic> {
+    if let Some(folder) = arguments.verify.program.files.iter().find(|path| path.is_dir()) {
+        return marking::mark(arguments, folder);
+    }
     let options = arguments.verify.options()?;
     let sources = files::read_sources(&arguments.verify.program.files)?;
     // A cache has no evidence to write out, and a competition's tasks are there to be timed.
@@ -35,13 +38,14 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
     let report = session.report();
 
     print(|out| match arguments.format {
-        Format::Text => {
+        None | Some(Format::Text) => {
             let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
             let shown = (arguments.verbose, arguments.min_rank);
             render::report(&mut text, &report, &|file| session.source(file), shown)?;
             out.write_all(&text.into_inner())
         }
-        Format::Json => {
+        Some(Format::Csv) => table::checks(out, &report),
+        Some(Format::Json) => {
             serde_json::to_writer_pretty(&mut *out, &report)?;
             writeln!(out)
         }
@@ -55,14 +59,18 @@ pub fn check(arguments: &CheckArguments, start: Instant) -> Result<ExitCode, Dia
     }
     // The process is about to end, and taking a large analysis apart would only delay that.
     std::mem::forget((session, stored));
-    Ok(ExitCode::from(match report.verdict {
+    Ok(ExitCode::from(status(&report)))
+}
+
+pub fn status(report: &Report) -> u8 {
+    match report.verdict {
         Status::Proved => 0,
         Status::Violated => 1,
         Status::Unknown => 3,
-    }))
+    }
 }
 
-fn work(session: &mut Session, arguments: &CheckArguments, is_property: bool, start: Instant) {
+pub fn work(session: &mut Session, arguments: &CheckArguments, is_property: bool, start: Instant) {
     session.limit(if arguments.timeout.is_some() { u64::MAX } else { arguments.fuel });
     while !session.is_exhausted() && arguments.timeout.is_none_or(|it| start.elapsed() < it) {
         match session.advance(SLICE) {

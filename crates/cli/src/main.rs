@@ -5,11 +5,13 @@ mod cache;
 mod check;
 mod files;
 mod link;
+mod marking;
 mod render;
 mod rules;
 mod run;
 mod slice;
 mod smt;
+mod table;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

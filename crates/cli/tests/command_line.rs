@@ -1,6 +1,7 @@
 //! The `invar` command as its users meet it.
 
 mod instrumentation;
+mod marking;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
