@@ -144,6 +144,7 @@ impl Writer<'_> {
         let is_fixed =
             self.addressed.contains(&id) || self.is_library(id) || function.name == "main";
         let result = match function.result.filter(|_| gives_value || is_fixed) {
+            _ if self.starts.contains(&id) => self.types.plain(crate::numbers::INT),
             Some(scalar) => {
                 let declared = signature
                     .map(|it| it.result)

@@ -87,7 +87,12 @@ impl Writer<'_> {
     pub(crate) fn drop_implied_checks(&mut self, node: &mut Node) {
         let is_trivial = |statement: &Statement| match *statement {
             Statement::Check { holds, .. } | Statement::Assume(holds) => {
-                self.constant(holds) == Some(1)
+                match self.exprs[holds].kind {
+                    ExprKind::Points(PointerFact::NotNull | PointerFact::NotDangling, pointer) => {
+                        matches!(self.exprs[pointer].kind, ExprKind::Function(_))
+                    }
+                    _ => self.constant(holds) == Some(1),
+                }
             }
             _ => false,
         };
@@ -237,6 +242,13 @@ impl Writer<'_> {
         if is_implicit(kind) && self.attempt(holds, out) {
             return;
         }
+        // A function never dies, so only null is left to check.
+        let holds = match self.kind(holds) {
+            ExprKind::Points(PointerFact::NotDangling, pointer) if is_implicit(kind) => {
+                self.exprs.add(Scalar::BOOL, ExprKind::Points(PointerFact::NotNull, pointer))
+            }
+            _ => holds,
+        };
         let test = self.test(holds);
         if self.obstacle.is_some() {
             return self.annotate("assert", &test.holds, out);
@@ -275,9 +287,13 @@ impl Writer<'_> {
         }));
     }
 
+    fn is_to_function(&mut self, pointer: ExprId) -> bool {
+        let ty = self.lazily(|this| this.value(pointer)).ty;
+        self.types.target(ty).is_some_and(|target| self.types.signature(target.0).is_some())
+    }
+
     /// Performs the operation that a condition guards, if it says which that is.
     fn attempt(&mut self, holds: ExprId, out: &mut Vec<Item>) -> bool {
-        let byte = Access::whole(Scalar::signed(8));
         let evaluated = match self.kind(holds) {
             ExprKind::Fits(operation) => operation,
             ExprKind::Written(variable) => {
@@ -305,19 +321,26 @@ impl Writer<'_> {
                 return true;
             }
             ExprKind::Points(PointerFact::Writable, pointer) => {
-                let place = self.lvalue(pointer, byte, true).code.text;
-                out.push(Item::Do(format!("{place} = {place}")));
+                out.push(Item::Do(self.invoke("rewrite_byte", &[pointer])));
+                self.accessed(pointer, Some(1), true);
                 return true;
             }
-            ExprKind::Points(_, pointer) => self.exprs.add(byte.ty, ExprKind::Load(pointer, byte)),
-            ExprKind::InBounds { address, length } => match self.scalar_at(address, length) {
-                Some(access) => self.exprs.add(access.ty, ExprKind::Load(address, access)),
-                None => {
+            ExprKind::Points(_, pointer) if self.is_to_function(pointer) => return false,
+            ExprKind::Points(_, address) => {
+                let length = self.exprs.int(Scalar::unsigned(8), 1);
+                let inside = self.exprs.add(Scalar::BOOL, ExprKind::InBounds { address, length });
+                return self.attempt(inside, out);
+            }
+            ExprKind::InBounds { address, length } => {
+                // Memory that is only about to be written may have no value to read.
+                let may_read = !self.options.checks(CheckKind::Uninitialized);
+                let Some(access) = self.scalar_at(address, length).filter(|_| may_read) else {
                     out.push(Item::Do(self.invoke("read_bytes", &[address, length])));
-                    self.accessed(address, None, false);
+                    self.accessed(address, self.constant(length), false);
                     return true;
-                }
-            },
+                };
+                self.exprs.add(access.ty, ExprKind::Load(address, access))
+            }
             _ => return false,
         };
         let value = self.value(evaluated);

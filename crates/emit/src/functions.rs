@@ -1,6 +1,6 @@
 //! One function, from its graph to statements with their declarations in place.
 
-use invar_base::{HashMap, HashSet, IndexSet, IndexVec};
+use invar_base::{Fuel, HashMap, HashSet, IndexSet, IndexVec};
 use invar_ir::*;
 
 use crate::layout::Local;
@@ -10,6 +10,9 @@ use crate::statements::END;
 use crate::structure::{Piece, structure};
 use crate::tree::Item;
 use crate::writer::{Frame, Writer};
+
+/// The fuel for a quick look at one statement.
+const COST: u64 = 30;
 
 /// A function that only lacks its names.
 pub(crate) struct Body {
@@ -58,12 +61,15 @@ fn lifetime(
 }
 
 impl Writer<'_> {
-    pub(crate) fn body(&mut self, id: FunctionId) -> Body {
+    pub(crate) async fn body(&mut self, id: FunctionId, fuel: &Fuel) -> Body {
         let mut function = self.program.functions[id].clone();
         self.frame = Frame { id: Some(id), span: Some(function.span), ..Frame::default() };
         let result = self.result_type(id);
+        let size = function.nodes.iter().map(|node| 1 + node.statements.len() as u64).sum::<u64>();
         self.survey(&mut function);
+        fuel.burn(COST * size).await;
         self.tidy(&mut function);
+        fuel.burn(4 * COST * size).await;
         self.frame.arrays.clear();
 
         let order = Order::new(&function);
@@ -75,6 +81,7 @@ impl Writer<'_> {
             self.statements(&node.statements, &mut piece.items);
             piece.ending = self.ending(&node.exit, &mut piece.items);
             self.refuse_obstacle();
+            fuel.burn(4 * COST * (1 + node.statements.len() as u64)).await;
         }
         let mut items = structure(&function, &order, pieces);
         drop_last_return(&mut items);

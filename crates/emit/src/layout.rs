@@ -19,18 +19,21 @@ pub(crate) struct Layout<'a> {
     /// The name of each symbol. Those of locals are filled in here.
     pub names: &'a mut [String],
     pub locals: &'a HashMap<SymbolId, Local>,
+    pub counts: HashMap<SymbolId, u32>,
     pub visible: Names,
     pub temporaries: u32,
     pub labels: HashMap<NodeId, usize>,
     pub text: String,
 }
 
-/// Whether some statements mention a local.
-fn uses(items: &mut [Item], local: SymbolId) -> bool {
-    items.iter_mut().any(|item| {
-        item.texts().flat_map(|text| mentions(text)).any(|it| it == local)
-            || item.blocks().any(|block| uses(block, local))
-    })
+/// Counts the mentions of each symbol in some statements.
+pub(crate) fn count_mentions(items: &mut [Item], counts: &mut HashMap<SymbolId, u32>) {
+    for item in items {
+        for symbol in item.texts().flat_map(|text| mentions(text)) {
+            *counts.entry(symbol).or_default() += 1;
+        }
+        item.blocks().for_each(|block| count_mentions(block, counts));
+    }
 }
 
 impl Layout<'_> {
@@ -46,6 +49,12 @@ impl Layout<'_> {
         for line in resolve(text, self.names).lines() {
             self.text.extend(std::iter::repeat_n("  ", depth).chain([line, "\n"]));
         }
+    }
+
+    fn is_only_in(&self, local: SymbolId, items: &mut [Item]) -> bool {
+        let mut inside = HashMap::default();
+        count_mentions(items, &mut inside);
+        inside.get(&local) == self.counts.get(&local)
     }
 
     fn label(&mut self, node: NodeId) -> String {
@@ -77,7 +86,7 @@ impl Layout<'_> {
                         (Some(value), None) => format!("{declaration} = {value}"),
                         (None, _) => declaration.clone(),
                     };
-                    if counter == Some(*local) && !uses(&mut rest[1..], *local) {
+                    if counter == Some(*local) && self.is_only_in(*local, &mut rest[..1]) {
                         start = text;
                         continue;
                     }
@@ -143,7 +152,7 @@ impl Layout<'_> {
                     ("} else ".into(), otherwise)
                 }
                 Item::Loop { test, tests_last, step, body } => {
-                    let test = test.as_deref().unwrap_or("1");
+                    let test = test.as_deref().unwrap_or(if step.is_some() { "" } else { "1" });
                     let header = match step {
                         Some((_, step)) => format!("for ({start}; {test}; {step}) "),
                         None if *tests_last => {

@@ -133,15 +133,35 @@ impl Writer<'_> {
         }
     }
 
+    /// Where the spot is a union, a search tries each of its members.
+    fn search(
+        &self,
+        spot: &Spot,
+        find: &dyn Fn(TypeId, u64) -> Option<(String, TypeId)>,
+    ) -> Option<(String, TypeId)> {
+        let offset = spot.offset.try_into().ok()?;
+        find(spot.ty, offset).or_else(|| {
+            let Shape::Record { members, is_union: true } = self.types.shape(spot.ty) else {
+                return None;
+            };
+            let holds_it =
+                |it: &&Member| it.bit_field.is_none() && self.types.size(it.c_type) > Some(offset);
+            members.iter().filter(holds_it).find_map(|member| {
+                find(member.c_type, offset)
+                    .map(|(path, ty)| (format!(".{}{path}", member.name), ty))
+            })
+        })
+    }
+
     fn part(
         &mut self,
         spot: &Spot,
         wanted: &dyn Fn(&SourceType) -> bool,
     ) -> Option<(String, TypeId)> {
-        let offset = spot.offset.try_into().ok()?;
         let is_wanted =
             |part: &SourceType, bit_field: Option<Access>| bit_field.is_none() && wanted(part);
-        let found = self.types.table.path(spot.ty, offset, is_wanted)?;
+        let found =
+            self.search(spot, &|ty, offset| self.types.table.path(ty, offset, is_wanted))?;
         if !found.0.is_empty() {
             self.types.need(spot.ty);
         }
@@ -210,7 +230,7 @@ impl Writer<'_> {
         {
             return None;
         }
-        let (path, array) = table.path(spot.ty, spot.offset.try_into().ok()?, has_stride)?;
+        let (path, array) = self.search(spot, &|ty, offset| table.path(ty, offset, has_stride))?;
         let is_doubtful = spot.offset == 0
             && self.types.size(array).is_some_and(|own| Some(own) < self.types.size(spot.ty))
             && (size == 1 || path.starts_with('['));
@@ -308,10 +328,9 @@ impl Writer<'_> {
         let mut spot = self.spot(address);
         let bytes = access.bytes(self.types.model).into();
         self.accessed(address, Some(bytes), is_write);
-        let offset = u64::try_from(spot.offset).ok().filter(|_| !(is_write && spot.is_const));
-        if let Some((path, ty)) =
-            offset.and_then(|it| self.types.table.scalar_path(spot.ty, it, access))
-        {
+        let found =
+            self.search(&spot, &|ty, offset| self.types.table.scalar_path(ty, offset, access));
+        if let Some((path, ty)) = found.filter(|_| !(is_write && spot.is_const)) {
             self.types.need(spot.ty);
             std::mem::take(&mut spot.indices).into_iter().for_each(|index| self.perform(index));
             return Value::new(spot.root.then(&path), ty);

@@ -6,7 +6,7 @@ use invar_ir::*;
 
 use crate::checks::Operation;
 use crate::initializers::Image;
-use crate::names::{Symbol, mark};
+use crate::names::{Symbol, SymbolId, mark};
 use crate::structure::Ending;
 use crate::tree::Item;
 use crate::types::container;
@@ -106,7 +106,12 @@ impl Writer<'_> {
             Statement::Havoc { to, length, .. } => {
                 return out.extend(self.havoc(to, length).map(Item::Do));
             }
-            Statement::Enter { object, size } => return out.push(self.enter(object, size)),
+            Statement::Enter { object, size } => {
+                let local = self.symbol(Symbol::Place(Place::Object(object)));
+                let is_variable = self.has_variable_size(object);
+                out.push(Item::Begin { local, matters: !is_variable });
+                return out.extend(is_variable.then(|| self.variable_array(object, local, size)));
+            }
             Statement::Leave(object) => {
                 return out.push(Item::End(self.symbol(Symbol::Place(Place::Object(object)))));
             }
@@ -272,11 +277,7 @@ impl Writer<'_> {
         Some(format!("{}({pointer}, {length})", self.support("havoc")))
     }
 
-    fn enter(&mut self, object: ObjectId, size: ExprId) -> Item {
-        let local = self.symbol(Symbol::Place(Place::Object(object)));
-        if !self.has_variable_size(object) {
-            return Item::Begin { local, matters: true };
-        }
+    fn variable_array(&mut self, object: ObjectId, local: SymbolId, size: ExprId) -> Item {
         let pointer = self.object_type(object);
         let (element, _) = self.types.target(pointer).expect("it stands for an array");
         let unit = self.types.size(element).unwrap_or(1).max(1);
@@ -302,7 +303,10 @@ impl Writer<'_> {
     }
 
     /// The `n` of a size that lowering wrote as `(n >= 0 ? n : 0) * unit`.
-    fn array_length(&self, size: ExprId, unit: u64) -> Option<ExprId> {
+    fn array_length(&mut self, size: ExprId, unit: u64) -> Option<ExprId> {
+        if let Some(bytes) = self.constant(size) {
+            return Some(self.exprs.int(Scalar::unsigned(64), bytes / unit));
+        }
         let count = match self.kind(size) {
             ExprKind::Binary(BinaryOp::Multiply, count, by) if self.constant(by) == Some(unit) => {
                 count
@@ -401,6 +405,11 @@ impl Writer<'_> {
                 let labels = cases.iter().map(label).chain([("default".into(), default)]).collect();
                 return Ending::Switch(subject.code.text, labels);
             }
+            // Verifiers look for leaks when `main` returns, and not at `exit`.
+            Exit::Halt(Some(status)) if self.starts.contains(&id) => {
+                Item::Stop(format!("return {}", self.value(status).code.text))
+            }
+            Exit::Return(_) if self.starts.contains(&id) => Item::Stop("return 0".into()),
             Exit::Return(Some(value)) if !self.types.is_void(result) => {
                 Item::Stop(format!("return {}", self.converted(value, result).code.text))
             }

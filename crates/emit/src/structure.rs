@@ -7,7 +7,7 @@
 //! where it stands. Dominators are those of the forward edges of a weak topological order.
 
 use invar_base::{HashMap, IndexMap, IndexVec};
-use invar_ir::{Function, NodeId, Order};
+use invar_ir::{Exit, Function, Node, NodeId, Order};
 
 use crate::names::{SymbolId, mentions};
 use crate::tree::{Item, Test, may_fall};
@@ -45,7 +45,7 @@ struct Role {
     /// For a head, the sources of its back edges.
     latches: Vec<NodeId>,
     /// A lone `return` or the like, which is repeated rather than jumped to.
-    tail: Option<Item>,
+    tail: Option<Vec<Item>>,
     is_jumped_to: bool,
     /// Whether its last statement is the step of a `for`.
     has_step: bool,
@@ -76,24 +76,26 @@ pub(crate) fn structure(
     order: &Order,
     pieces: IndexVec<NodeId, Piece>,
 ) -> Vec<Item> {
-    let mut roles = assign_roles(function, order);
-    for (role, piece) in roles.iter_mut().zip(&pieces) {
-        if let ([only], Ending::Stop) = (&piece.items[..], &piece.ending) {
-            role.tail = Some(only.clone());
-        }
-    }
+    let role = |(piece, node): (&Piece, &Node)| {
+        let is_tail = match (&piece.items[..], &piece.ending) {
+            ([Item::Do(_), _], Ending::Stop) => matches!(node.exit, Exit::Halt(None)),
+            (items, ending) => matches!((items, ending), ([_], Ending::Stop)),
+        };
+        Role { tail: is_tail.then(|| piece.items.clone()), ..Role::default() }
+    };
+    let mut roles = pieces.iter().zip(&function.nodes).map(role).collect();
+    assign_roles(function, order, &mut roles);
     let mut builder = Builder { order, pieces, roles, cases: HashMap::default(), continues: false };
     builder.sequence(vec![Function::ENTRY], None, Context::default(), false)
 }
 
-fn assign_roles(function: &Function, order: &Order) -> IndexVec<NodeId, Role> {
+fn assign_roles(function: &Function, order: &Order, roles: &mut IndexVec<NodeId, Role>) {
     let positions = &order.positions;
-    let mut roles: IndexVec<NodeId, Role> =
-        function.nodes.iter().map(|_| Role::default()).collect();
+
     let mut sources = vec![Vec::new(); positions.len()];
     for (here, position) in positions.iter().enumerate() {
         let exit = &function.nodes[position.node].exit;
-        let is_switch = matches!(exit, invar_ir::Exit::Switch { .. });
+        let is_switch = matches!(exit, Exit::Switch { .. });
         for next in exit.successors() {
             match order.position_of[next] {
                 there if there <= here => roles[next].latches.push(position.node),
@@ -138,7 +140,10 @@ fn assign_roles(function: &Function, order: &Order) -> IndexVec<NodeId, Role> {
         let (node, is_merge) = (positions[here].node, sources[here].len() > 1);
         let head = left[here].filter(|head| is_merge || best[head].3 == here);
         let parent = positions[head.unwrap_or(dominators[here])].node;
+        let halts = matches!(function.nodes[node].exit, Exit::Halt(None));
+        let is_in_the_way = halts || head.is_some_and(|head| best[&head].3 != here);
         match (head, is_merge) {
+            (_, true) if is_in_the_way && roles[node].tail.is_some() => {}
             (Some(_), _) => roles[parent].exits.push(node),
             (None, true) => roles[parent].merges.push(node),
             (None, false) => roles[node].is_inlined = true,
@@ -146,7 +151,6 @@ fn assign_roles(function: &Function, order: &Order) -> IndexVec<NodeId, Role> {
         roles[node].weight += 1 + function.nodes[node].statements.len();
         roles[parent].weight += roles[node].weight;
     }
-    roles
 }
 
 impl Builder<'_> {
@@ -215,20 +219,20 @@ impl Builder<'_> {
             && self.order.position_of[node] < self.order.position_of[target]
     }
 
-    fn jump(&mut self, target: NodeId, next: Option<NodeId>, context: Context) -> Option<Item> {
+    fn jump(&mut self, target: NodeId, next: Option<NodeId>, context: Context) -> Vec<Item> {
         let to = Some(target);
         if to == next {
-            return None;
+            return Vec::new();
         }
         if to == context.head || to == context.latch && context.latch_is_step {
             self.continues = true;
-            return Some(Item::Continue);
+            return vec![Item::Continue];
         }
         if to == context.exit {
-            return Some(Item::Break);
+            return vec![Item::Break];
         }
         self.roles[target].is_jumped_to = true;
-        Some(self.roles[target].tail.clone().unwrap_or(Item::Goto(target)))
+        self.roles[target].tail.clone().unwrap_or_else(|| vec![Item::Goto(target)])
     }
 
     /// Writes an `if`. Gives the target that is left to write after it, if one arm never gets there.
@@ -250,7 +254,7 @@ impl Builder<'_> {
         let (heavy, test) = (1 - light, if light == 0 { test } else { test.negated() });
         let arm = |this: &mut Self, arm: usize, next| match is_own[arm] {
             true => this.sequence(vec![targets[arm]], next, context, false),
-            false => this.jump(targets[arm], next, context).into_iter().collect(),
+            false => this.jump(targets[arm], next, context),
         };
         let first = arm(self, light, next.filter(|_| context.depth < DEEPEST));
         if !may_fall(&first) || context.depth >= DEEPEST {

@@ -27,10 +27,19 @@ static void $invalid_access(void) {
 // read_bytes
 /* Fails unless all these bytes can be read. */
 static void $read_bytes(const void *start, size_t size) {
+  /* Unlike a number, a struct may be copied before it has a value. */
+  volatile struct any_byte { char bits; } copied_byte;
   if (size > 0) {
-    $sink = ((const char *)start)[0];
-    $sink = ((const char *)start)[size - 1];
+    copied_byte = ((const struct any_byte *)start)[0];
+    copied_byte = ((const struct any_byte *)start)[size - 1];
   }
+}
+
+// rewrite_byte
+/* Fails unless this byte can be written. */
+static void $rewrite_byte(void *start) {
+  volatile struct any_byte { char bits; } *same_byte = start;
+  *same_byte = *same_byte;
 }
 
 // FORGET

@@ -79,7 +79,9 @@ impl Item {
     /// The text that it has itself, outside its blocks.
     pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
         let texts = match self {
-            Self::Do(text) | Self::Comment(text) | Self::Stop(text) => [Some(text), None],
+            Self::Do(text) | Self::Comment(text) | Self::Stop(text) | Self::Case(text) => {
+                [Some(text), None]
+            }
             Self::Assign { text, .. } | Self::Switch { value: text, .. } => [Some(text), None],
             Self::Declare { value, .. } => [value.as_ref(), None],
             Self::If { test, .. } => [Some(&test.holds), None],

@@ -6,7 +6,7 @@ use invar_ir::*;
 
 use crate::functions::Body;
 use crate::initializers::Image;
-use crate::layout::Layout;
+use crate::layout::{Layout, count_mentions};
 use crate::names::{Names, Symbol, SymbolId, mark, mentions, resolve};
 use crate::numbers::INT;
 use crate::writer::{Frame, Writer};
@@ -14,9 +14,6 @@ use crate::writer::{Frame, Writer};
 /// gcc calls these itself, and the library's own code relies on the others.
 const ALWAYS_TAKEN: [&str; 8] =
     ["memcpy", "memmove", "memset", "memcmp", "stdin", "stdout", "stderr", "environ"];
-
-/// The fuel for writing one statement.
-const COST: u64 = 600;
 
 enum Definition {
     Function(Body),
@@ -35,7 +32,7 @@ pub(crate) struct Unit<'p> {
     stores: Vec<String>,
 }
 
-/// The user's `main`, if that is all that a program's one entry runs.
+/// The function that can be C's `main`: the user's, or else the start of the one entry.
 fn plain_main(program: &Program) -> Option<FunctionId> {
     let [Entry { start, subject }] = program.entries.raw[..] else { return None };
     let (nodes, main) = (&program.functions[start].nodes, &program.functions[subject]);
@@ -46,7 +43,7 @@ fn plain_main(program: &Program) -> Option<FunctionId> {
     );
     let is_straight = nodes.iter().all(|node| matches!(node.exit, Exit::Goto(_) | Exit::Halt(_)));
     let is_standard = main.name == "main" && main.parameters.is_empty() && main.result == Some(INT);
-    (is_only_call && is_straight && is_standard).then_some(subject)
+    Some(if is_only_call && is_straight && is_standard { subject } else { start })
 }
 
 impl<'p> Unit<'p> {
@@ -73,7 +70,7 @@ impl<'p> Unit<'p> {
             if unit.definitions[symbol].is_some() {
                 continue;
             }
-            let (stored, definition) = (unit.stores.len(), unit.define(symbol));
+            let (stored, definition) = (unit.stores.len(), unit.define(symbol, fuel).await);
             let uses: Vec<_> = match &definition {
                 Definition::Function(body) => body.uses.iter().copied().collect(),
                 Definition::Global(_, value) => value.iter().flat_map(|it| mentions(it)).collect(),
@@ -86,15 +83,7 @@ impl<'p> Unit<'p> {
             unit.uses.resize(unit.writer.symbols.len(), Vec::new());
             unit.uses[symbol.index()] = uses.into_iter().map(SymbolId::index).collect();
             unit.definitions[symbol] = Some(definition);
-            let size = match unit.writer.symbols[symbol.index()] {
-                Symbol::Function(id) => program.functions[id]
-                    .nodes
-                    .iter()
-                    .map(|it| 1 + it.statements.len() as u64)
-                    .sum(),
-                _ => 1,
-            };
-            fuel.burn(COST * size).await;
+            fuel.burn(200).await;
         }
         (unit, roots.into_iter().map(SymbolId::index).collect())
     }
@@ -103,20 +92,18 @@ impl<'p> Unit<'p> {
         let entries = self.writer.program.entries.iter();
         let calls: Vec<_> =
             entries.map(|entry| self.writer.mark(Symbol::Function(entry.start))).collect();
-        if let [only] = &calls[..] {
-            return format!("  {only}();\n");
-        }
+
         let mut text = format!("  switch ({}) {{\n", self.writer.any(INT).code.text);
         for (number, call) in calls.iter().enumerate() {
-            text += &format!("  case {number}:\n    {call}();\n    break;\n");
+            text += &format!("  case {number}:\n    return {call}();\n");
         }
         text + "  }\n"
     }
 
-    fn define(&mut self, symbol: SymbolId) -> Definition {
+    async fn define(&mut self, symbol: SymbolId, fuel: &Fuel) -> Definition {
         let writer = &mut self.writer;
         match writer.symbols[symbol.index()].clone() {
-            Symbol::Function(id) => Definition::Function(writer.body(id)),
+            Symbol::Function(id) => Definition::Function(writer.body(id, fuel).await),
             Symbol::External(name) => Definition::Text(writer.support_text(&name)),
             Symbol::Helper(name) => Definition::Text(writer.support_text(name)),
             Symbol::Enumerator(ty, position) => {
@@ -353,8 +340,10 @@ fn lay_out(body: &mut Body, names: &mut [String]) -> (String, String) {
     let mut visible = Names::default();
     body.uses.iter().for_each(|used| visible.reserve(&names[used.index()]));
     visible.reserve("memcpy");
-    let (labels, text) = Default::default();
-    let mut layout = Layout { names, locals: &body.locals, visible, temporaries: 0, labels, text };
+    let (labels, text, mut counts) = Default::default();
+    count_mentions(&mut body.items, &mut counts);
+    let mut layout =
+        Layout { names, locals: &body.locals, counts, visible, temporaries: 0, labels, text };
     body.parameters.iter().for_each(|&parameter| layout.name(parameter));
     let header = resolve(&body.header, layout.names);
     layout.block(&mut body.items, 1);

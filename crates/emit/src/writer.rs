@@ -26,6 +26,7 @@ pub(crate) struct Writer<'p> {
     pub addressed: HashSet<FunctionId>,
     /// The functions whose result some call of the user's takes.
     pub valued: HashSet<FunctionId>,
+    pub starts: HashSet<FunctionId>,
     pub reads_errno: bool,
     pub notes: IndexSet<String>,
     pub refusal: Option<Diagnostic>,
@@ -100,6 +101,7 @@ impl<'p> Writer<'p> {
         });
         Self {
             valued: valued.collect(),
+            starts: program.entries.iter().map(|entry| entry.start).collect(),
             program,
             options,
             exprs: program.exprs.clone(),

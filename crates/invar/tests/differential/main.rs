@@ -8,6 +8,7 @@ mod fuel;
 mod generator;
 mod library;
 mod oracle;
+mod stages;
 
 use std::cell::RefCell;
 use std::ops::Range;
