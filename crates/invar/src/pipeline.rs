@@ -55,6 +55,8 @@ pub(crate) fn size(program: &Program) -> Size {
                 match *statement {
                     Statement::Check { check, .. } => _ = checks.insert(check),
                     Statement::Unset(_) | Statement::Enter { .. } | Statement::Leave(_) => {}
+                    // A slice keeps some checks as these.
+                    Statement::Assume(_) => {}
                     _ => statements += 1,
                 }
                 match *statement {
