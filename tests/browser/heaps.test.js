@@ -50,7 +50,7 @@ test("a summary shows before and after, and which cell is touched", async () => 
 
 test("the heaps at a loop are its invariant in the results", async () => {
   const tab = await openExample("chain.c");
-  await tab.page.locator(".row.invariant", { hasText: "shapes" }).first().click();
+  await tab.page.locator(".note", { hasText: "shapes" }).first().click();
   await tab.sees(".shapes .heap-node.is-summary");
   await tab.click("Watch the analysis");
   await tab.sees(".heap-board .heap-node");

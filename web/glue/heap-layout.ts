@@ -47,10 +47,13 @@ function forest(drawings: Drawing[]) {
   const parents = new Map<number, number>();
   const rootOf = (id: number): number => (parents.has(id) ? rootOf(parents.get(id) ?? id) : id);
   for (const drawing of drawings) {
+    // A path through a summary that may be empty wins over the edge that passes it by.
+    const optional = new Set(drawing.nodes.filter((it) => it.is_optional).map(({ id }) => id));
     const links = drawing.nodes.flatMap(({ id, edges }) =>
       edges.map((edge) => {
         const member = [...new Set(edges.map(({ name }) => name))].indexOf(edge.name);
-        const rank = member + 100 * Number(BACKWARD.test(edge.name));
+        const isDetour = optional.has(id) || optional.has(targetOf(edge) ?? -1);
+        const rank = member - 0.5 * Number(isDetour) + 100 * Number(BACKWARD.test(edge.name));
         return { from: id, to: edge.is_old ? null : targetOf(edge), rank };
       }),
     );

@@ -173,7 +173,7 @@ function measure(drawings: Drawing[]) {
   for (const drawing of drawings) {
     for (const cell of drawing.nodes) {
       const room = (rows[slots.get(cell.id)?.row ?? 0] ??= { above: 1, below: 0 });
-      const [above, below] = [labelsOf(drawing, cell.id).map(nameOf), captions(cell)];
+      const [above, below] = [labelsOf(drawing, cell.id).map(({ name }) => name), captions(cell)];
       room.above = Math.max(room.above, above.length);
       room.below = Math.max(room.below, below.length);
       letters = Math.max(letters, ...[...above, ...below].map(({ length }) => length));
@@ -242,8 +242,8 @@ export function sceneOf(drawing: Drawing, plan: Drawing[], changed: number[]): S
     labels.forEach((label, index) => {
       const classes = ["heap-label", label.is_old && "old", cell.kind === "freed" && "dangling"];
       const top = y - RADIUS - stem - (labels.length - index - 0.5) * LINE;
-      const key = `& ${nameOf(label)}`;
-      const piece = standing(group(classes, text("", 0, nameOf(label))), [x, top]);
+      const key = `& ${label.name}`;
+      const piece = standing(group(classes, text("", 0, label.name)), [x, top]);
       pieces.set(pieces.has(key) ? `${key} ${cell.id}` : key, piece);
     });
   }

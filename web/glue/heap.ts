@@ -58,5 +58,10 @@ export function drawHeap(frame: Element, { drawing, plan, changed, origin }: Pic
     if (left > 0) now.request = requestAnimationFrame(advance);
   };
   advance();
+  // A keyboard must be able to scroll it.
+  const overflows =
+    frame.scrollWidth > frame.clientWidth || frame.scrollHeight > frame.clientHeight;
+  if (overflows) frame.setAttribute("tabindex", "0");
+  else frame.removeAttribute("tabindex");
   keepInView(frame, ".lit");
 }

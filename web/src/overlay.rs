@@ -127,11 +127,10 @@ pub fn results(state: &State) -> Option<Overlay> {
     }
     for each in report.loops.iter().filter(|each| each.location.file == *file) {
         let line = each.location.end_line;
+        // Heaps are too long to write beside a loop, and the panel draws them.
         if let Some(point) = state.shapes_at(&each.location) {
             overlay.notes.push(note(line, "invariant", &words::shapes(point), ""));
-            if each.knowledge == Knowledge::Facts(Vec::new()) {
-                continue;
-            }
+            continue;
         }
         overlay.notes.push(match &each.knowledge {
             Knowledge::NeverReached => note(line, "unreached", "never reached", ""),

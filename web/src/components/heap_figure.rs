@@ -48,8 +48,7 @@ fn HeapFigure(FigureProps { picture }: &FigureProps) -> Html {
     });
     let HeapDrawing { variables, nodes, facts, .. } = &picture.drawing;
     let nulls = variables.iter().filter(|it| it.target == HeapTarget::Null);
-    let nulls =
-        nulls.map(|it| format!("{}{} == NULL", if it.is_old { "old " } else { "" }, it.name));
+    let nulls = nulls.map(|it| format!("{} == NULL", it.name));
     let facts = nulls.chain(facts.iter().cloned()).map(|fact| html!(<code>{fact}</code>));
     html! {
         <figure class="heap-figure">

@@ -41,7 +41,7 @@ pub fn Heaps(Props { ui }: &Props) -> Html {
             placeholder("summary", "The shape analysis gave up", &sentence(reason))
         }
         (_, Some(it)) if ui.view == View::HeapSummaries && !it.points.is_empty() => {
-            placeholder("summary", "No summaries", "A function gets one when it is called.")
+            placeholder("summary", "No summaries", "The analysis made none for this program.")
         }
         (_, Some(_)) => {
             let text = "This view is for programs that link structs by pointers.";
@@ -64,6 +64,13 @@ pub fn Heaps(Props { ui }: &Props) -> Html {
 
 fn drawings<'a>(ui: &'a Ui, indices: &[u32]) -> Vec<&'a HeapDrawing> {
     indices.iter().filter_map(|&index| ui.heaps.drawing(index)).collect()
+}
+
+/// The largest come first, since the others are mostly their corner cases.
+fn shapes<'a>(ui: &'a Ui, point: &HeapPoint) -> Vec<&'a HeapDrawing> {
+    let mut heaps = drawings(ui, &point.heaps);
+    heaps.sort_by_key(|it| std::cmp::Reverse(it.nodes.len()));
+    heaps
 }
 
 /// Heaps of which one holds.
@@ -98,7 +105,7 @@ fn board(content: Html, drawings: &[&HeapDrawing]) -> Html {
 }
 
 fn point(ui: &Ui, point: &HeapPoint) -> Html {
-    let heaps = drawings(ui, &point.heaps);
+    let heaps = shapes(ui, point);
     let code = ui.workspace.text(&point.location).lines().next().unwrap_or_default();
     let when = match (point.is_loop_head, words::shorten(code, 48)) {
         (true, _) => "Each time that this loop comes round".into(),
@@ -140,7 +147,7 @@ fn step(ui: &Ui, step: &HeapStep) -> Html {
     let content = html! {
         <>
             if !before.is_empty() {
-                <section><h2 class="heading">{"Before"}</h2>{cases(&before, &Picture::of)}</section>
+                <section class="before"><h2 class="heading">{"Before"}</h2>{cases(&before, &Picture::of)}</section>
             }
             if !after.is_empty() {
                 <section><h2 class="heading">{title}</h2>{cases(&after, &picture)}</section>
@@ -203,7 +210,8 @@ fn caveats(ui: &Ui, recording: &HeapAnalysis) -> Html {
 /// The heaps at a loop or a check, as a part of its result.
 pub fn invariant(ui: &Ui, location: &Location) -> Html {
     let Some(point) = ui.shapes_at(location) else { return Html::default() };
-    let heaps = drawings(ui, &point.heaps[..point.heaps.len().min(FEW)]);
+    let mut heaps = shapes(ui, point);
+    heaps.truncate(FEW);
     let title = match (point.is_loop_head, words::shapes(point)) {
         (true, shapes) => format!("At the head of the loop, {shapes}"),
         (false, shapes) => format!("Whenever execution gets here, {shapes}"),
