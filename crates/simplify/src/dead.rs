@@ -1,13 +1,12 @@
 //! Removes assignments, stores and branches that have no effect, by marking what is needed.
 //!
 //! Every loop stays, since it may not end, and so does every read that may draw an input. Where
-//! leaks are checked, so does each write of a variable that may hold a block, needed or not.
+//! leaks are checked, so does each write of what may hold a block, needed or not.
 
 use invar_ir::*;
 
 use crate::objects::Objects;
 use crate::ssa::{Point, Ssa, ValueId};
-use crate::survey::can_hold;
 use crate::work::{Work, contains, visit_places};
 
 /// Each time, the conditions of the branches that were found empty are no longer needed.
@@ -78,13 +77,10 @@ fn is_watched(work: &Work, variable: VarId) -> bool {
 }
 
 fn has_effect(work: &Work, objects: &Objects, statement: &Statement) -> bool {
-    let program = &work.derived.program;
-    let may_hold = work.survey.watches_leaks
-        && !matches!(*statement, Statement::Store { access, .. } if !can_hold(access.ty, program.data_model));
     match *statement {
         Statement::Assign(target, _) | Statement::Unset(target) => is_watched(work, target),
         Statement::Enter { .. } | Statement::Leave(_) => false,
-        _ => may_hold || !objects.is_dead_store(&program.exprs, statement),
+        _ => !objects.is_dead_store(&work.derived.program.exprs, statement),
     }
 }
 

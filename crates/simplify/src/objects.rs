@@ -7,6 +7,7 @@ use invar_base::IndexVec;
 use invar_ir::*;
 
 use crate::layout::{Field, root, small};
+use crate::survey::can_hold;
 use crate::work::{Work, visit_places};
 
 /// An object with more scalars stays in memory.
@@ -17,6 +18,8 @@ pub struct Usage {
     pub is_mentioned: bool,
     pub escapes: bool,
     pub is_read: bool,
+    /// It may keep a block from leaking, so that even a write of one byte may lose the block.
+    pub is_holder: bool,
     /// It is accessed in some way that no set of variables can stand for.
     pub is_irregular: bool,
     /// Each with whether it is read.
@@ -103,6 +106,9 @@ impl Objects {
                             .into_iter()
                             .for_each(|it| objects.escape(exprs, it)),
                         false => objects.statement(exprs, statement),
+                    }
+                    if survey.watches_leaks {
+                        objects.find_holder(program, statement);
                     }
                 }
                 node.exit.operand().into_iter().for_each(|it| objects.expr(exprs, it));
@@ -205,7 +211,20 @@ impl Objects {
         }
     }
 
-    /// Whether a statement only writes to an object that nothing reads.
+    fn find_holder(&mut self, program: &Program, statement: &Statement) {
+        let to = match *statement {
+            Statement::Store { address, access, .. } if can_hold(access.ty, program.data_model) => {
+                address
+            }
+            Statement::Copy { to, .. } => to,
+            _ => return,
+        };
+        if let Some((object, _)) = root(&program.exprs, to) {
+            self.usages[object].is_holder = true;
+        }
+    }
+
+    /// Whether a statement only writes to an object that nothing reads, not even the search for leaks.
     pub fn is_dead_store(&self, exprs: &Exprs, statement: &Statement) -> bool {
         let (Statement::Store { address: to, .. }
         | Statement::Fill { to, .. }
@@ -213,7 +232,7 @@ impl Objects {
         else {
             return false;
         };
-        root(exprs, to)
-            .is_some_and(|(object, _)| !self.usages[object].escapes && !self.usages[object].is_read)
+        let usage = root(exprs, to).map(|(object, _)| &self.usages[object]);
+        usage.is_some_and(|it| !it.escapes && !it.is_read && !it.is_holder)
     }
 }

@@ -216,6 +216,23 @@ fn a_proved_check_goes_unless_it_is_the_first_to_read() {
 }
 
 #[test]
+fn a_write_of_any_type_may_lose_a_block() {
+    let stores_with = |write: &str| {
+        let code = format!(
+            "union {{ void *block; double real; int halves[2]; char bytes[8]; }} u;
+             int unread[2];
+             int main() {{ u.block = malloc(1); {write} }}"
+        );
+        stores(&after(&code, &[Constants, DeadCode]))
+    };
+    let others = stores_with("");
+    for write in ["u.real = 1;", "u.halves[0] = 0;", "u.bytes[any() & 7] = 0;"] {
+        assert_eq!(stores_with(write), others + 1, "{write}");
+    }
+    assert_eq!(stores_with("unread[1] = 1;"), others);
+}
+
+#[test]
 fn fuel_grows_in_step_with_the_program() {
     let cost = |size: usize| {
         let mut code =
