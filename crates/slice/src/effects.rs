@@ -9,7 +9,7 @@ use invar_ir::*;
 use invar_regions::{LaneId, RegionId, Site, changed_pointer, has_unknown_effect};
 
 use crate::foreign::Foreign;
-use crate::memory::{Memory, constant_length, is_global, named_object};
+use crate::memory::{Memory, constant_length, is_global, measured, named_object};
 
 /// A fill, copy or havoc of at most so many bytes writes its lanes one by one.
 const SHORT_RANGE: u64 = 64;
@@ -31,6 +31,9 @@ pub(crate) enum Location {
     Whole(RegionId),
     /// Which of the region's blocks are live and writable.
     Life(RegionId),
+    /// Which addresses a new block may take over. Written where a block ends whose address may be
+    /// read as a number, and read with each such number.
+    Addresses,
     /// Written through foreign pointers and by unsupported constructs, and read by every access.
     Wild,
     /// Written by every change to memory, and read through foreign pointers and by formulas.
@@ -84,6 +87,9 @@ impl Effects<'_> {
         let program = self.program;
         let is_formula = program.exprs.has_logic(root);
         for id in program.exprs.walk(root) {
+            if measured(&program.exprs, id).next().is_some() {
+                self.read(Location::Addresses);
+            }
             match program.exprs[id].kind {
                 ExprKind::Var(variable) | ExprKind::Written(variable) => {
                     self.read(Location::Variable(variable));
@@ -140,6 +146,11 @@ impl Effects<'_> {
         let Some(region) = self.memory.region(address) else { return };
         self.read(Location::Bulk(region));
         for lane in self.memory.lanes(self.program, address, access) {
+            if access.ty != Scalar::Pointer
+                && self.memory.map.regions[region].lanes[lane].pointee.is_some()
+            {
+                self.read(Location::Addresses);
+            }
             if let Some(object) = self.split_object(address) {
                 self.read(Location::Own(object, lane));
                 self.read(Location::Aliased(region, lane));
@@ -171,20 +182,19 @@ impl Effects<'_> {
             Statement::Mark(mark) => self.update(Location::Mark(mark)),
             Statement::Enter { object, .. } => {
                 self.found.push((Location::Handle(object), Effect::Overwrite));
-                self.change_site(Site::Object(object), Location::Births);
+                self.make_block(Site::Object(object));
                 if self.memory.is_reentered[object] {
-                    self.change_site(Site::Object(object), Location::Life);
+                    self.end_object(object);
                 }
             }
             Statement::Leave(object) => {
                 self.update(Location::Handle(object));
-                self.change_site(Site::Object(object), Location::Life);
+                self.end_object(object);
             }
-            Statement::Allocate { site, .. } => {
-                self.change_site(Site::Allocation(site), Location::Births);
-            }
+            Statement::Allocate { site, .. } => self.make_block(Site::Allocation(site)),
             _ if has_unknown_effect(statement) => {
-                let all = [Location::Wild, Location::Memory, Location::Globals];
+                let all =
+                    [Location::Wild, Location::Memory, Location::Globals, Location::Addresses];
                 all.into_iter().for_each(|location| self.update(location));
             }
             _ => {}
@@ -195,10 +205,23 @@ impl Effects<'_> {
         self.found.extend(statement.target().map(|it| (Location::Variable(it), Effect::Overwrite)));
     }
 
-    fn change_site(&mut self, site: Site, location: fn(RegionId) -> Location) {
+    fn make_block(&mut self, site: Site) {
         self.update(Location::Memory);
         let region = self.memory.region_of(self.program, site);
-        region.into_iter().for_each(|region| self.update(location(region)));
+        region.into_iter().for_each(|region| self.update(Location::Births(region)));
+    }
+
+    fn end_object(&mut self, object: ObjectId) {
+        self.update(Location::Memory);
+        let region = self.memory.region_of(self.program, Site::Object(object));
+        region.into_iter().for_each(|region| self.end_block(region));
+    }
+
+    fn end_block(&mut self, region: RegionId) {
+        self.update(Location::Life(region));
+        if self.memory.regions[region].is_measured {
+            self.update(Location::Addresses);
+        }
     }
 
     /// A write does not ask whether its block is live: whatever reads the block does.
@@ -214,7 +237,8 @@ impl Effects<'_> {
             Some(self.memory.lanes_from(pointer, 0, 8 * bytes as i64))
         };
         let lanes = match *statement {
-            Statement::Free(_) | Statement::Seal(_) => return self.update(Location::Life(region)),
+            Statement::Free(_) => return self.end_block(region),
+            Statement::Seal(_) => return self.update(Location::Life(region)),
             Statement::Store { access, .. } => Some(self.memory.lanes(program, pointer, access)),
             Statement::Copy { length, .. } | Statement::Fill { length, .. } => short(length),
             Statement::Havoc { to, length: Some(length), .. } if to == pointer => short(length),

@@ -19,6 +19,8 @@ pub(crate) struct RegionFacts {
     pub is_split: bool,
     /// All its blocks start out written.
     pub is_static: bool,
+    /// The address of one of its blocks may be read as a number.
+    pub is_measured: bool,
     /// The function whose locals all its blocks are.
     pub owner: Option<FunctionId>,
 }
@@ -43,6 +45,18 @@ pub(crate) fn constant_length(exprs: &Exprs, length: ExprId) -> Option<u64> {
     exprs.as_int(length)?.try_into().ok()
 }
 
+/// The pointers whose addresses an expression takes as numbers.
+pub(crate) fn measured(exprs: &Exprs, id: ExprId) -> impl Iterator<Item = ExprId> + '_ {
+    let kind = &exprs[id].kind;
+    let measures = matches!(
+        kind,
+        ExprKind::Convert(_)
+            | ExprKind::Distance { .. }
+            | ExprKind::Compare(Comparison::Less | Comparison::LessOrEqual, ..)
+    );
+    kind.operands().filter(move |&it| measures && exprs[it].ty == Scalar::Pointer)
+}
+
 impl Memory {
     pub fn new(program: &Program, map: Regions) -> Self {
         let facts = map.regions.iter().map(|region| {
@@ -52,6 +66,7 @@ impl Memory {
                 |site: Site| !matches!(site, Site::Allocation(_)) && site.owner(program).is_none();
             RegionFacts {
                 is_split: true,
+                is_measured: false,
                 is_static: sites.clone().all(is_static),
                 owner: owner.filter(|_| sites.all(|site| site.owner(program) == owner)),
             }
@@ -80,6 +95,12 @@ impl Memory {
                 }
                 _ => {}
             }
+        }
+        let pointers = program.exprs.iter().flat_map(|(id, _)| measured(&program.exprs, id));
+        let lanes = memory.map.regions.iter().flat_map(|region| &region.lanes);
+        let punned = lanes.filter(|lane| lane.ty != Scalar::Pointer).map(|lane| lane.pointee);
+        for target in pointers.map(|it| memory.map.exprs[it]).chain(punned).flatten() {
+            memory.regions[target.region].is_measured = true;
         }
         memory
     }

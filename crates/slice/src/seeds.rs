@@ -39,7 +39,10 @@ impl Seeds {
         let regions: Vec<_> =
             watched.filter_map(|it| graph.memory.region_of(program, it)).collect();
         if !regions.is_empty() {
-            seeds.add_leaks(graph, program, regions);
+            let holders = seeds.add_leaks(graph, program, regions);
+            if criterion.assumptions == Keep::All {
+                seeds.add_reads_of_temporaries(graph, program, &holders);
+            }
         }
         for &(function, node) in &criterion.branches {
             let procedure = graph.function(function);
@@ -91,8 +94,14 @@ impl Seeds {
     }
 
     /// A leak has no statement. It depends on all that makes, ends or changes a holder of a pointer
-    /// that may lead to its blocks, and on each place where an execution may end.
-    fn add_leaks(&mut self, graph: &Dependences, program: &Program, mut pending: Vec<RegionId>) {
+    /// that may lead to its blocks, and on each place where an execution may end. Tells which
+    /// variables are holders.
+    fn add_leaks(
+        &mut self,
+        graph: &Dependences,
+        program: &Program,
+        mut pending: Vec<RegionId>,
+    ) -> IndexVec<VarId, bool> {
         let map = &graph.memory.map;
         let mut links = Vec::new();
         for (id, region) in map.regions.iter_enumerated() {
@@ -107,12 +116,15 @@ impl Seeds {
                 pending.extend(holders[region.index()].iter().map(|&it| RegionId::from_raw(it)));
             }
         }
+        let mut is_holder: IndexVec<VarId, bool> = vec![false; program.variables.len()].into();
         for &location in &graph.locations {
             let matters = match location {
                 Location::Variable(variable) => {
-                    map.variables[variable].is_some_and(|it| leads[it.region])
+                    is_holder[variable] = map.variables[variable]
+                        .is_some_and(|it| leads[it.region])
                         || program.variables[variable].ty == Scalar::Pointer
-                            && graph.foreign.has_variable(variable)
+                            && graph.foreign.has_variable(variable);
+                    is_holder[variable]
                 }
                 Location::Lane(region, lane) => {
                     map.regions[region].lanes[lane].pointee.is_some_and(|it| leads[it.region])
@@ -133,6 +145,36 @@ impl Seeds {
         }
         let exits = graph.vertices.indices().flat_map(|it| &graph.predecessors[it.index()]);
         self.goals.extend(exits.filter(|(_, is_escape)| *is_escape).map(|(exit, _)| exit));
+        is_holder
+    }
+
+    /// A temporary holds its block only until its last read, so to drop that may add a leak.
+    fn add_reads_of_temporaries(
+        &mut self,
+        graph: &Dependences,
+        program: &Program,
+        is_holder: &IndexVec<VarId, bool>,
+    ) {
+        let is_held = |part: ExprId| {
+            matches!(program.exprs[part].kind, ExprKind::Var(it)
+                if is_holder[it] && program.variables[it].declaration.is_none())
+        };
+        let reads = |operand: ExprId| program.exprs.walk(operand).any(is_held);
+        for (function, procedure) in program.functions.iter().zip(&graph.procedures) {
+            let nodes = function.nodes.iter().enumerate().filter(|_| !procedure.blocks.is_empty());
+            for (block, node) in nodes {
+                let exit = node.exit.operand().filter(|&it| reads(it));
+                self.goals.extend(exit.map(|_| procedure.exit(block)));
+                for (index, statement) in node.statements.iter().enumerate() {
+                    if statement.operands().into_iter().any(reads) {
+                        let step = procedure.statement(block, index);
+                        let inputs = graph.edges[step.index()].iter().map(|edge| edge.to);
+                        let is_argument = |&it: &Vertex| graph.vertices[it].kind == Kind::Argument;
+                        self.goals.extend(inputs.filter(is_argument).chain([step]));
+                    }
+                }
+            }
+        }
     }
 
     fn add_value(&mut self, graph: &Dependences, program: &Program, value: &Observation) {

@@ -55,6 +55,22 @@ fn loops_branches_and_overwritten_values_go() {
 }
 
 #[test]
+fn a_block_ends_before_another_may_take_its_address() {
+    let code = "
+        int main(void) {
+          void *first = malloc(4), *other = malloc(4);
+          union { void *pointer; long number; } second = {malloc(4)};
+          long cast = (long)first, punned = second.number;
+          free(first); //+
+          free(second.pointer); //+
+          free(other); //-
+          long last = (long)malloc(4);
+          if (last == cast || last == punned) reach_error();
+        }";
+    check(code);
+}
+
+#[test]
 fn only_related_assumptions_stay() {
     let slice = check(
         "
@@ -265,6 +281,23 @@ fn a_leak_needs_the_pointers_and_not_the_data() {
     let leaks =
         |it: &Program| Criterion { other_checks: Keep::Free, ..checks_of(it, CheckKind::Leak) };
     expect(code, &Options::default(), leaks);
+}
+
+#[test]
+fn an_exact_slice_keeps_the_read_for_which_a_temporary_holds_a_block() {
+    let code = "
+        static void *quit(void) { exit(0); }
+        int main(void) { int same = malloc(1) == quit(); }";
+    let program = compile(code, &Options::default());
+    let sliced = slice(&program, &checks_of(&program, CheckKind::Leak).exact()).derived.program;
+    let mut statements =
+        sliced.functions.iter().flat_map(|it| &it.nodes).flat_map(|it| &it.statements);
+    assert!(statements.any(|statement| {
+        statement
+            .target()
+            .and_then(|it| sliced.variables[it].declaration.as_ref())
+            .is_some_and(|it| it.name == "same")
+    }));
 }
 
 #[test]
