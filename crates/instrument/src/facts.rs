@@ -6,8 +6,10 @@ use std::rc::Rc;
 use invar_absint::Equipment;
 use invar_base::{IndexVec, Task};
 use invar_certify::{Judgement, Outline, certify};
-use invar_ir::{Board, CheckId, Finding, Program, Scalar, Statement, VarId};
-use invar_regions::{RegionId, Regions};
+use invar_ir::{
+    Board, CheckId, Expr, ExprId, ExprKind, Finding, Program, Scalar, Statement, VarId,
+};
+use invar_regions::{RegionId, Regions, changed_pointer};
 use invar_report::{CheckKind, Options};
 
 /// The fuel for one stage's facts, and again for re-checking them: so much, and so much more for each node of the program.
@@ -63,6 +65,14 @@ pub struct Aliases {
 /// The regions that some pointers may be into. Absent if they may be anywhere.
 pub struct Targets(Option<IndexVec<RegionId, bool>>);
 
+/// Whether a cast or a pun may make a pointer of a number. That may equal any other pointer.
+fn has_numbers_as_pointers(program: &Program, regions: &Regions) -> bool {
+    let is_cast = |it: &Expr| it.ty == Scalar::Pointer && matches!(it.kind, ExprKind::Convert(_));
+    let mut lanes = regions.regions.iter().flat_map(|region| &region.lanes);
+    program.exprs.iter().any(|(_, expr)| is_cast(expr))
+        || lanes.any(|lane| lane.pointee.is_some() && lane.ty != Scalar::Pointer)
+}
+
 impl Aliases {
     pub fn new(program: &Program, options: &Options) -> Self {
         let regions =
@@ -74,15 +84,24 @@ impl Aliases {
             CheckKind::Dangling,
             CheckKind::NullDereference,
         ];
+        let may_write_pointer = |to: ExprId| {
+            regions.exprs[to].is_none_or(|target| {
+                regions.regions[target.region].lanes.iter().any(|lane| lane.pointee.is_some())
+            })
+        };
         let is_foreign = |statement: &Statement| match *statement {
             Statement::Input(variable, _) => program.variables[variable].ty == Scalar::Pointer,
-            Statement::Havoc { to, .. } => regions.exprs[to].is_none_or(|target| {
-                regions.regions[target.region].lanes.iter().any(|lane| lane.pointee.is_some())
-            }),
+            Statement::Fill { to, byte, .. } => {
+                program.exprs.as_int(byte).is_none_or(|it| !it.is_zero()) && may_write_pointer(to)
+            }
+            Statement::Havoc { .. } | Statement::Print(_) => {
+                changed_pointer(program, statement).is_some_and(may_write_pointer)
+            }
             _ => false,
         };
         let nodes = program.functions.iter().flat_map(|function| &function.nodes);
         let is_known = guards.into_iter().all(|kind| options.checks(kind))
+            && !has_numbers_as_pointers(program, &regions)
             && !nodes.flat_map(|node| &node.statements).any(is_foreign);
         Self { regions: is_known.then_some(regions) }
     }

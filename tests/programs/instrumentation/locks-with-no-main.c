@@ -18,6 +18,20 @@ int forgetful(int fails) {
     return 0;
 }
 
+void fresh(void) {
+    pthread_mutex_t own;
+    pthread_mutex_init(&own, NULL);
+    pthread_mutex_unlock(&own); // violated: monitor // says: is new
+}
+
+// Its caller may be reading too.
+void stop_reading(void) {
+    static pthread_rwlock_t shared;
+    pthread_rwlock_rdlock(&shared);
+    pthread_rwlock_unlock(&shared);
+    pthread_rwlock_unlock(&shared);
+}
+
 void eager(void) {
     pthread_mutex_unlock(&lock);
     pthread_mutex_unlock(&lock); // violated: monitor // says: released already

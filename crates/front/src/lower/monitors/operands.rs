@@ -150,7 +150,13 @@ impl Lowerer<'_, '_> {
             return None;
         }
         let holds = match question {
-            Question::MayBeNull => self.build.points(PointerFact::NotNull, value),
+            // Arithmetic can take a pointer to address 0 from any base.
+            Question::MayBeNull => {
+                let null = self.build.zero(Scalar::Pointer);
+                let has_base = self.build.points(PointerFact::NotNull, value);
+                let differs = self.build.compare(Comparison::NotEqual, value, null);
+                self.build.and(has_base, differs)
+            }
             Question::MayBeFreed => self.build.points(PointerFact::NotDangling, value),
             Question::MayBeOutOfBounds => self.build.in_bounds(value, watch.operands.size?),
             Question::MayBeOutside(least, greatest) => self.is_between(value, [least, greatest]),
