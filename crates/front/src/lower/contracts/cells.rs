@@ -3,7 +3,8 @@
 //! The precondition is assumed afterwards, so all that matters here is to leave out no heap. That
 //! includes cells which no parameter reaches, since a quantifier ranges over those too. A pointer to
 //! anything but a cell is taken to dangle: no formula about cells can tell, and code that follows it
-//! fails. What `\valid` could tell is a listed assumption, and a side condition of each stand-in.
+//! fails. What `\valid` or a comparison could tell is a listed assumption, and a side condition of
+//! each stand-in.
 
 use invar_base::{IndexSet, Int};
 use invar_ir::{
@@ -19,6 +20,7 @@ use crate::lower::Lowerer;
 use crate::lower::logic::Scene;
 use crate::lower::logic::sets::Demands;
 use crate::tree::RoutineId;
+use crate::types::Type;
 
 const NUMBER: Scalar = Scalar::signed(32);
 const POINTER: Access = Access { ty: Scalar::Pointer, first_bit: None };
@@ -76,11 +78,8 @@ impl Lowerer<'_, '_> {
         self.logic.heaps.given = given;
     }
 
-    /// Finds the pointers that are to be set to cells, and takes them out of the demands.
-    pub(super) fn plan_cells(&mut self, demands: &mut Demands, span: Span) -> Option<Picks> {
-        if self.logic.heaps.given.is_empty() {
-            return None;
-        }
+    /// Adds the globals that may point to a given cell.
+    fn demand_globals(&mut self, demands: &mut Demands) {
         for (global, place) in self.globals.clone() {
             let ty = self.module.globals[global].ty;
             if self.given_cells_of(Sort::C(ty)).is_some() && self.is_any_on_entry(global) {
@@ -94,6 +93,14 @@ impl Lowerer<'_, '_> {
                 demands.targets.extend(self.types().pointee(ty).map(|target| (pointer, target)));
             }
         }
+    }
+
+    /// Finds the pointers that are to be set to cells, and takes them out of the demands.
+    pub(super) fn plan_cells(&mut self, demands: &mut Demands, span: Span) -> Option<Picks> {
+        if self.logic.heaps.given.is_empty() {
+            return None;
+        }
+        self.demand_globals(demands);
         let given = std::mem::take(&mut self.logic.heaps.given);
         let (mut all, mut others) = (Vec::new(), Vec::new());
         for (&pointer, &target) in &demands.targets {
@@ -190,17 +197,45 @@ impl Lowerer<'_, '_> {
         };
         let checked = parts(self);
         self.expect_cells(routine, function);
+        self.logic.demands = Some(Demands::default());
+        given.iter().for_each(|it| self.note_pointer(it.value, Sort::C(it.ty)));
         let mut conditions = parts(self);
+        let mut demands = self.logic.demands.take().unwrap_or_default();
+        self.demand_globals(&mut demands);
+        let pointers = demands.targets.into_iter().filter(|it| !self.build.exprs.has_logic(it.0));
+        let pointers: Vec<(ExprId, Type)> = pointers.collect();
+        let named = self.usage_from(function, &conditions).objects;
+        let mut places = pointers.clone();
+        for (&global, &place) in &self.globals {
+            if let invar_ir::Place::Object(object) = place
+                && named.contains(&object)
+            {
+                places.push((self.build.object(object), self.module.globals[global].ty));
+            }
+        }
         conditions.retain(|holds| !checked.contains(holds));
         let span = self.program.functions[function].span;
-        for number in std::mem::take(&mut self.logic.heaps.given) {
+        let numbers = std::mem::take(&mut self.logic.heaps.given);
+        for &number in &numbers {
             let cell = self.logic.heaps.types[usize::from(number)].0;
-            for &Callable { value, ty, .. } in given {
-                if let Some(target) = self.types().pointee(ty)
-                    && self.known_cells(target) != Some(number)
-                    && !self.spots(cell, target).is_empty()
-                {
-                    conditions.push(self.is_outside_cells(number, value, span));
+            let (own, others): (Vec<_>, Vec<_>) =
+                pointers.iter().partition(|it| self.known_cells(it.1) == Some(number));
+            for (pointer, target) in others {
+                if !self.spots(cell, target).is_empty() {
+                    conditions.push(self.is_outside_cells(number, pointer, span));
+                }
+            }
+            // A struct that is no cell can be told from a dangling pointer by its other name.
+            for place in places.iter().filter(|it| !own.contains(it)) {
+                if self.is_any_bytes(place.1) || self.spots(place.1, cell).is_empty() {
+                    continue;
+                }
+                for &(pointer, _) in &own {
+                    let is_inside = self.same_block(pointer, place.0);
+                    conditions.push(self.build.not(is_inside));
+                }
+                for &holder in &numbers {
+                    conditions.extend(self.links_avoid([holder, number], place.0, span));
                 }
             }
         }
@@ -262,12 +297,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Where members overlap, a pointer to a cell is set and the others keep its bytes.
-    fn given_members(
-        &mut self,
-        ty: crate::types::Type,
-        given: &IndexSet<u8>,
-        span: Span,
-    ) -> Vec<GivenMember> {
+    fn given_members(&mut self, ty: Type, given: &IndexSet<u8>, span: Span) -> Vec<GivenMember> {
         let (leaves, mut members) = (self.leaves_of(ty), Vec::<GivenMember>::new());
         let end = |this: &Self, offset: u64, ty| offset + this.types().size(ty).unwrap_or(1);
         for leaf in &leaves {

@@ -213,6 +213,29 @@ impl Lowerer<'_, '_> {
         self.for_cells(Cells { number, state: State::Now, span }, v, holds)
     }
 
+    /// For each member of the first type that points to the second, that no cell has it point into a
+    /// pointer's block.
+    pub fn links_avoid(
+        &mut self,
+        [number, to]: [u8; 2],
+        pointer: ExprId,
+        span: Span,
+    ) -> Vec<ExprId> {
+        let (cells, [_, v]) = (Cells { number, state: State::Now, span }, self.cell_variables());
+        let at_v = self.logic_form(Scalar::Pointer, Logic::Bound(v));
+        let mut links = self.leaves_of(self.logic.heaps.types[usize::from(number)].0);
+        links.retain(|it| {
+            self.types().pointee(it.ty).and_then(|it| self.known_cells(it)) == Some(to)
+        });
+        let avoids = |link: Leaf| {
+            let target = self.follow(cells, at_v, link.offset);
+            let is_inside = self.same_block(target, pointer);
+            let holds = self.build.not(is_inside);
+            self.for_cells(cells, v, holds)
+        };
+        links.into_iter().map(avoids).collect()
+    }
+
     fn cell_variables(&mut self) -> [BoundId; 2] {
         let bound = &mut self.program.theory.bound;
         // A name that no user can write is left out of messages.
