@@ -101,6 +101,10 @@ impl Abstraction {
         let mut nodes = Vec::with_capacity(first.nodes.len());
         for pair in first.nodes.iter().zip(&second.nodes) {
             nodes.push(match pair {
+                (Node::Block(a), Node::Block(b)) if Rc::ptr_eq(a, b) && a.is_constant() => {
+                    self.work += 2 + a.fields.len() as u64;
+                    Node::Block(Rc::clone(a))
+                }
                 (Node::Block(a), Node::Block(b)) => {
                     self.work += 15 + 8 * a.fields.len() as u64;
                     let joined = join_blocks(a, b, &mut merger)?;
@@ -179,6 +183,7 @@ impl Abstraction {
         self.work += 100 + 60 * kinds.len() as u64;
         let below = Below::table(&kinds, &kinds.iter().map(Kind::own).collect::<Vec<_>>());
         let alphabets = self.alphabets(&kinds);
+        let touches = self.counts_touches.then(|| Below::table(&kinds, &kinds.iter().map(Kind::touch_bit).collect::<Vec<_>>()));
         let (mut merged, mut classes) = (IndexMap::<u64, Kind>::default(), Vec::new());
         for kind in kinds {
             let mut key = self.graph_key(&kind.graph).with(kind.is_last);
@@ -186,7 +191,9 @@ impl Abstraction {
                 let Below { may, must, .. } = Below::either(&below, children);
                 let letters = children.iter().fold(0, |all, child| all | alphabets[child]);
                 key = key.with(may).with(must).with(letters);
+                key = touches.iter().fold(key, |key, it| key.with(Below::either(it, children).may));
             }
+            key = touches.iter().fold(key, |key, _| key.with(kind.touch_bit()));
             let Some((class, _, known)) = merged.get_full_mut(&key.0) else {
                 classes.push(merged.insert_full(key.0, kind).0);
                 continue;
@@ -212,6 +219,7 @@ impl Abstraction {
             .flat_map(|kind| &kind.children)
             .fold(all.with_set(first), |key, &it| key.with_set(it));
         let mut summary = Draft { kinds, outer }.finish(first, cells).ok_or(Beyond::IRREGULAR)?;
+        self.has_generalised = self.has_generalised || !summary.language.size().is_finite();
         if self.languages.len() == MOST_REMEMBERED {
             self.languages.clear();
         }

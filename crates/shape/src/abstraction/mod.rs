@@ -15,6 +15,8 @@ use crate::heap::{Beyond, Language, State, Summary};
 
 /// How often a state grows by a plain join before it is widened.
 const JOINS: u32 = 1;
+/// The most [bulk](State::bulk) that the states of one point may have.
+pub const MOST_BULK: u64 = 1_500_000;
 
 /// What one pass keeps apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +39,10 @@ pub struct Abstraction {
     pub settings: Settings,
     /// The fuel that it has used since this was last taken.
     pub work: u64,
+    /// Whether summaries keep how many cells a call has touched, for a watcher.
+    pub counts_touches: bool,
+    /// Whether it has made a summary that stands for any number of cells.
+    pub has_generalised: bool,
     thresholds: Rc<[i128]>,
     /// The constants that each place has held.
     constants: HashMap<u64, Vec<i128>>,
@@ -52,7 +58,7 @@ impl Abstraction {
     /// A bound that grows stops at the next of the sorted `thresholds`.
     pub fn new(settings: Settings, thresholds: Rc<[i128]>) -> Self {
         let (constants, letters, languages, unions) = Default::default();
-        Self { settings, work: 0, thresholds, constants, letters, languages, unions }
+        Self { settings, work: 0, has_generalised: false, counts_touches: false, thresholds, constants, letters, languages, unions }
     }
 }
 
@@ -61,6 +67,7 @@ impl Abstraction {
 pub struct Table {
     /// With how often each has grown.
     entries: IndexMap<u64, (State, u32)>,
+    bulk: u64,
 }
 
 impl Table {
@@ -74,6 +81,10 @@ impl Table {
     ) -> Result<(usize, bool), Beyond> {
         let key = abstraction.key(state);
         let Some((index, _, (known, growths))) = self.entries.get_full_mut(&key) else {
+            self.bulk += state.bulk();
+            if self.bulk > MOST_BULK {
+                return Err(Beyond::TOO_MANY);
+            }
             // A join with itself drops the symbols that are no longer used.
             let state = abstraction.join(state, state, false)?;
             return Ok((self.entries.insert_full(key, (state, 0)).0, true));

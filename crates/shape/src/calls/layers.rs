@@ -4,7 +4,7 @@
 //! said to be [`Value::Same`] as now, and is copied when it is about to change. So data that no
 //! statement writes adds no numbers to a state, and is known to be unchanged even if it is opaque.
 
-use crate::heap::{Block, Field, Graph, Layer, NOW, Value};
+use crate::heap::{Block, Field, Graph, Kind, Layer, NOW, Value};
 
 /// It marks the bytes of a [back link](super::back_links). The layers below it are for marks.
 pub const KEPT: Layer = 6;
@@ -47,7 +47,43 @@ impl Graph {
     }
 }
 
+/// What a call has done to a block since its [`ENTRY`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Touch {
+    Written,
+    Made,
+    Freed,
+}
+
+impl Kind {
+    /// A bit for what a call has done to its cell.
+    pub fn touch_bit(&self) -> u32 {
+        self.graph.nodes[0].as_block().and_then(Block::touch).map_or(0, |touch| 1 << touch as u32)
+    }
+}
+
 impl Block {
+    pub fn touch(&self) -> Option<Touch> {
+        let is_written = |field: &Field| match field.layer {
+            NOW => self.overlapping(ENTRY, field.offset, field.end()).is_empty(),
+            layer => layer == ENTRY && self.differs(field),
+        };
+        match (self.is_live_in(ENTRY), self.is_live_in(NOW)) {
+            (true, true) => self.fields.iter().any(is_written).then_some(Touch::Written),
+            (false, true) => Some(Touch::Made),
+            (true, false) => Some(Touch::Freed),
+            (false, false) => None,
+        }
+    }
+
+    /// Whether a ghost field may have another value now.
+    pub fn differs(&self, ghost: &Field) -> bool {
+        let now = self.read(NOW, ghost.offset, ghost.size);
+        let are_equal =
+            now == ghost.value && now != Value::Any || now.is_zero() && ghost.value.is_zero();
+        ghost.value != Value::Same && !are_equal
+    }
+
     fn drop_layer(&mut self, layer: Layer) {
         self.layers &= !(1 << layer);
         self.fields.retain(|field| field.layer != layer);

@@ -26,7 +26,7 @@ use std::rc::Rc;
 use cutting::{Frame, Handover};
 use invar_base::{HashMap, IndexMap, IndexSet};
 use invar_ir::*;
-pub use layers::{ENTRY, KEPT};
+pub use layers::{ENTRY, KEPT, Touch};
 use marks::Marks;
 
 use crate::abstraction::Table;
@@ -48,6 +48,8 @@ struct Manner {
     inherited: Vec<MarkId>,
     /// Its marks and its formulas are left to another analysis of the same call.
     is_for_effect: bool,
+    /// It is for a watcher, and its entries have roots of their own.
+    is_shown: bool,
 }
 
 /// The exits of one entry.
@@ -160,13 +162,26 @@ impl Analysis<'_> {
         self.release_at(point, true, &mut state);
         state.collect();
         let is_twofold = footprint.has_marks && !was_for_effect && !inherited.is_empty();
-        let manner = Manner { function, inherited, is_for_effect: was_for_effect || is_twofold };
+        let manner = Manner {
+            function,
+            inherited,
+            is_for_effect: was_for_effect || is_twofold,
+            is_shown: false,
+        };
         for (entry, frame) in handover.cut(state)? {
             self.work += 8 * (entry.weight() + frame.weight());
             if is_twofold {
                 let mut own = entry.clone();
                 marks::forget(&mut own, 0);
-                self.enter(Manner { function, inherited: Vec::new(), is_for_effect: false }, own)?;
+                self.enter(
+                    Manner {
+                        function,
+                        inherited: Vec::new(),
+                        is_for_effect: false,
+                        is_shown: false,
+                    },
+                    own,
+                )?;
             }
             let tag = self.enter(manner.clone(), entry)?;
             let Row { exits, callers, .. } = &mut self.summaries.rows[tag as usize];
@@ -184,7 +199,10 @@ impl Analysis<'_> {
     /// Has a function analysed from a state with its parameters, for its effect alone. Gives what
     /// to ask [`Self::exits`] for, once the analysis has run.
     pub fn summarise(&mut self, function: FunctionId, entry: State) -> Result<u32, Beyond> {
-        self.enter(Manner { function, inherited: Vec::new(), is_for_effect: true }, entry)
+        self.enter(
+            Manner { function, inherited: Vec::new(), is_for_effect: true, is_shown: true },
+            entry,
+        )
     }
 
     pub fn exits(&self, tag: u32) -> &Table {

@@ -3,11 +3,11 @@
 //! The procedure is analysed again from each heap that it is called with, with a ghost layer taken
 //! at its entry. An exit then holds both heaps, over the same cells.
 
-use invar_base::{Fuel, IndexSet};
+use invar_base::{Fuel, IndexMap, IndexSet};
 use invar_ir::{FunctionId, Place, Program};
-use invar_report::{HeapChange, HeapDrawing, HeapNode, HeapNodeKind, HeapSummary};
+use invar_report::{HeapChange, HeapDrawing, HeapNodeKind, HeapSummary, HeapTarget};
 
-use super::picture::{CHANGED, Painter};
+use super::picture::{CHANGED, PERHAPS_CHANGED, Painter, WHOLE};
 use super::recorder::{Gallery, plain_ids};
 use crate::abstraction::{Abstraction, Settings, Table};
 use crate::calls::ENTRY;
@@ -18,10 +18,11 @@ use crate::semantics::World;
 const EFFORT: u64 = 4_000_000;
 const MOST_CASES: usize = 24;
 
-/// `called` has the states in which its calls start.
+/// `called` has the states in which its calls start. Counting the touched cells costs more, and can
+/// say that there is just one.
 pub async fn summary(
     world: &World<'_>,
-    settings: Settings,
+    (settings, counts_touches): (Settings, bool),
     (function, called): (FunctionId, &[State]),
     gallery: &mut Gallery,
     fuel: &Fuel,
@@ -47,6 +48,7 @@ pub async fn summary(
         fuel.burn(std::mem::take(&mut analysis.abstraction.work)).await;
     }
     let mut tags = IndexSet::default();
+    analysis.abstraction.counts_touches = counts_touches;
     for mut entry in entries.states().cloned() {
         for (number, &variable) in (0..).zip(&inputs) {
             entry.set(Root::Anchor(number), entry.get(Root::Variable(variable)).clone());
@@ -90,46 +92,56 @@ pub async fn summary(
 }
 
 fn draw(program: &Program, function: FunctionId, layer: u8, state: &State) -> HeapDrawing {
-    Painter { program, function, layer, since: Some(ENTRY) }.draw(state, &plain_ids(state))
+    Painter { program, function, layer, shows_changes: true }.draw(state, &plain_ids(state))
 }
 
 /// Says what has become of each touched node.
 fn sentence(before: &HeapDrawing, after: &HeapDrawing) -> String {
-    let mut parts: Vec<String> = Vec::new();
+    let mut fates = IndexMap::<String, Vec<String>>::default();
     for node in after.nodes.iter().filter(|it| it.is_touched) {
-        let old = before.nodes.iter().find(|it| it.id == node.id);
-        let (subject, is_plural) = subject(node, old.map_or(after, |_| before));
-        let written: Vec<&str> =
-            node.data.iter().filter_map(|it| it.strip_suffix(CHANGED)).collect();
-        let verb = if is_plural { "are" } else { "is" };
-        let part = match old {
-            None if is_plural => "new cells are made".into(),
-            None => "a new cell is made".into(),
-            Some(_) if node.kind == HeapNodeKind::Freed => format!("{subject} {verb} freed"),
-            Some(_) if written.is_empty() => format!("{subject} may be freed or written"),
-            Some(_) => format!("`{}` changes in {subject}", written.join("` or `")),
+        let written = |suffix| -> Vec<_> {
+            node.data.iter().filter_map(|it| it.strip_suffix(suffix)).collect()
         };
-        parts.extend((!parts.contains(&part)).then_some(part));
+        let (all, some) = (written(CHANGED), written(PERHAPS_CHANGED));
+        let (joint, written) =
+            (if some.is_empty() { "` and `" } else { "` or `" }, [all, some].concat());
+        let is_new = before.nodes.iter().all(|it| it.id != node.id);
+        let fate = match node.kind {
+            _ if is_new => "makes".into(),
+            HeapNodeKind::Freed => "frees".into(),
+            _ if written == [WHOLE] => "changes".into(),
+            _ if written.is_empty() => "may free or write".into(),
+            _ => format!("changes `{}` in", written.join(joint)),
+        };
+        let pointer = |drawing: &HeapDrawing| {
+            let variable =
+                drawing.variables.iter().find(|it| it.target == HeapTarget::Node(node.id));
+            Some(format!("`*{}`", variable?.name))
+        };
+        let other = match (&node.length, node.is_optional) {
+            _ if !node.name.is_empty() => format!("`{}`", node.name),
+            (Some(length), _) => format!("{length} other cells"),
+            (None, true) => "at most one other cell".into(),
+            (None, false) => "one other cell".into(),
+        };
+        let named = pointer(before).or_else(|| pointer(after)).filter(|_| node.name.is_empty());
+        fates.entry(fate).or_default().push(named.unwrap_or(other));
     }
-    let has_others = after.nodes.iter().any(|it| !it.is_touched);
-    let text = match (parts.is_empty(), has_others) {
-        (true, _) => return "No cell is touched.".into(),
-        (_, true) => format!("{}. No other cell is touched.", parts.join(", and ")),
-        (_, false) => format!("{}.", parts.join(", and ")),
-    };
-    let (first, rest) = text.split_at(1);
-    first.to_ascii_uppercase() + rest
-}
-
-/// The cells of a node, by a variable that points to them if one does, and whether they are several.
-fn subject(node: &HeapNode, drawing: &HeapDrawing) -> (String, bool) {
-    let target = invar_report::HeapTarget::Node(node.id);
-    let variable = drawing.variables.iter().find(|it| it.target == target);
-    match variable {
-        _ if !node.name.is_empty() => (format!("`{}`", node.name), false),
-        _ if node.length.is_some() => ("the cells of a marked summary node".into(), true),
-        Some(variable) => (format!("the cell that `{}` pointed to", variable.name), false),
-        None if node.is_optional => ("at most one inner cell".into(), false),
-        None => ("one inner cell".into(), false),
+    let is_all = after.nodes.iter().all(|it| it.is_touched);
+    let is_uniform = is_all && fates.len() == 1 && after.nodes.len() > 1;
+    let parts = fates.into_iter().map(|(fate, mut cells)| {
+        // Those with names come first, and the rest are others only if there are any.
+        let mut unnamed: Vec<String> = cells.extract_if(.., |it| !it.starts_with('`')).collect();
+        if unnamed.len() > 1 && unnamed.iter().any(|it| it.ends_with("cells")) {
+            unnamed = vec!["the other marked cells".into()];
+        }
+        let other = if cells.is_empty() { "" } else { " other" };
+        cells.extend(unnamed.iter().map(|it| it.replace(" other", other)));
+        format!("{fate} {}", if is_uniform { "every cell".into() } else { cells.join(" and ") })
+    });
+    match parts.collect::<Vec<_>>().join(", and ") {
+        none if none.is_empty() => "The call touches no cell.".into(),
+        deeds if is_all => format!("The call {deeds}."),
+        deeds => format!("The call {deeds}. It touches no other cell."),
     }
 }

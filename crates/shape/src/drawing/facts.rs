@@ -74,7 +74,10 @@ impl<'a> Relations<'a> {
 /// What a range says of a name that its type, with the range `all`, does not.
 pub fn bounds(name: &str, range: Range, all: Interval) -> Option<String> {
     let (low, high) = (range.hull().low(), range.hull().high());
-    let hull = match (low > all.low(), high < all.high()) {
+    // A bound next to the type's own only comes of an overflow check or a strict comparison.
+    let slack = if all.high() > u16::MAX.into() { 8 } else { 0 };
+    let has_low = low > all.low() && (all.low() == 0 || low > all.low() + slack);
+    let hull = match (has_low, high < all.high() - slack) {
         _ if low == high => Some(format!("{name} == {low}")),
         (true, true) => Some(format!("{low} <= {name} <= {high}")),
         (true, false) => Some(format!("{name} >= {low}")),

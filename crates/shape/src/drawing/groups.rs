@@ -7,14 +7,15 @@
 use invar_base::IndexMap;
 use invar_ir::TypeId;
 
-use crate::heap::{Base, Below, Block, Field, Graph, Language, Layer, NOW, Node, Set, Value};
+use crate::calls::Touch;
+use crate::heap::{Base, Below, Block, Graph, Language, Node, Set};
 use crate::numbers::Facts;
 
 /// Where some cells stand to those that a call has touched.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
     Above,
-    Touched,
+    Touched(Touch),
     Apart,
 }
 
@@ -30,6 +31,8 @@ pub struct Key {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum End {
     Group(Key),
+    /// To a cell below it in its summary.
+    Child(Key),
     /// To the cell above it in its summary, which is in this group.
     Parent(Key),
     Null,
@@ -53,35 +56,15 @@ pub struct Group<'a> {
 
 pub struct Groups<'a> {
     graph: &'a Graph,
-    /// The layer that changes are shown against.
-    since: Option<Layer>,
+    shows_changes: bool,
     pub all: IndexMap<Key, Group<'a>>,
 }
 
-/// Whether a block has been made, freed or changed since a layer was taken.
-pub fn is_touched(block: &Block, since: Layer) -> bool {
-    let is_new = |it: &Field| block.overlapping(since, it.offset, it.end()).is_empty();
-    block.is_live_in(since) != block.is_live_in(NOW)
-        || block.is_live_in(NOW)
-            && block
-                .fields
-                .iter()
-                .any(|it| it.layer == since && differs(block, it) || it.layer == NOW && is_new(it))
-}
-
-/// Whether a ghost field may have another value now.
-pub fn differs(block: &Block, ghost: &Field) -> bool {
-    let now = block.read(NOW, ghost.offset, ghost.size);
-    let are_equal =
-        now == ghost.value && now != Value::Any || now.is_zero() && ghost.value.is_zero();
-    ghost.value != Value::Same && !are_equal
-}
-
 impl<'a> Groups<'a> {
-    pub fn new(graph: &'a Graph, since: Option<Layer>) -> Self {
-        let mut groups = Self { graph, since, all: IndexMap::default() };
+    pub fn new(graph: &'a Graph, shows_changes: bool) -> Self {
+        let mut groups = Self { graph, shows_changes, all: IndexMap::default() };
         for (index, node) in graph.nodes.iter().enumerate() {
-            let whole = Self { graph, since, all: IndexMap::default() };
+            let whole = Self { graph, shows_changes, all: IndexMap::default() };
             groups.add(index, node, &graph.facts, false, &|base| whole.ends(base));
         }
         groups
@@ -111,10 +94,10 @@ impl<'a> Groups<'a> {
     }
 
     fn key(&self, node: usize, block: &Block, is_above: bool) -> Key {
-        let phase = match self.since.is_some_and(|since| is_touched(block, since)) {
-            true => Phase::Touched,
-            false if is_above => Phase::Above,
-            false => Phase::Apart,
+        let phase = match block.touch().filter(|_| self.shows_changes) {
+            Some(touch) => Phase::Touched(touch),
+            None if is_above => Phase::Above,
+            None => Phase::Apart,
         };
         Key { node, c_type: block.c_type, phase }
     }
@@ -123,8 +106,8 @@ impl<'a> Groups<'a> {
     fn keys(&self, node: usize, language: &Language) -> Vec<Option<Key>> {
         let blocks = || language.kinds.iter().map(|kind| kind.graph.nodes[0].as_block());
         let touched =
-            blocks().map(|it| it.zip(self.since).is_some_and(|it| is_touched(it.0, it.1)));
-        let below = Below::table(&language.kinds, &touched.map(u32::from).collect::<Vec<_>>());
+            language.kinds.iter().map(|kind| if self.shows_changes { kind.touch_bit() } else { 0 });
+        let below = Below::table(&language.kinds, &touched.collect::<Vec<_>>());
         blocks()
             .zip(below)
             .map(|(block, below)| Some(self.key(node, block?, below.may != 0)))
@@ -161,7 +144,7 @@ impl<'a> Groups<'a> {
                     outside.entries(top, &kind.graph.nodes[own as usize], base)
                 }
                 Base::Child(slot) => {
-                    among(kind.children[usize::from(slot)]).map(End::Group).collect()
+                    among(kind.children[usize::from(slot)]).map(End::Child).collect()
                 }
                 Base::Parent => among(parents).map(End::Parent).collect(),
                 Base::Outer(outer) => ends(summary.outer[usize::from(outer)]),

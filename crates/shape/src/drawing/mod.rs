@@ -45,7 +45,7 @@ pub fn invariants(analysis: &Analysis) -> Vec<(FunctionId, NodeId, Vec<String>)>
     let mut all = Vec::new();
     for ((function, node), states) in heads {
         let (painter, mut cases) =
-            (Painter { program, function, layer: NOW, since: None }, Vec::new());
+            (Painter { program, function, layer: NOW, shows_changes: false }, Vec::new());
         for state in states {
             analysis.fuel.charge(30 * state.weight());
             let text = painter.draw(state, &plain_ids(state)).text;
@@ -99,9 +99,20 @@ pub async fn record(program: &Program, fuel: &Fuel) -> HeapAnalysis {
             let Some(states) = reached.get(&(function, id)) else { continue };
             if id == Function::ENTRY && own.name != "main" && budget > 0 {
                 let start = fuel.spent();
-                let summary =
-                    changes::summary(&world, settings, (function, states), &mut gallery, fuel);
-                summaries.extend(summary.await.ok().flatten());
+                for counts_touches in [true, false] {
+                    let called = (function, &states[..]);
+                    let summary = changes::summary(
+                        &world,
+                        (settings, counts_touches),
+                        called,
+                        &mut gallery,
+                        fuel,
+                    );
+                    if let Ok(summary) = summary.await {
+                        summaries.extend(summary);
+                        break;
+                    }
+                }
                 budget = budget.saturating_sub(fuel.spent() - start);
             }
             if node.role == Role::Hidden {
@@ -118,7 +129,7 @@ pub async fn record(program: &Program, fuel: &Fuel) -> HeapAnalysis {
                 fuel.burn(std::mem::take(&mut abstraction.work)).await;
             }
             let (painter, mut left_out) =
-                (Painter { program, function, layer: NOW, since: None }, 0);
+                (Painter { program, function, layer: NOW, shows_changes: false }, 0);
             for state in table.states().chain(loose) {
                 if heaps.len() == MOST_HEAPS {
                     left_out += 1;

@@ -6,16 +6,21 @@ use invar_lattices::{Interval, Merge};
 use invar_report::{HeapDrawing, HeapEdge, HeapNode, HeapNodeKind, HeapTarget};
 
 use super::facts::{Relations, amount, bounds};
-use super::groups::{End, Group, Groups, Key, Member, Phase, differs};
+use super::groups::{End, Group, Groups, Key, Member, Phase};
 use crate::calls::KEPT;
 use crate::heap::{Field, Layer, NOW, Root, State, Storage, Value};
-use crate::numbers::Range;
+use crate::numbers::{Number, Range};
 
 /// Groups other than the first of a node have ids from here on.
 const FURTHER_GROUPS: u32 = 1 << 16;
 const MOST_DATA: usize = 6;
+/// The name of the one member of a block that is a scalar.
+pub const WHOLE: &str = "it";
+/// It follows the name of a link that runs against a summary's main one.
+pub const POINTS_BACK: &str = " points back";
 /// In a procedure's summary, it follows the name of a member that the call has written.
 pub const CHANGED: &str = " has changed";
+pub const PERHAPS_CHANGED: &str = " may have changed";
 
 /// How states are to be drawn.
 #[derive(Clone, Copy)]
@@ -25,8 +30,8 @@ pub struct Painter<'a> {
     pub function: FunctionId,
     /// The layer that is drawn.
     pub layer: Layer,
-    /// For a procedure's summary, the layer of its entry. Otherwise ghosts are drawn as old edges.
-    pub since: Option<Layer>,
+    /// It is for a procedure's summary, and marks what was touched. Otherwise ghosts are old edges.
+    pub shows_changes: bool,
 }
 
 /// The drawing of one state, as it is being made.
@@ -39,16 +44,19 @@ struct Canvas<'a> {
 impl Painter<'_> {
     /// `ids` has one for each node of the state.
     pub fn draw(&self, state: &State, ids: &[u32]) -> HeapDrawing {
-        let groups = Groups::new(&state.graph, self.since);
+        let groups = Groups::new(&state.graph, self.shows_changes);
         let mut numbered = IndexMap::<Key, u32>::default();
         for &key in groups.all.keys() {
             let earlier = numbered.keys().filter(|other| other.node == key.node).count();
             numbered.insert(key, ids[key.node] + FURTHER_GROUPS * earlier as u32);
         }
-        // The entry has none of the cells that a call makes.
+        // The entry has none of the cells that a call makes. A stub has no bytes, and is the caller's.
         numbered.retain(|key, _| {
-            self.layer == NOW
-                || groups.all[key].members.iter().any(|it| it.block.is_live_in(self.layer))
+            groups.all[key].members.iter().any(|Member { block, .. }| {
+                let is_stub = block.storage == Storage::Call && block.size == Number::ZERO;
+                let is_the_librarys = matches!(block.storage, Storage::Object(it) if self.is_built_in(Place::Object(it)));
+                !is_stub && !is_the_librarys && (self.layer == NOW || block.is_live_in(self.layer))
+            })
         });
         let canvas = Canvas { painter: *self, groups, ids: numbered };
         let mut drawing = HeapDrawing::default();
@@ -102,6 +110,10 @@ impl Painter<'_> {
                 drawing.nodes[position].length = Some(name);
             }
         }
+        drawing.nodes.sort_by_key(|node| node.id);
+        let callers: Vec<_> =
+            drawing.variables.extract_if(.., |it| it.is_old || it.name.contains("::")).collect();
+        drawing.variables.extend(callers);
         drawing.text = super::text::describe(&drawing);
         drawing
     }
@@ -116,7 +128,7 @@ impl Painter<'_> {
         };
         let declared = program.declaration(Place::Variable(id))?;
         let name = match program.variables[id].storage {
-            _ if program.sources.files[declared.span.file].is_built_in => return None,
+            _ if self.is_built_in(Place::Variable(id)) => return None,
             VariableStorage::Local(owner) if owner != self.function => {
                 let owner = &program.functions[owner];
                 (owner.origin == invar_ir::Origin::User)
@@ -125,6 +137,12 @@ impl Painter<'_> {
             _ => declared.name.clone(),
         };
         Some((name, Some(declared.c_type)))
+    }
+
+    fn is_built_in(&self, place: Place) -> bool {
+        self.program
+            .declaration(place)
+            .is_some_and(|it| self.program.sources.files[it.span.file].is_built_in)
     }
 
     fn is_pointer(&self, c_type: Option<TypeId>) -> bool {
@@ -177,8 +195,16 @@ struct Slot {
     /// How many members have a pointer there, and how many a number.
     pointers: usize,
     numbers: usize,
-    /// In a ghost layer, some member has something else there now.
-    has_changed: bool,
+    /// In a ghost layer, how many have something else there now.
+    changed: usize,
+}
+
+impl Slot {
+    /// Whether it leads to children or to parents, if it leads to just one of those.
+    fn goes_down(&self) -> Option<bool> {
+        let down = self.ends.iter().any(|end| matches!(end, End::Child(_)));
+        (down != self.ends.iter().any(|end| matches!(end, End::Parent(_)))).then_some(down)
+    }
 }
 
 impl Canvas<'_> {
@@ -206,17 +232,20 @@ impl Canvas<'_> {
             c_type: key.c_type.map(|it| program.symbols.types[it].name.clone()).unwrap_or_default(),
             length: group.may_be_many.then(|| amount(Interval::at_least((!is_optional).into()))),
             is_optional,
-            is_touched: key.phase == Phase::Touched,
+            is_touched: matches!(key.phase, Phase::Touched(_)),
             data: Vec::new(),
             edges: Vec::new(),
         };
         let mut slots = IndexMap::<(Layer, u64), Slot>::default();
         group.members.iter().for_each(|member| self.fill(&mut slots, member));
+        let main = slots.iter().filter(|it| it.0.0 == layer).find_map(|it| it.1.goes_down());
         for ((own, _), slot) in slots {
             let is_old = own != layer;
             let name = if is_old { format!("\\old({})", slot.name) } else { slot.name.clone() };
-            if is_old && (!slot.has_changed || self.painter.since.is_some()) {
-                node.data.extend((slot.has_changed && live > 0).then(|| slot.name + CHANGED));
+            if is_old && (slot.changed == 0 || self.painter.shows_changes) {
+                let verb =
+                    if slot.changed == group.members.len() { CHANGED } else { PERHAPS_CHANGED };
+                node.data.extend((slot.changed > 0 && live > 0).then(|| slot.name + verb));
                 continue;
             }
             let all = group.members.iter().filter(|it| it.block.is_live_in(own)).count();
@@ -226,8 +255,8 @@ impl Canvas<'_> {
                     && !(group.may_be_many && edge.target == HeapTarget::Node(id)),
                 ..edge
             }));
-            if slot.ends.iter().any(|end| matches!(end, End::Parent(_))) {
-                node.data.push(format!("{name} points back"));
+            if main.is_some_and(|main| slot.goes_down() == Some(!main)) {
+                node.data.push(format!("{name}{POINTS_BACK}"));
             }
             let range = slot.range.filter(|_| slot.numbers == all && node.data.len() < MOST_DATA);
             node.data.extend(
@@ -242,16 +271,16 @@ impl Canvas<'_> {
         let painter = &self.painter;
         for (field, ends) in block.fields.iter().zip(ends) {
             if field.layer != painter.layer
-                && (painter.since.is_some() && painter.layer != NOW || field.layer == KEPT)
+                && (painter.shows_changes && painter.layer != NOW || field.layer == KEPT)
             {
                 continue;
             }
             for (name, offset, c_type) in painter.members(block.c_type, field) {
                 let slot = slots.entry((field.layer, offset)).or_default();
-                let name = if name.is_empty() { "value".into() } else { name };
+                let name = if name.is_empty() { WHOLE.into() } else { name };
                 (slot.name, slot.c_type) = (name, c_type);
                 let value = block.read(field.layer, field.offset, field.size);
-                slot.has_changed |= differs(block, field);
+                slot.changed += usize::from(block.differs(field));
                 let ends = match &value {
                     Value::Pointer(_) => &ends[..],
                     value if painter.is_pointer(c_type) && value.is_zero() => &[End::Null],
@@ -276,7 +305,7 @@ impl Canvas<'_> {
         let mut targets = Vec::new();
         for end in ends {
             let target = match end {
-                End::Group(key) | End::Parent(key) => match self.ids.get(key) {
+                End::Group(key) | End::Child(key) | End::Parent(key) => match self.ids.get(key) {
                     Some(&id) => (HeapTarget::Node(id), !self.groups.all[key].may_be_many),
                     None => (HeapTarget::Unknown, true),
                 },

@@ -114,6 +114,8 @@ impl<'a> Recorder<'a> {
                 (HeapStepKind::Assume, state, state)
             }
             Event::Opened { before, after } => (HeapStepKind::Materialise, before, after),
+            // At a function's header, values are only saved for `\old`.
+            Event::Updated { .. } if span == own.span => return,
             Event::Updated { before, after, .. } => (HeapStepKind::Update, before, after),
             Event::Returned { exit, after } => (HeapStepKind::Call, exit, after),
             Event::Folded { before, after } => (HeapStepKind::Merge, before, after),
@@ -145,7 +147,7 @@ impl<'a> Recorder<'a> {
         after: &State,
     ) {
         use HeapStepKind::*;
-        let painter = Painter { program: self.program, function, layer: NOW, since: None };
+        let painter = Painter { program: self.program, function, layer: NOW, shows_changes: false };
         let old_ids = match &self.latest {
             Some((latest, ids)) if kind != Call => {
                 follow(latest, ids, before, latest.graph.nodes == before.graph.nodes)
@@ -171,7 +173,8 @@ impl<'a> Recorder<'a> {
             Materialise => {
                 format!("`{code}` needs a cell of a summary node, so that cell is taken out.")
             }
-            Update => format!("`{code}` changes the heap or a pointer into it."),
+            Update if changed.is_empty() => format!("`{code}` moves a pointer."),
+            Update => format!("`{code}` changes the marked node."),
             Merge => "The cells that no variable points to are merged into summary nodes.".into(),
             Join if old == new => {
                 "This heap is new at the loop's head, so the body runs from it.".into()
