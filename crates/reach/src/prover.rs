@@ -1,23 +1,26 @@
-//! The search: the SMT solver proposes a candidate, and lemmas that it breaks are added until it is
-//! a heap or none is left.
+//! The search: the ground solver proposes a candidate, and lemmas that it breaks are added until it
+//! is a heap or none is left.
 //!
 //! Every lemma is true of all finite heaps, for some value of its new variables, so a refutation is
 //! sound whatever the formula. The terms of a lemma are one *generation* later than those that it
 //! is about, and a generation is used only once the earlier ones give nothing new.
 
 use invar_base::{Fuel, HashMap, HashSet};
-use invar_smt::{Answer, Evaluator, Solver, TermId, Terms};
+use invar_smt::{TermId, Terms};
 
+use crate::Field;
 use crate::binder::literals;
-use crate::candidate::{Candidate, Order};
-use crate::heap::{Heap, Word};
+use crate::candidate::{Candidate, justify};
+use crate::ground::Ground;
+use crate::heap::Heap;
+use crate::induction::{Induction, Need};
 use crate::logic::{Logic, Meaning};
-use crate::refinement::{Breach, breaches, closure_lemma};
-use crate::witnesses::{self, Pattern};
-use crate::{BinderId, Field, forest};
+use crate::refinement::{breaches, closure_lemma};
 
 /// A candidate with more addresses than this is given up.
 const MOST_ADDRESSES: usize = 96;
+
+const MOST_LEVELS: u32 = 24;
 
 pub enum Outcome {
     Refuted,
@@ -36,16 +39,15 @@ pub(crate) struct Lemma {
     pub conclusion: TermId,
 }
 
-/// What is known of the formulas that the solver has.
+/// How early each term for an address is.
 #[derive(Default)]
-pub(crate) struct Ground {
-    pub lemmas: Vec<Lemma>,
+pub(crate) struct Ages {
     generations: HashMap<TermId, u32>,
     /// In a bounded search, all addresses that count.
     universe: Option<Vec<TermId>>,
 }
 
-impl Ground {
+impl Ages {
     pub fn generation(&self, term: TermId) -> u32 {
         self.generations.get(&term).copied().unwrap_or(0)
     }
@@ -53,25 +55,22 @@ impl Ground {
     /// Of the terms with one value, that of the least rank names it.
     pub fn rank(&self, logic: &Logic, term: TermId) -> u64 {
         let is_fixed = term == logic.null() || self.universe.iter().flatten().any(|&it| it == term);
-        let generation = if is_fixed { 0 } else { self.generation(term).min(254) + 1 };
-        u64::from(generation) << 32 | u64::from(term.raw())
+        if is_fixed { 0 } else { u64::from(self.generation(term)) + 1 }
     }
 }
 
 /// Decides conjunctions of formulas, and keeps its lemmas from one query to the next.
 #[derive(Default)]
 pub struct Prover {
-    solver: Solver,
-    evaluator: Evaluator,
     ground: Ground,
+    ages: Ages,
+    lemmas: Vec<Lemma>,
     assertions: Vec<TermId>,
     seen: HashSet<(TermId, bool)>,
     asserted: HashSet<TermId>,
-    /// The free links whose order the solver has, and reads of others.
-    ordered: Vec<Field>,
+    /// The reads of links that no route has followed yet.
     reads: Vec<(Field, TermId)>,
-    patterns: Vec<(BinderId, Vec<Pattern>)>,
-    witnessed: Vec<(Pattern, TermId, TermId)>,
+    induction: Induction,
     /// How many addresses of the universe a new term may take, since the rest are interchangeable.
     choices: usize,
     counted: Vec<Field>,
@@ -84,30 +83,24 @@ impl Prover {
     pub fn bounded(logic: &mut Logic, size: usize, counted: &[Field]) -> Self {
         let mut prover = Self { counted: counted.to_vec(), ..Self::default() };
         let mut taken = vec![logic.null()];
-        prover.ground.generations.insert(logic.null(), 0);
+        prover.ages.generations.insert(logic.null(), 0);
         for _ in 0..size {
             let address = logic.address();
             for &other in &taken {
-                prover.solver.assert(logic.terms.not_equal(address, other));
+                let differs = logic.terms.not_equal(address, other);
+                prover.ground.assert(logic, differs);
             }
-            prover.ground.generations.insert(address, 0);
+            prover.ages.generations.insert(address, 0);
             taken.push(address);
         }
-        prover.ground.universe = Some(taken.split_off(1));
+        prover.ages.universe = Some(taken.split_off(1));
         prover
     }
 
     pub fn assert(&mut self, logic: &mut Logic, formula: TermId) {
         self.assertions.push(formula);
         let reduced = self.introduce(logic, formula, 0);
-        self.solver.assert(reduced);
-    }
-
-    /// After [`Outcome::Open`] or [`Outcome::Model`]: what the candidate takes a formula to be, if
-    /// it is a part of the assertions or assumptions.
-    pub fn claims(&self, logic: &mut Logic, formula: TermId) -> bool {
-        let reduced = logic.reduce(formula);
-        self.solver.model().satisfies(&logic.terms, reduced)
+        self.ground.assert(logic, reduced);
     }
 
     /// Searches for a model of the assertions and assumptions, with terms of up to generation
@@ -120,32 +113,36 @@ impl Prover {
         deadline: u64,
         fuel: &Fuel,
     ) -> Outcome {
-        let assumed: Vec<_> = assumptions.iter().map(|&it| self.introduce(logic, it, 0)).collect();
+        let mut assumed = Vec::new();
+        for &assumption in assumptions {
+            let reduced = self.introduce(logic, assumption, 0);
+            assumed.push(self.ground.encode(logic, reduced));
+        }
         let formulas = [&self.assertions[..], assumptions].concat();
         let mut roots: Vec<TermId> = formulas.iter().map(|&it| logic.reduce(it)).collect();
-        roots.extend(self.ground.universe.iter().flatten());
-        let mut level = if self.ground.universe.is_some() { depth } else { 0 };
+        roots.extend(self.ages.universe.iter().flatten());
+        let mut level = if self.ages.universe.is_some() { MOST_LEVELS } else { 0 };
         while let Some(budget) = deadline.checked_sub(fuel.spent()) {
-            match self.solver.check(&mut logic.terms, &assumed, budget, fuel).await {
-                Answer::Sat => {}
-                Answer::Unsat => return Outcome::Refuted,
-                Answer::Unknown(_) => break,
+            fuel.charge(logic.terms.take_work());
+            match self.ground.solve(logic, &assumed, deadline, fuel).await {
+                Some(true) => {}
+                Some(false) => return Outcome::Refuted,
+                None => break,
             }
-            let model = self.solver.model();
-            let candidate = Candidate::new(logic, &self.ground, model, &roots, &mut self.evaluator);
+            let terms = justify(logic, &self.ground, &self.lemmas, &roots);
+            fuel.charge(6 * terms.len() as u64 + self.lemmas.len() as u64);
+            match self.ground.has_data(logic, &terms, budget, fuel).await {
+                Some(true) => {}
+                Some(false) => continue,
+                None => break,
+            }
+            let candidate = Candidate::new(logic, &self.ground, &self.ages, &terms);
             let count = candidate.classes.len();
-            let work = (self.ordered.len() * count * count + self.ground.lemmas.len()) as u64;
-            fuel.burn(3 * self.evaluator.take_work() + work).await;
             if count > MOST_ADDRESSES {
                 break;
             }
-            let before = self.asserted.len();
-            let Some(mut heap) = self.complete(logic, &candidate) else {
-                if self.asserted.len() == before {
-                    break;
-                }
-                continue;
-            };
+            let mut heap = candidate.complete(logic, &self.ground);
+            fuel.charge((self.ground.ordered.len() * count * count) as u64);
             let is_model = formulas.iter().all(|&formula| heap.holds(logic, formula));
             let is_refined =
                 !is_model && self.refine(logic, &candidate, &mut heap, &mut level, depth);
@@ -155,20 +152,6 @@ impl Prover {
             }
         }
         Outcome::Unknown
-    }
-
-    /// The candidate's heap, or none after adding axioms of forests that it breaks.
-    fn complete(&mut self, logic: &mut Logic, candidate: &Candidate) -> Option<Heap> {
-        let order = |&link: &Field| (link, candidate.order(logic, self.solver.model(), link));
-        let orders: Vec<(Field, Order)> = self.ordered.iter().map(order).collect();
-        let mut is_forest = true;
-        for (link, order) in &orders {
-            for clause in forest::broken_axioms(logic, candidate, *link, order) {
-                is_forest = false;
-                self.add_axiom(logic, clause);
-            }
-        }
-        is_forest.then(|| candidate.complete(logic, &orders))
     }
 
     /// Adds the lemmas of the lowest level that has new ones. False if none up to `depth` has.
@@ -187,96 +170,41 @@ impl Prover {
         }
         let before = self.asserted.len();
         loop {
-            for breach in &broken {
-                if self.latest(breach.subjects()) <= *level {
-                    let instance = breach.instance(logic);
-                    self.add_lemma(logic, instance);
-                }
-                if self.ground.universe.is_none() {
-                    self.add_witnesses(logic, candidate, heap, breach, *level);
-                }
-            }
             let due: Vec<_> =
                 belied.extract_if(.., |it| self.latest(&it.subjects) <= *level).collect();
             due.into_iter().for_each(|lemma| self.add_lemma(logic, lemma));
-            if self.asserted.len() > before || *level >= depth.min(u8::MAX.into()) {
+            // Earlier terms come first, and induction about them before instances at later ones.
+            for generation in 0..=*level {
+                for breach in &broken {
+                    if self.latest(breach.subjects()) == generation {
+                        let instance = breach.instance(logic);
+                        self.add_lemma(logic, instance);
+                    }
+                }
+                if self.ages.universe.is_some() {
+                    continue;
+                }
+                if self.asserted.len() == before && generation < *level {
+                    let ordered = &self.ground.ordered;
+                    let need =
+                        Need { candidate, broken: &broken, ordered, generation, level: *level };
+                    if let Some(lemma) = self.induction.next_lemma(logic, heap, &need) {
+                        self.add_lemma(logic, lemma);
+                    }
+                }
+                if self.asserted.len() > before {
+                    break;
+                }
+            }
+            if self.asserted.len() > before || *level >= depth.min(MOST_LEVELS) {
                 return self.asserted.len() > before;
             }
             *level += 1;
         }
     }
 
-    /// Adds the lemmas for the patterns of a broken quantifier, about terms before `level`: at first
-    /// only for the paths that lead to the breach.
-    fn add_witnesses(
-        &mut self,
-        logic: &mut Logic,
-        candidate: &Candidate,
-        heap: &mut Heap,
-        breach: &Breach,
-        level: u32,
-    ) {
-        let known = self.patterns.iter().position(|known| known.0 == breach.binder);
-        let known = known.unwrap_or_else(|| {
-            self.patterns.push((breach.binder, witnesses::patterns(logic, breach.binder)));
-            self.patterns.len() - 1
-        });
-        let early = candidate.classes.partition_point(|class| class.generation < level);
-        for pattern in self.patterns[known].1.clone() {
-            let (link, other) = match pattern {
-                Pattern::Step(link) | Pattern::Carried(link, _) => (link, link),
-                Pattern::Agree(link, other) | Pattern::Inverse(link, other) => (link, other),
-            };
-            let is_ordered = |link| logic.bases(link).iter().any(|it| self.ordered.contains(it));
-            let is_followed = match pattern {
-                Pattern::Agree(..) => is_ordered(link) || is_ordered(other),
-                _ => is_ordered(link) && is_ordered(other),
-            };
-            if !is_followed || early < 2 {
-                continue;
-            }
-            let (next, second) =
-                (heap.table(logic, link).to_vec(), heap.table(logic, other).to_vec());
-            let stated = candidate.successors(logic, link);
-            for from in 1..early {
-                let path = std::iter::successors(Some(from), |&at| Some(next[at])).take(next.len());
-                let mut path: Vec<Word> = path.take_while(|&at| at != 0).collect();
-                if candidate.classes[from].generation + 3 > level {
-                    path.retain(|at| breach.addresses.contains(at));
-                }
-                let goes_on = !path.is_empty() && next[from] != 0;
-                let targets: Vec<Word> = match pattern {
-                    Pattern::Step(_) => {
-                        let gaps = path.iter().filter(|&&at| stated[at].is_none());
-                        gaps.map(|&at| next[at]).filter(|to| (1..early).contains(to)).collect()
-                    }
-                    Pattern::Agree(..) if goes_on && second[from] == next[from] => vec![0],
-                    Pattern::Inverse(..) if goes_on && second[next[from]] == from => vec![0],
-                    Pattern::Carried(..) if goes_on => vec![0],
-                    _ => Vec::new(),
-                };
-                for to in targets {
-                    self.add_witness(logic, (pattern, candidate.name(from), candidate.name(to)));
-                }
-            }
-        }
-    }
-
-    fn add_witness(&mut self, logic: &mut Logic, witness: (Pattern, TermId, TermId)) {
-        if self.witnessed.contains(&witness) {
-            return;
-        }
-        self.witnessed.push(witness);
-        let (pattern, from, to) = witness;
-        let first_new = logic.binders.len();
-        let conclusion = witnesses::lemma(logic, pattern, from, to);
-        // A lemma's own quantifiers call for no further induction.
-        self.patterns.extend((first_new..logic.binders.len()).map(|id| (id.into(), Vec::new())));
-        self.add_lemma(logic, Lemma { subjects: vec![from, to], guard: Terms::TRUE, conclusion });
-    }
-
     fn latest(&self, terms: &[TermId]) -> u32 {
-        terms.iter().map(|&term| self.ground.generation(term)).max().unwrap_or(0)
+        terms.iter().map(|&term| self.ages.generation(term)).max().unwrap_or(0)
     }
 
     fn add_lemma(&mut self, logic: &mut Logic, lemma: Lemma) {
@@ -288,35 +216,17 @@ impl Prover {
         let formula = logic.terms.implies(lemma.guard, lemma.conclusion);
         let is_new = self.asserted.insert(formula);
         if is_new {
-            self.solver.assert(formula);
+            self.ground.assert(logic, formula);
+        }
+        // Its parts are evaluated even where the whole is simpler than they are.
+        for part in [lemma.guard, lemma.conclusion] {
+            self.ground.encode(logic, part);
         }
         let is_same = |known: &Lemma| {
             known.conclusion == lemma.conclusion && known.subjects == lemma.subjects
         };
-        if is_new || !self.ground.lemmas.iter().any(is_same) {
-            self.ground.lemmas.push(lemma);
-        }
-    }
-
-    /// Adds a reduced formula that makes no term matter.
-    fn add_axiom(&mut self, logic: &mut Logic, axiom: TermId) {
-        if self.asserted.insert(axiom) {
-            self.solver.assert(axiom);
-            for term in logic.terms.subterms(&[axiom]) {
-                // Such a term is equal to one that is known, but a later lemma may be about it.
-                if let (Some(Meaning::Below(link)), Some(&lower)) =
-                    (logic.meaning(term), logic.terms.operands(term).first())
-                {
-                    self.add_reflexivity(logic, link, lower);
-                }
-            }
-        }
-    }
-
-    fn add_reflexivity(&mut self, logic: &mut Logic, link: Field, at: TermId) {
-        let axiom = logic.below(link, at, at);
-        if self.asserted.insert(axiom) {
-            self.solver.assert(axiom);
+        if is_new || !self.lemmas.iter().any(is_same) {
+            self.lemmas.push(lemma);
         }
     }
 
@@ -345,11 +255,17 @@ impl Prover {
                 }
             }
         }
+        self.ground.encode(logic, reduced);
         for (link, at) in std::mem::take(&mut self.reads) {
-            if self.ordered.contains(&link) {
-                let is_top = logic.meaning(at) == Some(Meaning::Top(link));
-                let axiom = forest::successor_axiom(logic, link, at, is_top);
-                self.add_axiom(logic, axiom);
+            if self.ground.ordered.contains(&link) {
+                // It is null, or below where a cycle is cut there, or else above.
+                let next = logic.read(link, at);
+                let mut cases = vec![logic.is_null(next), logic.below(link, next, at)];
+                if logic.meaning(at) != Some(Meaning::Top(link)) {
+                    cases.push(logic.below(link, at, next));
+                }
+                let axiom = logic.terms.any(&cases);
+                self.ground.assert(logic, axiom);
             } else {
                 self.reads.push((link, at));
             }
@@ -359,31 +275,25 @@ impl Prover {
 
     fn add_axioms_of(&mut self, logic: &mut Logic, term: TermId, generation: u32) {
         let (meaning, first) = (logic.meaning(term), logic.terms.operands(term).first().copied());
-        if let (Some(Meaning::Below(link) | Meaning::Top(link)), Some(lower)) = (meaning, first) {
-            self.add_reflexivity(logic, link, lower);
-            if !self.ordered.contains(&link) {
-                self.ordered.push(link);
-            }
-        }
         let is_address = logic.terms.sort(term) == logic.address_sort();
-        if !is_address || self.ground.generations.contains_key(&term) {
+        if !is_address || self.ages.generations.contains_key(&term) {
             return;
         }
-        self.ground.generations.insert(term, generation);
+        self.ages.generations.insert(term, generation);
         match (meaning, first) {
             (Some(Meaning::Read(link)), Some(at)) if logic.is_link(link) => {
                 self.reads.push((link, at));
                 let at_null = logic.terms.rebuild(term, &[logic.null()]);
                 let axiom = logic.is_null(at_null);
-                self.add_axiom(logic, axiom);
+                self.ground.assert(logic, axiom);
             }
             (Some(Meaning::Top(link)), Some(lower)) => {
                 let axiom = logic.below(link, lower, term);
-                self.add_axiom(logic, axiom);
+                self.ground.assert(logic, axiom);
             }
             _ => {}
         }
-        if let Some(universe) = &self.ground.universe {
+        if let Some(universe) = &self.ages.universe {
             // The first terms are the user's, and cannot tell the addresses apart.
             self.choices =
                 if generation == 0 { self.choices.saturating_add(1) } else { usize::MAX };
@@ -391,7 +301,8 @@ impl Prover {
             let is_counted = if sets.is_empty() { Terms::TRUE } else { logic.terms.any(&sets) };
             let mut cases = vec![logic.is_null(term), logic.terms.not(is_counted)];
             cases.extend(universe.iter().take(self.choices).map(|&it| logic.terms.equal(term, it)));
-            self.solver.assert(logic.terms.any(&cases));
+            let is_known = logic.terms.any(&cases);
+            self.ground.assert(logic, is_known);
         }
     }
 }

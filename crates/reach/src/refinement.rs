@@ -87,7 +87,7 @@ pub(crate) fn closure_lemma(
     let Some(Meaning::Closure(id)) = logic.meaning(atom) else { return None };
     let ends: [TermId; 2] = logic.terms.operands(atom).try_into().ok()?;
     let ([from, to], width) = (ends.map(|end| candidate.address(end)), heap.size() + 1);
-    if heap.closure(logic, id)[from * width + to] == holds {
+    if holds && heap.closure(logic, id)[from * width + to] {
         return None;
     }
     let mut related = heap.steps(logic, id);

@@ -5,7 +5,7 @@
 //! the idempotent function of Itzhaky and others ("Modular reasoning about heap paths via
 //! effectively propositional formulas", 2014), and the others are made in its image.
 
-use invar_smt::{Op, Sort, Substitution, TermId};
+use invar_smt::{Op, Sort, Substitution, TermId, Terms};
 
 use crate::binder::literals;
 use crate::logic::{Logic, Meaning};
@@ -23,6 +23,8 @@ pub(crate) enum Pattern {
     /// A formula relates the data at [`SOURCE`] to those at [`TARGET`], which follows it.
     Carried(Field, TermId),
 }
+
+pub(crate) type Witness = (Pattern, TermId, TermId, bool);
 
 /// The numbers of the bound variables in a lemma.
 const SOURCE: usize = 0;
@@ -96,8 +98,9 @@ fn reads_both(logic: &Logic, formula: TermId, [first, second]: [TermId; 2]) -> b
     fields_at(first).any(|field| fields_at(second).any(|other| other == field))
 }
 
-/// The lemma for the path from `from`. A step's is about the predecessor of `to` on that path.
-pub(crate) fn lemma(logic: &mut Logic, pattern: Pattern, from: TermId, to: TermId) -> TermId {
+/// The lemma for the path from `from`. A step's is about the predecessor of `to` on that path. Unless
+/// it `has_order`, one about two links only says that they pass the same addresses.
+pub(crate) fn lemma(logic: &mut Logic, (pattern, from, to, has_order): Witness) -> TermId {
     let witness = logic.address();
     let [x, y, stop, z] = [SOURCE, TARGET, WITNESS, OTHER].map(|number| logic.bound(number));
     let (link, holds_up_to, holds_at_stop) = match pattern {
@@ -107,7 +110,8 @@ pub(crate) fn lemma(logic: &mut Logic, pattern: Pattern, from: TermId, to: TermI
             let prefixes = [link, other].map(|link| logic.before(link, x, y, stop));
             let (same, is_early) =
                 (logic.terms.equal(orders[0], orders[1]), logic.terms.any(&prefixes));
-            let same_order = logic.for_all(z, same);
+            let same_order =
+                if has_order { logic.for_all(z, same) } else { logic.terms.all(&prefixes) };
             let ends = [link, other].map(|link| logic.read(link, stop));
             (link, logic.terms.implies(is_early, same_order), logic.terms.equal(ends[0], ends[1]))
         }
@@ -118,7 +122,7 @@ pub(crate) fn lemma(logic: &mut Logic, pattern: Pattern, from: TermId, to: TermI
             let is_inside = logic.before(link, x, z, stop);
             let mirrored = logic.terms.equal(ahead, behind);
             let mirrored = logic.terms.implies(is_inside, mirrored);
-            let mirrored = logic.for_all(z, mirrored);
+            let mirrored = if has_order { logic.for_all(z, mirrored) } else { Terms::TRUE };
             let parts =
                 [logic.terms.equal(is_early, is_late), logic.terms.implies(is_early, mirrored)];
             let next = logic.read(link, stop);

@@ -31,6 +31,8 @@ pub const LADDER: [Settings; 6] = [
 
 /// The fuel of a pass in each round: while it may prove all that is open, and once it cannot.
 const EFFORTS: [(u64, u64); 2] = [(30_000_000, 1_000_000), (200_000_000, 30_000_000)];
+/// If passes have used this much and none has met a structure of unbounded size, shapes cannot help.
+const IDLE_EFFORT: u64 = 3_000_000;
 /// The fuel of a pass with no summaries, which ends only if the heap is bounded.
 const EXACT_EFFORT: u64 = 5_000_000;
 /// How many of the constants that the program compares with are thresholds for widening.
@@ -42,7 +44,10 @@ pub fn applies(program: &Program) -> bool {
         let nodes = program.functions.iter().flat_map(|function| &function.nodes);
         nodes.flat_map(|node| &node.statements)
     };
-    let allocates = |statement: &Statement| matches!(*statement, Statement::Allocate { site, .. } if program.allocations[site].lifetime != Lifetime::Call);
+    let allocates = |statement: &Statement| match *statement {
+        Statement::Allocate { site, .. } => program.allocations[site].lifetime != Lifetime::Call,
+        _ => false,
+    };
     let links = |statement: &Statement| {
         matches!(*statement, Statement::Store { access, value, .. }
             if access.ty == Scalar::Pointer && program.exprs[value].kind != ExprKind::Null)
@@ -79,21 +84,31 @@ impl Abstraction {
 
 /// The `shape` engine. It posts proofs, violations of contracts, and why it leaves a check open.
 pub async fn verify(program: &Program, board: &Board, fuel: &Fuel) {
-    let mut left = climb(program, board, fuel).await;
-    if !program.theory.heaps.is_empty() {
-        let others = left.extract_if(.., |it| program.checks[it.0].kind != CheckKind::Leak);
-        contracts::deduce(program, board, &others.map(|it| it.0).collect::<Vec<_>>(), fuel).await;
-    }
+    let left = climb(program, board, fuel).await;
     left.into_iter().for_each(|(check, reason)| board.post(Finding::Undecided { check, reason }));
 }
 
-/// Posts what the memory graphs prove. Returns each check that is left, with why.
+/// Posts what the memory graphs and the logic settle. Returns each check that is left, with why.
 async fn climb(program: &Program, board: &Board, fuel: &Fuel) -> Vec<(CheckId, String)> {
     let world = World::new(program);
     let mut unproved: Vec<CheckId> = program.checks.indices().collect();
     let (mut rungs, mut obstacle) = (LADDER.to_vec(), None);
-    for (whole, partial) in EFFORTS {
+    // The logic goes first where it has no invariant to find, and else after the first pass.
+    let mut passes_before_logic =
+        (!program.theory.heaps.is_empty()).then(|| u32::from(!contracts::is_direct(program, fuel)));
+    let mut obstacle_of_logic = None;
+    let mut idle_until = program.theory.heaps.is_empty().then(|| fuel.spent() + IDLE_EFFORT);
+    'rounds: for (round, (whole, partial)) in EFFORTS.into_iter().enumerate() {
+        if round > 0 && obstacle_of_logic.is_some() {
+            obstacle_of_logic =
+                Some(contracts::deduce(program, board, round, &mut unproved, fuel).await);
+        }
         for settings in std::mem::take(&mut rungs) {
+            if passes_before_logic == Some(0) {
+                obstacle_of_logic =
+                    Some(contracts::deduce(program, board, 0, &mut unproved, fuel).await);
+            }
+            passes_before_logic = passes_before_logic.and_then(|passes| passes.checked_sub(1));
             unproved.retain(|&check| board.is_open(check));
             if unproved.is_empty() {
                 return Vec::new();
@@ -105,14 +120,21 @@ async fn climb(program: &Program, board: &Board, fuel: &Fuel) -> Vec<(CheckId, S
             let open = || unproved.iter().filter(|&&check| board.is_open(check));
             let is_hopeful = |it: &Analysis| open().any(|&check| !it.may_fail[check]);
             let deadline = fuel.spent() + partial;
+            let is_idle = |it: &Analysis| {
+                !it.abstraction.has_generalised && idle_until.is_some_and(|end| fuel.spent() > end)
+            };
             let is_wanted = |it: &Analysis| {
                 fuel.charge(unproved.len() as u64);
-                is_hopeful(it)
+                is_hopeful(it) && !is_idle(it)
                     && (fuel.spent() < deadline || open().all(|&check| !it.may_fail[check]))
             };
             match analysis.run(if settings.folds { whole } else { EXACT_EFFORT }, &is_wanted).await
             {
                 Ok(true) => post(&analysis, &mut unproved, board),
+                Ok(false) if is_idle(&analysis) => {
+                    obstacle = Some(Beyond("it met no linked structure that grows without bound"));
+                    break 'rounds;
+                }
                 Ok(false) => {
                     rungs.extend((settings.folds && is_hopeful(&analysis)).then_some(settings))
                 }
@@ -122,13 +144,18 @@ async fn climb(program: &Program, board: &Board, fuel: &Fuel) -> Vec<(CheckId, S
                     obstacle = obstacle.or(Some(beyond).filter(|_| settings.folds));
                 }
             }
+            idle_until = idle_until.filter(|_| !analysis.abstraction.has_generalised);
         }
     }
     let reason = match obstacle {
         Some(Beyond(why)) => format!("the analysis of shapes gave up on the program: {why}"),
         None => "the shapes of the heap do not rule out a failure".into(),
     };
-    unproved.into_iter().map(|check| (check, reason.clone())).collect()
+    let reason_for = |check: CheckId| match obstacle_of_logic {
+        Some(reason) if program.checks[check].kind != CheckKind::Leak => reason.into(),
+        _ => reason.clone(),
+    };
+    unproved.into_iter().map(|check| (check, reason_for(check))).collect()
 }
 
 fn post(analysis: &Analysis, unproved: &mut Vec<CheckId>, board: &Board) {

@@ -16,22 +16,48 @@ use super::symbolic::{Machine, Mode, Obligation, Stop};
 
 /// For one group of obligations.
 const PLAIN_BUDGET: u64 = 30_000_000;
-const INFERENCE_BUDGET: u64 = 400_000_000;
 
-/// Most false contracts fail on this many cells, so those are tried before invariants are sought.
-const FEW_CELLS: usize = 2;
-const MOST_CELLS: usize = 6;
+#[derive(Clone, Copy)]
+enum Step {
+    /// With this much fuel for the invariants of each group of obligations, or with no invariants.
+    Prove(Option<u64>),
+    /// For counterexamples with so many cells: the least and the most.
+    Search(usize, usize),
+}
+
+/// Most false contracts fail on few cells, and most invariants are found soon.
+const ROUNDS: [&[Step]; 2] = [
+    &[Step::Prove(None), Step::Search(0, 2), Step::Prove(Some(15_000_000)), Step::Search(3, 4)],
+    &[Step::Search(5, 6), Step::Prove(None), Step::Prove(Some(400_000_000))],
+];
 
 const NO_PROOF: Stop = "neither a proof nor a heap of up to six cells that breaks it was found";
 const NO_MODEL: Stop = "an access to memory was not shown to be valid";
 
-/// Works on those of the wanted checks that are open.
-pub async fn deduce(program: &Program, board: &Board, wanted: &[CheckId], fuel: &Fuel) {
-    if program.theory.heaps.is_empty() {
-        return;
-    }
+/// Whether every entry can be followed in the logic with no invariant to find.
+pub fn is_direct(program: &Program, fuel: &Fuel) -> bool {
+    program.entries.indices().all(|entry| {
+        let (machine, outcome) = Machine::run(program, entry, Mode::Proving);
+        fuel.charge(machine.work);
+        outcome.is_ok() && machine.record.loops.is_empty()
+    })
+}
+
+/// Takes the checks that it settles out of `wanted`, and says why it leaves the others. It does not
+/// look at leaks. Round 0 is quick, and round 1 is for what that leaves.
+pub async fn deduce(
+    program: &Program,
+    board: &Board,
+    round: usize,
+    wanted: &mut Vec<CheckId>,
+    fuel: &Fuel,
+) -> &'static str {
     let is_leak = |check: &CheckId| program.checks[*check].kind == CheckKind::Leak;
     let mut open: Vec<CheckId> = wanted.iter().copied().filter(|it| !is_leak(it)).collect();
+    open.retain(|&check| board.is_open(check));
+    if open.is_empty() {
+        return NO_PROOF;
+    }
     let (mut runs, mut reason) = (Vec::new(), NO_PROOF);
     for entry in program.entries.indices() {
         let (machine, outcome) = Machine::run(program, entry, Mode::Proving);
@@ -41,11 +67,14 @@ pub async fn deduce(program: &Program, board: &Board, wanted: &[CheckId], fuel: 
             Err(stop) => reason = stop,
         }
     }
-    for (infers, sizes) in [(false, 0..=FEW_CELLS), (true, FEW_CELLS + 1..=MOST_CELLS)] {
+    for &step in ROUNDS[round] {
         open.retain(|&check| board.is_open(check));
-        if runs.len() == program.entries.len() && !open.is_empty() {
+        if let Step::Prove(budget) = step
+            && runs.len() == program.entries.len()
+            && !open.is_empty()
+        {
             for run in &mut runs {
-                run.prove(&open, infers, board, fuel).await;
+                run.prove(&open, budget, board, fuel).await;
             }
             let is_sound = runs.iter().all(|run| !run.owes(None));
             reason = if is_sound { NO_PROOF } else { NO_MODEL };
@@ -67,16 +96,16 @@ pub async fn deduce(program: &Program, board: &Board, wanted: &[CheckId], fuel: 
                 });
             }
         }
-        for size in sizes {
+        let Step::Search(least, most) = step else { continue };
+        for size in least..=most {
             for entry in program.entries.indices() {
                 open.retain(|&check| board.is_open(check));
                 search(program, (entry, size), &mut open, board, fuel).await;
             }
         }
     }
-    for check in open {
-        board.post(Finding::Undecided { check, reason: reason.into() });
-    }
+    wanted.retain(|check| is_leak(check) || open.contains(check));
+    reason
 }
 
 /// The proof of one entry.
@@ -99,10 +128,10 @@ impl<'a> Run<'a> {
     }
 
     /// Proves the obligations with no formula together, and then the others one by one.
-    async fn prove(&mut self, open: &[CheckId], infers: bool, board: &Board, fuel: &Fuel) {
+    async fn prove(&mut self, open: &[CheckId], budget: Option<u64>, board: &Board, fuel: &Fuel) {
         let is_wanted =
             |it: &Obligation| it.check.is_none_or(|it| open.contains(&it) && board.is_open(it));
-        if infers && self.machine.record.loops.is_empty() {
+        if budget.is_some() && self.machine.record.loops.is_empty() {
             return;
         }
         let (formulas, plain): (Vec<_>, Vec<_>) =
@@ -117,14 +146,12 @@ impl<'a> Run<'a> {
                 };
                 let failures: Vec<_> = group.iter().map(&mut failure).collect();
                 let any = terms.any(&failures);
-                let answer = if infers {
+                let answer = if let Some(budget) = budget {
                     if self.invariants.is_none() {
                         self.invariants = Some(Invariants::new(&mut self.machine, fuel).await);
                     }
                     let invariants = self.invariants.as_mut().expect("they were just made");
-                    invariants
-                        .exclude(&mut self.machine, any, fuel.spent() + INFERENCE_BUDGET, fuel)
-                        .await
+                    invariants.exclude(&mut self.machine, any, fuel.spent() + budget, fuel).await
                 } else {
                     super::queries::ask(&mut self.machine, any, fuel.spent() + PLAIN_BUDGET, fuel)
                         .await

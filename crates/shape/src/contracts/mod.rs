@@ -5,11 +5,12 @@
 mod counterexample;
 mod deduction;
 mod given;
+mod guard;
 mod invariants;
 mod queries;
 mod symbolic;
 mod truth;
 
-pub use deduction::deduce;
+pub use deduction::{deduce, is_direct};
 pub use given::{given_call, start};
 pub use truth::holds;

@@ -6,7 +6,7 @@ use invar_reach::{Answer, Heap, Outcome, Prover, TermId, model_of_size};
 use super::symbolic::Machine;
 
 /// After each generation of lemmas, a model with at most so many cells is looked for.
-const SIZES: [usize; 3] = [3, 5, 0];
+const SIZES: [usize; 3] = [4, 5, 6];
 
 /// A model of a formula in which the clauses that were passed on the way hold too. Those are added
 /// only when they matter.
@@ -16,7 +16,9 @@ pub async fn ask(machine: &mut Machine<'_>, formula: TermId, deadline: u64, fuel
     let mentioned = logic.terms.variables(&[formula]);
     let mut unused = machine.record.passed.clone();
     unused.retain(|passed| mentioned.contains(&passed.0));
-    let (mut prover, mut whole, mut depth) = (Prover::default(), formula, 1);
+    // Until a loop's invariant is found most queries have a model, and a small one is found sooner.
+    let mut depth = u32::from(machine.record.loops.is_empty());
+    let (mut prover, mut whole) = (Prover::default(), formula);
     prover.assert(logic, formula);
     loop {
         let mut found: Option<Heap> = match prover.check(logic, &[], depth, deadline, fuel).await {
@@ -24,10 +26,7 @@ pub async fn ask(machine: &mut Machine<'_>, formula: TermId, deadline: u64, fuel
             Outcome::Unknown => return Answer::Unknown,
             Outcome::Model(heap) => Some(heap),
             Outcome::Open(_) => {
-                let size = SIZES[depth as usize - 1];
-                if size == 0 {
-                    return Answer::Unknown;
-                }
+                let Some(&size) = SIZES.get(depth as usize) else { return Answer::Unknown };
                 match model_of_size(logic, whole, (size, &cells), deadline, fuel).await {
                     Answer::Sat(heap) => Some(heap),
                     _ => None,
@@ -37,7 +36,7 @@ pub async fn ask(machine: &mut Machine<'_>, formula: TermId, deadline: u64, fuel
         let count = unused.len();
         unused.retain(|&(stand_in, clause)| {
             let meaning = logic.terms.implies(stand_in, clause);
-            let is_needed = found.as_mut().map_or(depth > 1, |heap| !heap.holds(logic, meaning));
+            let is_needed = found.as_mut().map_or(depth > 0, |heap| !heap.holds(logic, meaning));
             if is_needed {
                 prover.assert(logic, meaning);
                 whole = logic.terms.and(whole, meaning);

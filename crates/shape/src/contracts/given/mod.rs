@@ -15,7 +15,7 @@ use invar_reach::{Outcome, Prover};
 
 use self::skeleton::Points;
 use super::symbolic::{Machine, Mode};
-use crate::heap::{Beyond, Block, Root, State, Value};
+use crate::heap::{Beyond, Root, State, Value};
 
 const MOST_STATES: usize = 1500;
 const BUDGET: u64 = 60_000_000;
@@ -107,9 +107,4 @@ pub fn given_call(
     let value = state.get(anchor).clone();
     state.set(anchor, Value::Unwritten);
     Some(if value == Value::Unwritten { Value::Any } else { value })
-}
-
-/// Whether a block that cannot leak may be from a site.
-pub(super) fn is_site_of(site: &AllocationSite, block: &Block) -> bool {
-    site.lifetime == Lifetime::Heap { leak: None } && site.element == block.c_type
 }

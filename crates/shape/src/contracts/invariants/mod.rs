@@ -19,8 +19,8 @@ use self::separation::{Clause, Cube};
 use super::queries::ask;
 use super::symbolic::Machine;
 
-/// For the proof of the clauses on one way to a head.
-const STEP_BUDGET: u64 = 60_000_000;
+/// For the proof of one clause on one way to a head.
+const STEP_BUDGET: u64 = 30_000_000;
 
 /// What is known of one loop.
 struct Knowledge {
@@ -98,14 +98,12 @@ impl Invariants {
             let answer = ask(machine, formula, limit, fuel).await;
             match (answer, step) {
                 (Answer::Unsat, None) => is_refuted = true,
-                (Answer::Unsat, Some((index, way))) => {
-                    self.0[index].proved[way] = self.0[index].clauses.len()
-                }
+                (Answer::Unsat, Some((index, way))) => self.0[index].proved[way] += 1,
                 (Answer::Unknown, None) => break,
                 (Answer::Unknown, Some((index, way))) => {
                     let known = &mut self.0[index];
-                    let dropped = known.clauses.split_off(known.proved[way]);
-                    known.hopeless.extend(dropped);
+                    let dropped = known.clauses.remove(known.proved[way]);
+                    known.hopeless.push(dropped);
                     self.start_over();
                     is_refuted = false;
                 }
@@ -143,12 +141,14 @@ impl Invariants {
         }
     }
 
-    /// That a way to a head is taken, and breaks a clause that is not yet proved on it.
+    /// That a way to a head is taken, and breaks the first clause that is not yet proved on it.
     fn breach(&self, machine: &mut Machine, (index, way): (usize, usize)) -> TermId {
         let (cut, known) = (&machine.record.loops[index], &self.0[index]);
         let Some(arrival) = [Some(&cut.entry), cut.back.as_ref()][way] else { return Terms::FALSE };
-        let (logic, clauses) = (&mut machine.logic, &known.clauses[known.proved[way]..]);
-        let holds = predicates::formula(logic, &known.predicates, clauses, &cut.renaming(arrival));
+        let (logic, clauses) = (&mut machine.logic, &known.clauses[known.proved[way]..][..1]);
+        let bodies = predicates::bodies(logic, &known.predicates, clauses, &cut.renaming(arrival));
+        let (address, body) = (logic.bound(0), logic.terms.all(&bodies));
+        let holds = logic.for_all(address, body);
         let fails = logic.terms.not(holds);
         logic.terms.and(arrival.premise, fails)
     }
@@ -159,12 +159,15 @@ impl Invariants {
         let (mentioned, mut parts) = (logic.terms.variables(&[formula]), vec![formula]);
         for (cut, known) in machine.record.loops.iter().zip(&self.0) {
             if mentioned.contains(&cut.invariant) {
-                let holds = predicates::formula(
+                let mut clauses = predicates::bodies(
                     logic,
                     &known.predicates,
                     &known.clauses,
                     &Renaming::default(),
                 );
+                let address = logic.bound(0);
+                clauses.iter_mut().for_each(|body| *body = logic.for_all(address, *body));
+                let holds = logic.terms.all(&clauses);
                 parts.push(logic.terms.implies(cut.invariant, holds));
             }
         }

@@ -19,13 +19,13 @@ pub struct Predicate {
     is_existential: bool,
 }
 
-/// That the clauses hold of every address.
-pub fn formula(
+/// What each clause says of the first bound variable.
+pub fn bodies(
     logic: &mut Logic,
     predicates: &[Predicate],
     clauses: &[Clause],
     renaming: &Renaming,
-) -> TermId {
+) -> Vec<TermId> {
     let (address, mut parts) = (logic.bound(0), Vec::new());
     for clause in clauses {
         let mut literals = Vec::new();
@@ -38,10 +38,9 @@ pub fn formula(
             }
             literals.push(logic.terms.literal(atom, clause.denied >> bit & 1 == 0));
         }
-        let body = logic.terms.any(&literals);
-        parts.push(logic.for_all(address, body));
+        parts.push(logic.terms.any(&literals));
     }
-    logic.terms.all(&parts)
+    parts
 }
 
 /// The cube of each address.
@@ -140,7 +139,7 @@ impl Builder<'_, '_> {
         for (position, pointer) in self.pointers.clone().into_iter().enumerate() {
             self.add_equation(pointer, null);
             self.add_equation(address, pointer);
-            for other in self.pointers[..position].to_vec() {
+            for other in self.pointers.clone().into_iter().take(position) {
                 if self.moves(other) {
                     self.add_equation(pointer, other);
                 }
@@ -212,6 +211,9 @@ impl Builder<'_, '_> {
         comparisons.iter().take(MOST_COMPARISONS).for_each(|&it| self.add(it));
         for (versions, values, is_followed) in &links {
             self.add_equation(values[0], null);
+            if versions.len() > 1 && !is_followed {
+                self.add_equation(values[0], address);
+            }
             for pointer in self.pointers.clone() {
                 if versions.len() > 1 || self.moves(pointer) {
                     self.add_equation(values[0], pointer);

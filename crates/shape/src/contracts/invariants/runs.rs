@@ -19,7 +19,7 @@ const SPARE: usize = 5;
 const MOST_ROUNDS: usize = 8;
 const MOST_HEAPS: usize = 600;
 /// It ends once so many runs in a row have shown nothing new.
-const PATIENCE: usize = 12;
+const PATIENCE: usize = 20;
 
 impl Invariants {
     pub(super) async fn sample(&mut self, machine: &mut Machine<'_>, fuel: &Fuel) {
@@ -131,9 +131,11 @@ fn random_heap(machine: &mut Machine, random: &mut Rng) -> Heap {
     let mut heads: Vec<usize> =
         (0..pick(random, roots + 1)).map(|_| 1 + pick(random, count)).collect();
     heads.push(1);
+    // The links of these cells are anything, such as a pointer to nowhere.
+    let wild = if random.bool() { count + 1 } else { count.saturating_sub(pick(random, 2)) };
     let head_of =
         |cell: usize| heads.iter().copied().filter(|&head| head <= cell).max().unwrap_or(0);
-    let is_last = |cell: usize| cell == count || heads.contains(&(cell + 1));
+    let is_last = |cell: usize| cell == count || cell + 1 == wild || heads.contains(&(cell + 1));
     let last_of = |cell: usize| (cell..=count).find(|&it| is_last(it)).unwrap_or(0);
     let kinds = machine.kinds.len().max(1);
     let kind_of: Vec<usize> = (0..=count).map(|_| pick(random, kinds)).collect();
@@ -158,6 +160,9 @@ fn random_heap(machine: &mut Machine, random: &mut Rng) -> Heap {
                 }
                 2 if sort == Sort::Int => random.i64(1..5),
                 _ if sort == Sort::Int => small_number(sort, random),
+                _ if cell >= wild => {
+                    [size, pick(random, count + 1)][usize::from(random.u8(..5) > 0)] as i64
+                }
                 _ if is_first_link && !is_last(cell) => cell as i64 + 1,
                 _ if is_first_link => (usize::from(are_rings) * head_of(cell)) as i64,
                 0..4 if head_of(cell) != cell => cell as i64 - 1,

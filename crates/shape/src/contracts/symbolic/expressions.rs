@@ -5,20 +5,35 @@
 
 use invar_base::Int;
 use invar_ir::{Logic as Form, *};
-use invar_reach::{Route, Sort, Substitution, TermId, Terms};
+use invar_reach::{Field, Route, Sort, TermId, Terms};
 
 use super::memory::{Holder, Kind, has_step};
 use super::{Machine, Memory, State, Value};
+use crate::contracts::guard::guard;
 
 #[derive(Clone, Copy)]
 struct Scope<'a> {
     state: &'a State,
     memory: &'a Memory,
-    bound: &'a [(BoundId, TermId)],
+    bound: &'a [Binding],
     is_formula: bool,
 }
 
-impl Machine<'_> {
+#[derive(Clone, Copy)]
+struct Binding {
+    id: BoundId,
+    variable: TermId,
+    /// It is known to be in this set of cells.
+    cells: Field,
+}
+
+impl Scope<'_> {
+    fn knows(self, cells: Field, address: TermId) -> bool {
+        self.bound.iter().any(|it| (it.variable, it.cells) == (address, cells))
+    }
+}
+
+impl<'a> Machine<'a> {
     pub(super) fn evaluate(&mut self, state: &State, id: ExprId) -> Value {
         let is_formula = self.program.exprs.has_logic(id);
         let scope = Scope { state, memory: &state.memory, bound: &[], is_formula };
@@ -236,7 +251,10 @@ impl Machine<'_> {
 
     /// A formula is not simplified by what is checked, so that it is the same wherever it stands.
     fn holders_in(&mut self, scope: Scope, address: TermId) -> Vec<(Holder, TermId)> {
-        if scope.is_formula {
+        let is_known = |kind: &Kind| scope.knows(scope.memory.fields[kind.set], address);
+        if let Some(kind) = self.kinds.iter().position(is_known) {
+            vec![(Holder::Cell(kind), Terms::TRUE)]
+        } else if scope.is_formula {
             self.holders(scope.memory, address)
         } else {
             self.known_holders(scope.state, address)
@@ -323,6 +341,10 @@ impl Machine<'_> {
         Some(answer)
     }
 
+    fn kind_of(&self, cell: &CellType) -> Option<Kind<'a>> {
+        self.kinds.iter().find(|kind| kind.given.cell.number == cell.number).cloned()
+    }
+
     fn memory_at<'s>(scope: Scope<'s>, label: Label) -> Option<&'s Memory> {
         match label {
             Label::Here => Some(&scope.state.memory),
@@ -333,7 +355,7 @@ impl Machine<'_> {
 
     fn formula(&mut self, scope: Scope, form: Form) -> Option<Value> {
         let term = match form {
-            Form::Bound(id) => scope.bound.iter().rfind(|it| it.0 == id)?.1,
+            Form::Bound(id) => scope.bound.iter().rfind(|it| it.id == id)?.variable,
             Form::At(label, operand) => {
                 return self
                     .value(Scope { memory: Self::memory_at(scope, label)?, ..scope }, operand);
@@ -345,8 +367,7 @@ impl Machine<'_> {
                 let program = self.program;
                 let predicate = program.theory.definitions[definition].heap.as_ref()?;
                 let (HeapPredicate::Cell(cell) | HeapPredicate::Reach(cell, _)) = predicate;
-                let kind =
-                    self.kinds.iter().find(|it| it.given.cell.number == cell.number)?.clone();
+                let kind = self.kind_of(cell)?;
                 let memory = Self::memory_at(scope, label)?;
                 let (mut ends, mut parts) = (Vec::new(), Vec::new());
                 for argument in program.exprs.arguments(arguments) {
@@ -354,7 +375,9 @@ impl Machine<'_> {
                     let is_exact = value.offset == self.zero;
                     let address =
                         (is_exact || scope.bound.is_empty()).then(|| self.address_of(value))?;
-                    parts.push(self.logic.read(memory.fields[kind.set], address));
+                    if !scope.knows(memory.fields[kind.set], address) {
+                        parts.push(self.logic.read(memory.fields[kind.set], address));
+                    }
                     ends.push(address);
                 }
                 if let (HeapPredicate::Reach(_, pattern), &[from, to]) = (predicate, &ends[..]) {
@@ -378,23 +401,14 @@ impl Machine<'_> {
         id: BoundId,
         body: ExprId,
     ) -> Option<TermId> {
-        if self.program.theory.bound[id].ty != Scalar::Pointer {
-            return None;
-        }
+        let (cell, label) = guard(self.program, quantifier, id, body)?;
+        let cells = Self::memory_at(scope, label)?.fields[self.kind_of(cell)?.set];
         let variable = self.logic.bound(scope.bound.len());
-        let bound = &[scope.bound, &[(id, variable)]].concat();
+        let bound = &[scope.bound, &[Binding { id, variable, cells }]].concat();
         let body = self.term(Scope { bound, ..scope }, body)?;
         let body = self.logic.terms.literal(body, quantifier == Quantifier::ForAll);
-        let mut of_no_cell = Substitution::default();
-        let marks = scope.state.marks.iter().flatten().map(|mark| &**mark);
-        for memory in marks.chain([&scope.state.memory]) {
-            for kind in &self.kinds {
-                of_no_cell.insert(self.logic.read(memory.fields[kind.set], variable), Terms::FALSE);
-            }
-        }
-        if of_no_cell.apply(&mut self.logic.terms, body) != Terms::TRUE {
-            return None;
-        }
+        let is_cell = self.logic.read(cells, variable);
+        let body = self.logic.terms.implies(is_cell, body);
         let always = self.logic.for_all(variable, body);
         Some(self.logic.terms.literal(always, quantifier == Quantifier::ForAll))
     }

@@ -24,6 +24,9 @@ impl Machine<'_> {
             }
             Statement::Unset(target) => state.places[target.index()] = None,
             Statement::Input(target, site) => {
+                if program.inputs[site].ty == Scalar::Pointer && self.is_external(site) {
+                    self.add_any_cells(&mut state);
+                }
                 let value = self.draw(&state, site);
                 state.set(target.index(), value);
             }
@@ -43,7 +46,12 @@ impl Machine<'_> {
                 };
                 self.write_validly(&mut state, to, length.term, source);
             }
-            Statement::Havoc { to, length, .. } => self.havoc(&mut state, to, length),
+            Statement::Havoc { to, length, input } => {
+                self.havoc(&mut state, to, length);
+                if self.is_external(input) {
+                    self.add_any_cells(&mut state);
+                }
+            }
             Statement::Enter { object, size } => {
                 self.leave(&mut state, object);
                 let size = self.evaluate(&state, size).term;
@@ -106,6 +114,19 @@ impl Machine<'_> {
             }
         }
         Ok(Some(state))
+    }
+
+    /// Whether a function with no body chooses an input. What stands in for a body that Invar has
+    /// seen is in the user's function, or in one with an end of its own.
+    fn is_external(&self, site: InputId) -> bool {
+        let function = self.stack.last().map(|&id| &self.program.functions[id]);
+        match self.program.inputs[site].source {
+            InputSource::Result(_) | InputSource::Written(..) => true,
+            InputSource::Anywhere => function.is_some_and(|it| {
+                it.origin != Origin::User && it.nodes.iter().all(|node| node.role != Role::End)
+            }),
+            _ => false,
+        }
     }
 
     fn draw(&mut self, state: &State, site: InputId) -> Value {

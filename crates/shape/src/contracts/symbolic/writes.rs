@@ -133,6 +133,29 @@ impl Machine<'_> {
         self.touch(&mut state.memory);
     }
 
+    /// Lets any number of cells be added, as a function with no body may do.
+    pub(super) fn add_any_cells(&mut self, state: &mut State) {
+        if self.is_searching() {
+            return;
+        }
+        let cell = self.logic.bound(0);
+        for kind in self.kinds.clone() {
+            let was_cell = self.logic.read(state.memory.fields[kind.set], cell);
+            // What other members hold at an address that is no cell is unknown already.
+            for role in kind.followed.iter().map(|&member| kind.role(member)).chain([kind.set]) {
+                let new = self.arbitrary_field(role);
+                let old = std::mem::replace(&mut state.memory.fields[role], new);
+                let [old, new] = [old, new].map(|field| self.logic.read(field, cell));
+                let is_same = self.logic.terms.equal(old, new);
+                let body = self.logic.terms.implies(was_cell, is_same);
+                let is_kept = self.logic.for_all(cell, body);
+                self.assume(state, is_kept);
+            }
+        }
+        self.constrain_cells(state);
+        self.touch(&mut state.memory);
+    }
+
     /// Ends the block that an address starts: a heap block, or else an object.
     pub(super) fn release(&mut self, state: &mut State, address: TermId, is_heap: bool) {
         self.pad(&mut state.memory);

@@ -16,6 +16,7 @@ use invar_ir::*;
 
 use self::sketch::{Piece, Place, Run, Sketch, Split};
 use self::values::Datum;
+use super::guard::guard;
 use crate::heap::{Base, Block, Field, Layer, NOW, Node, Set, State, Storage, Value};
 
 /// How many splits may be made one inside another.
@@ -107,9 +108,11 @@ impl Judge<'_> {
                 Some(layer) => self.value(sketch, Scope { layer, ..scope }, operand)?,
                 None => Datum::Unknown,
             },
-            Logic::Quantified(quantifier, id, body) if self.is_over_cells(quantifier, id, body) => {
+            Logic::Quantified(quantifier, id, body)
+                if guard(self.program, quantifier, id, body).is_some() =>
+            {
                 let decisive = quantifier == Quantifier::Exists;
-                self.is_ever(sketch, scope, (id, body), decisive)?.map(|it| it == decisive).into()
+                self.is_ever(sketch, scope, (id, body), decisive).map(|it| it == decisive).into()
             }
             Logic::Apply(definition, [label, ..], arguments) => {
                 let predicate = self.program.theory.definitions[definition].heap.as_ref();
@@ -126,30 +129,6 @@ impl Judge<'_> {
         })
     }
 
-    /// Whether a quantifier's body starts with the guard that its variable is a cell.
-    fn is_over_cells(&self, quantifier: Quantifier, id: BoundId, mut guard: ExprId) -> bool {
-        let exprs = &self.program.exprs;
-        let is_universal = quantifier == Quantifier::ForAll;
-        let connective = if is_universal { BinaryOp::Or } else { BinaryOp::And };
-        while let ExprKind::Binary(op, left, _) = exprs[guard].kind
-            && op == connective
-        {
-            guard = left;
-        }
-        match exprs[guard].kind {
-            ExprKind::Unary(UnaryOp::Not, denied) if is_universal => guard = denied,
-            _ if is_universal => return false,
-            _ => {}
-        }
-        let ExprKind::Logic(Logic::Apply(definition, _, arguments)) = exprs[guard].kind else {
-            return false;
-        };
-        self.program.theory.definitions[definition].heap.is_some()
-            && exprs
-                .arguments(arguments)
-                .any(|it| exprs[it].kind == ExprKind::Logic(Logic::Bound(id)))
-    }
-
     /// Whether the body has the value `sought` at some heap block.
     fn is_ever(
         &self,
@@ -157,7 +136,7 @@ impl Judge<'_> {
         scope: Scope,
         (id, body): (BoundId, ExprId),
         sought: bool,
-    ) -> Result<Truth, Split> {
+    ) -> Truth {
         let binding = |place| [scope.bound, &[(id, place)]].concat();
         let mut single = vec![Some(Place::Hidden(scope.bound.len()))];
         let mut runs = Vec::new();
@@ -178,9 +157,10 @@ impl Judge<'_> {
         }
         let mut is_certain = true;
         for place in single {
-            let truth = self.truth(sketch, Scope { bound: &binding(place), ..scope }, body)?;
+            // A split for one cell's sake would give the quantifier one more cell, and so on.
+            let truth = self.in_all_cases(sketch, Scope { bound: &binding(place), ..scope }, body);
             if truth == Some(sought) && !matches!(place, None | Some(Place::Hidden(_))) {
-                return Ok(Some(true));
+                return Some(true);
             }
             is_certain &= truth == Some(!sought);
         }
@@ -204,10 +184,10 @@ impl Judge<'_> {
                 }
             }
             if sketch.trim(node, Run { each: run.each - witnesses, ..run }).is_none() {
-                return Ok(Some(true));
+                return Some(true);
             }
         }
-        Ok(is_certain.then_some(false))
+        is_certain.then_some(false)
     }
 }
 

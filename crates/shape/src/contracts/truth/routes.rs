@@ -26,7 +26,7 @@ impl Judge<'_> {
     ) -> Result<Truth, Split> {
         let (HeapPredicate::Cell(ty) | HeapPredicate::Reach(ty, _)) = predicate;
         let cells = Cells { program: self.program, sketch, ty, layer };
-        let are_cells = ends.iter().fold(Some(true), |all, end| both(all, cells.has(end)));
+        let are_cells = ends.iter().map(|end| cells.has(end)).reduce(both).flatten();
         match (predicate, ends) {
             (HeapPredicate::Reach(_, pattern), [from, to]) if are_cells != Some(false) => {
                 self.steps.set(self.steps.get() + sketch.chains.len() as u64);
@@ -62,7 +62,8 @@ impl Cells<'_> {
         let is_writable = (!block.is_read_only || self.layer == NOW).then_some(!block.is_read_only);
         let possible = self.program.allocations.iter_enumerated().filter(|(id, site)| {
             if sites.0 == 0 {
-                super::super::given::is_site_of(site, block)
+                self.program.theory.heaps.iter().flat_map(|it| &it.types).any(|it| it.site == *id)
+                    && site.element == block.c_type
             } else {
                 sites.contains(*id)
             }
