@@ -2,6 +2,7 @@
 
 mod instrumentation;
 mod marking;
+mod slicing;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -60,6 +60,20 @@ fn contents<'p>(
     parts.map(|id| &program.exprs[id].kind)
 }
 
+/// A function, and all that it may call by name.
+fn called_from(program: &Program, id: FunctionId) -> IndexSet<FunctionId> {
+    let (mut called, mut done) = (IndexSet::from_iter([id]), 0);
+    while let Some(&next) = called.get_index(done) {
+        for statement in program.functions[next].nodes.iter().flat_map(|node| &node.statements) {
+            if let Statement::Call { callee: Callee::Direct(callee), .. } = *statement {
+                called.insert(callee);
+            }
+        }
+        done += 1;
+    }
+    called
+}
+
 impl Writer<'_> {
     /// A slice may have dropped an argument that its copy of a model does not read, and the real
     /// function would. The library's state is not the models', either.
@@ -84,20 +98,11 @@ impl Writer<'_> {
             let variable =
                 |kind: &ExprKind| if let ExprKind::Var(it) = *kind { Some(it) } else { None };
             let read: HashSet<_> = contents(program, function).filter_map(variable).collect();
-            let (mut called, mut done) = (IndexSet::from_iter([id]), 0);
-            while let Some(&next) = called.get_index(done) {
-                for statement in
-                    program.functions[next].nodes.iter().flat_map(|node| &node.statements)
-                {
-                    if let Statement::Call { callee: Callee::Direct(callee), .. } = *statement {
-                        called.insert(callee);
-                    }
-                }
-                done += 1;
-            }
             is_known
                 && function.parameters.iter().all(|parameter| read.contains(parameter))
-                && !called.iter().any(|&it| contents(program, &program.functions[it]).any(is_state))
+                && !called_from(program, id)
+                    .iter()
+                    .any(|&it| contents(program, &program.functions[it]).any(is_state))
         };
         function.origin == Origin::Model
             && function.c_type.is_some()

@@ -71,7 +71,7 @@ impl Writer<'_> {
                 };
                 let is_float = matches!(self.exprs[operation].kind, ExprKind::Convert(_));
                 let kind = if is_float { CheckKind::Conversion } else { CheckKind::Overflow };
-                (!self.options.checks(kind)).then_some((kind, holds))
+                (!self.watched.contains(&kind)).then_some((kind, holds))
             }
             _ => None,
         }
@@ -91,6 +91,7 @@ impl Writer<'_> {
                     ExprKind::Points(PointerFact::NotNull | PointerFact::NotDangling, pointer) => {
                         matches!(self.exprs[pointer].kind, ExprKind::Function(_))
                     }
+                    ExprKind::Loadable(address, _) => self.is_library_state(address),
                     _ => self.constant(holds) == Some(1),
                 }
             }
@@ -127,6 +128,14 @@ impl Writer<'_> {
         }
         self.obstacle = None;
         node.statements.extend(kept.into_iter().rev());
+    }
+
+    /// Whether an address is that of a global of the models', which always has a value.
+    fn is_library_state(&self, address: ExprId) -> bool {
+        let ExprKind::Object(object) = self.exprs[address].kind else { return false };
+        let Object { storage, declaration, .. } = &self.program.objects[object];
+        matches!(storage, ObjectStorage::Static { .. })
+            && declaration.as_ref().is_some_and(|it| it.name.starts_with("__invar_"))
     }
 
     fn depends_on(&self, operation: &Operation, variable: VarId) -> bool {

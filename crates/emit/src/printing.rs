@@ -34,6 +34,39 @@ impl Writer<'_> {
             && (self.options.property.is_none() || !self.options.checks(CheckKind::Bounds))
     }
 
+    /// A call of the model that reads a format at run time, as one of the real `printf`. That can be
+    /// done if a pass has made the format a literal, and it takes only `int`s, all of them given.
+    pub(crate) fn late_format(&mut self, callee: Callee, arguments: &[ExprId]) -> Option<String> {
+        let (Callee::Direct(id), &[format, base]) = (callee, arguments) else { return None };
+        let (ExprKind::Object(format), ExprKind::Object(pack)) =
+            (self.kind(format), self.kind(base))
+        else {
+            return None;
+        };
+        let Program { functions, objects, symbols, data_model, .. } = self.program;
+        let is_printf = functions[id].origin == Origin::Model && functions[id].name == "printf";
+        let format = self.literal_bytes(format).filter(|_| is_printf)?;
+        let letters: Vec<_> =
+            format.split(|&byte| byte == b'%').skip(1).map(<[u8]>::first).collect();
+        let (size, slot) = (symbols.types[objects[pack].c_type].size?, data_model.pointer_bytes());
+        // A slice may have dropped the stores of the arguments, and nothing may check for that.
+        if !letters.iter().all(|letter| letter.is_some_and(|it| b"diuxc".contains(it)))
+            || letters.len() as u64 * u64::from(slot) > size
+            || self.options.property.is_none()
+        {
+            return None;
+        }
+        let mut list = vec![quoted(&format, '"')];
+        for position in 0..letters.len() {
+            let index = self.exprs.int(INT, position);
+            let address = self
+                .exprs
+                .add(Scalar::Pointer, ExprKind::Element { base, index, stride: slot.into() });
+            list.push(self.load(address, Access::whole(INT)).code.text);
+        }
+        Some(format!("{}({})", self.support("printf"), list.join(", ")))
+    }
+
     /// How many of these statements, from the first on, make one call.
     pub(crate) fn printed_together(&self, statements: &[Statement]) -> usize {
         let Some(Statement::Print(first)) = statements.first() else { return 0 };

@@ -188,6 +188,11 @@ impl Writer<'_> {
     }
 
     fn production(&mut self, statement: &Statement, out: &mut Vec<Item>) {
+        if let Statement::Call { result: None, callee, ref arguments, .. } = *statement
+            && let Some(call) = self.late_format(callee, arguments)
+        {
+            return out.push(Item::Do(call));
+        }
         let value = self.produced(statement);
         let Some(target) = statement.target().filter(|_| !self.types.is_void(value.ty)) else {
             out.push(Item::Do(value.code.text));

@@ -27,6 +27,8 @@ pub(crate) struct Writer<'p> {
     /// The functions whose result some call of the user's takes.
     pub valued: HashSet<FunctionId>,
     pub starts: HashSet<FunctionId>,
+    /// The kinds of check that the property or the program has.
+    pub watched: Vec<CheckKind>,
     pub reads_errno: bool,
     pub notes: IndexSet<String>,
     pub refusal: Option<Diagnostic>,
@@ -93,6 +95,16 @@ impl<'p> Writer<'p> {
             ExprKind::Function(function) => Some(function),
             _ => None,
         };
+        let mut watched = options.property.map_or(Vec::new(), |property| property.kinds().into());
+        for statement in
+            program.functions.iter().flat_map(|it| &it.nodes).flat_map(|node| &node.statements)
+        {
+            if let Statement::Check { check, .. } = *statement
+                && !watched.contains(&program.checks[check].kind)
+            {
+                watched.push(program.checks[check].kind);
+            }
+        }
         let callers = program.functions.iter().filter(|it| it.origin != Origin::Generated);
         let statements = callers.flat_map(|it| &it.nodes).flat_map(|node| &node.statements);
         let valued = statements.filter_map(|statement| match *statement {
@@ -100,6 +112,7 @@ impl<'p> Writer<'p> {
             _ => None,
         });
         Self {
+            watched,
             valued: valued.collect(),
             starts: program.entries.iter().map(|entry| entry.start).collect(),
             program,
@@ -130,9 +143,15 @@ impl<'p> Writer<'p> {
         mark(self.symbol(symbol))
     }
 
+    /// Where the user's code has the present statement; in a model, at the call.
+    fn span(&self) -> Option<Span> {
+        let spans = [self.frame.span, self.frame.id.map(|id| self.program.functions[id].span)];
+        spans.into_iter().flatten().find(|it| !self.program.sources.files[it.file].is_built_in)
+    }
+
     /// Records that the output departs from the program at the present statement.
     pub(crate) fn note(&mut self, text: &str) {
-        self.notes.insert(match self.frame.span.map(|span| self.program.sources.locate(span)) {
+        self.notes.insert(match self.span().map(|span| self.program.sources.locate(span)) {
             Some(place) => format!("{}:{}: {text}", place.file, place.line),
             None => text.into(),
         });
@@ -142,7 +161,7 @@ impl<'p> Writer<'p> {
     pub(crate) fn refuse_obstacle(&mut self) {
         if let (Some(obstacle), None) = (self.obstacle.take(), &self.refusal) {
             let message = format!("this cannot be written as C: it needs {obstacle}");
-            self.refusal = Some(match self.frame.span {
+            self.refusal = Some(match self.span() {
                 Some(span) => self.program.sources.diagnose(span, message, None),
                 None => Diagnostic { message, location: None, help: None, source_line: None },
             });

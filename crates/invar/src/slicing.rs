@@ -8,7 +8,7 @@ use invar_front::Purpose;
 use invar_ir::{CheckId, Program};
 use invar_report::{CheckKind, Diagnostic, Focus, PipelineStage, Size, SourceFile};
 use invar_simplify::Pass;
-use invar_slice::Criterion;
+use invar_slice::{Criterion, Keep};
 use invar_transform::Derived;
 
 use crate::Session;
@@ -90,7 +90,9 @@ impl SliceRequest {
             }
         };
         let is_exact = self.is_exact.unwrap_or(chosen == all);
-        Ok((if is_exact { chosen.exact() } else { chosen }, is_exact))
+        // An engine gains from assuming the other checks, and a reader would only be distracted.
+        let minimal = Criterion { other_checks: Keep::Free, ..chosen };
+        Ok((if is_exact { minimal.exact() } else { minimal }, is_exact))
     }
 }
 

@@ -111,11 +111,12 @@ fn tangled_jumps_keep_their_paths() {
 
 #[test]
 fn long_chains_stay_shallow() {
-    let arms: String = (0..1500).map(|at| format!("if (x == {at}) show({at}); else ")).collect();
+    let arms: String =
+        (0..1500).map(|at| format!("if (x == {at}) {{ show({at}); goto done; }}")).collect();
     let labels: String = (0..300).map(|at| format!("l{at}: show({at});")).collect();
     let jumps: String =
         (0..300).rev().map(|at| format!("if (coin() && coin()) goto l{at};")).collect();
-    let main = format!("int main(void) {{ int x = 1400; {arms} show(0); {labels} {jumps} }}");
+    let main = format!("int main(void) {{ int x = 1400; {arms} show(0); done: {labels} {jumps} }}");
     let text = faithful(&format!("{HELPERS} {main}"), &Options::default());
     assert!(text.lines().all(|line| line.len() - line.trim_start().len() < 200));
 }

@@ -57,6 +57,19 @@ fn formats_are_put_together_again() {
 }
 
 #[test]
+fn a_format_that_a_pass_finds_goes_to_the_real_printf() {
+    let options = Options { property: Some(Property::UnreachCall), ..Options::default() };
+    let code = r#"int main(void) { const char *format = "%d and %c"; printf(format, -4, 'x'); }"#;
+    let source = &compile(code, &options);
+    let passes = [invar_simplify::Pass::Constants];
+    let simpler =
+        Task::new(|fuel| async move { invar_simplify::simplify(source, &passes, &fuel).await });
+    let text = emit(&simpler.finish().program, &options).unwrap().text;
+    assert!(!text.contains("model_"), "{text}");
+    assert_eq!(run(&read("b.c", &text, &options)), ("-4 and x".into(), None));
+}
+
+#[test]
 fn names_that_clash_are_told_apart() {
     let code = r#"#undef assert
         int sink, assume_abort_if_not, größe = 1, gr_e = 2, t1 = 3;

@@ -310,7 +310,11 @@ fn the_c_of_csmith_programs_keeps_their_checksums() {
             format!("assert((crc32_context ^ 0xFFFFFFFFU) != 0x{checksum}U); platform_main_end(");
         let code =
             format!("#include <assert.h>\n{}", code.replace("platform_main_end(", &assertion));
-        compared += compare(&code, &options, seed, &|position| position % 3 == seed % 3, builds)?;
+        match compare(&code, &options, seed, &|position| position % 3 == seed % 3, builds) {
+            // Csmith itself takes the addresses of packed members.
+            Err(fault) if fault.contains("misaligned") && code.contains("#pragma pack") => {}
+            count => compared += count?,
+        }
         Ok(())
     });
     println!("{compared} builds agree");
