@@ -1,8 +1,8 @@
 //! Runs passes, from cheap to precise, for as long as checks are open.
 //!
 //! Each pass stands alone: what it does not find able to fail is proved. One that has found
-//! something is soon cut short, since a later pass may prove it all. What was cut short is tried
-//! again with more fuel, once the others have had their turn.
+//! something is soon cut short, since a later pass may prove it all. What was cut short goes on
+//! with more fuel once the others have had their turn.
 
 use std::rc::Rc;
 
@@ -11,10 +11,10 @@ use invar_ir::*;
 use invar_lattices::Interval;
 
 use crate::abstraction::{Abstraction, Settings};
-use crate::contracts;
 use crate::fixpoint::Analysis;
 use crate::heap::Beyond;
 use crate::semantics::World;
+use crate::{contracts, drawing};
 
 const SHAPES: Settings =
     Settings { constants: 0, counts: false, recalls: false, keeps_dead: false, folds: true };
@@ -29,12 +29,22 @@ pub const LADDER: [Settings; 6] = [
     Settings { constants: 200, counts: true, keeps_dead: true, folds: false, ..SHAPES },
 ];
 
-/// The fuel of a pass in each round: while it may prove all that is open, and once it cannot.
-const EFFORTS: [(u64, u64); 2] = [(30_000_000, 1_000_000), (200_000_000, 30_000_000)];
-/// If passes have used this much and none has met a structure of unbounded size, shapes cannot help.
+/// The fuel of one turn of a pass.
+#[derive(Clone, Copy)]
+struct Effort {
+    /// While it may prove all that is open.
+    whole: u64,
+    /// Once it cannot.
+    partial: u64,
+}
+
+const FIRST: Effort = Effort { whole: 25_000_000, partial: 1_000_000 };
+/// A first turn that is not likely to end.
+const BRIEF: Effort = Effort { whole: 4_000_000, ..FIRST };
+const SECOND: Effort = Effort { whole: 250_000_000, partial: 30_000_000 };
+/// If no structure of unbounded size has been met with this much fuel, shapes cannot help.
 const IDLE_EFFORT: u64 = 3_000_000;
-/// The fuel of a pass with no summaries, which ends only if the heap is bounded.
-const EXACT_EFFORT: u64 = 5_000_000;
+const IDLE: Beyond = Beyond("it met no linked structure that grows without bound");
 /// How many of the constants that the program compares with are thresholds for widening.
 const MOST_THRESHOLDS: usize = 12;
 
@@ -84,92 +94,114 @@ impl Abstraction {
 
 /// The `shape` engine. It posts proofs, violations of contracts, and why it leaves a check open.
 pub async fn verify(program: &Program, board: &Board, fuel: &Fuel) {
-    let left = climb(program, board, fuel).await;
-    left.into_iter().for_each(|(check, reason)| board.post(Finding::Undecided { check, reason }));
-}
-
-/// Posts what the memory graphs and the logic settle. Returns each check that is left, with why.
-async fn climb(program: &Program, board: &Board, fuel: &Fuel) -> Vec<(CheckId, String)> {
-    let world = World::new(program);
-    let mut unproved: Vec<CheckId> = program.checks.indices().collect();
-    let (mut rungs, mut obstacle) = (LADDER.to_vec(), None);
+    let (world, has_cells) = (World::new(program), !program.theory.heaps.is_empty());
+    let mut climber = Climber {
+        board,
+        unproved: program.checks.indices().collect(),
+        idle_until: (!has_cells).then(|| fuel.spent() + IDLE_EFFORT),
+        is_crowded: false,
+        obstacle: None,
+    };
     // The logic goes first where it has no invariant to find, and else after the first pass.
-    let mut passes_before_logic =
-        (!program.theory.heaps.is_empty()).then(|| u32::from(!contracts::is_direct(program, fuel)));
-    let mut obstacle_of_logic = None;
-    let mut idle_until = program.theory.heaps.is_empty().then(|| fuel.spent() + IDLE_EFFORT);
-    'rounds: for (round, (whole, partial)) in EFFORTS.into_iter().enumerate() {
-        if round > 0 && obstacle_of_logic.is_some() {
+    let logic_before = has_cells.then(|| usize::from(!contracts::is_direct(program, fuel)));
+    let (mut suspended, mut obstacle_of_logic) = (Vec::new(), None);
+    for (index, settings) in LADDER.into_iter().enumerate() {
+        if logic_before == Some(index) {
             obstacle_of_logic =
-                Some(contracts::deduce(program, board, round, &mut unproved, fuel).await);
+                Some(contracts::deduce(program, board, 0, &mut climber.unproved, fuel).await);
         }
-        for settings in std::mem::take(&mut rungs) {
-            if passes_before_logic == Some(0) {
-                obstacle_of_logic =
-                    Some(contracts::deduce(program, board, 0, &mut unproved, fuel).await);
-            }
-            passes_before_logic = passes_before_logic.and_then(|passes| passes.checked_sub(1));
-            unproved.retain(|&check| board.is_open(check));
-            if unproved.is_empty() {
-                return Vec::new();
-            }
-            fuel.charge(program.exprs.iter().len() as u64);
-            let has_leaks = unproved.iter().any(|&it| program.checks[it].kind == CheckKind::Leak);
-            let mut analysis =
-                Analysis::new(&world, Abstraction::of(program, settings), has_leaks, fuel);
-            let open = || unproved.iter().filter(|&&check| board.is_open(check));
-            let is_hopeful = |it: &Analysis| open().any(|&check| !it.may_fail[check]);
-            let deadline = fuel.spent() + partial;
-            let is_idle = |it: &Analysis| {
-                !it.abstraction.has_generalised && idle_until.is_some_and(|end| fuel.spent() > end)
-            };
-            let is_wanted = |it: &Analysis| {
-                fuel.charge(unproved.len() as u64);
-                is_hopeful(it) && !is_idle(it)
-                    && (fuel.spent() < deadline || open().all(|&check| !it.may_fail[check]))
-            };
-            match analysis.run(if settings.folds { whole } else { EXACT_EFFORT }, &is_wanted).await
-            {
-                Ok(true) => post(&analysis, &mut unproved, board),
-                Ok(false) if is_idle(&analysis) => {
-                    obstacle = Some(Beyond("it met no linked structure that grows without bound"));
-                    break 'rounds;
-                }
-                Ok(false) => {
-                    rungs.extend((settings.folds && is_hopeful(&analysis)).then_some(settings))
-                }
-                Err(beyond) => {
-                    rungs
-                        .extend((beyond == Beyond::TOO_MANY && settings.folds).then_some(settings));
-                    obstacle = obstacle.or(Some(beyond).filter(|_| settings.folds));
-                }
-            }
-            idle_until = idle_until.filter(|_| !analysis.abstraction.has_generalised);
+        if climber.open().next().is_none() || climber.obstacle == Some(IDLE) {
+            break;
+        }
+        fuel.charge(program.exprs.iter().len() as u64);
+        let has_leaks = climber.open().any(|check| program.checks[check].kind == CheckKind::Leak);
+        let pass = Analysis::new(&world, Abstraction::of(program, settings), has_leaks, fuel);
+        let effort = if climber.is_crowded || !settings.folds { BRIEF } else { FIRST };
+        suspended.extend(climber.turn(pass, effort).await.filter(|_| settings.folds));
+    }
+    if obstacle_of_logic.is_some() {
+        obstacle_of_logic =
+            Some(contracts::deduce(program, board, 1, &mut climber.unproved, fuel).await);
+    }
+    for pass in suspended {
+        if climber.turn(pass, SECOND).await.is_some() {
+            climber.obstacle = Some(Beyond::TOO_MANY);
         }
     }
-    let reason = match obstacle {
-        Some(Beyond(why)) => format!("the analysis of shapes gave up on the program: {why}"),
-        None => "the shapes of the heap do not rule out a failure".into(),
-    };
-    let reason_for = |check: CheckId| match obstacle_of_logic {
-        Some(reason) if program.checks[check].kind != CheckKind::Leak => reason.into(),
-        _ => reason.clone(),
-    };
-    unproved.into_iter().map(|check| (check, reason_for(check))).collect()
+    for check in climber.open() {
+        let reason = match (obstacle_of_logic, climber.obstacle) {
+            (Some(reason), _) if program.checks[check].kind != CheckKind::Leak => reason.into(),
+            (_, Some(Beyond(why))) => {
+                format!("the analysis of shapes gave up on the program: {why}")
+            }
+            _ => "the shapes of the heap do not rule out a failure".into(),
+        };
+        board.post(Finding::Undecided { check, reason });
+    }
 }
 
-fn post(analysis: &Analysis, unproved: &mut Vec<CheckId>, board: &Board) {
-    let proved = unproved.extract_if(.., |check| !analysis.may_fail[*check]);
-    let (safe, unreached): (Vec<_>, Vec<_>) = proved.partition(|&check| analysis.is_reached[check]);
-    if !safe.is_empty() || !unreached.is_empty() {
-        let proof = ShapeProof {
-            method: "memory graphs".into(),
-            invariants: crate::drawing::invariants(analysis),
+struct Climber<'a> {
+    board: &'a Board,
+    unproved: Vec<CheckId>,
+    /// When to give up, unless a structure of unbounded size is met before.
+    idle_until: Option<u64>,
+    /// Whether a pass has used its turn with nothing found. More precise ones have more states.
+    is_crowded: bool,
+    obstacle: Option<Beyond>,
+}
+
+impl Climber<'_> {
+    fn open(&self) -> impl Iterator<Item = CheckId> {
+        self.unproved.iter().copied().filter(|&check| self.board.is_open(check))
+    }
+
+    /// Runs a pass for a while. Gives it back if it has not ended and may yet prove something.
+    async fn turn<'p>(&mut self, mut pass: Analysis<'p>, effort: Effort) -> Option<Analysis<'p>> {
+        let (fuel, start) = (pass.fuel, pass.fuel.spent());
+        let is_hopeful = |pass: &Analysis| self.open().any(|check| !pass.may_fail[check]);
+        let is_clean = |pass: &Analysis| self.open().all(|check| !pass.may_fail[check]);
+        let is_idle = |pass: &Analysis| {
+            !pass.abstraction.has_generalised
+                && self.idle_until.is_some_and(|end| fuel.spent() > end)
         };
-        board.post(Finding::Proved {
-            safe,
-            unreached,
-            proof: Rc::new(Proof::Shapes(Box::new(proof))),
-        });
+        let is_wanted = |pass: &Analysis| {
+            fuel.charge(self.unproved.len() as u64);
+            let effort = if is_clean(pass) { effort.whole } else { effort.partial };
+            is_hopeful(pass) && !is_idle(pass) && fuel.spent() - start < effort
+        };
+        // It can stop and go on only between batches, so it gets some time to finish one.
+        let outcome = match is_hopeful(&pass) {
+            true => pass.run(effort.whole + FIRST.whole, &is_wanted).await,
+            false => return None,
+        };
+        let (is_idle, is_hopeful, is_clean) = (is_idle(&pass), is_hopeful(&pass), is_clean(&pass));
+        self.idle_until = self.idle_until.filter(|_| !pass.abstraction.has_generalised);
+        match outcome {
+            Ok(true) => self.post(&pass),
+            _ if is_idle => self.obstacle = Some(IDLE),
+            Ok(false) => {
+                self.is_crowded |= is_hopeful && is_clean;
+                return is_hopeful.then_some(pass);
+            }
+            Err(beyond) if pass.abstraction.settings.folds => {
+                self.obstacle = self.obstacle.or(Some(beyond))
+            }
+            Err(_) => {}
+        }
+        None
+    }
+
+    fn post(&mut self, pass: &Analysis) {
+        self.unproved.retain(|&check| self.board.is_open(check));
+        let proved = self.unproved.extract_if(.., |check| !pass.may_fail[*check]);
+        let (safe, unreached): (Vec<_>, Vec<_>) = proved.partition(|&check| pass.is_reached[check]);
+        if !safe.is_empty() || !unreached.is_empty() {
+            let proof = ShapeProof {
+                method: "memory graphs".into(),
+                invariants: drawing::invariants(pass),
+            };
+            let proof = Rc::new(Proof::Shapes(Box::new(proof)));
+            self.board.post(Finding::Proved { safe, unreached, proof });
+        }
     }
 }

@@ -183,7 +183,9 @@ impl Abstraction {
         self.work += 100 + 60 * kinds.len() as u64;
         let below = Below::table(&kinds, &kinds.iter().map(Kind::own).collect::<Vec<_>>());
         let alphabets = self.alphabets(&kinds);
-        let touches = self.counts_touches.then(|| Below::table(&kinds, &kinds.iter().map(Kind::touch_bit).collect::<Vec<_>>()));
+        let touches = self
+            .counts_touches
+            .then(|| Below::table(&kinds, &kinds.iter().map(Kind::touch_bit).collect::<Vec<_>>()));
         let (mut merged, mut classes) = (IndexMap::<u64, Kind>::default(), Vec::new());
         for kind in kinds {
             let mut key = self.graph_key(&kind.graph).with(kind.is_last);

@@ -151,7 +151,10 @@ impl Abstraction {
             });
         let key = Key(mentions.fold(0, u64::wrapping_add)).with(summary.has_last());
         let touched = summary.language.kinds.iter().filter(|_| self.counts_touches);
-        let key = touched.map(|it| it.touch_bit()).reduce(|all, it| all | it).map_or(key, |it| key.with(it));
+        let key = touched
+            .map(|it| it.touch_bit())
+            .reduce(|all, it| all | it)
+            .map_or(key, |it| key.with(it));
         let kinds = summary.language.kinds.iter().filter(|_| self.settings.recalls);
         let kinds: Vec<&Graph> = kinds.map(|kind| &kind.graph).collect();
         key.with(kinds.into_iter().fold(0, |letters, graph| letters | self.letter(graph)))

@@ -58,7 +58,17 @@ impl Abstraction {
     /// A bound that grows stops at the next of the sorted `thresholds`.
     pub fn new(settings: Settings, thresholds: Rc<[i128]>) -> Self {
         let (constants, letters, languages, unions) = Default::default();
-        Self { settings, work: 0, has_generalised: false, counts_touches: false, thresholds, constants, letters, languages, unions }
+        Self {
+            settings,
+            work: 0,
+            has_generalised: false,
+            counts_touches: false,
+            thresholds,
+            constants,
+            letters,
+            languages,
+            unions,
+        }
     }
 }
 

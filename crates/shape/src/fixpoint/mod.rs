@@ -19,7 +19,7 @@ use invar_base::{Fuel, HashMap, IndexMap, IndexVec};
 use invar_ir::*;
 pub use observer::{Event, Observer};
 
-use crate::abstraction::{Abstraction, Table};
+use crate::abstraction::{Abstraction, MOST_BULK, Table};
 use crate::calls::Summaries;
 use crate::contracts;
 use crate::heap::{Beyond, State};
@@ -166,16 +166,17 @@ impl<'a> Analysis<'a> {
     }
 
     /// Runs every entry to a fixpoint, with at most `effort` of fuel. It stops early, with false,
-    /// when `is_wanted` says that the checks which may fail leave nothing to prove.
+    /// when it is no longer wanted, and can then be run again to go on.
     pub async fn run(
         &mut self,
         effort: u64,
         is_wanted: &dyn Fn(&Self) -> bool,
     ) -> Result<bool, Beyond> {
         let (program, limit) = (self.world.program, self.fuel.spent().saturating_add(effort));
-        for (id, entry) in program.entries.iter_enumerated() {
+        let is_new = self.contexts.is_empty();
+        for (id, entry) in program.entries.iter_enumerated().filter(|_| is_new) {
             let point = self.start(entry.start, None);
-            for given in contracts::start(program, id, self.fuel).await? {
+            for given in contracts::start(self.world, id, self.fuel).await? {
                 let state = self.world.start(given);
                 self.work += 20 * state.weight();
                 self.schedule(point, state);
@@ -210,7 +211,11 @@ impl<'a> Analysis<'a> {
                 states.iter().for_each(|state| self.observe(point, Event::Reached(state)));
             }
             let (node, mut next) = (self.node(point), Vec::new());
-            while !states.is_empty() {
+            while let Some(sample) = states.first() {
+                if states.len() > LARGE_BATCH && states.len() as u64 * sample.bulk() > 2 * MOST_BULK
+                {
+                    return Err(Beyond::TOO_MANY);
+                }
                 for state in states.drain(..) {
                     match node.statements.get(point.statement as usize) {
                         Some(statement) => self.step(point, state, statement, &mut next)?,

@@ -101,6 +101,12 @@ impl Block {
         matches!(self.storage, Storage::Heap(_))
     }
 
+    /// Whether none of its numbers has a symbol.
+    pub fn is_constant(&self) -> bool {
+        let numbers = self.fields.iter().filter_map(|field| field.value.number());
+        numbers.chain([&self.size]).all(|number| number.as_constant().is_some())
+    }
+
     /// Frees it, or lets it go out of scope. Its ghosts stay.
     pub fn end(&mut self) {
         self.preserve(0, END);
@@ -186,9 +192,10 @@ impl Block {
     /// Says more of present bytes that are opaque, and so of the ghosts that are the same.
     pub fn refine(&mut self, offset: u64, size: u64, value: Value) {
         let span = self.span(NOW, offset, offset + size);
+        let is_opaque = self.fields[span.clone()].iter().all(|field| field.value == Value::Any);
         match &mut self.fields[span] {
             [old] if (old.offset, old.size) == (offset, size) => old.value = value,
-            _ if self.layers == 1 << NOW => self.write(NOW, offset, size, value),
+            _ if is_opaque && self.layers == 1 << NOW => self.write(NOW, offset, size, value),
             _ => {}
         }
     }

@@ -85,6 +85,7 @@ impl Node {
             }
         };
         match self {
+            Self::Block(block) if block.is_constant() => {}
             Self::Block(block) => {
                 let block = Rc::make_mut(block);
                 update(&mut block.size);
@@ -210,6 +211,12 @@ impl State {
     /// The nodes that roots point into.
     pub fn rooted(&self) -> impl Iterator<Item = usize> + '_ {
         self.roots.iter().filter_map(|entry| entry.1.base()?.node())
+    }
+
+    /// The most memory that it takes, summaries aside, in units of about 50 bytes.
+    pub fn bulk(&self) -> u64 {
+        let blocks = self.graph.nodes.iter().filter_map(Node::as_block);
+        self.weight() + blocks.map(|block| 2 * block.fields.len() as u64).sum::<u64>()
     }
 
     /// What copying it costs, in fuel.

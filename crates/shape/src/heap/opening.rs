@@ -4,8 +4,38 @@
 
 use invar_lattices::Interval;
 
-use super::{Base, Beyond, Draft, Kind, Link, Node, Set, State, Summary};
+use super::{Base, Beyond, Draft, Kind, Language, Link, Node, Set, State, Summary};
 use crate::numbers::Number;
+
+/// Subtrees are remembered only so deep, since dropping a language recurses into them.
+const MOST_GENERATIONS: u32 = 4;
+
+impl Language {
+    /// For a summary with so many outer references.
+    fn subtree(&self, kinds: Set, outer: usize) -> Result<Option<Summary>, Beyond> {
+        if let Some((_, known)) = self.subtrees.borrow().iter().find(|it| it.0 == kinds) {
+            return Ok(Some(known.clone()));
+        }
+        let outer = (0..outer as u8).map(Base::Outer).collect();
+        let (mut draft, mut first) = (Draft { kinds: self.kinds.clone(), outer }, Set::EMPTY);
+        for mut index in kinds.iter() {
+            if draft.kinds[index].mentions(Base::Parent) {
+                let (mut kind, outer) = (draft.kinds[index].clone(), draft.refer(Base::Parent));
+                for node in &mut kind.graph.nodes {
+                    node.rebase(&mut |base| if base == Base::Parent { outer } else { base });
+                }
+                index = draft.add(kind)?;
+            }
+            first |= Set::of(index);
+        }
+        let Some(subtree) = draft.finish(first, None) else { return Ok(None) };
+        subtree.language.generation.set(self.generation.get().saturating_add(1));
+        if self.generation.get() < MOST_GENERATIONS {
+            self.subtrees.borrow_mut().push((kinds, subtree.clone()));
+        }
+        Ok(Some(subtree))
+    }
+}
 
 impl Summary {
     fn draft(&self) -> Draft {
@@ -17,18 +47,15 @@ impl Summary {
         if kinds == self.language.first {
             return Ok(Some(Self { cells: None, ..self.clone() }));
         }
-        let (mut draft, mut first) = (self.draft(), Set::EMPTY);
-        for mut index in kinds.iter() {
-            if draft.kinds[index].mentions(Base::Parent) {
-                let (mut kind, outer) = (draft.kinds[index].clone(), draft.refer(parent));
-                for node in &mut kind.graph.nodes {
-                    node.rebase(&mut |base| if base == Base::Parent { outer } else { base });
-                }
-                index = draft.add(kind)?;
-            }
-            first |= Set::of(index);
+        let mut subtree = self.language.subtree(kinds, self.outer.len())?;
+        for base in subtree.iter_mut().flat_map(|subtree| &mut subtree.outer) {
+            *base = if let Base::Outer(index) = *base {
+                self.outer[usize::from(index)]
+            } else {
+                parent
+            };
         }
-        Ok(draft.finish(first, None))
+        Ok(subtree)
     }
 
     /// What is above a last cell of this kind, which is now the block `child`.

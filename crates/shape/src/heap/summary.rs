@@ -16,7 +16,7 @@
 //! Pointers from outside lead to the first cell, which is the root, and perhaps to one more, the
 //! *last*. What hangs on a cell and is no tree, such as a ring through it, is *nested* in its kind.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use invar_lattices::{INFINITY, Interval};
@@ -146,6 +146,11 @@ pub struct Language {
     /// How many levels of summaries there are, with this one.
     pub depth: u32,
     pub(crate) grip: OnceCell<Grip>,
+    /// What has been found below a first cell, by the kinds that it starts with. Its outer
+    /// references are to this language's, or to the parent.
+    pub(super) subtrees: RefCell<Vec<(Set, Summary)>>,
+    /// How many languages it is a subtree of, one inside the other.
+    pub(super) generation: Cell<u32>,
 }
 
 impl PartialEq for Language {
@@ -161,7 +166,8 @@ impl Language {
         let below = Below::table(&kinds, &kinds.iter().map(Kind::own).collect::<Vec<_>>());
         let nested = kinds.iter().flat_map(|kind| &kind.graph.nodes[1..]);
         let depth = nested.filter_map(|node| Some(node.as_summary()?.language.depth)).max();
-        Self { kinds, first, below, depth: depth.unwrap_or(0) + 1, grip: OnceCell::new() }
+        let (grip, subtrees, generation) = Default::default();
+        Self { kinds, first, below, depth: depth.unwrap_or(0) + 1, grip, subtrees, generation }
     }
 
     /// What a whole tree mentions.

@@ -113,6 +113,13 @@ impl Value {
     }
 
     /// The integer, or the offset of the pointer.
+    pub fn number(&self) -> Option<&Number> {
+        match self {
+            Self::Int(number) | Self::Pointer(Pointer { offset: number, .. }) => Some(number),
+            Self::Unwritten | Self::Any | Self::Same => None,
+        }
+    }
+
     pub fn number_mut(&mut self) -> Option<&mut Number> {
         match self {
             Self::Int(number) | Self::Pointer(Pointer { offset: number, .. }) => Some(number),

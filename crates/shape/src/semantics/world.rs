@@ -1,12 +1,13 @@
 //! What all passes over one program share: its constants, and the state in which it starts.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use invar_base::IndexVec;
 use invar_ir::*;
 
 use super::Evaluator;
-use crate::heap::{Base, Block, NOW, Node as HeapNode, Root, State, Storage, Value};
+use crate::heap::{Base, Beyond, Block, NOW, Node as HeapNode, Root, State, Storage, Value};
 
 /// A longer run of initial bytes is only known to be written.
 const LONGEST_TEXT: usize = 256;
@@ -15,6 +16,8 @@ pub struct World<'a> {
     pub program: &'a Program,
     /// The contents of each object that is a [`Base::Constant`].
     constants: IndexVec<ObjectId, Option<Block>>,
+    /// The heaps that each entry's precondition allows, once a pass has asked for them.
+    pub(crate) given: IndexVec<EntryId, OnceCell<Result<Vec<State>, Beyond>>>,
 }
 
 impl<'a> World<'a> {
@@ -28,7 +31,12 @@ impl<'a> World<'a> {
             initial.iter().for_each(|part| write_text(&mut block, part));
             Some(Block { is_read_only: true, ..block })
         };
-        Self { program, constants: program.objects.iter_enumerated().map(constant).collect() }
+        let constants = program.objects.iter_enumerated().map(constant).collect();
+        Self {
+            program,
+            constants,
+            given: program.entries.iter().map(|_| OnceCell::new()).collect(),
+        }
     }
 
     pub fn constant(&self, object: ObjectId) -> Option<&Block> {
