@@ -24,7 +24,10 @@ impl Unwritten {
     /// Looks at the functions that are marked.
     pub fn new(program: &Program, is_reached: &[bool]) -> Self {
         let mut found = Self::default();
-        for (function, _) in program.functions.iter().zip(is_reached).filter(|(_, it)| **it) {
+        // The cells of an entry are written whole, and the table of them is the builder's own.
+        let builders: HashSet<_> = program.theory.heaps.iter().map(|it| it.builder).collect();
+        let is_looked_at = |id: FunctionId| is_reached[id.index()] && !builders.contains(&id);
+        for (_, function) in program.functions.iter_enumerated().filter(|it| is_looked_at(it.0)) {
             for node in &function.nodes {
                 for (index, statement) in node.statements.iter().enumerate() {
                     let rest = || following(function, node, index + 1);
