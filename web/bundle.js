@@ -12,6 +12,7 @@ import { deflateAsync } from "@gfx/zopfli";
 import { build } from "esbuild";
 import subsetFont from "subset-font";
 import { unravel, weave } from "./glue/strands.js";
+import { copyShelves } from "./shelves.js";
 
 const BINARIES = ["invar-web", "invar-quick", "invar-worker"];
 const root = path.resolve(import.meta.dirname, "..");
@@ -64,7 +65,8 @@ async function licences() {
   const texts = [...new Set(folders)].sort().map(async (folder) => {
     const read = (name) => readFile(path.join(root, folder, name), "utf8");
     const { license, author } = JSON.parse(await read("package.json"));
-    const text = await read("LICENSE").catch(() => `${license} licence, by ${author}.\n`);
+    const file = (await readdir(path.join(root, folder))).find((it) => it.startsWith("LICENSE"));
+    const text = file ? await read(file) : `${license} licence, by ${author}.\n`;
     return `${folder.replace("node_modules/", "")}\n\n${text}`;
   });
   return (await Promise.all(texts)).join("\n\n");
@@ -112,9 +114,11 @@ const [early] = await bundle("web/glue/early.ts", {
     PAGE_FILE: await pack("invar-web", deflate),
   },
 });
+const [markdown] = await bundle("web/glue/markdown.ts", { format: "esm" });
 const [glue] = await bundle("web/glue/page.ts", {
   alias: { "invar-web": madeOf("invar-web", ".js") },
   globalName: "invarGlue",
+  define: { MARKDOWN_FILE: JSON.stringify(markdown) },
 });
 const styles = await bundle("static/styles/page.css");
 
@@ -133,4 +137,5 @@ const page = (await readFile(staged("index.html"), "utf8"))
 await writeFile(staged("index.html"), page);
 const spent = BINARIES.flatMap((name) => [madeOf(name, ".js"), madeOf(name, ".wasm")]);
 await Promise.all([staged(early), ...spent].map((file) => rm(file)));
+await copyShelves(root, site);
 await writeFile(staged("licences.txt"), await licences());

@@ -20,18 +20,7 @@ for (const [width, height, colorScheme] of [
     const faults = [];
     for (const [name, reach] of Object.entries(VIEWS)) {
       await reach(tab);
-      const found = await tab.page.evaluate(async () => {
-        // What is stale or unrelated is faint on purpose.
-        const exclude = [".stale", ".stale-marks .note", ".dimmed"];
-        const { violations } = await window.axe.run({ exclude });
-        const frames = [...document.querySelectorAll("html, .panel-body, :popover-open")];
-        return [
-          ...violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-          ...frames
-            .filter((it) => it.scrollWidth > it.clientWidth)
-            .map((it) => `too wide: ${it.id}`),
-        ];
-      });
+      const found = await tab.faults();
       faults.push(...found.map((fault) => `${name}: ${fault}`));
       assert.equal(await tab.status.count(), 1);
       await tab.page.keyboard.press("Escape");

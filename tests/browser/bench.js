@@ -4,7 +4,7 @@ import { readFile, readdir } from "node:fs/promises";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { Tab } from "./playground.js";
-import { dist, startSite } from "./site.js";
+import { dist, index, startSite } from "./site.js";
 
 const VISITS = 7;
 const KEYSTROKES = 9;
@@ -63,11 +63,8 @@ async function firstVisits(site) {
 async function keystrokes(site) {
   const tab = await visit(site);
   await tab.worker();
-  await tab.click("Examples");
-  const titles = await tab.page.locator("#examples > .columns strong").allTextContents();
-  await tab.page.keyboard.press("Escape");
   const medians = [];
-  for (const title of titles) {
+  for (const { title } of await index("examples")) {
     await tab.openExample(title);
     await tab.editor.press("ControlOrMeta+End");
     const times = [];

@@ -36,26 +36,11 @@ test("the fix is an edit like any other, which can be undone", async () => {
   await tab.expectVerdict("violated");
 });
 
-test("each example gets the verdict of its group, and each fix is proved", async () => {
-  const tab = await open();
-  await tab.click("Examples");
-  const examples = await tab.page.locator("#examples > .columns .entry").evaluateAll((entries) =>
-    entries.map((entry) => {
-      let heading = entry;
-      while (!heading.matches("h2")) heading = heading.previousElementSibling;
-      return [entry.firstChild.textContent, heading.firstChild.classList[1].replace("icon-", "")];
-    }),
-  );
-  await tab.page.keyboard.press("Escape");
-  assert.ok(examples.length > 12);
-  for (const [title, symbol] of examples) {
-    await tab.openExample(title);
-    // The groups about contracts and domains have other symbols, and tests of their own.
-    if (!["violated", "proved", "unknown"].includes(symbol)) continue;
-    await tab.expectVerdict(symbol);
-    if (await tab.button("Try the fix").count()) {
-      await tab.click("Try the fix");
-      await tab.expectVerdict("proved");
-    }
-  }
+test("a first visit fetches no example, no lesson and no Markdown", async () => {
+  const addresses = [];
+  const prepare = (page) => page.on("request", (request) => addresses.push(request.url()));
+  const tab = await open("", { prepare });
+  await tab.click("Try the fix");
+  await tab.expectVerdict("proved");
+  assert.doesNotMatch(addresses.join(), /examples|lessons|rules|markdown/);
 });

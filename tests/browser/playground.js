@@ -70,7 +70,24 @@ export class Tab {
 
   async openExample(title) {
     await this.click("Examples");
-    await this.page.locator(".entry", { hasText: title }).click();
+    await this.choose(title);
+  }
+
+  async openLesson(title) {
+    await this.click("Learn");
+    await this.choose(title);
+  }
+
+  /** Clicks a row of the open menu by its title, and waits for its files. */
+  async choose(title) {
+    const has = this.page.getByText(title, { exact: true });
+    await this.page.locator(".entry", { has }).click();
+    await this.arrival();
+  }
+
+  /** Waits until no example or lesson is being fetched. */
+  arrival() {
+    return this.page.locator(".desk[aria-busy=false]").waitFor();
   }
 
   /** Does something in the Settings menu. */
@@ -78,6 +95,22 @@ export class Tab {
     await this.click("Settings");
     await this.page.getByRole(role, { name, exact: true }).click();
     await this.page.keyboard.press("Escape");
+  }
+
+  /** What axe finds, once it has been loaded, and the frames that scroll sideways. */
+  faults() {
+    return this.page.evaluate(async () => {
+      // What is stale or unrelated is faint on purpose.
+      const exclude = [".stale", ".stale-marks .note", ".dimmed"];
+      const { violations } = await window.axe.run({ exclude });
+      const frames = [
+        ...document.querySelectorAll("html, .panel-body, .lesson-text, .gallery, :popover-open"),
+      ];
+      return [
+        ...violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+        ...frames.filter((it) => it.scrollWidth > it.clientWidth).map((it) => `too wide: ${it.id}`),
+      ];
+    });
   }
 
   async share() {
@@ -123,7 +156,8 @@ export function playground() {
     await prepare?.(page);
     await page.goto(new URL(link, site.url).href);
     const tab = new Tab(page);
-    await page.locator(".code .cm-content").waitFor();
+    await page.locator(".code .cm-content").waitFor({ state: "attached" });
+    await tab.arrival();
     return tab;
   };
 }

@@ -56,4 +56,8 @@ export const linkTo = (json) => `#v1/${deflateRawSync(JSON.stringify(json)).toSt
 export const contentOf = (link) =>
   JSON.parse(inflateRawSync(Buffer.from(link.split("#v1/")[1], "base64url")));
 
+/** The entries of `examples` or `lessons`. */
+export const index = async (shelf) =>
+  JSON.parse(await readFile(path.join(root, "static", shelf, "index.json")));
+export const lesson = (name) => readFile(path.join(root, "static/lessons", name), "utf8");
 export const example = (name) => readFile(path.join(root, "static/examples", name), "utf8");

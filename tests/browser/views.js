@@ -20,8 +20,14 @@ export const VIEWS = {
     await tab.expectVerdict("proved");
   },
   share: (tab) => tab.click("Share"),
-  examples: (tab) => tab.click("Examples"),
-  learn: (tab) => tab.click("Learn"),
+  async examples(tab) {
+    await tab.click("Examples");
+    await tab.sees(".gallery .entry");
+  },
+  async learn(tab) {
+    await tab.click("Learn");
+    await tab.sees(".syllabus .entry");
+  },
   settings: (tab) => tab.click("Settings"),
   results: (tab) => example(tab, "Use after free", "violated"),
   heap: lastStep,

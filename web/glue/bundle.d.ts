@@ -4,6 +4,9 @@
 declare const WORKER_FILE: string, QUICK_WORKER_FILE: string;
 declare const WORKER_MODULE_FILE: string, PAGE_FILE: string;
 
+/** The bundle of markdown.ts. */
+declare const MARKDOWN_FILE: string;
+
 declare const invarEarly: typeof import("./early");
 
 /** The quick worker's module or the full one's. */

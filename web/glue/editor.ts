@@ -24,6 +24,7 @@ import { cWithContracts } from "./language";
 import { overlays, rangeOf, setOverlay, type Layer, type Overlay, type Span } from "./overlay";
 import { pointing, type Spot } from "./pointing";
 import { rules } from "./rules";
+import { todos } from "./todos";
 import { wrapping } from "./wrapping";
 
 /** As `EditorEvent` in web/src/components/editor.rs. */
@@ -91,6 +92,7 @@ export class Editor {
         indentWithTab,
       ]),
       wrapping,
+      todos,
       EditorView.clipboardInputFilter.of((text) => text.replace(/^\ufeff/, "")),
       // The page opens dropped files as tabs.
       EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),

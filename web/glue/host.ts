@@ -10,6 +10,14 @@ export async function copyText(text: string): Promise<boolean> {
   }
 }
 
+/** The file has no hash in its name, so the server is asked whether it has changed. */
+export async function fetchText(path: string): Promise<string> {
+  const offline = () => Promise.reject(new Error("no connection"));
+  const response = await fetch(path, { cache: "no-cache" }).catch(offline);
+  if (!response.ok) throw new Error(`error ${response.status}`);
+  return response.text().catch(offline);
+}
+
 export function download(name: string, text: string) {
   const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();

@@ -80,7 +80,7 @@ function inCode(stream: StringStream, state: State) {
   return isMacro && style === "variable" ? "macroName" : style;
 }
 
-const language = StreamLanguage.define<State>({
+export const language = StreamLanguage.define<State>({
   name: "c",
   startState: (unit) => ({
     c: c.startState?.(unit) as State["c"],
@@ -104,7 +104,7 @@ const language = StreamLanguage.define<State>({
   tokenTable,
 });
 
-const highlighter = tagHighlighter([
+export const highlighter = tagHighlighter([
   { tag: tags.keyword, class: "c-keyword" },
   { tag: tags.typeName, class: "c-type" },
   { tag: [tags.literal, tags.atom], class: "c-literal" },

@@ -7,7 +7,8 @@ export { Arrows } from "./arrows";
 export { Editor } from "./editor";
 export { layOutGraph } from "./graph";
 export { drawHeap } from "./heap";
-export { copyText, download, keepInView, moveFocus, rescueFocus } from "./host";
+export { copyText, download, fetchText, keepInView, moveFocus, rescueFocus } from "./host";
+export { scrollToEnd, showMarkdown } from "./lesson";
 export { Listing } from "./listing";
 
 initialise({ module_or_path: invarEarly.pageModule }).catch(reportError);

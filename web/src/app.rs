@@ -55,6 +55,16 @@ impl App {
                 self.worker.get_or_insert_with(|| Worker::start(self.send.clone())).post(&request);
             }
             Effect::EndWorker => self.worker = None,
+            Effect::Fetch(path) => {
+                let (fetching, send) = (glue::fetch_text(&path), self.send.clone());
+                spawn_local(async move {
+                    let text = match JsFuture::from(fetching).await {
+                        Ok(text) => Ok(text.as_string().unwrap_or_default()),
+                        Err(error) => Err(js_sys::Error::from(error).message().into()),
+                    };
+                    send.emit(Action::Fetched(path, text));
+                });
+            }
             Effect::CopyAddress => {
                 let copying = glue::copy_text(&browser::address(self.state.fragment.as_deref()));
                 let send = self.send.clone();

@@ -6,9 +6,10 @@
 
 mod app;
 mod browser;
+pub mod catalogue;
 mod cells;
 mod components;
-pub mod examples;
+pub mod course;
 mod overlay;
 mod plot;
 pub mod state;

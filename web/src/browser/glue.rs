@@ -52,6 +52,12 @@ extern "C" {
     pub fn move_focus(frame: &Element, selector: &str, by: i32);
     #[wasm_bindgen(js_name = copyText)]
     pub fn copy_text(text: &str) -> js_sys::Promise;
+    #[wasm_bindgen(js_name = fetchText)]
+    pub fn fetch_text(path: &str) -> js_sys::Promise;
+    #[wasm_bindgen(js_name = showMarkdown)]
+    pub fn show_markdown(frame: &Element, markdown: &str);
+    #[wasm_bindgen(js_name = scrollToEnd)]
+    pub fn scroll_to_end(frame: &Element, selector: &str);
     pub fn download(name: &str, text: &str);
     #[wasm_bindgen(js_name = keepInView)]
     pub fn keep_in_view(frame: &Element, selector: &str);

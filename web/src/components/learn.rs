@@ -1,9 +1,10 @@
-//! The Learn menu: the answers, invariants, the steps and the keys, in a minute's reading.
+//! The Learn menu: the course, and under it the answers, the steps and the keys in brief.
 
 use invar_report::StepKind;
 use yew::prelude::*;
 
 use super::widgets::{icon, paragraph, prose};
+use super::{Ui, syllabus};
 use crate::words;
 
 const ANSWERS: [(&str, &str, &str); 4] = [
@@ -36,7 +37,11 @@ const KEYS: [(&[&str], &str); 10] = [
     (&["Esc", "Tab"], "Leave the editor"),
 ];
 
-pub fn view() -> Html {
+pub fn view(ui: &Ui) -> Html {
+    html!(<>{syllabus::view(ui)}{reference()}</>)
+}
+
+fn reference() -> Html {
     let term = |term: Html, meaning: &str| html!(<><dt>{term}</dt><dd>{prose(meaning)}</dd></>);
     let answers = ANSWERS.map(|(tone, name, meaning)| {
         term(html!(<span class={classes!("answer", tone)}>{icon(tone)}{name}</span>), meaning)

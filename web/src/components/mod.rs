@@ -1,6 +1,7 @@
 //! The page's panels. Each draws a part of the state and sends actions; none decides anything.
 //!
-//! The user's text only ever becomes text nodes and attribute values, never markup.
+//! The user's text only ever becomes text nodes and attribute values, never markup. Only a
+//! lesson's Markdown does, in web/glue/markdown.ts.
 
 mod condition;
 mod contracts;
@@ -9,11 +10,13 @@ mod divider;
 mod drawing;
 mod editor;
 mod files;
+mod gallery;
 mod graph;
 mod header;
 mod heap_figure;
 mod heaps;
 mod learn;
+mod lesson;
 mod memory;
 mod outline;
 mod overview;
@@ -30,6 +33,7 @@ mod slice;
 mod stages;
 mod steps;
 mod strips;
+mod syllabus;
 mod table;
 mod tuning;
 mod verdict;
@@ -104,13 +108,16 @@ pub fn Page(Props { ui }: &Props) -> Html {
             <header::Header ui={ui.clone()} />
             <main>
                 <verdict::Verdict ui={ui.clone()} />
-                <div class="panes" style={format!("--split: {}%", ui.chrome.split.percent())}>
-                    <section class="pane code" aria-label="Code">
-                        <files::Files ui={ui.clone()} />
-                        <editor::Editor ui={ui.clone()} />
-                    </section>
-                    <divider::Divider ui={ui.clone()} />
-                    <panel::Panel ui={ui.clone()} />
+                <div class="desk" aria-busy={ui.library.wanted.is_some().to_string()}>
+                    <lesson::Lesson ui={ui.clone()} />
+                    <div class="panes" style={format!("--split: {}%", ui.chrome.split.percent())}>
+                        <section class="pane code" aria-label="Code">
+                            <files::Files ui={ui.clone()} />
+                            <editor::Editor ui={ui.clone()} />
+                        </section>
+                        <divider::Divider ui={ui.clone()} />
+                        <panel::Panel ui={ui.clone()} />
+                    </div>
                 </div>
             </main>
             if *is_dropping {

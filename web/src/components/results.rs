@@ -9,7 +9,6 @@ use super::overview::{self, Growth};
 use super::verdict::is_all_proved;
 use super::widgets::{button, icon, paragraph, place, place_link, placeholder, prose};
 use super::{Props, Ui, contracts, slice};
-use crate::examples::fix_for;
 use crate::state::Action;
 use crate::state::analysis::Phase;
 use crate::state::selection::Selected;
@@ -190,7 +189,7 @@ pub fn remedies(ui: &Ui, check: &Check) -> Html {
     let is_uninitialised = check.kind == CheckKind::Uninitialized && ui.options.checks(check.kind);
     html! {
         <>
-            if fix_for(&ui.workspace.files).is_some() { {button("", "wand", "Try the fix", ui.on(Action::TryFix))} }
+            if ui.fix().is_some() { {button("", "wand", "Try the fix", ui.on(Action::TryFix))} }
             if is_uninitialised {
                 {button("", "input", "Treat as input", ui.on(Action::SetOptions(toggled(&ui.options, check.kind))))}
             }

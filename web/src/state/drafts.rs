@@ -11,6 +11,7 @@ use invar_report::link::Link;
 const PREFIX: &str = "invar.draft.";
 const OWN: &str = "own";
 const FROM_LINK: &str = "link";
+const OF_LESSON: &str = "lesson/";
 
 /// As the browser's `Storage`.
 pub trait Store {
@@ -53,12 +54,20 @@ pub enum Durability {
     UntilReloaded,
 }
 
+/// What a draft started from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Own,
+    Link,
+    Lesson(String),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Draft {
     pub id: String,
     /// In milliseconds since 1970.
     pub saved: u64,
-    pub is_from_link: bool,
+    pub origin: Origin,
     pub link: Link,
 }
 
@@ -69,7 +78,7 @@ pub struct Drafts {
     pub now: fn() -> u64,
     /// The draft that this tab edits, and its record as this tab last read or wrote it.
     current: Option<(String, Rc<str>)>,
-    is_from_link: bool,
+    origin: Origin,
     pub durability: Durability,
 }
 
@@ -86,16 +95,37 @@ impl Drafts {
             Some((Durability::UntilReloaded, memory)),
         ];
         let stores = stores.into_iter().flatten().collect();
-        Self { stores, now, current: None, is_from_link: false, durability: Durability::Lasting }
+        Self { stores, now, current: None, origin: Origin::Own, durability: Durability::Lasting }
     }
 
     pub fn current(&self) -> Option<&str> {
         self.current.as_ref().map(|(id, _)| id.as_str())
     }
 
-    /// A worse store holds a draft only while it is newer than the one in a better store.
+    /// A worse store holds a value only while it is newer than the one in a better store.
+    fn get(&self, key: &str) -> Option<String> {
+        self.stores.iter().rev().find_map(|(_, store)| store.get(key))
+    }
+
+    /// Uses the best store that has room, and says how good that is.
+    fn set(&self, key: &str, value: &str) -> Option<Durability> {
+        let mut stores = self.stores.iter();
+        let (durability, _) = stores.find(|(_, store)| store.set(key, value))?;
+        stores.for_each(|(_, worse)| worse.remove(key));
+        Some(*durability)
+    }
+
     fn record(&self, id: &str) -> Option<String> {
-        self.stores.iter().rev().find_map(|(_, store)| store.get(&format!("{PREFIX}{id}")))
+        self.get(&format!("{PREFIX}{id}"))
+    }
+
+    /// Something that is kept of a lesson beside the work on it.
+    pub fn note(&self, kind: &str, lesson: &str) -> Option<String> {
+        self.get(&format!("invar.{kind}.{lesson}"))
+    }
+
+    pub fn set_note(&self, kind: &str, lesson: &str, value: &str) {
+        self.set(&format!("invar.{kind}.{lesson}"), value);
     }
 
     pub fn read(&self, id: &str) -> Option<Draft> {
@@ -103,7 +133,12 @@ impl Drafts {
         let (saved, rest) = record.split_once(' ')?;
         let (origin, json) = rest.split_once(' ')?;
         let (saved, link) = (saved.parse().ok()?, Link::from_json(json).ok()?);
-        Some(Draft { id: id.into(), saved, is_from_link: origin == FROM_LINK, link })
+        let origin = match origin.strip_prefix(OF_LESSON) {
+            Some(lesson) => Origin::Lesson(lesson.into()),
+            None if origin == FROM_LINK => Origin::Link,
+            None => Origin::Own,
+        };
+        Some(Draft { id: id.into(), saved, origin, link })
     }
 
     /// Newest first.
@@ -120,24 +155,39 @@ impl Drafts {
         drafts
     }
 
+    /// All but the latest work on each lesson, which the lesson itself opens.
+    pub fn list_own(&self) -> Vec<Draft> {
+        let (mut drafts, mut lessons) = (self.list(), Vec::new());
+        drafts.retain(|Draft { origin, .. }| {
+            let is_latest = matches!(origin, Origin::Lesson(_)) && !lessons.contains(origin);
+            lessons.extend(is_latest.then(|| origin.clone()));
+            !is_latest
+        });
+        drafts
+    }
+
     /// What a new visit continues: the user's own work rather than changes to someone's link.
     pub fn latest(&self) -> Option<Draft> {
-        self.list().into_iter().min_by_key(|draft| draft.is_from_link)
+        self.list().into_iter().min_by_key(|draft| draft.origin == Origin::Link)
     }
 
     /// Edits now go to this draft.
     pub fn attach(&mut self, draft: &Draft) {
         self.current = self.record(&draft.id).map(|record| (draft.id.clone(), record.into()));
-        self.is_from_link = draft.is_from_link;
+        self.origin = draft.origin.clone();
     }
 
     /// The next edit starts a new draft.
-    pub fn detach(&mut self, is_from_link: bool) {
-        (self.current, self.is_from_link) = (None, is_from_link);
+    pub fn detach(&mut self, origin: Origin) {
+        (self.current, self.origin) = (None, origin);
     }
 
     pub fn keep(&mut self, link: &Link) {
-        let origin = if self.is_from_link { FROM_LINK } else { OWN };
+        let origin = match &self.origin {
+            Origin::Own => OWN,
+            Origin::Link => FROM_LINK,
+            Origin::Lesson(id) => &format!("{OF_LESSON}{id}"),
+        };
         self.write(format!("{} {origin} {}", (self.now)(), link.to_json()).into());
     }
 
@@ -163,12 +213,7 @@ impl Drafts {
         let mut new_ids = ((self.now)()..).map(|time| time.to_string());
         let id = self.untouched().or_else(|| new_ids.find(|id| self.record(id).is_none()));
         let id = id.expect("some number is not taken");
-        let key = format!("{PREFIX}{id}");
-        let mut stores = self.stores.iter();
-        if let Some((durability, _)) = stores.find(|(_, store)| store.set(&key, &record)) {
-            self.durability = *durability;
-        }
-        stores.for_each(|(_, worse)| worse.remove(&key));
+        self.durability = self.set(&format!("{PREFIX}{id}"), &record).unwrap_or(self.durability);
         self.current = Some((id, record));
     }
 }

@@ -7,9 +7,11 @@ mod alignment;
 pub mod analysis;
 pub mod chrome;
 mod conversation;
+pub mod course;
 pub mod drafts;
 pub mod heaps;
 pub mod inquiry;
+pub mod library;
 pub mod listing;
 mod program;
 pub mod refinement;
@@ -32,9 +34,11 @@ use invar_report::{SourceFile, Status, Suggestion};
 use self::analysis::{Analysis, Analyst, Phase};
 use self::chrome::{Chrome, Menu, Notice, Sharing, Sheet, Split, Theme};
 pub use self::conversation::TICK;
+use self::course::{Study, StudyAction};
 use self::drafts::Drafts;
 use self::heaps::Heaps;
 use self::inquiry::Inquiry;
+use self::library::{Library, Wanted};
 use self::refinement::Rounds;
 use self::run::Run;
 use self::selection::{Selected, Selection};
@@ -43,6 +47,7 @@ use self::steps::{Steps, Tray};
 use self::timeline::{Move, Timeline};
 use self::trace::Trace;
 use self::workspace::{FileAction, Workspace};
+use crate::catalogue::{Example, Shelf};
 
 #[derive(Clone)]
 pub struct State {
@@ -71,7 +76,9 @@ pub struct State {
     pub chrome: Chrome,
     pub drafts: Drafts,
     /// The example that is shown, until it is edited.
-    pub example: Option<&'static str>,
+    pub example: Option<Rc<Example>>,
+    pub study: Option<Study>,
+    pub library: Library,
     /// The link in the address bar, until the program is edited.
     pub fragment: Option<Rc<str>>,
     pub cursor_line: Option<u32>,
@@ -98,7 +105,11 @@ pub enum Action {
         fragment: String,
         bookmark: String,
     },
-    OpenExample(&'static str),
+    /// Opens the example or lesson with this id, once it has been fetched.
+    Open(Shelf, String),
+    /// The text at an address, or why there is none.
+    Fetched(String, Result<String, String>),
+    Study(StudyAction),
     OpenDraft(String),
     DeleteDraft(String),
     /// Opens a deleted draft as a new one.
@@ -169,10 +180,13 @@ pub enum Action {
 
 /// What the reducer asks of the browser.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "nearly every effect is a request")]
 pub enum Effect {
     /// Starts a worker if there is none.
     Send(Request),
     EndWorker,
+    /// Fetches the text at an address that is relative to the page.
+    Fetch(String),
     /// Copies the page's address, which by then holds the link.
     CopyAddress,
     Download {
@@ -205,6 +219,8 @@ impl State {
             chrome: Chrome { theme, ..Chrome::default() },
             drafts,
             example: None,
+            study: None,
+            library: Library::default(),
             fragment: None,
             cursor_line: None,
             hover: None,
@@ -216,6 +232,7 @@ impl State {
     pub fn reduce(&mut self, action: Action) -> Vec<Effect> {
         let was_reading = self.is_reading_at_length();
         let mut effects = Vec::from_iter(self.apply(action));
+        self.open_what_has_come();
         if was_reading && self.analysis.phase == Phase::Unsent {
             // A new worker starts sooner than this one finishes with the stale text.
             self.silence = 0;
@@ -225,14 +242,20 @@ impl State {
             // Only a page that has just loaded starts with the quick worker.
             self.analysis.analyst = Analyst::Full;
         }
-        effects.extend(self.questions().into_iter().map(Effect::Send));
+        if !self.awaits_first_program() {
+            effects.extend(self.questions().into_iter().map(Effect::Send));
+        }
+        self.assess();
+        effects.extend(self.library.fetches());
         effects
     }
 
     fn apply(&mut self, action: Action) -> Option<Effect> {
         match action {
             Action::Navigate { fragment, bookmark } => self.navigate(&fragment, &bookmark),
-            Action::OpenExample(id) => self.open_example(id),
+            Action::Open(shelf, id) => self.want_to_open(Wanted { shelf, id, draft: None }),
+            Action::Fetched(path, text) => self.library.receive(&path, text),
+            Action::Study(action) => self.study(action),
             Action::OpenDraft(id) => self.open_draft(&id),
             Action::DeleteDraft(id) => self.delete_draft(&id),
             Action::DefendDraft => self.drafts.defend(),
@@ -478,7 +501,11 @@ impl State {
     fn open_menu(&mut self, menu: Menu) -> Option<Effect> {
         self.chrome.menu = Some(menu);
         match menu {
-            Menu::Examples => self.chrome.drafts = self.drafts.list().into(),
+            Menu::Examples => {
+                self.chrome.drafts = self.drafts.list_own().into();
+                self.library.browse(Shelf::Examples);
+            }
+            Menu::Learn => self.library.browse(Shelf::Lessons),
             Menu::Share => {
                 self.fragment = self.link().encode().ok().map(Rc::from);
                 let sharing =
@@ -486,7 +513,7 @@ impl State {
                 self.chrome.sharing = Some(sharing);
                 return self.fragment.as_ref().map(|_| Effect::CopyAddress);
             }
-            Menu::Learn | Menu::Settings => {}
+            Menu::Settings => {}
         }
         None
     }

@@ -6,8 +6,9 @@ use invar_report::link::{Link, View};
 use invar_report::{Options, SourceFile, Suggestion};
 
 use super::chrome::Notice;
-use super::drafts::Durability;
+use super::drafts::{Draft, Durability, Origin};
 use super::heaps::Heaps;
+use super::library::Wanted;
 use super::refinement::Rounds;
 use super::selection::Selection;
 use super::slicing::Slicing;
@@ -15,7 +16,7 @@ use super::steps::Steps;
 use super::trace::Trace;
 use super::workspace::{FileAction, Workspace, names_rules, replaced};
 use super::{Action, State};
-use crate::examples::{EXAMPLES, Example, fix_for};
+use crate::catalogue::{Example, Shelf};
 use crate::words;
 
 impl State {
@@ -52,17 +53,21 @@ impl State {
 
     /// What this tab shows, for the browser's history to hand back after a reload.
     pub fn bookmark(&self) -> String {
-        match (self.drafts.current(), self.example) {
-            (Some(id), _) => format!("draft/{id}"),
-            (None, Some(id)) if !self.chrome.is_first_sight => format!("example/{id}"),
+        let wanted = self.library.wanted.as_ref().filter(|_| self.awaits_first_program());
+        match (wanted, self.drafts.current(), &self.study, &self.example) {
+            (Some(Wanted { shelf, id, .. }), ..) => format!("{}/{id}", shelf.noun()),
+            (_, Some(id), ..) => format!("draft/{id}"),
+            (.., Some(study), _) => format!("lesson/{}", study.lesson.id),
+            (.., Some(example)) if !self.chrome.is_first_sight => format!("example/{}", example.id),
             _ => String::new(),
         }
     }
 
     /// Replaces the program. The draft of the old one stays as it is.
-    fn load(&mut self, link: Link) {
+    pub(super) fn load(&mut self, link: Link) {
         self.drafts.defend();
-        self.drafts.detach(false);
+        self.drafts.detach(Origin::Own);
+        (self.study, self.library.wanted) = (None, None);
         self.replace(link);
     }
 
@@ -95,13 +100,13 @@ impl State {
 
     pub(super) fn navigate(&mut self, fragment: &str, bookmark: &str) {
         if !Link::is_link(fragment) {
-            return self.resume(bookmark);
+            return self.resume(if Shelf::of(fragment).is_some() { fragment } else { bookmark });
         }
         match Link::decode(fragment) {
             Ok(link) => self.open_link(link, bookmark),
             Err(error) => {
                 if self.workspace.program == 0 {
-                    self.resume(bookmark);
+                    self.open_own_work(bookmark.strip_prefix("draft/"));
                 }
                 let shown = if self.example.is_some() { "an example" } else { "the last program" };
                 self.chrome.notice = Notice::trouble(format!("{error} Below is {shown} instead."));
@@ -117,12 +122,15 @@ impl State {
             draft.link.files == link.files
                 && draft.link.options.instrument == link.options.instrument
         });
+        if let Some(Draft { id, origin: Origin::Lesson(_), .. }) = &own {
+            return self.open_draft(id);
+        }
         let last = self.drafts.current().map(str::to_owned);
         self.load(link);
         if let Some(draft) = own {
             return self.drafts.attach(&draft);
         }
-        self.drafts.detach(true);
+        self.drafts.detach(Origin::Link);
         if let Some(id) = last.or_else(|| Some(self.drafts.latest()?.id)) {
             let text = "This program is from a link. Your own draft is kept.";
             self.chrome.notice = Notice::offering(text, "Back to my draft", Action::OpenDraft(id));
@@ -130,29 +138,35 @@ impl State {
     }
 
     fn resume(&mut self, bookmark: &str) {
-        if let Some(example) = bookmark.strip_prefix("example/").and_then(Example::find) {
-            return self.open_example(example.id);
+        if let Some((shelf, id)) = Shelf::of(bookmark) {
+            return self.want_to_open(Wanted { shelf, id: id.into(), draft: None });
         }
         let own = bookmark.strip_prefix("draft/").and_then(|id| self.drafts.read(id));
-        match own.or_else(|| self.drafts.latest()) {
+        self.open_or_welcome(own.or_else(|| self.drafts.latest()));
+    }
+
+    /// Opens what needs no fetching: this draft or the latest, unless it is of a lesson.
+    pub(super) fn open_own_work(&mut self, id: Option<&str>) {
+        let drafts = self.drafts.list().into_iter();
+        let own = drafts.filter(|draft| !matches!(draft.origin, Origin::Lesson(_)));
+        self.open_or_welcome(own.min_by_key(|it| (Some(&*it.id) != id, it.origin == Origin::Link)));
+    }
+
+    fn open_or_welcome(&mut self, draft: Option<Draft>) {
+        match draft {
             Some(draft) => self.open_draft(&draft.id),
             None => {
-                self.open_example(EXAMPLES[0].id);
+                self.open_example(Example::first());
                 self.chrome.is_first_sight = true;
             }
         }
     }
 
-    pub(super) fn open_example(&mut self, id: &'static str) {
-        if let Some(example) = Example::find(id) {
-            self.load(example.link());
-            (self.example, self.steps.goal) = (Some(id), example.goal);
-            self.heaps.is_placed = false;
-        }
-    }
-
     pub(super) fn open_draft(&mut self, id: &str) {
         match self.drafts.read(id) {
+            Some(Draft { id: draft, origin: Origin::Lesson(id), .. }) => {
+                self.want_to_open(Wanted { shelf: Shelf::Lessons, id, draft: Some(draft) });
+            }
             Some(draft) => {
                 self.load(draft.link.clone());
                 self.drafts.attach(&draft);
@@ -167,7 +181,7 @@ impl State {
             self.chrome.notice = Notice::offering(text, "Undo", Action::Recover(draft.link.into()));
         }
         self.drafts.delete(id);
-        self.chrome.drafts = self.drafts.list().into();
+        self.chrome.drafts = self.drafts.list_own().into();
     }
 
     pub(super) fn start_afresh(&mut self, link: Link) {
@@ -204,7 +218,7 @@ impl State {
 
     /// An example's settings can switch checks off, so they do not pass to code pasted over it.
     fn outgrow_example(&mut self) {
-        let Some(example) = self.example.and_then(Example::find).map(Example::link) else { return };
+        let Some(example) = self.example.as_ref().map(|it| it.link.clone()) else { return };
         let lines = |files: &[SourceFile]| -> HashSet<String> {
             files.iter().flat_map(|file| file.code.lines()).map(Into::into).collect()
         };
@@ -222,11 +236,11 @@ impl State {
         }
     }
 
-    fn undo(&self, text: String) -> Option<Notice> {
+    pub(super) fn undo(&self, text: String) -> Option<Notice> {
         Notice::offering(text, "Undo", Action::Restore(self.link().into()))
     }
 
-    /// Files join the user's own program, and take the place of an example or a blank page.
+    /// Files join the user's own program, and take the place of an example, a lesson or nothing.
     pub(super) fn import(&mut self, files: Vec<SourceFile>) {
         let what = match files.as_slice() {
             [] => return,
@@ -234,7 +248,8 @@ impl State {
             several => words::count(several.len(), "file"),
         };
         let has_code = files.iter().any(|file| !names_rules(&file.name));
-        let stands_alone = has_code && (self.example.is_some() || self.workspace.is_blank());
+        let is_given = self.example.is_some() || self.study.is_some();
+        let stands_alone = has_code && (is_given || self.workspace.is_blank());
         let mut workspace = self.workspace.clone();
         if stands_alone {
             workspace = Workspace::empty();
@@ -242,7 +257,7 @@ impl State {
         if let Err(refusal) = workspace.reduce(FileAction::Merge(files)) {
             self.chrome.notice = Notice::trouble(refusal);
         } else if stands_alone {
-            let options = self.example.map_or(self.options.clone(), |_| Options::default());
+            let options = if is_given { Options::default() } else { self.options.clone() };
             let (files, instrument) = workspace.split();
             self.start_afresh(Link::new(files, Options { instrument, ..options }));
         } else {
@@ -254,7 +269,7 @@ impl State {
     }
 
     pub(super) fn try_fix(&mut self) {
-        if let Some(fix) = fix_for(&self.workspace.files) {
+        if let Some(fix) = self.fix() {
             let fixed = SourceFile::new(&self.workspace.files[0].name, fix);
             self.change_files(FileAction::Merge(vec![fixed]));
             self.select(None, Trace::default());
@@ -279,6 +294,8 @@ impl State {
 
     /// The question has changed, so all answers are stale.
     pub(super) fn edited(&mut self) {
+        // What is still being fetched must not take the editor from one who has gone on typing.
+        self.library.wanted = None;
         self.check_again();
         self.keep();
     }

@@ -3,7 +3,7 @@
 use invar_report::link::{DEFAULT_NAME, MAX_BYTES, MAX_FILES};
 use invar_report::{Location, SourceFile};
 
-use crate::examples::FIRST_RULES;
+use crate::catalogue::FIRST_RULES;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workspace {

@@ -4,7 +4,6 @@ use invar_report::{Domain, Iteration, StepKind};
 
 use super::settings::changed;
 use super::*;
-use crate::examples::EXAMPLES;
 use crate::plot::{self, Scene};
 
 fn choose(tab: &mut Tab, change: impl FnOnce(&mut StepsOptions)) -> &State {
@@ -13,17 +12,15 @@ fn choose(tab: &mut Tab, change: impl FnOnce(&mut StepsOptions)) -> &State {
 
 #[test]
 fn each_example_of_a_domain_opens_on_its_point() {
-    for example in EXAMPLES.iter().filter(|example| example.goal.is_some()) {
-        let tab = with_example(example.id);
+    for example in entries(Shelf::Examples).iter().filter(|it| it.goal.is_some()) {
+        let tab = with_example(&example.id);
         let moment = tab.state.steps.moment().unwrap();
         assert_eq!(Some(moment.step.kind), example.goal, "{}", example.id);
         let is_plotted = !moment.step.shadow.is_empty() && !moment.point().dots.is_empty();
         let has_strip = !moment.step.strips.is_empty();
-        assert!(
-            if tab.state.view == View::Plot { is_plotted } else { has_strip },
-            "{}",
-            example.id
-        );
+        let has_segments = tab.state.steps.options.domains.contains(&Domain::Segments);
+        assert!(is_plotted || tab.state.view != View::Plot, "{}", example.id);
+        assert_eq!(has_strip, has_segments, "{}", example.id);
     }
 }
 

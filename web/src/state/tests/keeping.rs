@@ -46,7 +46,7 @@ fn an_edited_link_or_example_is_a_draft_of_its_own() {
     assert_eq!(guest.state.fragment, None);
     assert_eq!(Tab::new(&storage).code(), "mine");
     assert_eq!(guest.take_offer().code(), "mine");
-    guest.act(Action::OpenExample("ring")).type_in("ring");
+    guest.act(example("ring")).type_in("ring");
     assert_eq!(kept(&storage), ["mine", "ring", "theirs, changed"]);
 }
 

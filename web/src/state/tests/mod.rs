@@ -1,7 +1,9 @@
 //! The reducer, with the real worker behind it and no browser.
 
 mod contracts;
+mod course;
 mod domains;
+mod gallery;
 mod heaps;
 mod keeping;
 mod relief;
@@ -9,11 +11,13 @@ mod slices;
 mod viewing;
 
 use std::cell::Cell;
+use std::path::Path;
 
 use invar_worker::{Host, Service};
 
 use super::drafts::{Memory, Store};
 use super::*;
+use crate::catalogue::{Entry, read_index};
 
 /// One browser tab.
 struct Tab {
@@ -49,9 +53,28 @@ fn link_for(code: &str) -> Link {
     Link::new(vec![SourceFile::new("main.c", code)], Options::default())
 }
 
-fn with_example(id: &'static str) -> Tab {
+/// The file that web/shelves.js puts at this address.
+fn served(path: &str) -> Result<String, String> {
+    let folder = if path.starts_with("rules/") { "../crates/instrument" } else { "../static" };
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(path);
+    std::fs::read_to_string(file).map_err(|error| error.to_string())
+}
+
+fn entries(shelf: Shelf) -> Vec<Entry> {
+    read_index(&served(&shelf.path("index.json")).unwrap()).unwrap()
+}
+
+fn example(id: &str) -> Action {
+    Action::Open(Shelf::Examples, id.into())
+}
+
+fn example_link(id: &str) -> Link {
+    Tab::new(&storage()).act(example(id)).state.example.as_ref().unwrap().link.clone()
+}
+
+fn with_example(id: &str) -> Tab {
     let mut tab = Tab::new(&storage());
-    tab.act(Action::OpenExample(id)).wait();
+    tab.act(example(id)).wait();
     tab
 }
 
@@ -91,6 +114,7 @@ impl Tab {
             match effect {
                 Effect::Send(request) => self.worker.receive(request),
                 Effect::EndWorker => self.worker = Service::full(),
+                Effect::Fetch(path) => _ = self.act(Action::Fetched(path.clone(), served(&path))),
                 other => self.effects.push(other),
             }
         }

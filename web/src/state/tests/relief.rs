@@ -4,7 +4,6 @@ use invar_report::protocol::Stage;
 use invar_report::{Engine, Report};
 
 use super::*;
-use crate::examples::EXAMPLES;
 
 fn loading(link: &Link) -> Tab {
     let mut tab = Tab::loading(&storage(), &link.encode().unwrap(), "");
@@ -30,8 +29,11 @@ fn on_the_command_line(link: &Link) -> Report {
 
 #[test]
 fn each_example_keeps_its_answers_and_ends_with_the_report_of_the_command_line() {
-    for example in EXAMPLES.iter().filter(|it| it.link().options.instrument.is_empty()) {
-        let link = Link { view: View::Results, ..example.link() };
+    for example in entries(Shelf::Examples) {
+        let link = Link { view: View::Results, ..example_link(&example.id) };
+        if !link.options.instrument.is_empty() {
+            continue;
+        }
         let mut tab = loading(&link);
         let (verdict, open) = (tab.state.analysis.verdict(), open_checks(&tab.state));
         let state = tab.relieve().watch(&mut |state| {

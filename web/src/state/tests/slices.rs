@@ -135,7 +135,7 @@ fn c_that_a_link_names_like_rules_stays_c() {
 
 #[test]
 fn rules_wait_for_the_full_worker() {
-    let link = crate::examples::Example::find("account").unwrap().link();
+    let link = example_link("account");
     let mut tab = Tab::loading(&storage(), &link.encode().unwrap(), "");
     assert_eq!(tab.wait().analysis.verdict(), "running");
     assert_eq!(tab.relieve().wait().analysis.verdict(), "violated");

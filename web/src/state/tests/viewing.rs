@@ -82,7 +82,7 @@ fn a_dead_or_silent_worker_is_replaced_once() {
 #[test]
 fn a_run_works_even_after_a_stop_that_came_before_any_answer() {
     let mut tab = Tab::new(&storage());
-    tab.act(Action::OpenExample("bill")).act(Action::Stop);
+    tab.act(example("bill")).act(Action::Stop);
     assert_eq!(tab.wait().analysis.verdict(), "unknown");
     let run = &tab.act(Action::SetInput("1000 3".into())).act(Action::Run).wait().run;
     assert_eq!(run.output.text, "Each pays 3.33\n");

@@ -1,0 +1,9 @@
+// The contract says what may be written.
+int reads;
+
+/*@ requires \valid(out);
+    assigns *out; */
+void sample(int *out) {
+    *out = 7;
+    reads = 1;
+}

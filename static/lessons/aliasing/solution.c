@@ -1,0 +1,16 @@
+/*@
+  requires \valid(a) && \valid(b);
+  requires \separated(a, b);
+  assigns *a, *b;
+  ensures *a == \old(*b);
+  ensures *b == \old(*a);
+*/
+void swap(unsigned *a, unsigned *b) {
+    *a ^= *b;
+    *b ^= *a;
+    *a ^= *b;
+}
+
+void order(unsigned x, unsigned y) {
+    swap(&x, &y);
+}

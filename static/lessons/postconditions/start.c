@@ -1,0 +1,14 @@
+/*@
+  assigns \nothing;
+  ensures \true; // TODO
+*/
+int clamp(int level) {
+    if (level < 0)
+        return 0;
+    return level > 4 ? 4 : level;
+}
+
+char bar(int level) {
+    char bars[5] = {' ', '.', ':', '|', '#'};
+    return bars[clamp(level)];
+}
