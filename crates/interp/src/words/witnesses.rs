@@ -175,7 +175,11 @@ impl<'a> Search<'_, 'a> {
         ) else {
             return;
         };
-        let (Some(name), Ok(value)) = (name(program, start), look.value(start)) else { return };
+        let name = match program.exprs[start].kind {
+            ExprKind::Load(address, access) => self.load_name(start, address, access),
+            _ => name(program, start),
+        };
+        let (Some(name), Ok(value)) = (name, look.value(start)) else { return };
         let witness = look.at(labels[0], &mut || {
             let verb = if look.mark().is_some() { "was" } else { "is" };
             Ok(format!("{name} {verb} {}", chain(look, cell, chain_link(route), value.clone())))

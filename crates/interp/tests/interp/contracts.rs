@@ -163,3 +163,25 @@ fn a_trace_calls_the_callers_memory_by_its_pointer() {
         steps[1].heap.iter().map(|it| (&*it.datum.name, &*it.datum.c_type)).collect();
     assert_eq!(heap, [("*a", "int[2]")]);
 }
+
+#[test]
+fn given_cells_are_shown_as_chains_and_have_the_same_names_in_a_trace() {
+    let code = "struct node { struct node *next; };
+        /*@ requires \\list(a, next) && a != \\null && a->next != \\null;
+            ensures \\list(a, next); */
+        void tie(struct node *a) { a->next->next = a; }";
+    let program = compile(code, Purpose::Verify);
+    let (check, inputs) = first_violation(&program, 3_000_000).unwrap();
+    let (shared, given) = (&program, &inputs);
+    let shown = Task::new(|fuel| async move { replay(shared, given, check, &fuel).await }).finish();
+    let shown = shown.unwrap();
+    assert!(shown.message.ends_with("`a` is cell1 -> cell2 -> cell1"), "{}", shown.message);
+    let values: Vec<_> = shown.inputs.iter().map(|it| (&*it.name, &*it.value)).collect();
+    assert_eq!(values, [("a", "cell1 -> cell2 -> NULL")]);
+    let tracer = &mut Tracer::new(Rc::new(program), inputs, check);
+    let first = Task::new(|fuel| async move { tracer.step(0, &fuel).await }).finish();
+    assert_eq!(first.sentence, "`tie` starts with `a` = cell1");
+    let mut names: Vec<_> = first.heap.iter().map(|it| &*it.datum.name).collect();
+    names.sort_unstable();
+    assert_eq!(names, ["cell1", "cell2"]);
+}

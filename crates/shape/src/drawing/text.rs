@@ -60,10 +60,8 @@ fn onward(node: &HeapNode) -> impl Iterator<Item = &HeapEdge> + Clone {
         node.data.iter().any(|it| it.strip_suffix(POINTS_BACK) == Some(&edge.name))
     };
     node.edges.iter().filter(move |it| {
-        !it.is_old
-            && it.target != HeapTarget::Unknown
-            && !points_back(it)
-            && !(is_own(it) && node.length.is_some())
+        let is_inner = is_own(it) && node.length.is_some();
+        !(it.is_old || it.target == HeapTarget::Unknown || points_back(it) || is_inner)
     })
 }
 

@@ -30,7 +30,7 @@ fn failures(program: &Program) -> Vec<CheckId> {
     failed
 }
 
-/// For each pass that ends, the checks that it reaches and proves, and those that may fail.
+/// For each pass that ends, how many checks it reaches and proves, and which may fail.
 fn passes(program: &Program) -> Vec<(usize, Vec<bool>)> {
     let world = &World::new(program);
     let pass = |settings| {

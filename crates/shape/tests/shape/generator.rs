@@ -23,6 +23,26 @@ static struct node *make(int data) {
   cell->data = data;
   return cell;
 }
+static struct node *without(struct node *list, int *count) {
+  if (!list)
+    return 0;
+  struct node *rest = without(list->a, count);
+  if (list->data != 1 || list->b) {
+    list->a = rest;
+    return list;
+  }
+  free(list);
+  --*count;
+  return rest;
+}
+static int mirror(struct node *tree) {
+  if (!tree)
+    return 0;
+  struct node *left = tree->a;
+  tree->a = tree->b;
+  tree->b = left;
+  return mirror(tree->a) | mirror(tree->b) | tree->data;
+}
 ";
 
 /// `#` is a random datum. The first operation of a family builds, and the last frees.
@@ -32,6 +52,8 @@ const SINGLY: &[&str] = &[
     "q = 0;\nwhile (p) {\nr = p->a;\np->a = q;\nq = p;\np = r;\n}\np = q;",
     "q = p;\nm = 0;\nwhile (q && ANY) {\nq = q->a;\nm++;\n}",
     "for (link = &p; *link && ANY;) link = &(*link)->a;\nif (*link) {\nr = *link;\n*link = r->a;\nfree(r);\nr = q = 0;\nn--;\n}",
+    "q = r = 0;\n{\nint count = n;\np = without(p, &count);\nn = count;\n}",
+    "{\nstruct node head = {p};\nfor (q = &head; q->a && ANY;) q = q->a;\nr = make(#);\nr->a = q->a;\nq->a = r;\np = head.a;\nq = 0;\n}",
     "for (q = p; q; q = q->a) {\nif (ANY) q->data = #;\nq->c = p;\n}",
     "for (q = p; q; q = q->a)\nwhile (ANY) {\nr = make(#);\nr->b = q->b;\nr->c = q;\nq->b = r;\n}",
     "for (q = p; q && ANY;) q = q->a;\nif (q) {\nr = make(#);\nmemcpy(r, q, sizeof *r);\nr->b = 0;\nq->a = r;\nn++;\n}",
@@ -56,6 +78,7 @@ const RING: &[&str] = &[
 const TREE: &[&str] = &[
     "while (ANY) {\nq = 0;\nfor (link = &p; *link; link = ANY ? &q->a : &q->b) q = *link;\n*link = make(#);\nif (g) (*link)->c = q;\nn++;\n}",
     "for (q = p; q && ANY;) q = ANY ? q->a : q->b;",
+    "m = mirror(p);",
     "for (r = q; r && ANY; r = r->c) r->data = #;",
     "if (p && p->a) {\nr = p->a;\np->a = r->b;\nif (g && r->b) r->b->c = p;\nr->b = p;\nif (g) p->c = r;\nr->c = 0;\np = r;\n}",
     "r = 0;\nwhile (p) {\nlink = &p;\nfor (q = p; q->a || q->b; q = *link) link = q->a ? &q->a : &q->b;\n*link = 0;\nfree(q);\nn--;\n}\nq = 0;",

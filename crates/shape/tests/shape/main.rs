@@ -4,6 +4,7 @@ mod contracts;
 mod drawings;
 mod executions;
 mod generator;
+mod numbers;
 mod recursive;
 
 use std::ops::Range;
