@@ -328,6 +328,14 @@ impl Logic {
         if let Meaning::Read(field) = self.meaning(term)? { Some(field) } else { None }
     }
 
+    /// The link that a term reads or follows, if it does.
+    pub fn link_used(&self, term: TermId) -> Option<Field> {
+        let (Meaning::Read(link) | Meaning::Before(link)) = self.meaning(term)? else {
+            return None;
+        };
+        self.is_link(link).then_some(link)
+    }
+
     /// The field that will be made next. All that there are come before it.
     pub fn next_field(&self) -> Field {
         self.fields.next_idx()

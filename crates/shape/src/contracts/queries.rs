@@ -6,7 +6,7 @@ use invar_reach::{Answer, Heap, Outcome, Prover, TermId, model_of_size};
 use super::symbolic::Machine;
 
 /// After each generation of lemmas, a model with at most so many cells is looked for.
-const SIZES: [usize; 3] = [4, 5, 6];
+const SIZES: [usize; 3] = [3, 4, 6];
 
 /// A model of a formula in which the clauses that were passed on the way hold too. Those are added
 /// only when they matter.

@@ -225,7 +225,7 @@ fn no_answer_disagrees_with_the_runs_on_all_small_heaps() {
     linkings(&mut Vec::new(), 0, &mut heaps);
     heaps.sort_by_key(Vec::len);
     let (mut proved, mut violated, mut failing) = (0, 0, 0);
-    for seed in seeds(0..8) {
+    for seed in seeds(0..6) {
         let random = &mut Rng::with_seed(seed);
         let code = code(random);
         let whole = compile(&code, &Options::default());

@@ -9,8 +9,7 @@ use super::patterns::{Claim, Pattern, Subject};
 use super::skeleton::{Nature, Skeleton};
 use crate::contracts::symbolic::Machine;
 use crate::heap::{
-    Base, Beyond, Block, Draft, Graph, Kind, NOW, Node, Pointer, Root, Set, Sites, State, Storage,
-    Value,
+    Base, Beyond, Block, Draft, Graph, Kind, NOW, Node, Root, Set, Sites, State, Storage, Value,
 };
 use crate::numbers::{Facts, Range};
 
@@ -37,7 +36,8 @@ pub fn states(
     for (position, &(_, nature)) in skeleton.values.iter().enumerate() {
         bases.push(match nature {
             Nature::Null => Base::Null,
-            Nature::Nowhere => Base::Nowhere,
+            // A made-up address that a cell happens to have is covered by the cases of that cell.
+            Nature::Nowhere => Base::Freed,
             Nature::Cell(_) => Base::Node(cells),
         });
         let Nature::Cell(next) = nature else { continue };
@@ -62,16 +62,6 @@ pub fn states(
         states.extend(builder.state()?);
     }
     Ok(())
-}
-
-/// A pointer to a base. One to nowhere has any address.
-fn pointer(base: Base, facts: &mut Facts) -> Value {
-    match base {
-        Base::Nowhere => {
-            Value::Pointer(Pointer { base, offset: facts.fresh(Interval::at_least(1)) })
-        }
-        _ => Value::start_of(base),
-    }
 }
 
 impl Builder<'_> {
@@ -114,8 +104,7 @@ impl Builder<'_> {
             state.graph.add(summary);
         }
         for &(site, value) in &self.skeleton.picks {
-            let value = pointer(self.bases[value], &mut state.graph.facts);
-            state.set(Root::Anchor(site.raw()), value);
+            state.set(Root::Anchor(site.raw()), Value::start_of(self.bases[value]));
         }
         Ok(Some(state))
     }
@@ -171,7 +160,7 @@ impl Builder<'_> {
                     .or(claims().next());
                 let base = claim
                     .and_then(|it| if it == Claim::Null { Some(Base::Null) } else { target(it) });
-                base.map_or(Value::Any, |base| pointer(base, facts))
+                base.map_or(Value::Any, Value::start_of)
             } else if let Some(whole) = whole_range(member.ty) {
                 let range =
                     self.claims(subject, index).try_fold(whole, |range, claim| match claim {

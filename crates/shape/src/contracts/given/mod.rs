@@ -16,6 +16,7 @@ use invar_reach::{Outcome, Prover};
 use self::skeleton::Points;
 use super::symbolic::{Machine, Mode};
 use crate::heap::{Beyond, Root, State, Value};
+use crate::semantics::World;
 
 const MOST_STATES: usize = 1500;
 const BUDGET: u64 = 60_000_000;
@@ -26,7 +27,15 @@ const TOO_MANY: Beyond = Beyond("its precondition allows too many shapes");
 
 /// The states from which an entry's start function runs, but for its globals. Each pointer that it
 /// will pick is an anchor.
-pub async fn start(program: &Program, entry: EntryId, fuel: &Fuel) -> Result<Vec<State>, Beyond> {
+pub async fn start(world: &World<'_>, entry: EntryId, fuel: &Fuel) -> Result<Vec<State>, Beyond> {
+    if let Some(known) = world.given[entry].get() {
+        return known.clone();
+    }
+    let found = states(world.program, entry, fuel).await;
+    world.given[entry].get_or_init(|| found).clone()
+}
+
+async fn states(program: &Program, entry: EntryId, fuel: &Fuel) -> Result<Vec<State>, Beyond> {
     if program.given_heap(entry).is_none() {
         return Ok(vec![State::default()]);
     }

@@ -19,8 +19,8 @@ use self::separation::{Clause, Cube};
 use super::queries::ask;
 use super::symbolic::Machine;
 
-/// For the proof of one clause on one way to a head.
-const STEP_BUDGET: u64 = 30_000_000;
+/// For the proof of the new clauses on one way to a head.
+const STEP_BUDGET: u64 = 60_000_000;
 
 /// What is known of one loop.
 struct Knowledge {
@@ -98,12 +98,14 @@ impl Invariants {
             let answer = ask(machine, formula, limit, fuel).await;
             match (answer, step) {
                 (Answer::Unsat, None) => is_refuted = true,
-                (Answer::Unsat, Some((index, way))) => self.0[index].proved[way] += 1,
+                (Answer::Unsat, Some((index, way))) => {
+                    self.0[index].proved[way] = self.0[index].clauses.len()
+                }
                 (Answer::Unknown, None) => break,
                 (Answer::Unknown, Some((index, way))) => {
                     let known = &mut self.0[index];
-                    let dropped = known.clauses.remove(known.proved[way]);
-                    known.hopeless.push(dropped);
+                    let dropped = known.clauses.split_off(known.proved[way]);
+                    known.hopeless.extend(dropped);
                     self.start_over();
                     is_refuted = false;
                 }
@@ -141,11 +143,11 @@ impl Invariants {
         }
     }
 
-    /// That a way to a head is taken, and breaks the first clause that is not yet proved on it.
+    /// That a way to a head is taken, and breaks a clause that is not yet proved on it.
     fn breach(&self, machine: &mut Machine, (index, way): (usize, usize)) -> TermId {
         let (cut, known) = (&machine.record.loops[index], &self.0[index]);
         let Some(arrival) = [Some(&cut.entry), cut.back.as_ref()][way] else { return Terms::FALSE };
-        let (logic, clauses) = (&mut machine.logic, &known.clauses[known.proved[way]..][..1]);
+        let (logic, clauses) = (&mut machine.logic, &known.clauses[known.proved[way]..]);
         let bodies = predicates::bodies(logic, &known.predicates, clauses, &cut.renaming(arrival));
         let (address, body) = (logic.bound(0), logic.terms.all(&bodies));
         let holds = logic.for_all(address, body);
@@ -186,7 +188,13 @@ impl Invariants {
             let cut = &machine.record.loops[index];
             if step != Some((index, 0)) && heap.holds(&mut machine.logic, cut.head.premise) {
                 let cubes = predicates::cubes(&mut machine.logic, &known.predicates, heap);
-                let clauses = separation::shortest(&known.allowed, &cubes, &known.hopeless, fuel);
+                let clauses = separation::shortest(
+                    &known.allowed,
+                    &cubes,
+                    predicates::tiers(&known.predicates),
+                    &known.hopeless,
+                    fuel,
+                );
                 let count = known.clauses.len();
                 for clause in clauses {
                     if !known.clauses.contains(&clause) {

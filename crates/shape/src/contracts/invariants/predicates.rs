@@ -17,6 +17,16 @@ pub struct Predicate {
     property: Property,
     /// It says that the body holds of some address, and so nothing of the one in question.
     is_existential: bool,
+    /// 0 for sets of cells and their data, 1 for single pointers, and 2 for links as they once were.
+    tier: u8,
+}
+
+/// The predicates that clauses are tried over, in turn. A clause about whole lists says more than one
+/// about single cells, and one that relates two states of a link is much harder to prove.
+pub fn tiers(predicates: &[Predicate]) -> [Cube; 3] {
+    let bits = || predicates.iter().enumerate();
+    [0, 1, 2]
+        .map(|tier| bits().fold(0, |mask, (bit, it)| mask | Cube::from(it.tier <= tier) << bit))
 }
 
 /// What each clause says of the first bound variable.
@@ -85,7 +95,17 @@ pub fn of_loop(machine: &mut Machine, index: usize) -> Vec<Predicate> {
     let (logic, mut predicates) = (&mut machine.logic, Vec::new());
     let address = logic.bound(0);
     for (body, is_existential) in bodies.into_iter().take(MOST_PREDICATES) {
+        let is_earlier = |link| !cut.memories[0].fields.contains(&link);
+        let parts = logic.terms.subterms(&[body]);
+        let tier = match logic.terms.matches(body, Op::Equal) {
+            _ if parts.iter().any(|&part| logic.link_used(part).is_some_and(is_earlier)) => 2,
+            Some([left, _]) if logic.terms.sort(left) == logic.address_sort() => {
+                u8::from(body != logic.is_null(address))
+            }
+            _ => 0,
+        };
         predicates.push(Predicate {
+            tier,
             body,
             property: logic.property(address, body),
             is_existential,

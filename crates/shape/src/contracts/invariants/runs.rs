@@ -99,7 +99,7 @@ fn small_number(sort: Sort, random: &mut Rng) -> i64 {
     }
 }
 
-/// Chooses the inputs and the new addresses of what comes after a head.
+/// Chooses the inputs, the pointers and the new addresses of what comes after a head.
 fn choose_again(machine: &mut Machine, index: usize, heap: &mut Heap, random: &mut Rng) {
     let cut = &machine.record.loops[index];
     let sets = [machine.cells(&machine.start), machine.cells(&cut.memories[0])].concat();
@@ -120,6 +120,27 @@ fn choose_again(machine: &mut Machine, index: usize, heap: &mut Heap, random: &m
         values.push((draw.value, small_number(logic.terms.sort(draw.value), random)));
     }
     heap.set(logic, &values, &[]);
+    // Chance would not meet a callee's postcondition, so its pointers are chosen greedily.
+    let mut facts =
+        cut.back.as_ref().map_or(Vec::new(), |back| logic.terms.conjuncts(back.premise));
+    facts.retain(|&fact| fact > cut.invariant);
+    let mut held = cut.values.clone();
+    held.retain(|&value| logic.terms.sort(value) == logic.address_sort());
+    let mut choices: Vec<i64> = vec![0];
+    for address in held.into_iter().filter_map(|it| i64::try_from(heap.number(logic, it)).ok()) {
+        choices.extend((!choices.contains(&address)).then_some(address));
+    }
+    let mentioned = logic.terms.variables(&facts);
+    for &pointer in
+        machine.chosen.iter().filter(|&it| *it > cut.invariant && mentioned.contains(it))
+    {
+        let broken = |choice: &i64| {
+            heap.set(logic, &[(pointer, *choice)], &[]);
+            facts.iter().filter(|&&fact| !heap.holds(logic, fact)).count()
+        };
+        let best = choices.iter().copied().min_by_key(broken).unwrap_or(0);
+        heap.set(logic, &[(pointer, best)], &[]);
+    }
 }
 
 fn random_heap(machine: &mut Machine, random: &mut Rng) -> Heap {

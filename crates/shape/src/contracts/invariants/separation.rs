@@ -23,13 +23,23 @@ impl Clause {
     }
 }
 
-/// Clauses of the least length that allow all of `allowed`, and each not one of `cubes`.
-pub fn shortest(allowed: &[Cube], cubes: &[Cube], avoided: &[Clause], fuel: &Fuel) -> Vec<Clause> {
+/// Clauses that allow all of `allowed`, and each not one of `cubes`: the shortest over the first set
+/// of predicates that has any.
+pub fn shortest(
+    allowed: &[Cube],
+    cubes: &[Cube],
+    tiers: [Cube; 3],
+    avoided: &[Clause],
+    fuel: &Fuel,
+) -> Vec<Clause> {
     let mut found: Vec<Clause> = Vec::new();
-    for length in 0..=MOST_LITERALS {
+    let short =
+        tiers.into_iter().flat_map(|tier| (0..MOST_LITERALS).map(move |length| (tier, length)));
+    for (tier, length) in short.chain(tiers.map(|tier| (tier, MOST_LITERALS))) {
         for &cube in cubes.iter().filter(|cube| !allowed.contains(cube)) {
             if found.len() < MOST_CLAUSES && found.iter().all(|clause| clause.allows(cube)) {
-                let differences: Vec<Cube> = allowed.iter().map(|other| other ^ cube).collect();
+                let differences: Vec<Cube> =
+                    allowed.iter().map(|other| (other ^ cube) & tier).collect();
                 let is_wanted = |mask| !avoided.contains(&Clause { mask, denied: cube & mask });
                 let mask = hit(&differences, 0, length, &is_wanted, fuel);
                 found.extend(mask.map(|mask| Clause { mask, denied: cube & mask }));

@@ -91,6 +91,8 @@ pub struct Machine<'a> {
     pub loads: Vec<(TermId, TermId)>,
     /// The variables for the addresses of new cells and blocks.
     pub allocated: Vec<TermId>,
+    /// The variables for the pointers that a contract or the environment chooses.
+    pub chosen: Vec<TermId>,
     blocks: Vec<Block>,
     /// The words of the blocks before they are made.
     blank: Vec<TermId>,
@@ -128,6 +130,7 @@ impl<'a> Machine<'a> {
             roles: Vec::new(),
             loads: Vec::new(),
             allocated: Vec::new(),
+            chosen: Vec::new(),
             blocks: Vec::new(),
             blank: Vec::new(),
             shapes: Vec::new(),

@@ -65,6 +65,7 @@ impl Machine<'_> {
                 let first = block.ok_or("it makes memory read-only")?.first;
                 self.pad(&mut state.memory);
                 state.memory.words[first + 1] = Terms::FALSE;
+                self.touch(&mut state.memory);
             }
             Statement::Allocate { result, size, site } => {
                 let size = self.evaluate(&state, size).term;
@@ -139,6 +140,8 @@ impl Machine<'_> {
         }
         if input.source == InputSource::Anywhere {
             self.anywhere.push(value.term);
+        } else if input.ty == Scalar::Pointer {
+            self.chosen.push(value.term);
         } else if input.ty.is_integer() {
             self.record.draws.push(Draw {
                 guard: state.guard,

@@ -74,8 +74,9 @@ impl Machine<'_> {
             _ => None,
         };
         let mut new = exact.filter(|_| covers == Terms::TRUE).unwrap_or_else(|| self.arbitrary(ty));
-        if let Some(exact) = exact {
-            new = self.select(covers, exact, new);
+        match exact {
+            Some(exact) => new = self.select(covers, exact, new),
+            None => self.chosen.extend((ty == Scalar::Pointer).then_some(new.term)),
         }
         let (old, was_written) = self.content(&state.memory, place, address);
         let is_written = match source {

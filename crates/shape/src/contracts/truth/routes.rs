@@ -76,7 +76,9 @@ impl Cells<'_> {
 
     fn has(self, pointer: &Datum) -> Truth {
         match *pointer {
-            Datum::Pointer(Place::Outside(Base::Freed), _) => (self.layer == NOW).then_some(false),
+            Datum::Pointer(Place::Outside(Base::Freed), _) => {
+                (self.layer == NOW || !self.sketch.state.has_hidden_changes).then_some(false)
+            }
             Datum::Pointer(Place::Hidden(_), 0) => None,
             Datum::Pointer(place, 0) => {
                 self.sketch.block(place).map_or(Some(false), |it| self.has_block(it.0))

@@ -106,7 +106,11 @@ impl<'a> Sketch<'a> {
             }
             (&Datum::Pointer(a, from), &Datum::Pointer(b, to)) => {
                 let is_same = a == b && a != Place::Outside(Base::Freed);
-                (is_same || !is_dropped(a) || !is_dropped(b)).then_some(is_same && from == to)
+                // A hidden block has always been live, unless one has changed.
+                let is_live =
+                    |place| matches!(place, Place::Hidden(_)) && !self.state.has_hidden_changes;
+                let are_apart = !is_dropped(a) || !is_dropped(b) || is_live(a) != is_live(b);
+                (is_same || are_apart).then_some(is_same && from == to)
             }
             (Datum::Nowhere, &Datum::Pointer(_, 0)) | (&Datum::Pointer(_, 0), Datum::Nowhere) => {
                 Some(false)
