@@ -3,6 +3,7 @@
 //! The start function builds the caller's memory out of inputs that mean nothing to a user: sizes,
 //! and choices among blocks. What they come to is read off here, by running as far as the call.
 
+use invar_base::int_ops::RemEuclid;
 use invar_base::{Fuel, Int};
 use invar_ir::*;
 
@@ -286,5 +287,6 @@ fn whole_around(
     let AllocationSite { given, element, .. } = &program.allocations[site];
     let own = made_for(program, part)?;
     let size = program.symbols.types[(*element)?].size.filter(|&size| size > 0)?;
-    (own.element != *element).then_some((given.clone()?, offset - offset % size))
+    (own.element != *element)
+        .then_some((given.clone()?, offset - offset.rem_euclid(Int::from(size))))
 }
