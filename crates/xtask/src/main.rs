@@ -90,6 +90,8 @@ fn bench(shell: &Shell) -> Result<()> {
     say("Measuring the core");
     cmd!(shell, "cargo bench --locked --package invar --bench core --bench daily --bench domains")
         .run()?;
+    say("Measuring the slicer");
+    cmd!(shell, "cargo bench --locked --package invar-slice --bench scale").run()?;
     say("Measuring the solver");
     Ok(cmd!(shell, "cargo bench --locked --package invar-smt --bench queries").run()?)
 }
