@@ -14,7 +14,7 @@ pub(crate) enum Answer {
     Violated {
         engine: Engine,
         inputs: Inputs,
-        violation: Violation,
+        violation: Box<Violation>,
         shortcut: Option<Shortcut>,
     },
     /// An engine's evidence did not hold up, which is a fault in Invar.

@@ -101,6 +101,7 @@ impl<'a> Referee<'a> {
         }
         match invar_interp::replay(program, &inputs, check, fuel).await {
             Some(violation) => {
+                let violation = Box::new(violation);
                 let answer = Answer::Violated { engine, inputs, violation, shortcut: None };
                 self.findings.violate(check, answer);
             }

@@ -153,10 +153,9 @@ impl<'a> Slices<'a> {
                         else {
                             return false;
                         };
-                        outer.violate(
-                            check,
-                            Answer::Violated { engine, inputs, violation, shortcut },
-                        );
+                        let violation = Box::new(violation);
+                        let answer = Answer::Violated { engine, inputs, violation, shortcut };
+                        outer.violate(check, answer);
                         true
                     });
                     candidates.push((check, task));
