@@ -10,7 +10,7 @@ use invar_base::Fuel;
 use invar_ir::*;
 use invar_lattices::Interval;
 
-use crate::abstraction::{Abstraction, Settings};
+use crate::abstraction::{Abstraction, MOST_BULK, Settings};
 use crate::fixpoint::Analysis;
 use crate::heap::Beyond;
 use crate::semantics::World;
@@ -181,7 +181,11 @@ impl Climber<'_> {
             _ if is_idle => self.obstacle = Some(IDLE),
             Ok(false) => {
                 self.is_crowded |= is_hopeful && is_clean;
-                return is_hopeful.then_some(pass);
+                // Several may be kept at once, so none may be large.
+                if pass.bulk <= MOST_BULK / 3 {
+                    return is_hopeful.then_some(pass);
+                }
+                self.obstacle = self.obstacle.or(Some(Beyond::TOO_MANY));
             }
             Err(beyond) if pass.abstraction.settings.folds => {
                 self.obstacle = self.obstacle.or(Some(beyond))

@@ -1,8 +1,8 @@
 //! Hashes that say which states, and which kinds of cell, are to be joined.
 //!
-//! A key has the *skeleton*: the blocks, their pointers other than null, and what each summary may or
-//! must mention. By the settings it also has constants. A place that has held more
-//! different constants than they allow is a counter, and is left out from then on, so keys are few.
+//! A key has the *skeleton*: the blocks, their pointers other than null, and what each summary may
+//! or must mention. By the settings it also has constants. A place that has held more different
+//! constants than they allow is a counter, and is left out from then on, so keys are few.
 
 use super::Abstraction;
 use crate::heap::{Base, Block, Graph, Node, Root, Set, State, Storage, Summary, Value};

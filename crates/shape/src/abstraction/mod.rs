@@ -15,7 +15,7 @@ use crate::heap::{Beyond, Language, State, Summary};
 
 /// How often a state grows by a plain join before it is widened.
 const JOINS: u32 = 1;
-/// The most [bulk](State::bulk) that the states of one point may have.
+/// The most [bulk](State::bulk) that the states of one pass may have at a time.
 pub const MOST_BULK: u64 = 1_500_000;
 
 /// What one pass keeps apart.
@@ -104,6 +104,10 @@ impl Table {
         *growths += u32::from(has_grown);
         *known = joined;
         Ok((index, has_grown))
+    }
+
+    pub fn bulk(&self) -> u64 {
+        self.bulk
     }
 
     pub fn get(&self, index: usize) -> &State {

@@ -78,9 +78,11 @@ impl Analysis<'_> {
             return;
         }
         let waiting = &self.contexts[point.context].dead;
-        let is_dead = |root: Root| {
-            !self.abstraction.settings.keeps_dead
-                && matches!(root, Root::Variable(it) if held.dead.contains(&it) || waiting.contains(&it))
+        let is_dead = |root: Root| match root {
+            Root::Variable(it) if !self.abstraction.settings.keeps_dead => {
+                held.dead.contains(&it) || waiting.contains(&it)
+            }
+            _ => false,
         };
         let mut marking = Marking::new(&state.graph);
         let holders =

@@ -15,7 +15,7 @@ use std::rc::Rc;
 pub use contexts::Context;
 use contexts::Layout;
 use holding::Held;
-use invar_base::{Fuel, HashMap, IndexMap, IndexVec};
+use invar_base::{Fuel, HashMap, IndexMap, IndexSet, IndexVec};
 use invar_ir::*;
 pub use observer::{Event, Observer};
 
@@ -70,6 +70,8 @@ pub struct Analysis<'a> {
     pub is_reached: IndexVec<CheckId, bool>,
     /// The fuel that it has used and not yet paid.
     pub work: u64,
+    /// About how much memory its waiting states and its tables take.
+    pub bulk: u64,
     alarms: usize,
     has_leak_checks: bool,
     /// Sorted, with the next to run at the end.
@@ -102,6 +104,7 @@ impl<'a> Analysis<'a> {
             may_fail: program.checks.iter().map(|it| is_leak(it) && !looks_for_leaks).collect(),
             is_reached: none,
             work: (program.checks.len() + program.functions.len()) as u64,
+            bulk: 0,
             alarms: 0,
             has_leak_checks: looks_for_leaks && program.checks.iter().any(is_leak),
             pending: Vec::new(),
@@ -144,6 +147,7 @@ impl<'a> Analysis<'a> {
     /// Has a state run from a point.
     pub fn schedule(&mut self, point: Point, state: State) {
         self.work += 3;
+        self.bulk += state.weight();
         let at = self.pending.iter().rposition(|batch| batch.point == point).unwrap_or_else(|| {
             let rank = self.rank(point, self.is_head(point));
             self.work += 20 + (rank.len() + self.pending.len()) as u64;
@@ -194,16 +198,18 @@ impl<'a> Analysis<'a> {
         let (mut alarms, mut asked) = (0, self.fuel.spent());
         while let Some(Batch { mut point, mut states, sources, .. }) = self.pending.pop() {
             self.batches_run += 1;
+            self.bulk -= states.iter().map(State::weight).sum::<u64>();
             let is_head = self.is_head(point);
             if is_head || sources.0 > 1 && states.len() > LARGE_BATCH {
                 let mut table = self.heads.get_mut(&point).map(std::mem::take).unwrap_or_default();
-                let mut changed = invar_base::IndexSet::default();
+                let (mut changed, bulk) = (IndexSet::default(), table.bulk());
                 for state in states.drain(..) {
                     changed.extend(self.merge(point, state, &mut table, is_head)?);
                     self.pay(limit).await?;
                 }
                 states.extend(changed.iter().map(|&index| table.get(index as usize).clone()));
                 if is_head {
+                    self.bulk += table.bulk() - bulk;
                     self.heads.insert(point, table);
                 }
             }
@@ -211,17 +217,18 @@ impl<'a> Analysis<'a> {
                 states.iter().for_each(|state| self.observe(point, Event::Reached(state)));
             }
             let (node, mut next) = (self.node(point), Vec::new());
-            while let Some(sample) = states.first() {
-                if states.len() > LARGE_BATCH && states.len() as u64 * sample.bulk() > 2 * MOST_BULK
-                {
-                    return Err(Beyond::TOO_MANY);
-                }
+            while !states.is_empty() {
                 for state in states.drain(..) {
                     match node.statements.get(point.statement as usize) {
                         Some(statement) => self.step(point, state, statement, &mut next)?,
                         None => self.exit(point, state, &node.exit)?,
                     }
                     if self.work > 2000 {
+                        let running =
+                            next.last().map_or(0, |it: &State| next.len() as u64 * it.bulk());
+                        if self.bulk + running > MOST_BULK {
+                            return Err(Beyond::TOO_MANY);
+                        }
                         self.pay(limit).await?;
                     }
                 }

@@ -1,10 +1,10 @@
 //! Abstract heaps.
 //!
-//! A [`State`] is a symbolic memory graph (Dudka, Peringer and Vojnar, "Byte-precise verification of
-//! low-level list manipulation", 2013): blocks of bytes with fields at offsets, and summary nodes.
-//! Their list segments are replaced by one more general [`Summary`], a small tree automaton as in
-//! forest automata (Habermehl, Holík, Rogalewicz, Šimáček and Vojnar, 2011). So lists, rings, trees
-//! and patterns of data are one thing, and heaps have a canonical form that can be hashed.
+//! A [`State`] is a symbolic memory graph (Dudka, Peringer and Vojnar, "Byte-precise verification
+//! of low-level list manipulation", 2013): blocks of bytes with fields at offsets, and summary
+//! nodes. Their list segments are replaced by one more general [`Summary`], a small tree automaton
+//! as in forest automata (Habermehl, Holík, Rogalewicz, Šimáček and Vojnar, 2011). So lists, rings,
+//! trees and patterns of data are one thing, and heaps have a canonical form that can be hashed.
 //!
 //! Nodes stand for disjoint sets of blocks. A summary is never empty, and a variable never points
 //! into one: it is opened first. So every comparison of variables has a definite answer.
@@ -183,7 +183,8 @@ pub struct State {
     pub roots: Vec<(Root, Value)>,
     pub graph: Graph,
     /// There may always be heap blocks that no node stands for. This says that some may differ from
-    /// what they were at a mark: a node was dropped that [may have changed](Node::may_have_changed).
+    /// what they were at a mark: a node was dropped that [may have
+    /// changed](Node::may_have_changed).
     pub has_hidden_changes: bool,
 }
 
@@ -213,7 +214,7 @@ impl State {
         self.roots.iter().filter_map(|entry| entry.1.base()?.node())
     }
 
-    /// The most memory that it takes, summaries aside, in units of about 50 bytes.
+    /// The most memory that it takes, summaries aside, in units of about 80 bytes.
     pub fn bulk(&self) -> u64 {
         let blocks = self.graph.nodes.iter().filter_map(Node::as_block);
         self.weight() + blocks.map(|block| 2 * block.fields.len() as u64).sum::<u64>()

@@ -70,8 +70,8 @@ pub enum Value {
     Unwritten,
     /// Anything that is written: a float, or a pointer that may point anywhere.
     Any,
-    /// Only in a ghost layer: the bytes that the block has there now. [`Block::read`](super::Block::read)
-    /// gives those instead.
+    /// Only in a ghost layer: the bytes that the block has there now.
+    /// [`Block::read`](super::Block::read) gives those instead.
     Same,
     /// In a field, its low bits are the bytes. A run of zero bytes of any length is one 0.
     Int(Number),

@@ -54,7 +54,8 @@ impl Facts {
         })
     }
 
-    /// The exact result of an operation that is not linear. Doing it again soon gives the same symbol.
+    /// The exact result of an operation that is not linear. Doing it again soon gives the same
+    /// symbol.
     pub fn compute(&mut self, op: BinaryOp, left: &Number, right: &Number) -> Number {
         let mut known = self.computed.iter();
         if let Some((_, [.., result])) =

@@ -1,8 +1,8 @@
 //! The join and widening of the numbers of two graphs that have the same skeleton.
 //!
 //! The numbers come in pairs, one from each graph. A pair that is an affine combination of earlier
-//! pairs becomes that combination, which is Karr's join, and any other gets a new symbol. So symbols
-//! are numbered by first use, and equal results are equal as data.
+//! pairs becomes that combination, which is Karr's join, and any other gets a new symbol. So
+//! symbols are numbered by first use, and equal results are equal as data.
 
 use invar_lattices::{INFINITY, Interval, Merge};
 

@@ -1,7 +1,8 @@
 //! The numbers of an abstract heap: data, offsets, sizes, and how many cells a summary has.
 //!
-//! Each is a linear form over *symbols*, so copies stay equal with no work, and the affine relations
-//! of Karr (1976) are held in parametric form. [`Facts`] bounds the symbols and some forms.
+//! Each is a linear form over *symbols*, so copies stay equal with no work, and the affine
+//! relations of Karr (1976) are held in parametric form. [`Facts`] bounds the symbols and some
+//! forms.
 
 mod facts;
 mod merging;

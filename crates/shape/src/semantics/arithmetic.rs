@@ -1,4 +1,5 @@
-//! Integer operators. What is linear stays a form, and anything else is a new symbol in an interval.
+//! Integer operators. What is linear stays a form, and anything else is a new symbol in an
+//! interval.
 
 use invar_ir::*;
 use invar_lattices::Interval;
@@ -103,8 +104,8 @@ impl Evaluator<'_> {
         let is_literal = self.world.program.exprs.as_int(operand).is_some();
         Ok(match value {
             _ if matches!(from, Scalar::Float(_)) => Value::Any,
-            _ if to == Scalar::Pointer => self.to_pointer(value, is_literal),
-            Value::Pointer(pointer) => self.to_integer(pointer, to),
+            _ if to == Scalar::Pointer => self.pointer_of(value, is_literal),
+            Value::Pointer(pointer) => self.integer_of(pointer, to),
             _ => {
                 let number = self.as_number(value, if from == Scalar::Pointer { to } else { from });
                 Value::Int(self.wrap(number, to))

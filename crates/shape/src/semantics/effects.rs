@@ -21,9 +21,10 @@ impl State {
     /// Ends the variables and the blocks of a function's call.
     pub fn leave(&mut self, program: &Program, function: FunctionId) {
         let is_own = |root: &Root| match *root {
-            Root::Object(object) => {
-                matches!(program.objects[object].storage, ObjectStorage::Local(it) if it == function)
-            }
+            Root::Object(object) => match program.objects[object].storage {
+                ObjectStorage::Local(owner) => owner == function,
+                ObjectStorage::Static { .. } => false,
+            },
             Root::Alloca(owner, _) => owner == function,
             _ => false,
         };

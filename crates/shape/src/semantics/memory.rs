@@ -114,8 +114,8 @@ impl Evaluator<'_> {
             access.first_bit.is_none() && matches!(ty, Scalar::Int { bits, .. } if bits % 8 == 0);
         Ok(match (self.read(base, start, end), ty) {
             (Value::Unwritten, _) | (_, Scalar::Float(_)) => Value::Any,
-            (value, Scalar::Pointer) => self.to_pointer(value, false),
-            (Value::Pointer(pointer), _) if is_whole => self.to_integer(pointer, ty),
+            (value, Scalar::Pointer) => self.pointer_of(value, false),
+            (Value::Pointer(pointer), _) if is_whole => self.integer_of(pointer, ty),
             (Value::Int(number), _) if is_whole => Value::Int(self.wrap(number, ty)),
             (Value::Int(number), _) => {
                 let stored = if let Scalar::Unbounded { bytes } = ty {

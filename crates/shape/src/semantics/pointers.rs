@@ -195,7 +195,7 @@ impl Evaluator<'_> {
         Ok(Value::Int(self.wrap(elements, ty)))
     }
 
-    pub(super) fn to_integer(&mut self, pointer: Pointer, to: Scalar) -> Value {
+    pub(super) fn integer_of(&mut self, pointer: Pointer, to: Scalar) -> Value {
         let ty = self.address_type();
         if is_made_up(pointer.base) {
             let address = self.wrap(pointer.offset, ty);
@@ -207,7 +207,7 @@ impl Evaluator<'_> {
     }
 
     /// Only a literal is known to come from no pointer.
-    pub(super) fn to_pointer(&self, value: Value, is_literal: bool) -> Value {
+    pub(super) fn pointer_of(&self, value: Value, is_literal: bool) -> Value {
         match value {
             Value::Int(number) if self.state.graph.facts.value(&number) == Some(0) => Value::NULL,
             Value::Int(offset) if is_literal => {

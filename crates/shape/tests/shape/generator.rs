@@ -52,7 +52,7 @@ const SINGLY: &[&str] = &[
     "q = 0;\nwhile (p) {\nr = p->a;\np->a = q;\nq = p;\np = r;\n}\np = q;",
     "q = p;\nm = 0;\nwhile (q && ANY) {\nq = q->a;\nm++;\n}",
     "for (link = &p; *link && ANY;) link = &(*link)->a;\nif (*link) {\nr = *link;\n*link = r->a;\nfree(r);\nr = q = 0;\nn--;\n}",
-    "q = r = 0;\n{\nint count = n;\np = without(p, &count);\nn = count;\n}",
+    "q = r = 0;\n{ int count = n;\np = without(p, &count);\nn = count;\n}",
     "{\nstruct node head = {p};\nfor (q = &head; q->a && ANY;) q = q->a;\nr = make(#);\nr->a = q->a;\nq->a = r;\np = head.a;\nq = 0;\n}",
     "for (q = p; q; q = q->a) {\nif (ANY) q->data = #;\nq->c = p;\n}",
     "for (q = p; q; q = q->a)\nwhile (ANY) {\nr = make(#);\nr->b = q->b;\nr->c = q;\nq->b = r;\n}",

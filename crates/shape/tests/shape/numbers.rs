@@ -65,7 +65,8 @@ fn a_merge_allows_the_values_of_both_sides() {
         let how = if round % 2 == 0 { Merge::Join } else { Merge::Widen(&[0, 7]) };
         let mut merger = Merger::new([&sides[0].facts, &sides[1].facts], how, round % 3 > 0);
         let pairs = sides[0].numbers.iter().zip(&sides[1].numbers);
-        let numbers: Vec<Number> = pairs.map(|(first, second)| merger.merge(first, second)).collect();
+        let numbers: Vec<Number> =
+            pairs.map(|(first, second)| merger.merge(first, second)).collect();
         let facts = merger.finish();
         for side in sides {
             Sample { facts: facts.clone(), numbers: numbers.clone(), ..side }.probe(random, 8);
