@@ -40,7 +40,8 @@ async function visit(site) {
 const nextVerdict = (tab) => tab.page.evaluate(() => window.nextVerdict);
 
 async function download() {
-  const names = (await readdir(dist)).filter((name) => name !== "licences.txt");
+  const isOnRequest = (name) => /^(licences.txt|examples|lessons|rules|markdown-.*)$/.test(name);
+  const names = (await readdir(dist)).filter((name) => !isOnRequest(name));
   const sizes = names.map(async (name) => [
     name,
     gzipSync(await readFile(path.join(dist, name))).length,

@@ -124,8 +124,8 @@ test("the full worker answers if the quick one cannot be loaded", async () => {
   assert.equal(await tab.page.getByRole("alert").count(), 0);
 });
 
-test("all that the page loads is named by its content, so no cache mixes two builds", async () => {
+test("all code that the page loads is named by its content, so no cache mixes two builds", async () => {
   const unhashed = (await readdir(dist)).filter((name) => !/-[0-9A-Za-z]{8,}(_bg)?\./.test(name));
-  assert.deepEqual(unhashed.sort(), ["index.html", "licences.txt"]);
+  assert.deepEqual(unhashed.sort(), ["examples", "index.html", "lessons", "licences.txt", "rules"]);
   assert.match(await readFile(path.join(dist, "index.html"), "utf8"), /"worker-\w{8}\.js"/);
 });
