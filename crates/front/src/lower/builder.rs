@@ -387,14 +387,18 @@ impl Builder {
         }
     }
 
-    /// A constant offset wraps to the width of a pointer, since generated code writes `p - 8` as
-    /// `p + 0xfffffffffffffff8`.
+    /// A constant index that is as wide as a pointer is read as signed, since generated code writes
+    /// `p - 8` as `p + 0xfffffffffffffff8`.
     pub fn element(&mut self, base: ExprId, index: ExprId, stride: i64) -> ExprId {
-        let offsets = Scalar::signed(8 * self.model.pointer_bytes());
-        let (index, stride) = match self.as_int(index).map(|index| index * stride) {
-            Some(bytes) if bytes.is_zero() => return base,
-            Some(bytes) if !arithmetic::fits(offsets, &bytes) => (self.int(offsets, bytes), 1),
-            _ => (self.narrowest(index), stride),
+        let index = match (self.as_int(index).cloned(), self.ty(index)) {
+            (Some(value), _) if value.is_zero() || stride == 0 => return base,
+            (Some(value), Scalar::Int { bits, .. })
+                if bits >= 8 * self.model.pointer_bytes()
+                    && !arithmetic::fits(Scalar::signed(bits), &value) =>
+            {
+                self.int(Scalar::signed(bits), value)
+            }
+            _ => self.narrowest(index),
         };
         self.exprs.add(Scalar::Pointer, ExprKind::Element { base, index, stride })
     }
