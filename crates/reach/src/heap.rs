@@ -13,6 +13,9 @@ use crate::{BinderId, Field};
 /// The number of an address, 0 or 1 for a truth value, or the id of a constant term for a number.
 pub(crate) type Word = usize;
 
+/// Evaluation cannot suspend, and nested quantifiers cost exponentially. So it stops at this much.
+const MOST_WORK: u64 = 1_000_000;
+
 /// A model: the addresses from 0, which is null, to [`Heap::size`]. A free field or variable that
 /// it does not list is null, false or 0.
 #[derive(Clone, Default)]
@@ -22,6 +25,7 @@ pub struct Heap {
     tables: HashMap<Field, Vec<Word>>,
     closures: Vec<(BinderId, Vec<bool>)>,
     work: u64,
+    is_spent: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -112,6 +116,11 @@ impl Heap {
         self.values.retain(|&term, _| is_variable(term));
         self.tables.retain(|&field, _| matches!(logic.fields[field].definition, Definition::Free));
         self.closures.clear();
+    }
+
+    /// Whether an evaluation was given up as too long. Its values mean nothing from then on.
+    pub fn is_spent(&self) -> bool {
+        self.is_spent
     }
 
     /// The fuel that evaluation has cost since this was last asked.
@@ -208,6 +217,10 @@ impl Heap {
                 let met = path.take(table.len()).find(|at| operands[1..].contains(at));
                 self.work += self.size as u64 / 4;
                 (met == Some(operands[1])).into()
+            }
+            (_, Some(Meaning::ForAll(_))) if self.is_spent || self.work > MOST_WORK => {
+                self.is_spent = true;
+                0
             }
             (_, Some(Meaning::ForAll(id))) => {
                 let binder = logic.binders[id].clone();

@@ -147,6 +147,9 @@ impl Prover {
             let is_refined =
                 !is_model && self.refine(logic, &candidate, &mut heap, &mut level, depth);
             fuel.burn(heap.take_work()).await;
+            if heap.is_spent() {
+                break;
+            }
             if !is_refined {
                 return if is_model { Outcome::Model(heap) } else { Outcome::Open(heap) };
             }

@@ -142,3 +142,17 @@ fn the_smallest_ring_of_odd_length_above_three_has_five_cells() {
     }
     assert_eq!(it.refute(invar_reach::Terms::FALSE), Some(5));
 }
+
+#[test]
+fn deeply_nested_quantifiers_stay_within_the_budget() {
+    let mut it = Theory::new();
+    let variables: Vec<TermId> = (0..24).map(|number| it.logic.bound(number)).collect();
+    let mut cases = vec![it.logic.reaches(it.next, variables[0], it.logic.null())];
+    cases.extend(variables.windows(2).map(|pair| it.logic.reaches(it.other, pair[0], pair[1])));
+    let body = it.logic.terms.any(&cases);
+    let always = variables.iter().fold(body, |body, &variable| it.logic.for_all(variable, body));
+    let parts = [always, it.logic.terms.not_equal(it.x, it.logic.null())];
+    let formula = it.logic.terms.all(&parts);
+    let (answer, spent) = crate::decide(&mut it.logic, formula, 2_000_000);
+    assert!(!matches!(answer, Answer::Unsat) && spent < 5_000_000, "{spent} fuel");
+}

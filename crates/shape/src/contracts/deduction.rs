@@ -168,7 +168,7 @@ impl<'a> Run<'a> {
                             group.extract_if(.., |_| fail.next() == Some(true)).collect();
                         // A check that is not proved here is not proved at all.
                         group.retain(|it| failed.iter().all(|other| other.check != it.check));
-                        if failed.iter().any(|it| it.check.is_none()) {
+                        if failed.is_empty() || failed.iter().any(|it| it.check.is_none()) {
                             return;
                         }
                     }

@@ -30,7 +30,7 @@ impl Invariants {
             let has_run = self.run(machine, 0..self.0.len(), &mut heap, &mut random);
             fuel.burn(heap.take_work() + machine.logic.terms.take_work()).await;
             idle = if known(self) > before { 0 } else { idle + usize::from(has_run) };
-            if idle == PATIENCE {
+            if idle == PATIENCE || heap.is_spent() {
                 break;
             }
         }

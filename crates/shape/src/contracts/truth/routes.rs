@@ -1,10 +1,12 @@
 //! The heap predicates in a sketch. A run whose cells all lead one way is passed in one step.
 
+use std::cell::Cell;
+
 use invar_ir::*;
 
 use super::sketch::{Piece, Place, Sketch, Split, Target};
 use super::values::Datum;
-use super::{Judge, Truth, both, common};
+use super::{Judge, MOST_STEPS, Truth, both, common};
 use crate::heap::{Base, Block, Layer, NOW, Set, Storage, Value};
 
 /// The cells of one type, in one state of memory.
@@ -14,6 +16,7 @@ struct Cells<'a> {
     sketch: &'a Sketch<'a>,
     ty: &'a CellType,
     layer: Layer,
+    steps: &'a Cell<u64>,
 }
 
 impl Judge<'_> {
@@ -25,11 +28,10 @@ impl Judge<'_> {
         ends: &[Datum],
     ) -> Result<Truth, Split> {
         let (HeapPredicate::Cell(ty) | HeapPredicate::Reach(ty, _)) = predicate;
-        let cells = Cells { program: self.program, sketch, ty, layer };
+        let cells = Cells { program: self.program, sketch, ty, layer, steps: &self.steps };
         let are_cells = ends.iter().map(|end| cells.has(end)).reduce(both).flatten();
         match (predicate, ends) {
             (HeapPredicate::Reach(_, pattern), [from, to]) if are_cells != Some(false) => {
-                self.steps.set(self.steps.get() + sketch.chains.len() as u64);
                 Ok(both(are_cells, cells.lead(from, std::slice::from_ref(pattern), to)?))
             }
             _ => Ok(are_cells),
@@ -94,6 +96,10 @@ impl Cells<'_> {
 
     /// Whether a path matches the patterns in turn, given that both ends are cells.
     fn lead(self, from: &Datum, patterns: &[PathPattern], to: &Datum) -> Result<Truth, Split> {
+        self.steps.set(self.steps.get() + 1 + self.sketch.chains.len() as u64);
+        if self.steps.get() > MOST_STEPS {
+            return Ok(None);
+        }
         let Some((first, rest)) = patterns.split_first() else {
             return Ok(self.sketch.are_equal(from, to));
         };
