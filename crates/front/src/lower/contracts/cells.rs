@@ -221,7 +221,9 @@ impl Lowerer<'_, '_> {
             let (own, others): (Vec<_>, Vec<_>) =
                 pointers.iter().partition(|it| self.known_cells(it.1) == Some(number));
             for (pointer, target) in others {
-                if !self.spots(cell, target).is_empty() {
+                let has_block =
+                    demands.valid.iter().any(|it| self.build.base(it.extent.base) == pointer);
+                if has_block || !self.spots(cell, target).is_empty() {
                     conditions.push(self.is_outside_cells(number, pointer, span));
                 }
             }
