@@ -134,6 +134,11 @@ impl Derived {
         later
     }
 
+    /// The source's node whose work a node does.
+    pub fn lift_node(&self, function: FunctionId, node: NodeId) -> (FunctionId, NodeId) {
+        self.origin(function, node).map_or((function, node), |it| (it.function, it.node))
+    }
+
     /// The source's calls that these calls stand for.
     pub fn lift_calls(&self, calls: &[(FunctionId, NodeId, u32)]) -> Route {
         let mut lifted = Route::new();

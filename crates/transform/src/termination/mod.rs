@@ -1,13 +1,22 @@
-//! Shows that loops end, by a counter that each round moves once towards a test.
+//! Shows that loops end: by a counter that each round moves once towards a test, by variables that
+//! move only one way (`progress`), or by a walk through a block (`scans`).
 //!
 //! An endless execution stays at last in one component of the weak topological order, and passes its
 //! head again and again. So each component is argued about alone, whatever the loops inside it do.
 //! "Ends" allows for an execution that stops in the loop, as at an overflow.
 
+mod calls;
+mod progress;
+mod ranges;
+mod scans;
+
 use invar_base::int_ops::BitTest;
 use invar_base::{HashMap, Int};
 use invar_ir::*;
 
+use self::calls::Writers;
+use self::progress::{operation_of, recursion_ends};
+use self::ranges::{Range, Ranges, narrowest};
 use crate::modular::CallGraph;
 
 /// How many of a loop's variables are tried as its counter.
@@ -17,8 +26,8 @@ const MOST_COUNTERS: usize = 16;
 pub struct Termination {
     /// The nodes of loops and recursions that have not been shown to end.
     pub doubtful: Vec<(FunctionId, NodeId)>,
-    /// The assumptions that a counter's step does not overflow, where the loop's test says as much.
-    /// Each is in a node of its own.
+    /// The assumptions in the others that an operation does not overflow, where tests say as much.
+    /// Those of one node are in ascending order.
     pub implied: Vec<(FunctionId, NodeId, usize)>,
 }
 
@@ -26,26 +35,49 @@ pub fn termination(program: &Program) -> Termination {
     let mut found = Termination::default();
     let graph = CallGraph::new(program);
     let mut search = Components::new(&graph.successors);
-    let mut is_recursive = vec![false; graph.successors.len()];
+    let writers = &Writers::new(program, &graph);
+    // How many functions call each other with each one: 0 where it is not recursive.
+    let mut circle = vec![0; graph.successors.len()];
     for component in search.search(0..graph.successors.len()) {
-        let is_cyclic = search.is_cyclic(&component);
-        component.into_iter().for_each(|vertex| is_recursive[vertex] = is_cyclic);
+        let size = if search.is_cyclic(&component) { component.len() } else { 0 };
+        component.into_iter().for_each(|vertex| circle[vertex] = size);
     }
     for (id, function) in program.functions.iter_enumerated() {
-        let order = &Order::new(function);
-        let mut doubted_until = if is_recursive[id.index()] { usize::MAX } else { 0 };
-        for (head, position) in order.positions.iter().enumerate() {
-            if let Some(end) = position.end.filter(|_| head >= doubted_until) {
-                let cycle = Cycle::new(program, function, order, head..end);
-                match cycle.counters().find_map(|it| cycle.ends_by(it)) {
-                    Some(fits) => found.implied.extend(fits.map(|(node, it)| (id, node, it))),
-                    None => doubted_until = end,
+        let (order, ranges) = (&Order::new(function), &Ranges::new(program, function, writers));
+        let (mut doubted_until, mut ended_until) = match circle[id.index()] {
+            0 => (0, 0),
+            1 if recursion_ends(program, id, ranges) => (0, usize::MAX),
+            _ => (usize::MAX, 0),
+        };
+        for (head, &Position { node, end, .. }) in order.positions.iter().enumerate() {
+            if let Some(end) = end.filter(|_| head >= doubted_until) {
+                if Cycle::new(program, function, order, ranges, writers, head..end).ends() {
+                    ended_until = ended_until.max(end);
+                } else {
+                    doubted_until = end;
                 }
             }
-            found.doubtful.extend((head < doubted_until).then_some((id, position.node)));
+            if head < doubted_until {
+                found.doubtful.push((id, node));
+            } else if head < ended_until {
+                let implied = implied_in(program, function, node, ranges);
+                found.implied.extend(implied.into_iter().map(|index| (id, node, index)));
+            }
         }
     }
     found
+}
+
+/// The indices of a node's assumptions that cannot fail and read no memory, which might draw inputs.
+fn implied_in(program: &Program, function: &Function, node: NodeId, ranges: &Ranges) -> Vec<usize> {
+    let (exprs, statements) = (&program.exprs, &function.nodes[node].statements);
+    let is_implied = |&index: &usize| {
+        let Statement::Assume(holds) = statements[index] else { return false };
+        let ExprKind::Fits(operation) = exprs[holds].kind else { return false };
+        !exprs.walk(operation).any(|it| matches!(exprs[it].kind, ExprKind::Load(..)))
+            && ranges.fits(operation, (node, index))
+    };
+    (0..statements.len()).filter(is_implied).collect()
 }
 
 /// A variable that a loop assigns in one place.
@@ -76,10 +108,12 @@ struct Cycle<'a> {
     program: &'a Program,
     function: &'a Function,
     order: &'a Order,
+    ranges: &'a Ranges<'a>,
+    writers: &'a Writers<'a>,
     span: std::ops::Range<usize>,
     /// How often each variable is assigned in it.
     writes: HashMap<VarId, u32>,
-    has_call: bool,
+    callees: Vec<Callee>,
 }
 
 impl<'a> Cycle<'a> {
@@ -87,17 +121,35 @@ impl<'a> Cycle<'a> {
         program: &'a Program,
         function: &'a Function,
         order: &'a Order,
+        ranges: &'a Ranges<'a>,
+        writers: &'a Writers<'a>,
         span: std::ops::Range<usize>,
     ) -> Self {
-        let (mut writes, mut has_call) = (HashMap::default(), false);
+        let (mut writes, mut callees) = (HashMap::default(), Vec::new());
         for position in &order.positions[span.clone()] {
             for statement in &function.nodes[position.node].statements {
                 statement.target().into_iter().for_each(|it| *writes.entry(it).or_default() += 1);
-                has_call |=
-                    matches!(statement, Statement::Call { .. } | Statement::Unsupported { .. });
+                if let Statement::Call { callee, .. } = *statement {
+                    callees.push(callee);
+                }
             }
         }
-        Self { program, function, order, span, writes, has_call }
+        Self { program, function, order, ranges, writers, span, writes, callees }
+    }
+
+    fn ends(&self) -> bool {
+        let counters = || self.counters().filter(|&it| self.step(it).is_some());
+        counters().take(MOST_COUNTERS).any(|it| self.ends_by(it))
+            || self.makes_progress()
+            || self.counters().take(MOST_COUNTERS * MOST_COUNTERS).any(|it| self.scans_by(it))
+    }
+
+    /// The values that a variable may have as the loop is entered.
+    fn start_of(&self, variable: VarId) -> Option<Range> {
+        let inside = self.order.positions[self.span.clone()].iter();
+        let before = inside.flat_map(|it| self.ranges.predecessors(it.node)).copied();
+        let outside = before.filter(|&it| self.order.position_of[it] < self.span.start);
+        self.ranges.after(variable, &outside.collect::<Vec<_>>())
     }
 
     fn node(&self, position: usize) -> &'a Node {
@@ -112,10 +164,10 @@ impl<'a> Cycle<'a> {
         })
     }
 
+    /// `None` if a call may write it.
     fn writes_of(&self, variable: VarId) -> Option<u32> {
-        let is_local =
-            matches!(self.program.variables[variable].storage, VariableStorage::Local(_));
-        (is_local || !self.has_call).then(|| self.writes.get(&variable).copied().unwrap_or(0))
+        let is_passed = self.callees.iter().any(|&it| self.writers.may_write(it, variable));
+        (!is_passed).then(|| self.writes.get(&variable).copied().unwrap_or(0))
     }
 
     fn counters(&self) -> impl Iterator<Item = Counter> + '_ {
@@ -125,17 +177,19 @@ impl<'a> Cycle<'a> {
                 Some(Counter { variable: it.target()?, position, statement })
             })
         });
-        let is_counter =
-            |it: &Counter| self.writes_of(it.variable) == Some(1) && self.step(*it).is_some();
-        assigned.filter(is_counter).take(MOST_COUNTERS)
+        assigned.filter(|it| self.writes_of(it.variable) == Some(1))
     }
 
-    /// Whether no round gets back to the head without passing a position.
-    fn is_unavoidable(&self, avoided: usize) -> bool {
+    fn is_unavoidable(&self, position: usize) -> bool {
+        self.must_pass(&|it| it == position)
+    }
+
+    /// Whether no round gets back to the head without passing one of some positions.
+    fn must_pass(&self, is_one: &dyn Fn(usize) -> bool) -> bool {
         let head = self.span.start;
         let (mut is_seen, mut pending) = (vec![false; self.span.len()], vec![head]);
         while let Some(position) = pending.pop() {
-            if position == avoided || std::mem::replace(&mut is_seen[position - head], true) {
+            if is_one(position) || std::mem::replace(&mut is_seen[position - head], true) {
                 continue;
             }
             for next in self.node(position).exit.successors().map(|it| self.order.position_of[it]) {
@@ -148,23 +202,10 @@ impl<'a> Cycle<'a> {
         true
     }
 
-    /// An integer expression without the conversions that keep every value.
-    fn narrowest(&self, mut id: ExprId) -> ExprId {
-        let exprs = &self.program.exprs;
-        while let ExprKind::Convert(inner) = exprs[id].kind
-            && let Some((least, greatest)) = exprs[inner].ty.range()
-            && exprs[id].ty.is_integer()
-            && exprs[id].ty.range().is_none_or(|(low, high)| low <= least && greatest <= high)
-        {
-            id = inner;
-        }
-        id
-    }
-
     /// Whether an expression, after these statements, is a variable or a copy that they made of it.
     fn is_value_of(&self, id: ExprId, variable: VarId, before: &[Statement]) -> bool {
         let exprs = &self.program.exprs;
-        let ExprKind::Var(read) = exprs[self.narrowest(id)].kind else { return false };
+        let ExprKind::Var(read) = exprs[narrowest(exprs, id)].kind else { return false };
         read == variable
             || self.writes_of(read) == Some(1)
                 && before.iter().any(|it| {
@@ -173,12 +214,11 @@ impl<'a> Cycle<'a> {
                 })
     }
 
-    /// How a counter moves, and the operation that moves it.
-    fn step(&self, counter: Counter) -> Option<(Step, ExprId)> {
+    fn step(&self, counter: Counter) -> Option<Step> {
         let exprs = &self.program.exprs;
         let (before, own) = self.node(counter.position).statements.split_at(counter.statement);
         let Statement::Assign(_, value) = own[0] else { return None };
-        let operation = if let ExprKind::Convert(it) = exprs[value].kind { it } else { value };
+        let operation = operation_of(exprs, value);
         let ExprKind::Binary(operator, mut old, mut by) = exprs[operation].kind else {
             return None;
         };
@@ -186,17 +226,23 @@ impl<'a> Cycle<'a> {
             (old, by) = (by, old);
         }
         let (by, ty) = (exprs.as_int(by)?, exprs[value].ty);
+        // A signed sum that wraps is made in the unsigned type.
+        if let (ExprKind::Convert(inner), Scalar::Int { bits, .. }) = (&exprs[old].kind, ty)
+            && matches!(operator, BinaryOp::Add | BinaryOp::Subtract)
+            && exprs[old].ty == Scalar::unsigned(bits)
+        {
+            old = *inner;
+        }
         (ty.is_integer() && self.is_value_of(old, counter.variable, before)).then_some(())?;
         let is_unsigned = matches!(ty, Scalar::Int { signed: false, .. });
         let adding = if operation == value && !is_unsigned { Step::Exact } else { Step::Wrapping };
-        let step = match operator {
+        Some(match operator {
             BinaryOp::Add if !by.is_zero() => adding(by.clone()),
             BinaryOp::Subtract if !by.is_zero() => adding(-by),
             BinaryOp::Divide if *by > Int::ONE => Step::Shrinking,
             BinaryOp::ShiftRight if *by > Int::ZERO && is_unsigned => Step::Shrinking,
             _ => return None,
-        };
-        Some((step, operation))
+        })
     }
 
     fn is_fixed(&self, id: ExprId) -> bool {
@@ -222,7 +268,7 @@ impl<'a> Cycle<'a> {
             && self.is_fixed(bound);
         is_test.then_some(())?;
         let limits = exprs.as_int(bound).map(|it| (it.clone(), it.clone()));
-        let limits = limits.or(exprs[self.narrowest(bound)].ty.range());
+        let limits = limits.or(exprs[narrowest(exprs, bound)].ty.range());
         let leaves_at_bound = Int::from((comparison == Comparison::LessOrEqual) == leaves_if);
         Some(match comparison {
             Comparison::Equal | Comparison::NotEqual => {
@@ -236,11 +282,9 @@ impl<'a> Cycle<'a> {
         })
     }
 
-    /// `None` unless the counter shows that the loop ends. Gives the assumption that its step does
-    /// not overflow, if a test ensures that.
-    fn ends_by(&self, counter: Counter) -> Option<Option<(NodeId, usize)>> {
-        let (step, operation) = self.step(counter)?;
-        self.is_unavoidable(counter.position).then_some(())?;
+    fn ends_by(&self, counter: Counter) -> bool {
+        let step = self.step(counter).filter(|_| self.is_unavoidable(counter.position));
+        let Some(step) = step else { return false };
         let range = self.program.variables[counter.variable].ty.range();
         let tests =
             self.own_positions().filter_map(|it| Some((it, self.test(it, counter.variable)?)));
@@ -254,47 +298,33 @@ impl<'a> Cycle<'a> {
             }
             _ => Int::ZERO,
         };
-        let is_ended = match &step {
+        match &step {
             Step::Exact(by) => {
                 let is_ahead = |leaving: &Leaving| match leaving {
                     Leaving::AtLeast(_) => *by > Int::ZERO,
                     Leaving::AtMost(_) => *by < Int::ZERO,
                     Leaving::One(..) => false,
                 };
-                let ahead = tests.find(|it| is_ahead(&it.1));
-                if let Some((position, leaving)) = &ahead
-                    && room(leaving) >= by.clone().max(-by)
-                    && self.comes_first(*position, counter.position)
-                {
-                    let is_guard = |statement: &Statement| {
-                        let &Statement::Assume(it) = statement else { return false };
-                        self.program.exprs[it].kind == ExprKind::Fits(operation)
-                    };
-                    let before = &self.node(counter.position).statements[..counter.statement];
-                    let node = self.order.positions[counter.position].node;
-                    return Some(before.iter().rposition(is_guard).map(|index| (node, index)));
-                }
-                ahead.is_some() || range.is_some()
+                range.is_some() || tests.any(|it| is_ahead(&it.1))
             }
             // It takes each value of its class, modulo the power of two in its step.
             Step::Wrapping(by) => {
-                let gap = Int::ONE << (0..).find(|&bit| by.bit(bit))?;
-                let period = range.as_ref().map(|(least, greatest)| greatest - least + 1)?;
-                gap < period && tests.any(|it| room(&it.1) >= gap)
+                let gap = Int::ONE << (0..).take_while(|&bit| !by.bit(bit)).count();
+                let is_met = |leaving: &Leaving| {
+                    matches!(leaving, Leaving::One(low, high) if low == high
+                    && room(leaving) == Int::ONE
+                    && self.start_of(counter.variable).is_some_and(|(least, greatest)| {
+                        least == greatest && ((low - least) % &gap).is_zero()
+                    }))
+                };
+                range.as_ref().is_some_and(|(least, greatest)| gap <= greatest - least)
+                    && tests.any(|it| room(&it.1) >= gap || is_met(&it.1))
             }
             Step::Shrinking => tests.any(|it| match it.1 {
                 Leaving::AtLeast(from) => from.is_some_and(|it| it <= Int::ZERO),
                 Leaving::AtMost(to) => to.is_some_and(|it| it >= Int::ZERO),
                 Leaving::One(low, high) => low.is_zero() && high.is_zero(),
             }),
-        };
-        is_ended.then_some(None)
-    }
-
-    /// Whether of two unavoidable positions the first comes before the second in the first round too.
-    fn comes_first(&self, first: usize, second: usize) -> bool {
-        let inner = self.span.start + 1..self.span.end;
-        let mut outside = (0..self.span.start).flat_map(|it| self.node(it).exit.successors());
-        first < second && !outside.any(|next| inner.contains(&self.order.position_of[next]))
+        }
     }
 }
