@@ -25,6 +25,7 @@ mod portfolio;
 mod refinement;
 mod reporting;
 pub mod rules;
+mod scanning;
 mod session;
 mod slicing;
 mod units;

@@ -14,6 +14,7 @@ use invar_transform::Derived;
 use crate::Session;
 use crate::dependence::criterion;
 use crate::pipeline::{Pipeline, size};
+use crate::scanning::without_idle_notes;
 use crate::session::{file_named, text_of};
 use crate::units::Whole;
 
@@ -108,12 +109,13 @@ async fn stage(
     request: &SliceRequest,
     fuel: &Fuel,
 ) -> Result<Staged, Diagnostic> {
-    let (program, options) = (&*whole.program, &*whole.options);
+    let (program, options) = (&without_idle_notes((*whole.program).clone()), &*whole.options);
     let refuse = |message| Diagnostic { message, location: None, help: None, source_line: None };
     let (criterion, is_exact) = request.criterion(whole).map_err(refuse)?;
     let compile =
         || invar_front::compile(files, options, Purpose::Verify, &|name| text_of(program, name));
-    let written = (!options.instrument.is_empty()).then(compile).transpose()?;
+    let written =
+        (!options.instrument.is_empty()).then(compile).transpose()?.map(without_idle_notes);
     let mut sizes = vec![(PipelineStage::Written, size(written.as_ref().unwrap_or(program)))];
     if request.stage == PipelineStage::Written {
         return Ok(Staged {

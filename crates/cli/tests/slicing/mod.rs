@@ -40,6 +40,22 @@ fn a_slice_has_what_its_criterion_depends_on() {
 }
 
 #[test]
+fn scanf_is_an_input_unless_the_next_byte_matters() {
+    for (rest, is_plain) in [("", true), ("assert(getchar() != '7');", false)] {
+        let code = format!(
+            "#include <stdio.h>
+             int main(void) {{ int n; scanf(\"%d\", &n); {rest} assert(n != 3); }}"
+        );
+        let folder = Folder::with(&[("read.c", &code)]);
+        for stage in ["written", "final"] {
+            let text = folder.invar(&format!("slice read.c --stage {stage}")).stdout;
+            assert!(text.contains("__VERIFIER_nondet_int()"), "{text}");
+            assert_eq!(!text.contains("stdin_state"), is_plain, "{text}");
+        }
+    }
+}
+
+#[test]
 fn a_criterion_must_be_in_the_program() {
     let folder = Folder::with(&[("tally.c", TALLY)]);
     for (options, message) in [
