@@ -113,11 +113,15 @@ fn point(ui: &Ui, point: &HeapPoint) -> Html {
         (_, code) => format!("Before `{code}`"),
     };
     let text = match heaps.len() + point.left_out as usize {
+        found if !ui.heaps.is_complete() => {
+            format!("The analysis found {} here before it gave up.", count(found, "shape"))
+        }
         0 => "No execution gets here.".into(),
         1 => format!("{when}, the heap has this shape."),
         many => format!("{when}, the heap has one of {many} shapes."),
     };
-    let badge = html!(if point.is_loop_head { <span class="badge stable">{"Invariant"}</span> });
+    let is_invariant = point.is_loop_head && ui.heaps.is_complete();
+    let badge = html!(if is_invariant { <span class="badge stable">{"Invariant"}</span> });
     let content = html!(<>{cases(&heaps, &Picture::of)}{left_out(point.left_out as usize)}</>);
     html!(<>{player(ui, badge, &text, &point.location)}{board(content, &heaps)}</>)
 }
@@ -170,7 +174,7 @@ fn summary(ui: &Ui, summary: &HeapSummary) -> Html {
         let plan: Vec<HeapDrawing> = both.iter().map(|&it| it.clone()).collect();
         let sides = both.iter().zip(["Before", "After"]).map(|(drawing, title)| {
             let picture = Picture { plan: plan.clone(), ..Picture::of(drawing) };
-            html!(<div><h3>{title}</h3>{picture.view()}</div>)
+            html!(<div><h2>{title}</h2>{picture.view()}</div>)
         });
         html!(<section class="heap-change">{paragraph("", &sentence(text))}<div>{for sides}</div></section>)
     };

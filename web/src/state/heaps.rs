@@ -50,6 +50,11 @@ impl Heaps {
         self.recording.answer().map(|it| &**it)
     }
 
+    /// Whether each execution is in one of the heaps at its point.
+    pub fn is_complete(&self) -> bool {
+        self.recording().is_some_and(|it| it.gave_up.is_none())
+    }
+
     pub fn is_fresh(&self, job: u32) -> bool {
         self.recording.answered() == Some(&job)
     }
@@ -133,7 +138,8 @@ impl State {
     /// The heaps at the head of a loop, where they are a part of the results.
     pub fn shapes_at(&self, location: &Location) -> Option<&HeapPoint> {
         let (_, point) = self.heaps.on_line(&location.file, location.line)?;
-        (self.has_shape_proofs() && !point.heaps.is_empty()).then_some(point)
+        (self.has_shape_proofs() && self.heaps.is_complete() && !point.heaps.is_empty())
+            .then_some(point)
     }
 
     pub(super) fn ask_for_heaps(&mut self, questions: &mut Vec<Request>) {
