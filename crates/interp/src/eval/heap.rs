@@ -36,32 +36,14 @@ impl Evaluator<'_> {
         &self,
         quantifier: Quantifier,
         variable: BoundId,
-        mut guard: ExprId,
+        body: ExprId,
     ) -> Evaluated<Option<Vec<Value>>> {
-        let is_universal = quantifier == Quantifier::ForAll;
-        let connective = if is_universal { BinaryOp::Or } else { BinaryOp::And };
-        while let ExprKind::Binary(op, left, _) = self.exprs[guard].kind
-            && op == connective
-        {
-            guard = left;
-        }
-        match self.exprs[guard].kind {
-            ExprKind::Unary(UnaryOp::Not, operand) if is_universal => guard = operand,
-            _ if is_universal => return Ok(None),
-            _ => {}
-        }
-        let ExprKind::Logic(Logic::Apply(id, labels, arguments)) = self.exprs[guard].kind else {
-            return Ok(None);
-        };
-        let argument = self.exprs.arguments(arguments).next().map(|it| &self.exprs[it].kind);
-        let (Some(HeapPredicate::Cell(cell)), true) = (
-            &self.machine.program.theory.definitions[id].heap,
-            argument == Some(&ExprKind::Logic(Logic::Bound(variable))),
-        ) else {
+        let theory = &self.machine.program.theory;
+        let Some((cell, label)) = theory.cell_guard(self.exprs, quantifier, variable, body) else {
             return Ok(None);
         };
         self.work.set(self.work.get() + self.memory.blocks.len() as u64);
-        self.at(labels[0], &mut || {
+        self.at(label, &mut || {
             let starts = self.memory.blocks.indices().map(|id| Value::Pointer(Pointer::to(id)));
             Ok(Some(starts.filter(|start| self.as_cell(cell, start).is_some()).collect()))
         })

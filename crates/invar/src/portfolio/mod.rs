@@ -71,6 +71,18 @@ fn suits(engine: Engine, findings: &Findings) -> bool {
     is_useful && (is_chosen || findings.options.engine.is_none())
 }
 
+fn adapted(seat @ (engine, first_round, turns): Seat, findings: &Findings) -> Seat {
+    match engine {
+        // The others can say little of cells, and a run's heap is not the smallest that fails.
+        Engine::Shape if has_cells(&findings.program) => (engine, 0, 4 * turns),
+        Engine::Absint if has_cells(&findings.program) => seat,
+        _ if has_cells(&findings.program) => (engine, first_round + 4, turns),
+        // A probe is mostly answered by its first runs.
+        Engine::Testing => seat,
+        _ => (engine, first_round + u32::from(findings.role == Role::Probe), turns),
+    }
+}
+
 /// Whether contracts speak of linked cells, which only `shape` understands.
 fn has_cells(program: &Program) -> bool {
     !program.theory.heaps.is_empty()
@@ -207,13 +219,7 @@ struct Team<'a> {
 impl<'a> Team<'a> {
     fn new(referee: &'a Referee<'a>, board: &'a Board, is_wanted: &dyn Fn(Engine) -> bool) -> Self {
         let seats = SEATS.into_iter().filter(|it| is_wanted(it.0) && suits(it.0, referee.findings));
-        // A probe is mostly answered by its first runs.
-        let is_probe = referee.findings.role == Role::Probe;
-        let seats = seats.map(|(engine, first_round, turns)| {
-            let is_first = engine == Engine::Shape && has_cells(&referee.findings.program);
-            let first_round = if is_first { 0 } else { first_round };
-            (engine, first_round + u32::from(is_probe && engine != Engine::Testing), turns)
-        });
+        let seats = seats.map(|seat| adapted(seat, referee.findings));
         let running = seats.filter_map(|it| Some((it, referee.engines.start(it.0, board)?)));
         Self { referee, board, running: running.collect(), rounds: 0 }
     }

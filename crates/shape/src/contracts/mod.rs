@@ -5,7 +5,6 @@
 mod counterexample;
 mod deduction;
 mod given;
-mod guard;
 mod invariants;
 mod queries;
 mod symbolic;

@@ -9,7 +9,6 @@ use invar_reach::{Field, Route, Sort, TermId, Terms};
 
 use super::memory::{Holder, Kind, has_step};
 use super::{Machine, Memory, State, Value};
-use crate::contracts::guard::guard;
 
 #[derive(Clone, Copy)]
 struct Scope<'a> {
@@ -401,7 +400,8 @@ impl<'a> Machine<'a> {
         id: BoundId,
         body: ExprId,
     ) -> Option<TermId> {
-        let (cell, label) = guard(self.program, quantifier, id, body)?;
+        let (cell, label) =
+            self.program.theory.cell_guard(&self.program.exprs, quantifier, id, body)?;
         let cells = Self::memory_at(scope, label)?.fields[self.kind_of(cell)?.set];
         let variable = self.logic.bound(scope.bound.len());
         let bound = &[scope.bound, &[Binding { id, variable, cells }]].concat();

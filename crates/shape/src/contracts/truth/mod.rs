@@ -16,7 +16,6 @@ use invar_ir::*;
 
 use self::sketch::{Piece, Place, Run, Sketch, Split};
 use self::values::Datum;
-use super::guard::guard;
 use crate::heap::{Base, Block, Field, Layer, NOW, Node, Set, State, Storage, Value};
 
 /// How many splits may be made one inside another.
@@ -109,7 +108,11 @@ impl Judge<'_> {
                 None => Datum::Unknown,
             },
             Logic::Quantified(quantifier, id, body)
-                if guard(self.program, quantifier, id, body).is_some() =>
+                if self
+                    .program
+                    .theory
+                    .cell_guard(&self.program.exprs, quantifier, id, body)
+                    .is_some() =>
             {
                 let decisive = quantifier == Quantifier::Exists;
                 self.is_ever(sketch, scope, (id, body), decisive).map(|it| it == decisive).into()
