@@ -1,5 +1,7 @@
 // Each of these ends, for a reason of its own, and is skipped on the way to the bug.
 #include <assert.h>
+#include <stdio.h>
+#include <string.h>
 int __VERIFIER_nondet_int(void);
 
 struct job { long round; unsigned hash; };
@@ -16,6 +18,8 @@ int main(void) {
   int x = __VERIFIER_nondet_int();
   for (turn = 0; turn < 2000000000; turn++) {
     stir();
+    puts("working");
+    noise += strlen("working");
     for (unsigned *p = table; p < table + 100; p++) *p += noise;
     for (int bit = 1; bit < 1000000; bit *= 2) stir();
   }

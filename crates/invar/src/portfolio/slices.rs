@@ -36,6 +36,11 @@ pub(super) struct Slices<'a> {
     deadline: OnceCell<u64>,
 }
 
+/// How few of a slice's checks must be open for a new one. The last of several always gets its own.
+fn few_of(asked: usize) -> usize {
+    (asked / NARROWING).max(usize::from(asked > 1))
+}
+
 /// What a team on a slice deserves. On one that is much like the program, it mostly repeats the
 /// first team's work.
 fn share_for(program: &Program, slice: &Program) -> Option<u64> {
@@ -65,7 +70,7 @@ impl<'a> Slices<'a> {
         !options.no_slice
             && options.engine.is_none()
             && matches!(role, Role::Original | Role::Modular)
-            && (1..=self.asked.get() / NARROWING).contains(&self.open().len())
+            && (1..=few_of(self.asked.get())).contains(&self.open().len())
     }
 
     /// The fuel that the work on slices gets, beside what the first team has just spent.
@@ -169,7 +174,7 @@ impl<'a> Slices<'a> {
                     None => candidates.extend(outer.is_open(check).then_some((check, task))),
                 }
             }
-            let is_outdated = waiting.len() <= asked.len() / NARROWING;
+            let is_outdated = waiting.len() <= few_of(asked.len());
             if outer.is_refuted() || (!is_working || is_outdated) && candidates.is_empty() {
                 return was_misled;
             }
