@@ -165,6 +165,12 @@ function bundles({ nodes }: Drawing) {
 const labelsOf = ({ variables }: Drawing, id: number) =>
   variables.filter((variable) => targetOf(variable) === id);
 
+/** The letters in the longest line above or under a node. */
+function lettersOf(drawing: Drawing, cell: Cell) {
+  const lines = [...labelsOf(drawing, cell.id).map(({ name }) => name), ...captions(cell)];
+  return Math.min(LONGEST_TEXT, Math.max(0, ...lines.map(({ length }) => length)));
+}
+
 /** The centre of each node, with room for whatever any of the drawings writes beside it. */
 function measure(drawings: Drawing[]) {
   const slots = layOutHeap(drawings);
@@ -173,10 +179,16 @@ function measure(drawings: Drawing[]) {
   for (const drawing of drawings) {
     for (const cell of drawing.nodes) {
       const room = (rows[slots.get(cell.id)?.row ?? 0] ??= { above: 1, below: 0 });
-      const [above, below] = [labelsOf(drawing, cell.id).map(({ name }) => name), captions(cell)];
+      const [above, below] = [labelsOf(drawing, cell.id), captions(cell)];
       room.above = Math.max(room.above, above.length);
       room.below = Math.max(room.below, below.length);
-      letters = Math.max(letters, ...[...above, ...below].map(({ length }) => length));
+      // A long line may reach towards a neighbour whose own are short.
+      const { column, row } = slots.get(cell.id) ?? { column: 0, row: 0 };
+      const isNext = ({ id }: Cell) =>
+        slots.get(id)?.row === row && slots.get(id)?.column === column + 1;
+      const next = drawing.nodes.find(isNext);
+      if (next)
+        letters = Math.max(letters, (lettersOf(drawing, cell) + lettersOf(drawing, next)) / 2);
       letters = Math.max(letters, ...cell.edges.map((it) => nameOf(it).length + 6));
     }
   }
@@ -196,15 +208,28 @@ function measure(drawings: Drawing[]) {
   slots.forEach(({ column, row }, id) =>
     centres.set(id, [(column + 0.5) * pitch, middles[row] ?? 0]),
   );
-  const width = Math.max(0, ...[...centres.values()].map(([x]) => x)) + pitch / 2;
-  return { centres, pitch, lift, width, height };
+  const edges = drawings.flatMap((drawing) =>
+    drawing.nodes.flatMap((cell) => {
+      const [x = 0] = centres.get(cell.id) ?? [];
+      const half = Math.max(RADIUS, (lettersOf(drawing, cell) * LETTER) / 2) + MARGIN;
+      return [x - half, x + half];
+    }),
+  );
+  return {
+    centres,
+    pitch,
+    lift,
+    left: Math.min(pitch / 2, ...edges),
+    right: Math.max(pitch, ...edges),
+    height,
+  };
 }
 
 /** Draws a heap, with its nodes where they are in each of the drawings of `plan`. */
 export function sceneOf(drawing: Drawing, plan: Drawing[], changed: number[]): Scene {
   const grid = measure([...plan, drawing]);
-  const [{ centres, width, height }, stem] = [grid, STEM + grid.lift];
-  let [left, right] = [0, width];
+  const [{ centres, height }, stem] = [grid, STEM + grid.lift];
+  let { left, right } = grid;
   const pieces = new Map<string, Piece>();
   const cells = new Map(drawing.nodes.map((cell) => [cell.id, cell]));
   const centre = (id: number) => centres.get(id) ?? ([0, 0] as const);
