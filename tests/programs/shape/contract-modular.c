@@ -59,7 +59,7 @@ struct node *pour(struct node *from, struct node *to) {
   return to;
 }
 
-/*@ requires \list(list, next);
+/*@ requires \list(list, next) && (cell == \null || \valid(cell));
     assigns \nothing;
     ensures \result != 0 <==> \reach(list, next*, cell); */
 int contains(struct node *list, struct node *cell) {

@@ -11,7 +11,7 @@ struct node sentinel;
 int *counter;
 
 /*@ requires \list(list, next); assigns \nothing; */
-void stops_at(struct node *list, struct node *end) {
+void stops_at(struct node *list, struct node *end) { // unknown
   assert(end != &sentinel); // violated: assertion
 }
 

@@ -172,6 +172,27 @@ impl Lowerer<'_, '_> {
         self.program.theory.heaps.push(heap);
     }
 
+    /// No pointer is ever set to a global that the entry names, such as a sentinel. Where one could
+    /// be, the states that are left out stand as a construct that cannot be modelled.
+    pub(super) fn doubt_sentinels(&mut self, subject: FunctionId, assumed: &[ExprId], span: Span) {
+        let named = self.usage_from(subject, assumed).objects;
+        let is_sentinel = |&(&global, &place): &(&crate::tree::GlobalId, &invar_ir::Place)| {
+            let ty = self.module.globals[global].ty;
+            matches!(place, invar_ir::Place::Object(object) if named.contains(&object))
+                && !self.is_any_bytes(ty)
+                && self.logic.heaps.types.iter().any(|cell| !self.spots(ty, cell.0).is_empty())
+        };
+        let Some((&global, _)) = self.globals.iter().find(is_sentinel) else { return };
+        let reason = format!(
+            "Invar cannot model calls in which a list leads to `{}`, which is no heap block",
+            self.module.globals[global].name.as_deref().unwrap_or("a static object")
+        );
+        let is_reached = self.input(Scalar::BOOL, None, InputSource::Layout, span);
+        self.when(is_reached, &mut |this| {
+            this.unsupported(span, reason.clone(), invar_ir::UnknownEffect::Everything);
+        });
+    }
+
     /// What a call must meet, beyond the precondition, to start in a state of the callee's entry.
     pub(super) fn cells_are_covered(
         &mut self,
@@ -202,6 +223,8 @@ impl Lowerer<'_, '_> {
         let mut conditions = parts(self);
         let mut demands = self.logic.demands.take().unwrap_or_default();
         self.demand_globals(&mut demands);
+        let with_blocks: Vec<_> =
+            demands.valid.iter().map(|it| self.build.base(it.extent.base)).collect();
         let pointers = demands.targets.into_iter().filter(|it| !self.build.exprs.has_logic(it.0));
         let pointers: Vec<(ExprId, Type)> = pointers.collect();
         let named = self.usage_from(function, &conditions).objects;
@@ -218,12 +241,19 @@ impl Lowerer<'_, '_> {
         let numbers = std::mem::take(&mut self.logic.heaps.given);
         for &number in &numbers {
             let cell = self.logic.heaps.types[usize::from(number)].0;
-            let (own, others): (Vec<_>, Vec<_>) =
+            let (own, others): (Vec<(ExprId, Type)>, Vec<_>) =
                 pointers.iter().partition(|it| self.known_cells(it.1) == Some(number));
+            for &(pointer, _) in own.iter().filter(|it| !with_blocks.contains(&it.0)) {
+                if given.iter().any(|it| it.value == pointer) {
+                    conditions.push(self.is_cell_or_nothing(number, pointer, span));
+                }
+            }
             for (pointer, target) in others {
-                let has_block =
-                    demands.valid.iter().any(|it| self.build.base(it.extent.base) == pointer);
-                if has_block || !self.spots(cell, target).is_empty() {
+                let is_to_cell = self.known_cells(target).is_some_and(|it| numbers.contains(&it));
+                if is_to_cell
+                    || with_blocks.contains(&pointer)
+                    || !self.spots(cell, target).is_empty()
+                {
                     conditions.push(self.is_outside_cells(number, pointer, span));
                 }
             }

@@ -104,7 +104,10 @@ impl Lowerer<'_, '_> {
                 plan.anchors.push(anchor);
             }
             (0..plan.roots.len()).for_each(|position| this.move_root(&plan, position));
-            this.finish_cells(picks.take());
+            if picks.is_some() {
+                this.finish_cells(picks.take());
+                this.doubt_sentinels(subject, &assumed, span);
+            }
             this.seal_roots(&plan);
         });
         values

@@ -277,6 +277,16 @@ impl Lowerer<'_, '_> {
         self.load_in(address, Access::whole(Scalar::Pointer), Sort::Other)
     }
 
+    /// That a pointer is null, a cell or dangling.
+    pub fn is_cell_or_nothing(&mut self, number: u8, pointer: ExprId, span: Span) -> ExprId {
+        let null = self.no_value();
+        let is_null = self.build.compare(invar_ir::Comparison::Equal, pointer, null);
+        let is_cell = self.is_cell(Cells { number, state: State::Now, span }, pointer);
+        let is_live = self.build.points(invar_ir::PointerFact::NotDangling, pointer);
+        let is_dangling = self.build.not(is_live);
+        self.connect_all(false, &[is_null, is_cell, is_dangling])
+    }
+
     fn is_cell(&mut self, cells: Cells, pointer: ExprId) -> ExprId {
         let cell = self.logic.heaps.types[usize::from(cells.number)].1.clone();
         self.built_in(HeapPredicate::Cell(cell), cells, &[pointer])
