@@ -47,7 +47,7 @@ fn share_for(program: &Program, slice: &Program) -> Option<u64> {
     let (before, after) = (size(program), size(slice));
     match 100 * u64::from(after.statements) / u64::from(before.statements.max(1)) {
         percent if percent <= 50 || after.loops < before.loops => Some(3 * EQUAL_SHARE),
-        ..=90 => Some(EQUAL_SHARE / 4),
+        ..=80 => Some(EQUAL_SHARE / 4),
         _ => None,
     }
 }
