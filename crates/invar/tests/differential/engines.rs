@@ -120,8 +120,10 @@ impl Tally {
     fn assert_all_took_part(&self, needs_exhaustion: bool) {
         println!("{self:?}");
         for (engine, [certified, violated, exhausted]) in &self.engines {
-            let only_proves = ["absint", "deduction"].contains(&engine.as_str());
-            assert!(*certified > 0 && (*violated > 0 || only_proves), "{engine} did little");
+            let only_proves = ["absint", "deduction", "shape"].contains(&engine.as_str());
+            // The checker cannot express a proof by shapes.
+            let proved = if engine == "shape" { exhausted } else { certified };
+            assert!(*proved > 0 && (*violated > 0 || only_proves), "{engine} did little");
             assert!(
                 *exhausted > 0 || !needs_exhaustion,
                 "{engine} was never held against all runs"
