@@ -13,6 +13,10 @@ const rulesEditor = (tab) => tab.page.getByRole("textbox", { name: "Rules" });
 
 /** Clicks a word on the line that has this text. */
 async function clickWord(tab, hasText, word) {
+  // The text moves until the fonts and the last answers are in.
+  await tab.worker();
+  await tab.page.locator("[role=status]:not([data-verdict=running])").waitFor();
+  await tab.page.evaluate(() => document.fonts.ready);
   const { x, y } = await tab.page.locator(".code .cm-line", { hasText }).evaluate((line, word) => {
     const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
     while (walker.nextNode() && !walker.currentNode.data.includes(word));
