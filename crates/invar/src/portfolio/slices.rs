@@ -34,6 +34,8 @@ pub(super) struct Slices<'a> {
     /// How many checks the last slice was for.
     asked: Cell<usize>,
     deadline: OnceCell<u64>,
+    /// Quantifiers are left to `deduction`, from which a slice would only take fuel.
+    has_formulas: bool,
 }
 
 /// How few of a slice's checks must be open for a new one. The last of several always gets its own.
@@ -54,12 +56,14 @@ fn share_for(program: &Program, slice: &Program) -> Option<u64> {
 
 impl<'a> Slices<'a> {
     pub(super) fn new(referee: &'a Referee<'a>, engines: &'a All<'a>) -> Self {
+        let exprs = &referee.findings.program.exprs;
         Self {
             referee,
             engines,
             share: Cell::new(EQUAL_SHARE),
             asked: Cell::new(usize::MAX),
             deadline: OnceCell::new(),
+            has_formulas: exprs.iter().any(|(id, _)| exprs.has_logic(id)),
         }
     }
 
@@ -67,7 +71,8 @@ impl<'a> Slices<'a> {
     /// as it is written, and so do proofs from annotations.
     pub(super) fn is_due(&self) -> bool {
         let Findings { options, role, .. } = self.referee.findings;
-        !options.no_slice
+        !self.has_formulas
+            && !options.no_slice
             && options.engine.is_none()
             && matches!(role, Role::Original | Role::Modular)
             && (1..=few_of(self.asked.get())).contains(&self.open().len())
