@@ -99,6 +99,12 @@ impl Findings {
         self.evidence.answers.borrow_mut()[check].withdraw();
     }
 
+    /// `kept` is sorted.
+    pub(crate) fn withdraw_all_but(&self, kept: &[CheckId]) {
+        let others = self.program.checks.indices().filter(|it| kept.binary_search(it).is_err());
+        others.for_each(|check| self.withdraw(check));
+    }
+
     pub(crate) fn note_change(&self) {
         self.revision.set(self.revision.get() + 1);
     }

@@ -91,8 +91,11 @@ fn has_cells(program: &Program) -> bool {
 fn has_contracts(program: &Program) -> bool {
     let is_annotated =
         |it: &Function| it.contract.is_some() || it.loops.iter().any(|it| it.contract.is_some());
-    program.functions.iter().any(is_annotated)
-        || program.exprs.iter().any(|(id, _)| program.exprs.has_logic(id))
+    program.functions.iter().any(is_annotated) || has_formulas(program)
+}
+
+fn has_formulas(program: &Program) -> bool {
+    program.exprs.iter().any(|(id, _)| program.exprs.has_logic(id))
 }
 
 async fn run_quick(findings: Rc<Findings>, fuel: Fuel) {
@@ -201,8 +204,7 @@ pub(crate) async fn decide(
     budget: u64,
     fuel: &Fuel,
 ) {
-    let others = findings.program.checks.indices().filter(|it| checks.binary_search(it).is_err());
-    others.for_each(|check| findings.withdraw(check));
+    findings.withdraw_all_but(checks);
     let engines = &All::new(findings);
     let referee = &Referee::new(findings, engines);
     Team::new(referee, &findings.board, is_wanted).work(budget, fuel).await;

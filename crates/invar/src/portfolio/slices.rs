@@ -18,7 +18,7 @@ use super::candidates::confirm;
 use super::engines::All;
 use super::lifting::Lifting;
 use super::referee::Referee;
-use super::{Findings, LONGEST_TURN, Role, SECOND_OPINION, Team, take_turn};
+use super::{Findings, LONGEST_TURN, Role, SECOND_OPINION, Team, has_formulas, take_turn};
 use crate::answer::Answer;
 use crate::pipeline::{Pipeline, size};
 
@@ -34,8 +34,6 @@ pub(super) struct Slices<'a> {
     /// How many checks the last slice was for.
     asked: Cell<usize>,
     deadline: OnceCell<u64>,
-    /// Quantifiers are left to `deduction`, from which a slice would only take fuel.
-    has_formulas: bool,
 }
 
 /// How few of a slice's checks must be open for a new one. The last of several always gets its own.
@@ -56,26 +54,25 @@ fn share_for(program: &Program, slice: &Program) -> Option<u64> {
 
 impl<'a> Slices<'a> {
     pub(super) fn new(referee: &'a Referee<'a>, engines: &'a All<'a>) -> Self {
-        let exprs = &referee.findings.program.exprs;
         Self {
             referee,
             engines,
             share: Cell::new(EQUAL_SHARE),
             asked: Cell::new(usize::MAX),
             deadline: OnceCell::new(),
-            has_formulas: exprs.iter().any(|(id, _)| exprs.has_logic(id)),
         }
     }
 
     /// Whether there is a slice to be made. An engine that the user has chosen works on the program
-    /// as it is written, and so do proofs from annotations.
+    /// as it is written, and so do proofs from annotations. Quantifiers are left to `deduction`,
+    /// from which a slice would only take fuel.
     pub(super) fn is_due(&self) -> bool {
-        let Findings { options, role, .. } = self.referee.findings;
-        !self.has_formulas
-            && !options.no_slice
+        let Findings { options, program, role, .. } = self.referee.findings;
+        !options.no_slice
             && options.engine.is_none()
             && matches!(role, Role::Original | Role::Modular)
             && (1..=few_of(self.asked.get())).contains(&self.open().len())
+            && !has_formulas(program)
     }
 
     /// The fuel that the work on slices gets, beside what the first team has just spent.
@@ -136,8 +133,7 @@ impl<'a> Slices<'a> {
         let outer = self.referee.findings;
         let program = Rc::new(derived.program.clone());
         let inner = &Findings::new(program, Rc::clone(&outer.options), outer.role);
-        let others = inner.program.checks.indices().filter(|it| asked.binary_search(it).is_err());
-        others.for_each(|check| inner.withdraw(check));
+        inner.withdraw_all_but(asked);
         let engines = &All::new(inner);
         let referee = &Referee::new(inner, engines);
         // Those two read contracts and heaps as they are written.

@@ -149,7 +149,7 @@ fn proved_promise(
     let Entry { subject, .. } = own.entries[EntryId::new(0)];
     let (program, check) = promise.probe(&own, subject);
     let probe = Findings::for_probe(program, options, Role::Probe);
-    probe.program.checks.indices().filter(|&it| it != check).for_each(|it| probe.withdraw(it));
+    probe.withdraw_all_but(&[check]);
     (Roster::FULL.verify)(Rc::clone(&probe)).advance(PROBE_BUDGET);
     let is_proved =
         matches!(&probe.evidence.answers.borrow()[check], Answer::Proved(it) if it.is_certified);
